@@ -1,0 +1,266 @@
+"""What the analysis knows about a program, as plain data. Rules are functions of these.
+
+``None`` in the place of a collection means that it is unknown.
+"""
+
+import ast
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from typedburr.analysis.wording import advice
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One module's text, with ``\\n`` for line ends."""
+
+    module: str
+    path: str
+    text: str
+
+    @property
+    def is_package(self) -> bool:
+        return self.path.endswith("__init__.py")
+
+
+class Site(NamedTuple):
+    source: Source
+    node: Any
+    """Any ``ast`` node that has a position."""
+
+    @property
+    def line(self) -> int:
+        line: int = self.node.lineno
+        return line
+
+    @property
+    def last_line(self) -> int:
+        """Of a definition, only the first line counts."""
+        if isinstance(self.node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            return self.line
+        last: int = self.node.end_lineno
+        return last
+
+    def __str__(self) -> str:
+        """By the module's name, which is the same for every host."""
+        suffix = "/__init__.py" if self.source.is_package else ".py"
+        return f"{self.source.module.replace('.', '/')}{suffix}:{self.line}"
+
+
+class Name(NamedTuple):
+    """A key or a name, and where it is written. Those of live objects have no site."""
+
+    text: str
+    site: Site | None = None
+
+
+def names(texts: Iterable[str]) -> tuple[Name, ...]:
+    return tuple([Name(text) for text in texts])
+
+
+class Literal(NamedTuple):
+    value: object
+    site: Site
+    enum: str | None = None
+    """The qualified name of the enum, if this is one of its members."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a field's annotation says about its values."""
+
+    kind: str
+    """A builtin's name, or "none", "choice", "model", "union", "other" or "unknown"."""
+    parts: tuple["Shape", ...] = ()
+    """A union's members, or the one shape of a container's items or values."""
+    choices: tuple[Literal, ...] = ()
+    """The values of a ``Literal`` or an enum."""
+    model: Callable[[], "Model | None"] | None = None
+    bounds: tuple[tuple[str, float], ...] = ()
+    """Constraints such as ``("ge", 0)``."""
+    converts: bool = False
+    """Whether a validator may turn anything into a value that fits."""
+
+
+UNKNOWN_SHAPE = Shape("unknown")
+
+
+class Field(NamedTuple):
+    shape: Shape = UNKNOWN_SHAPE
+    has_default: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    name: str
+    fields: Mapping[str, Field]
+    closed: bool = True
+    """Whether ``fields`` is all of them."""
+    derives: bool = False
+    """Whether it has code that may set fields."""
+    qualified_name: str = ""
+
+    def lacks(self, key: str) -> bool:
+        return self.closed and key not in self.fields and not key.startswith("__")
+
+    def shape(self, key: str) -> Shape:
+        return self.fields[key].shape if key in self.fields else UNKNOWN_SHAPE
+
+
+class Access(NamedTuple):
+    """One use of a key."""
+
+    key: str
+    verb: str
+    site: Site
+    """Where it is reported: the access, or the call of the helper that makes it."""
+    inner: Site | None = None
+    """The access itself, if it is in a helper."""
+
+
+class TypedUse(NamedTuple):
+    """A use of a key that a model can be asked about."""
+
+    access: Access
+    model: Model | None
+    """``None`` leaves it to the model of the application that the action is part of."""
+    literal: Literal | None = None
+    typed: bool = False
+    """Whether a type checker sees the literal given for the field, too."""
+
+
+class Wipe(NamedTuple):
+    """A ``wipe(keep=...)``."""
+
+    kept: frozenset[str]
+    access: Access
+
+
+@dataclass
+class Effects:
+    """What running a function does to the states that it handles."""
+
+    reads: list[Access] = field(default_factory=list)
+    """Reads of keys that the action cannot have set itself."""
+    writes: list[Access] = field(default_factory=list)
+    """Writes that reach what the action returns."""
+    wipes: list[Wipe] = field(default_factory=list)
+    mutations: list[Access] = field(default_factory=list)
+    edits: list[Access] = field(default_factory=list)
+    """Assignments to attributes of values whose type is unknown, and may allow them."""
+    discarded: list[Access] = field(default_factory=list)
+    """Dropped updates, with the method's name as the verb."""
+    uses: list[TypedUse] = field(default_factory=list)
+    may_read: set[str] | None = field(default_factory=set)
+    may_write: set[str] | None = field(default_factory=set)
+    always_reads: frozenset[str] = frozenset()
+    """Keys that every path reads in a way that fails if they are missing."""
+    returns: bool = False
+
+
+class Declaration(NamedTuple):
+    reads: tuple[Name, ...] | None = None
+    writes: tuple[Name, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ActionFacts:
+    """An action, or with an empty declaration any other function."""
+
+    name: str
+    declaration: Declaration
+    effects: Effects
+    site: Site | None = None
+    model: Model | None = None
+    model_style: bool = False
+
+
+class Node(NamedTuple):
+    name: Name
+    tags: frozenset[str] | None = frozenset()
+    declaration: Declaration = Declaration()
+    inputs: frozenset[str] | None = None
+    """``None`` also if it takes any."""
+    action: ActionFacts | None = None
+    certain: bool = True
+    """Whether it is registered on every path to ``build()``."""
+    shared: bool = False
+    """Whether it comes with a graph that another module builds."""
+
+
+class Comparison(NamedTuple):
+    """One keyword of ``when`` whose operand is made of literals."""
+
+    key: str
+    operator: str
+    operands: tuple[Literal, ...]
+
+
+class Test(NamedTuple):
+    """A condition."""
+
+    keys: tuple[Name, ...] = ()
+    identity: object = None
+    """Equal for conditions that are the same; ``None`` if that cannot be told."""
+    comparisons: tuple[Comparison, ...] = ()
+    switch: Comparison | None = None
+    """The whole condition, if it only asks whether one key has one of some values."""
+    on_error: bool = False
+    """Whether it is tried only when the action has failed."""
+
+
+DEFAULT = Test(identity="default")
+
+
+class Edge(NamedTuple):
+    sources: tuple[Name, ...]
+    target: Name
+    test: Test
+    site: Site | None = None
+    certain: bool = True
+    shared: bool = False
+
+
+class GraphFacts(NamedTuple):
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...] = ()
+    entrypoints: tuple[Name, ...] = ()
+    """More than one if it depends on the path to ``build()``; none if unknown."""
+    model: Model | None = None
+    initial_keys: tuple[Name, ...] = ()
+    initial_values: tuple[tuple[str, Literal], ...] = ()
+    all_nodes: bool = True
+    all_edges: bool = True
+    all_initial_keys: bool = False
+    is_application: bool = True
+
+
+class CallFacts(NamedTuple):
+    """A call that names actions or inputs: a running method, or ``.bind()``."""
+
+    graph: GraphFacts
+    actions: tuple[tuple[str, Name], ...] = ()
+    """Each name, after the parameter that it is given for."""
+    inputs: tuple[Name, ...] = ()
+    binds: bool = False
+    site: Site | None = None
+
+
+class Finding(NamedTuple):
+    rule: str
+    problem: str
+    site: Site | None
+    suggestion: str | None = None
+    remedy: str | None = None
+    action: str | None = None
+    key: str | None = None
+    edge: tuple[str, str] | None = None
+    inferred: bool = False
+    """Whether it rests on what the state is likely to hold. ``build()`` lets these pass."""
+    typed: bool = False
+    """Whether a type checker reports the same mistake by itself."""
+
+    @property
+    def message(self) -> str:
+        return self.problem + advice(self.suggestion, self.remedy)

@@ -1,0 +1,172 @@
+"""What is known of a value where two paths meet, or after unknown code has had it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from typedburr.analysis.facts import UNKNOWN_SHAPE
+from typedburr.analysis.interpreter.values import (
+    NOTHING,
+    UNKNOWN,
+    Builder,
+    Choice,
+    Entries,
+    Held,
+    Items,
+    Lazy,
+    ModelValue,
+    Part,
+    StateValue,
+    Value,
+    constants,
+    is_none,
+    new_identity,
+)
+
+_MOST_OPTIONS = 8
+_KEPT_OVER_NONE = (StateValue, ModelValue, Items, Entries, Builder)
+
+T = TypeVar("T")
+
+
+def opened(value: Value) -> Value:
+    """``value`` after code that we cannot see may have changed it."""
+    if type(value) is Items and value.kind != "tuple":
+        return Items(value.kind, rest=UNKNOWN, identity=value.identity)
+    if type(value) is Entries:
+        return Entries(rest=UNKNOWN, identity=value.identity)
+    if type(value) is Builder:
+        return replace(value, complete=False)
+    if type(value) is ModelValue:
+        return replace(value, state=replace(value.state, sets_unknown=True, writes_unknown=True))
+    return value
+
+
+class Joiner:
+    def __init__(self, force: Callable[[Value], Value], lose: Callable[[Value], None]) -> None:
+        """``lose`` is told of each value that the result no longer stands for."""
+        self._force = force
+        self._lose = lose
+
+    def all(self, values: Iterable[Value]) -> Value:
+        joined = NOTHING
+        for value in values:
+            joined = self(joined, value)
+        return UNKNOWN if joined is NOTHING else joined
+
+    def __call__(self, a: Value, b: Value) -> Value:
+        if a is b or b is NOTHING:
+            return a
+        if a is NOTHING:
+            return b
+        if a == b:
+            return a
+        if type(a) is Lazy and isinstance(b, _KEPT_OVER_NONE):
+            a = self._force(a)
+        if type(b) is Lazy and isinstance(a, _KEPT_OVER_NONE):
+            b = self._force(b)
+        first, second = constants(a), constants(b)
+        if first and second:
+            options = _union(first, second)
+            return Choice(options) if len(options) <= _MOST_OPTIONS else UNKNOWN
+        if type(a) is type(b) and type(a) in _SAME_KIND:
+            return _SAME_KIND[type(a)](self, a, b)
+        for kept, other in ((a, b), (b, a)):
+            if isinstance(kept, _KEPT_OVER_NONE) and is_none(other):
+                return kept  # None has no use that could be mistaken for the other's
+        for kind in (StateValue, Held, ModelValue, Entries, Items):
+            for kept, other in ((a, b), (b, a)):
+                if type(kept) is kind and (vague := _or_else(kept)) is not None:
+                    self._lose(other)
+                    return vague
+        self._lose(a)
+        self._lose(b)
+        return UNKNOWN
+
+    def _rest(self, a: Value | None, b: Value | None) -> Value | None:
+        return a or b if a is None or b is None else self(a, b)
+
+    def _items(self, a: Items, b: Items) -> Value:
+        depth = max(a.depth, b.depth)
+        if (
+            a.kind == b.kind == "tuple"
+            and a.is_exact
+            and b.is_exact
+            and len(a.items) == len(b.items)
+        ):
+            return Items("tuple", tuple(map(self, a.items, b.items)), site=a.site, depth=depth)
+        shared = _shared_length(a.items, b.items)
+        perhaps = _union(a.items[shared:] + a.perhaps, b.items[shared:] + b.perhaps)
+        rest = self._rest(a.rest, b.rest)
+        return Items(a.kind, a.items[:shared], perhaps, rest, a.site, depth)
+
+    def _entries(self, a: Entries, b: Entries) -> Value:
+        others = {entry.key: entry for entry in b.entries}
+        entries = []
+        for entry in a.entries:
+            other = others.pop(entry.key, None)
+            value = entry.value if other is None else self(entry.value, other.value)
+            certain = entry.certain and other is not None and other.certain
+            entries.append(entry._replace(value=value, certain=certain))
+        entries += [entry._replace(certain=False) for entry in others.values()]
+        return Entries(tuple(entries), self._rest(a.rest, b.rest), max(a.depth, b.depth))
+
+    def _states(self, a: StateValue, b: StateValue) -> StateValue:
+        own = b if b.origin == "action" else a
+        mixed = a.origin != b.origin
+        return StateValue(
+            own.origin,
+            a.model if a.model is b.model else None,
+            a.seen | b.seen,
+            a.writes | b.writes,
+            a.sets_unknown or b.sets_unknown or mixed,
+            a.writes_unknown or b.writes_unknown,
+            a.doubtful or b.doubtful,
+        )
+
+    def _models(self, a: ModelValue, b: ModelValue) -> Value:
+        role = a.role if a.role == b.role else "deep copy"
+        return ModelValue(self._states(a.state, b.state), role)
+
+    def _held(self, a: Held, b: Held) -> Value:
+        if a.key != b.key:
+            self._lose(b)
+        return a if a.shape == b.shape else replace(a, shape=UNKNOWN_SHAPE)
+
+    def _builders(self, a: Builder, b: Builder) -> Value:
+        shared = _shared_length(a.parts, b.parts)
+        unsure = [[p._replace(certain=False) for p in each.parts[shared:]] for each in (a, b)]
+        parts: tuple[Part, ...] = a.parts[:shared] + _union(*unsure)
+        return Builder(a.is_application, parts, a.complete and b.complete)
+
+
+_SAME_KIND: dict[type, Callable[[Joiner, Any, Any], Value]] = {
+    Items: Joiner._items,
+    Entries: Joiner._entries,
+    StateValue: Joiner._states,
+    ModelValue: Joiner._models,
+    Held: Joiner._held,
+    Builder: Joiner._builders,
+}
+
+
+def _or_else(value: Value) -> Value | None:
+    """``value``, or on another path something unknown."""
+    if type(value) is StateValue:
+        return replace(value, sets_unknown=True, writes_unknown=True, doubtful=True)
+    if type(value) is Entries:
+        entries = tuple(entry._replace(certain=False) for entry in value.entries)
+        return Entries(entries, UNKNOWN, value.depth, identity=new_identity())
+    if type(value) is Items and value.kind == "tuple" and value.is_exact:
+        items = tuple(_or_else(item) or UNKNOWN for item in value.items)
+        return replace(value, items=items) if any(type(i) is StateValue for i in items) else None
+    return value if type(value) is Held else None
+
+
+def _shared_length(a: tuple[object, ...], b: tuple[object, ...]) -> int:
+    pairs = enumerate(zip(a, b, strict=False))
+    return next((i for i, (x, y) in pairs if x is not y and x != y), min(len(a), len(b)))
+
+
+def _union(a: Iterable[T], b: Iterable[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys([*a, *b]))

@@ -1,0 +1,174 @@
+"""Loops and comprehensions: unrolled over a few known items, or else followed until stable."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from typedburr.analysis.interpreter import assignments, branching, containers
+from typedburr.analysis.interpreter.frames import Frame, Store
+from typedburr.analysis.interpreter.joins import opened
+from typedburr.analysis.interpreter.values import (
+    UNKNOWN,
+    Choice,
+    Const,
+    Entries,
+    Items,
+    Mutable,
+    StateValue,
+    Value,
+    new_identity,
+)
+
+if TYPE_CHECKING:
+    from typedburr.analysis.interpreter.run import Run
+
+_MOST_UNROLLED = 64
+_MOST_PASSES = 4
+
+Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+
+
+def execute_for(run: "Run", node: ast.For | ast.AsyncFor) -> None:
+    breaks = _for_each(run, node.iter, node.target, lambda _: run.execute(node.body))
+    run.execute(node.orelse)
+    run.go_on_from(run.here(), *breaks)
+
+
+def execute_while(run: "Run", node: ast.While) -> None:
+    ends: list[Store] = []
+
+    def one_pass() -> None:
+        ends.clear()
+        outcome = branching.decide(run, node.test)
+        if outcome is not True and run.alive:
+            ends.append(run.store.copy())
+        run.alive = run.alive and outcome is not False
+        run.execute(node.body)
+
+    breaks = _until_stable(run, one_pass)
+    run.go_on_from(*ends)
+    run.execute(node.orelse)
+    run.go_on_from(run.here(), *breaks)
+
+
+def execute_break(run: "Run", node: ast.Break | ast.Continue) -> None:
+    if run.loops:
+        run.loops[-1][isinstance(node, ast.Continue)].append(run.store.copy())
+    run.alive = False
+
+
+execute_continue = execute_break
+
+
+def _for_each(
+    run: "Run", source: ast.expr, target: ast.expr, body: Callable[[bool], None]
+) -> list[Store]:
+    """Follow ``body`` for each item, telling it whether it stands for exactly one."""
+    items = containers.iterate(run, run.evaluate(source))
+
+    def one_pass(item: Value, exact: bool) -> None:
+        assignments.assign(run, target, item)
+        body(exact)
+
+    if not run.alive:
+        return []
+    if items.is_exact and len(items.items) <= _MOST_UNROLLED and run.fuel > 0:
+        breaks: list[Store] = []
+        for item in items.items:
+            if run.alive:
+                breaks += _pass(run, lambda item=item: one_pass(item, True))  # type: ignore[misc]
+        return breaks
+    any_item = containers.any_item(run, items)
+    return _until_stable(run, lambda: one_pass(any_item, False))
+
+
+def _pass(run: "Run", body: Callable[[], None]) -> list[Store]:
+    """One time through a loop's body. Gives the stores at its ``break`` statements."""
+    run.fuel -= 1
+    run.loops.append(([], []))
+    body()
+    breaks, continues = run.loops.pop()
+    run.go_on_from(run.here(), *continues)
+    return breaks
+
+
+def _until_stable(run: "Run", body: Callable[[], None]) -> list[Store]:
+    """Leaves the run at the head of the loop, after any number of passes.
+
+    Only what the last pass saw is kept: an earlier one may take a key for unset that a later
+    one sets.
+    """
+    head, born = run.store, new_identity()
+    frame = run.frame
+    while frame.kind == "comprehension" and frame.parent:
+        frame = frame.parent
+    marks = len(run.events), len(frame.outcomes)
+    if run.fuel <= 0:
+        _widen(run, head)
+    for passes_left in reversed(range(_MOST_PASSES if run.fuel > 0 else 1)):
+        del run.events[marks[0] :], frame.outcomes[marks[1] :]
+        run.results.clear()
+        run.go_on_from(head.copy())
+        breaks = _pass(run, body)
+        end = run.here()
+        run.go_on_from(head)
+        changed = [] if end is None else run.merge(head, end)
+        changed = [key for key in changed if type(key) is not int or key < born]
+        if not changed:
+            break
+        if passes_left == 1:
+            _widen(run, head)
+    return breaks
+
+
+def _widen(run: "Run", store: Store) -> None:
+    """Keep only what no number of further passes could make untrue."""
+    for key, value in list(store.items()):
+        if type(value) is StateValue:
+            store[key] = replace(value, sets_unknown=True, writes_unknown=True)
+        elif type(value) is Const or type(value) is Choice:
+            store[key] = UNKNOWN
+        elif isinstance(value, Mutable):
+            store[value.identity] = opened(run.current(value, store))
+
+
+def comprehension(run: "Run", node: Comprehension) -> Value:
+    outer = run.frame
+    frame = run.frame = Frame(run, outer.module, "comprehension", outer)
+    if outer.kind == "class":
+        frame.kind = "function"
+    is_dict = isinstance(node, ast.DictComp)
+    result: Value = Entries() if is_dict else Items("list", site=outer.site(node))
+    exact_so_far = [True]
+
+    def collect() -> None:
+        now = run.current(result)
+        if isinstance(node, ast.DictComp) and type(now) is Entries:
+            key, value = run.evaluate(node.key), run.evaluate(node.value)
+            run.change(now, containers.with_entry(run, now, key, value, node.key))
+        elif not isinstance(node, ast.DictComp) and type(now) is Items:
+            item = run.evaluate(node.elt)
+            run.change(now, containers.with_item(run, now, item, repeated=not all(exact_so_far)))
+
+    def clause(index: int) -> None:
+        if index == len(node.generators):
+            return collect()
+        generator = node.generators[index]
+
+        def body(exact: bool) -> None:
+            for test in generator.ifs:
+                outcome = branching.decide(run, test)
+                if outcome is not True and run.alive:
+                    run.loops[-1][1].append(run.store.copy())
+                run.alive = run.alive and outcome is not False
+            exact_so_far.append(exact)
+            if run.alive:
+                clause(index + 1)
+            exact_so_far.pop()
+
+        _for_each(run, generator.iter, generator.target, body)
+
+    clause(0)
+    run.leave(frame, outer)
+    return run.current(result)

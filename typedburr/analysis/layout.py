@@ -1,0 +1,85 @@
+"""A graph's facts, indexed for the rules."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+
+from typedburr.analysis.facts import Edge, GraphFacts, Node
+
+TAG = "@tag:"
+
+
+class Layout:
+    def __init__(self, graph: GraphFacts) -> None:
+        self.graph = graph
+        self.nodes: dict[str, Node] = {node.name.text: node for node in graph.nodes}
+
+    @cached_property
+    def groups(self) -> Mapping[str, list[str]]:
+        """The actions that each ``@tag:name`` stands for."""
+        groups: dict[str, dict[str, None]] = defaultdict(dict)
+        for node in self.graph.nodes:
+            for tag in node.tags or ():
+                groups[TAG + tag][node.name.text] = None
+        return {tag: list(members) for tag, members in groups.items()}
+
+    @cached_property
+    def all_tags(self) -> bool:
+        return self.graph.all_nodes and all(node.tags is not None for node in self.graph.nodes)
+
+    def members(self, names: Iterable[str]) -> list[str]:
+        """The actions that ``names`` stand for, each once."""
+        found: dict[str, None] = {}
+        for name in names:
+            if name.startswith(TAG):
+                found.update(dict.fromkeys(self.groups.get(name, ())))
+            else:
+                found[name] = None
+        return list(found)
+
+    def lacks(self, name: str, *, may_be_tag: bool) -> bool:
+        """Whether it is certain that ``name`` stands for no action."""
+        if name in self.nodes:
+            return False
+        if name.startswith(TAG) and may_be_tag:
+            return self.all_tags and name not in self.groups
+        return self.graph.all_nodes
+
+    @cached_property
+    def exits(self) -> Mapping[str, list[Edge]]:
+        """Each action's edges, in the order that they are tried."""
+        exits = defaultdict(list)
+        for edge in self.graph.edges:
+            for source in self.members([name.text for name in edge.sources]):
+                exits[source].append(edge)
+        return dict(exits)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether every action and every way between them is known, and every name is right."""
+        graph = self.graph
+        if not (graph.all_nodes and graph.all_edges and graph.entrypoints):
+            return False
+        ends = [*graph.entrypoints, *(edge.target for edge in graph.edges)]
+        sources = [name.text for edge in graph.edges for name in edge.sources]
+        return all(name.text in self.nodes for name in ends) and all(
+            name in self.nodes or (self.all_tags and name in self.groups) for name in sources
+        )
+
+    def successors(self, name: str) -> Iterator[str]:
+        return (edge.target.text for edge in self.exits.get(name, ()))
+
+    def reached(self, avoiding: str | None = None) -> dict[str, str | None]:
+        """For each action that can be reached, the one before it on a shortest path.
+
+        No path goes on from the action ``avoiding``.
+        """
+        parents: dict[str, str | None] = {name.text: None for name in self.graph.entrypoints}
+        pending = deque(parents)
+        while pending:
+            name = pending.popleft()
+            for successor in () if name == avoiding else self.successors(name):
+                if successor not in parents:
+                    parents[successor] = name
+                    pending.append(successor)
+        return parents

@@ -1,0 +1,125 @@
+"""The modules that an analysis can see, each parsed and run at most once."""
+
+import ast
+import warnings
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from typedburr.analysis.facts import Site, Source
+from typedburr.analysis.global_names import GlobalNames
+
+if TYPE_CHECKING:
+    from typedburr.analysis.interpreter.run import Run
+
+Resolver = Callable[[str], Source | None]
+"""Gives the source of one of the user's own modules, and ``None`` for any other name."""
+
+_INSTALLED = ("site-packages", "dist-packages")
+
+
+def is_own(path: str, module: str, importer: str) -> bool:
+    """Whether the analysis of ``importer`` follows code into ``module``, found at ``path``.
+
+    Installed libraries are left alone: a pre-commit hook could not see them, and every host
+    has to give the same findings.
+    """
+    if not path.endswith(".py"):
+        return False
+    installed = any(folder in path for folder in _INSTALLED)
+    return not installed or module.partition(".")[0] == importer.partition(".")[0]
+
+
+def parse(source: Source) -> ast.Module:
+    """Raises ``SyntaxError``, also for code that is nested too deeply for Python."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Python itself will warn of a bad escape
+        try:
+            return ast.parse(source.text, source.path)
+        except (ValueError, RecursionError, MemoryError) as error:
+            raise SyntaxError(str(error) or "too deeply nested") from None
+
+
+class Module:
+    def __init__(self, project: "Project", source: Source, tree: ast.Module) -> None:
+        self.project = project
+        self.source = source
+        self.tree = tree
+        self.globals = GlobalNames(source.text, tree)
+        self.run: Run | None = None
+        """The run of its top level, which holds its globals."""
+        self.uses: set[str] = set()
+        """The other modules that were asked for on its behalf."""
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.source.text.split("\n")
+
+    def start_of(self, site: Site) -> tuple[int, int]:
+        """The line, and the column in characters from 0. ``ast`` counts bytes."""
+        text = self.lines[site.line - 1].encode()[: site.node.col_offset]
+        return site.line, len(text.decode(errors="ignore"))
+
+    def absolute(self, name: str | None, level: int) -> str:
+        """The module that ``from <level dots><name> import`` means here."""
+        if not level:
+            return name or ""
+        parts = self.source.module.split(".")
+        base = parts[: max(0, len(parts) - level + self.source.is_package)]
+        return ".".join([*base, name] if name else base)
+
+
+class Project:
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self._sources: dict[str, Source | None] = {}
+        self._modules: dict[str, Module | None] = {}
+        self._memo: dict[object, Any] = {}
+
+    def add(self, source: Source) -> Module:
+        """The module for ``source``, which may be one that the resolver does not have."""
+        known = self._modules.get(source.module)
+        if known is not None and known.source.path == source.path:
+            if known.source.text == source.text:
+                return known
+        module = Module(self, source, parse(source))
+        self._sources.setdefault(source.module, source)
+        self._modules.setdefault(source.module, module)
+        return module
+
+    def source(self, name: str, asker: Module) -> Source | None:
+        asker.uses.add(name)
+        if name not in self._sources:
+            self._sources[name] = self._resolver(name) if name else None
+        return self._sources[name]
+
+    def module(self, name: str, asker: Module) -> Module | None:
+        source = self.source(name, asker)
+        if name not in self._modules:
+            try:
+                self._modules[name] = source and Module(self, source, parse(source))
+            except SyntaxError:
+                self._modules[name] = None
+        return self._modules[name]
+
+    def consulted(self, module: Module) -> dict[str, Source | None]:
+        """Every module that the findings in ``module`` may depend on; ``None`` if not found."""
+        found: dict[str, Source | None] = {}
+        pending = [module]
+        while pending:
+            for name in pending.pop().uses - found.keys():
+                found[name] = self._sources[name]
+                if (other := self._modules.get(name)) is not None:
+                    pending.append(other)
+        return found
+
+    def once(self, key: object, compute: Callable[[], Any], circular: Any = None) -> Any:
+        """``compute()``, remembered under ``key``. If it comes to need itself, it gets ``circular``."""
+        if key not in self._memo:
+            self._memo[key] = circular
+            try:
+                self._memo[key] = compute()
+            except RecursionError:
+                del self._memo[key]  # it may well succeed from a shallower call
+                raise
+        return self._memo[key]

@@ -1,0 +1,58 @@
+"""What a rule is made of, and what several rules say in the same way."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from typedburr.analysis.facts import Access, ActionFacts, CallFacts, Finding, Name
+from typedburr.analysis.layout import Layout
+from typedburr.analysis.wording import quoted
+
+PRELUDE = """\
+from typing import Literal
+
+from pydantic import BaseModel
+
+from typedburr import ApplicationBuilder, State, action, when
+
+
+class Chat(BaseModel):
+    history: list[str] = []
+    reply: str = ""
+    turns: int = 0
+    mode: Literal["chat", "code", "image"] = "chat"
+
+
+@action(reads=[], writes=["reply"])
+def greet(state: State, name: str = "you") -> State:
+    return state.update(reply=f"Hello, {name}")
+"""
+"""What every example may take as defined."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The one source of a rule: its check, its page in the manual, and its first tests."""
+
+    name: str
+    summary: str
+    explanation: str
+    reported: str
+    """An example, in which ``# E: rule`` marks each line that is reported."""
+    silent: str
+    on_action: Callable[[ActionFacts], Iterable[Finding]] | None = None
+    on_graph: Callable[[Layout], Iterable[Finding]] | None = None
+    on_call: Callable[[CallFacts], Iterable[Finding]] | None = None
+    opt_in: bool = False
+
+
+def subject(action: ActionFacts) -> str:
+    return f"Action {quoted(action.name)}" if action.name else "This code"
+
+
+def where(access: Access) -> str:
+    """For an access in a helper, the words that say where it is."""
+    return f" (at {access.inner})" if access.inner else ""
+
+
+def texts(names: Iterable[Name] | None) -> list[str]:
+    return [name.text for name in names or ()]

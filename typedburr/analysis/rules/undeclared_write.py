@@ -1,0 +1,86 @@
+"""``undeclared-write``."""
+
+from collections.abc import Iterator
+
+from typedburr.analysis.facts import ActionFacts, Finding
+from typedburr.analysis.layout import Layout
+from typedburr.analysis.rules.base import Rule, subject, texts, where
+from typedburr.analysis.wording import near_match, undeclared
+
+NAME = "undeclared-write"
+
+
+def on_action(action: ActionFacts) -> Iterator[Finding]:
+    if action.declaration.writes is None:
+        return
+    reads, writes = texts(action.declaration.reads), texts(action.declaration.writes)
+    fields = action.model.fields if action.model else {}
+    for access in action.effects.writes:
+        key, carried_over = access.key, access.verb == "returns"
+        # A State that is not the action's own may just repeat what the action read.
+        if key in writes or (carried_over and (key in reads or action.declaration.reads is None)):
+            continue
+        verb = "writes" if carried_over else access.verb
+        problem = undeclared(subject(action), verb, key, "writes", writes) + where(access)
+        suggestion = None if key in reads or key in fields else near_match(key, writes)
+        remedy = "add it to writes"
+        yield Finding(
+            NAME, problem, access.site, suggestion, remedy, action.name, key, inferred=carried_over
+        )
+    present = [name for name, field in fields.items() if field.has_default]
+    yield from _wiped(action, [*present, *sorted(action.effects.always_reads)])
+
+
+def on_graph(layout: Layout) -> Iterator[Finding]:
+    """What ``wipe(keep=...)`` removes of the keys that the application starts with."""
+    graph = layout.graph
+    wipers = [node.action for node in graph.nodes if node.action and node.action.effects.wipes]
+    if wipers:
+        fields = graph.model.fields if graph.model else {}
+        initial = [*texts(graph.initial_keys), *(k for k in fields if fields[k].has_default)]
+        # Another action may have deleted a key before this one runs.
+        deletable = {key for each in wipers for key in texts(each.declaration.writes)}
+        for action in wipers:
+            yield from _wiped(action, [key for key in initial if key not in deletable])
+
+
+def _wiped(action: ActionFacts, present: list[str]) -> Iterator[Finding]:
+    writes = texts(action.declaration.writes)
+    for kept, access in action.effects.wipes if action.declaration.writes is not None else ():
+        for key in dict.fromkeys(present):
+            if key not in kept and key not in writes and not key.startswith("__"):
+                problem = undeclared(subject(action), "deletes", key, "writes", writes)
+                remedy = "add it to writes, or keep it"
+                yield Finding(
+                    NAME,
+                    problem + where(access),
+                    access.site,
+                    None,
+                    remedy,
+                    action.name,
+                    key,
+                    inferred=True,
+                )
+
+
+RULE = Rule(
+    NAME,
+    summary="An action changes or deletes a key outside `writes`.",
+    explanation="""\
+Setting, appending, extending, incrementing and deleting all need the key in `writes`; in the model
+style so does an edit in place. Only the State that the action returns counts. `wipe(keep=...)` is
+reported for each key that the model or the initial state shows it to remove.""",
+    reported="""\
+@action(reads=[], writes=["reply"])
+def answer(state: State[Chat]) -> State[Chat]:
+    return state.update(reply="Hello").increment(turns=1)  # E: undeclared-write
+""",
+    silent="""\
+@action(reads=[], writes=["history"])
+def remember(state: State[Chat], text: str) -> State[Chat]:
+    print(state.update(reply="only a preview"))
+    return state.append(history=text)
+""",
+    on_action=on_action,
+    on_graph=on_graph,
+)

@@ -1,0 +1,143 @@
+"""Every error that typedburr raises. No message holds a value from the state."""
+
+from collections.abc import Sequence
+
+from typedburr.analysis.wording import advice, quoted
+
+__all__ = [
+    "ActionError",
+    "ApplicationBusyError",
+    "ConditionKeyError",
+    "ContractError",
+    "GraphError",
+    "InputError",
+    "MissingKeyError",
+    "MissingWriteError",
+    "SerializationError",
+    "StateMutationError",
+    "StateTypeError",
+    "StepLimitError",
+    "TypedBurrError",
+    "UndeclaredReadError",
+    "UndeclaredWriteError",
+]
+
+
+class TypedBurrError(Exception):
+    """The base class. An attribute that does not apply to an error is ``None``."""
+
+    def __init__(
+        self,
+        problem: str,
+        *,
+        action: str | None = None,
+        key: str | None = None,
+        edge: tuple[str, str] | None = None,
+        suggestion: str | None = None,
+        remedy: str | None = None,
+    ) -> None:
+        super().__init__(problem)
+        self.action = action
+        """The name of the action at fault."""
+        self.key = key
+        """The state key, or the name of the input."""
+        self.edge = edge
+        """The transition, as ``(source, target)``."""
+        self.suggestion = suggestion
+        """The name that was probably meant."""
+        self.remedy = remedy
+        """What to change."""
+
+    def name_key(self, key: str | None) -> None:
+        """Say which key of the state the error concerns, where its raiser could not know."""
+        if key is not None:
+            self.key = key
+            self.args = (f"{self.args[0]}, under the key {quoted(key)}",)
+
+    def __str__(self) -> str:
+        problem = str(self.args[0])
+        if self.action is not None and quoted(self.action) not in problem:
+            problem = f"In action {quoted(self.action)}: {problem}"
+        if self.suggestion is not None and self.remedy:
+            return f"{problem}{advice(self.suggestion, None)} If not, {self.remedy}"
+        return problem + advice(self.suggestion, self.remedy)
+
+
+class ContractError(TypedBurrError, ValueError):
+    """An action broke what it declared in ``reads`` or ``writes``."""
+
+
+class UndeclaredReadError(ContractError):
+    """A read of a key that the action cannot see. Not a ``KeyError``: no default may hide it."""
+
+
+class UndeclaredWriteError(ContractError):
+    """A change or deletion of a key outside ``writes``."""
+
+
+class MissingWriteError(ContractError):
+    """A key in ``writes`` does not exist after the step."""
+
+
+class MissingKeyError(TypedBurrError, KeyError):
+    """The key may be read, but the state does not have it."""
+
+
+class ConditionKeyError(MissingKeyError, ValueError):
+    """A condition needs a key that the state does not have."""
+
+
+class StateTypeError(TypedBurrError, ValueError):
+    """A key or value does not fit the model, or the operation applied to it."""
+
+
+class StateMutationError(TypedBurrError, TypeError):
+    """An in-place change of a State, or of a value read from one."""
+
+
+class SerializationError(TypedBurrError, ValueError):
+    """A value cannot be stored exactly, or stored data cannot be loaded."""
+
+
+class ActionError(TypedBurrError, ValueError):
+    """An action is declared wrongly, returned the wrong thing, or needs an async call."""
+
+
+class InputError(TypedBurrError, ValueError):
+    """A required input is missing, or no action takes a given name."""
+
+
+class GraphError(TypedBurrError, ValueError):
+    """The graph, a condition or a halt list is wrong.
+
+    With several problems, the attributes are those of the first.
+    """
+
+    _problems: Sequence["GraphError"] = ()
+
+    @property
+    def problems(self) -> Sequence["GraphError"]:
+        """Each problem, as an error of its own."""
+        return self._problems or (self,)
+
+    @classmethod
+    def of(cls, problems: Sequence["GraphError"]) -> "GraphError":
+        """One error that lists all of ``problems``."""
+        if len(problems) == 1:
+            return problems[0]
+        error = cls(f"The graph has {len(problems)} problems:")
+        vars(error).update(vars(problems[0]), _problems=tuple(problems))
+        return error
+
+    def __str__(self) -> str:
+        if self._problems:
+            return "\n  - ".join(map(str, [self.args[0], *self._problems]))
+        return super().__str__()
+
+
+class StepLimitError(TypedBurrError, RuntimeError):
+    """A call took ``max_steps`` steps without halting. The application can go on."""
+
+
+class ApplicationBusyError(TypedBurrError, RuntimeError):
+    """The application was used while one of its steps was running."""
