@@ -1,0 +1,203 @@
+"""The base classes of class-based actions."""
+
+import copy
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, Final, Self
+
+from typedburr.actions.parameters import Parameters
+from typedburr.analysis.wording import quoted
+from typedburr.errors import ActionError
+from typedburr.state import State
+
+ResultDict = dict[str, Any]
+
+MYPY: Final = False  # mypy alone takes this name to be true
+
+if TYPE_CHECKING:
+    # `reads`, `writes`, `tags` and `inputs` may be properties, class attributes or instance
+    # attributes. Each checker accepts all of those overrides under one declaration only.
+    def _any_form(declaration: Callable[[Any], object]) -> Any: ...
+
+    class _Declarations:
+        if MYPY:
+
+            @_any_form
+            def reads(self) -> None: ...
+            @_any_form
+            def writes(self) -> None: ...
+            @_any_form
+            def tags(self) -> None: ...
+            @_any_form
+            def inputs(self) -> None: ...
+        else:
+            from typing import Literal
+
+            def __getattr__(self, name: Literal["reads", "writes", "tags", "inputs"]) -> Any: ...
+else:
+
+    class _InputsFromSignature:
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            parameters = instance._signature()
+            return list(parameters.required), list(parameters.optional)
+
+    class _Declarations:
+        tags = ()
+        inputs = _InputsFromSignature()
+
+
+class Function(_Declarations, ABC):
+    """Computes a result from the keys in ``reads``.
+
+    The parameters of ``run`` after the state are its inputs. To list them instead, set
+    ``inputs`` to the required names, or to ``(required, optional)``.
+    """
+
+    @abstractmethod
+    def run(
+        self, state: State[Any], *args: Any, **kwargs: Any
+    ) -> Mapping[str, Any] | Awaitable[Mapping[str, Any]]: ...
+
+    @property
+    def optional_and_required_inputs(self) -> tuple[set[str], set[str]]:
+        """The names of the required inputs, and of the optional ones."""
+        parameters = self._parameters()
+        return set(parameters.required), set(parameters.optional)
+
+    def is_async(self) -> bool:
+        return inspect.iscoroutinefunction(self._entry())
+
+    def _entry(self) -> Callable[..., Any]:
+        """What a step calls with the state and the inputs."""
+        return self.run
+
+    def _signature(self) -> Parameters:
+        entry = self._entry()
+        if inspect.ismethod(entry):
+            return _method_parameters(entry.__func__)
+        return Parameters.of(entry)
+
+    def _parameters(self) -> Parameters:
+        signature, inputs = self._signature(), self.inputs
+        if not (inputs and isinstance(inputs, tuple) and not isinstance(inputs[0], str)):
+            inputs = (inputs, ())
+        required, optional = map(tuple, inputs)
+        if (required, optional) == (signature.required, signature.optional):
+            return signature
+        return signature.declared(required, optional)
+
+
+@lru_cache(maxsize=4096)
+def _method_parameters(method: Callable[..., Any]) -> Parameters:
+    bound = partial(method, None)
+    bound.__qualname__ = method.__qualname__  # type: ignore[attr-defined]
+    return Parameters.of(bound)
+
+
+class Reducer(_Declarations, ABC):
+    """Folds a result into the keys in ``writes``."""
+
+    @abstractmethod
+    def update(self, result: Any, state: State[Any]) -> State[Any]: ...
+
+
+class Action(Function, Reducer):
+    """An action in two parts, ``run`` and ``update``. Both are held to ``reads`` and ``writes``."""
+
+    _name = ""
+
+    @property
+    def name(self) -> str:
+        """The name that the action is registered under; empty until then."""
+        return self._name
+
+    def with_name(self, name: str) -> Self:
+        """A copy of this action under ``name``."""
+        named = copy.copy(self)
+        object.__setattr__(named, "_name", name)  # the subclass may be a frozen dataclass
+        return named
+
+    @property
+    def single_step(self) -> bool:
+        return isinstance(self, SingleStepAction)
+
+    def __repr__(self) -> str:
+        reads, writes = (", ".join(getattr(self, role, ())) or "{}" for role in ("reads", "writes"))
+        return f"{self.name or type(self).__name__}: {reads} -> {writes}"
+
+    def _finish(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
+        """The result and the new State, given what ``_entry`` returned for ``state``."""
+        result = self._as_result(outcome)
+        return result, self._as_state(self.update(result, state), "from update()")
+
+    def _as_result(self, result: Any) -> Any:
+        if not isinstance(result, dict | Mapping):
+            raise self._wrong_return(result, "as its result", "return a dict, which may be empty")
+        return result
+
+    def _as_state(self, state: Any, where: str) -> State[Any]:
+        if not isinstance(state, State):
+            raise self._wrong_return(
+                state, where, "return state.update(...), or the state as it is"
+            )
+        return state
+
+    def _wrong_return(self, value: object, where: str, remedy: str) -> ActionError:
+        if inspect.iscoroutine(value):
+            value.close()
+            remedy = "declare the action, and any decorator's wrapper, with async def"
+        what = "None" if value is None else f"a {type(value).__name__}"
+        problem = f"Action {quoted(self.name)} returned {what} {where}"
+        return ActionError(problem, action=self.name, remedy=remedy)
+
+
+class SingleStepAction(Action):
+    """An action in one part, ``run_and_update``."""
+
+    @abstractmethod
+    def run_and_update(
+        self, state: State[Any], *args: Any, **kwargs: Any
+    ) -> tuple[Mapping[str, Any], State[Any]] | Awaitable[tuple[Mapping[str, Any], State[Any]]]: ...
+
+    def run(self, state: State[Any], *args: Any, **kwargs: Any) -> ResultDict:
+        raise self._indivisible()
+
+    def update(self, result: Any, state: State[Any]) -> State[Any]:
+        raise self._indivisible()
+
+    def _indivisible(self) -> ActionError:
+        problem = f"Action {quoted(self.name or type(self).__name__)} runs and updates in one go"
+        return ActionError(problem, remedy="call run_and_update()")
+
+    def _entry(self) -> Callable[..., Any]:
+        return self.run_and_update
+
+    def _finish(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
+        if type(outcome) is type(state):
+            return {}, outcome
+        result: ResultDict = {}
+        if isinstance(outcome, tuple) and len(outcome) == 2:
+            result, outcome = self._as_result(outcome[0]), outcome[1]
+        return result, self._as_state(outcome, "in the place of a State")
+
+
+def checked_keys(keys: object, role: str, action: str) -> Sequence[str]:
+    """``keys``, if it is fit to be an action's ``reads``, ``writes`` or ``tags``."""
+    if isinstance(keys, list | tuple | set | frozenset | type({}.keys())):
+        names = [str.__str__(key) for key in keys if isinstance(key, str)]  # an enum's value
+        reserved = next((key for key in names if role == "writes" and key.startswith("__")), None)
+        if reserved is not None:
+            problem = f"Action {quoted(action)} cannot write {quoted(reserved)}"
+            remedy = "keys that start with __ are typedburr's"
+            raise ActionError(problem, action=action, key=reserved, remedy=remedy)
+        if len(names) == len(keys):
+            return list(dict.fromkeys(names))
+    raise ActionError(
+        f"Action {quoted(action)} needs {role} to be a list of strings",
+        action=action,
+        remedy=f'write {role}=["name"], or {role}=[] for none',
+    )

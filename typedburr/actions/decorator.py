@@ -1,0 +1,143 @@
+"""``@action`` and ``@action.pydantic``."""
+
+import sys
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from functools import partial, update_wrapper
+from types import MethodType
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
+
+from typedburr.actions.base import Action
+from typedburr.actions.functions import FunctionAction, ModelAction
+from typedburr.errors import ActionError
+from typedburr.state import State
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+P = ParamSpec("P")
+Rest = ParamSpec("Rest")
+R_co = TypeVar("R_co", covariant=True)
+StateOutcome = State[Any] | tuple[Mapping[str, Any], State[Any]]
+StateOutcomeT = TypeVar("StateOutcomeT", bound=StateOutcome | Awaitable[StateOutcome])
+ModelOutcomeT = TypeVar(
+    "ModelOutcomeT",
+    bound="BaseModel | tuple[Mapping[str, Any], BaseModel] "
+    "| Awaitable[BaseModel | tuple[Mapping[str, Any], BaseModel]]",
+)
+
+if TYPE_CHECKING:
+    _Callable = object
+else:
+    _Callable = partial  # inspect sees through a partial to an async function
+
+
+class ActionFunction(_Callable, Generic[P, R_co]):
+    """A decorated function. Calling it runs the function alone, outside any contract."""
+
+    action_function: FunctionAction
+    __name__: str
+    __qualname__: str
+
+    if TYPE_CHECKING:
+
+        def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R_co: ...
+
+    def bind(self, /, **params: Any) -> "ActionFunction[..., R_co]":
+        """The same action with ``params`` fixed, so that they are no longer inputs."""
+        return _wrap(self.action_function.with_params(**params))
+
+    @overload
+    def __get__(self, instance: None, owner: type, /) -> Self: ...
+    @overload
+    def __get__(
+        self: "ActionFunction[Concatenate[Any, Rest], R_co]", instance: object, owner: type, /
+    ) -> "ActionFunction[Rest, R_co]": ...
+    def __get__(self, instance: object, owner: type | None = None, /) -> Any:
+        if instance is None:
+            return self
+        declared = self.action_function
+        return _wrap(declared.with_function(MethodType(declared.fn, instance)))
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """By name, as a function is: the name in the module is this object's, not ``fn``'s."""
+        found: Any = sys.modules.get(self.__module__)
+        for name in self.__qualname__.split("."):
+            found = getattr(found, name, None)
+        declared = self.action_function
+        if found is self:
+            return self.__qualname__
+        if isinstance(found, ActionFunction) and found.action_function.fn is declared.fn:
+            return _rebind, (found, declared.bound)
+        return _wrap, (declared,)
+
+    def __repr__(self) -> str:
+        return f"<action {self.__name__}>"
+
+
+def _rebind(function: ActionFunction[..., Any], bound: Mapping[str, Any]) -> object:
+    return function.bind(**bound)
+
+
+def _wrap(declared: FunctionAction) -> ActionFunction[..., Any]:
+    make: Any = ActionFunction
+    function: ActionFunction[..., Any] = make(declared.fn, **declared.bound)
+    function.__name__ = function.__qualname__ = declared.label
+    update_wrapper(function, declared.fn)
+    function.action_function = declared
+    return function
+
+
+class action:  # noqa: N801
+    """Make an action of a function that returns a State, or ``(result, State)``.
+
+    The function sees only the keys in ``reads`` and may change only those in ``writes``.
+    Its other parameters are inputs.
+    """
+
+    def __init__(
+        self, reads: Collection[str], writes: Collection[str], tags: Collection[str] | None = None
+    ) -> None:
+        self._declaration = reads, writes, tags
+
+    def __call__(self, fn: Callable[P, StateOutcomeT]) -> ActionFunction[P, StateOutcomeT]:
+        return _wrap(FunctionAction(fn, *self._declaration))
+
+    @staticmethod
+    def pydantic(
+        reads: Collection[str],
+        writes: Collection[str],
+        state_input_type: "type[BaseModel] | None" = None,
+        state_output_type: "type[BaseModel] | None" = None,
+        tags: Collection[str] | None = None,
+    ) -> Callable[[Callable[P, ModelOutcomeT]], ActionFunction[P, ModelOutcomeT]]:
+        """Make an action of a function that takes the state as a model, and returns a model.
+
+        Fields in ``writes`` are private copies, to assign or to edit in place. The model comes
+        from the first parameter's annotation unless a type is passed.
+        """
+
+        def decorate(fn: Callable[P, ModelOutcomeT]) -> ActionFunction[P, ModelOutcomeT]:
+            declared = ModelAction(fn, reads, writes, tags)
+            declared.declared_model = state_input_type or state_output_type
+            return _wrap(declared)
+
+        return decorate
+
+
+def named_action(given: object, name: str | None) -> Action:
+    """The action to register for one argument of ``with_actions``."""
+    declared = getattr(given, "action_function", given)
+    if isinstance(declared, FunctionAction) and declared is not given:
+        if not isinstance(given, ActionFunction) and callable(given):
+            declared = declared.with_function(given)  # a decorator above @action still runs
+        name = name or getattr(given, "__name__", declared.label)
+    if not isinstance(declared, Action):
+        what = getattr(given, "__name__", f"A {type(given).__name__}")
+        remedy = "decorate the function with @action(reads=..., writes=...)"
+        if isinstance(given, type) and issubclass(given, Action):
+            remedy = f"pass an instance, {what}()"
+        raise ActionError(f"{what} is not an action", action=name, remedy=remedy)
+    if not (name or declared.name):
+        what = type(declared).__name__
+        raise ActionError(f"The {what} action has no name", remedy=f"pass it as name={what}(...)")
+    return declared.with_name(name or declared.name)

@@ -1,0 +1,132 @@
+"""The actions that ``@action`` and ``@action.pydantic`` make of functions."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+from types import SimpleNamespace
+from typing import Any, Self, get_type_hints
+
+from typedburr.actions.base import ResultDict, SingleStepAction, checked_keys
+from typedburr.actions.parameters import Parameters
+from typedburr.analysis.wording import quoted
+from typedburr.errors import ActionError
+from typedburr.state import State
+from typedburr.state.copying import is_model_type
+
+
+class FunctionAction(SingleStepAction):
+    def __init__(
+        self,
+        fn: Callable[..., Any],
+        reads: Iterable[str],
+        writes: Iterable[str],
+        tags: Iterable[str] | None,
+    ) -> None:
+        self.fn = fn
+        """The function as it was written."""
+        self.label: str = getattr(fn, "__name__", type(fn).__name__)
+        self.reads = checked_keys(reads, "reads", self.label)
+        self.writes = checked_keys(writes, "writes", self.label)
+        self.tags = checked_keys(tags or [], "tags", self.label)
+        self.bound: Mapping[str, Any] = {}
+        self._unbound = self._accepted = Parameters.of(fn)
+        self._call = fn
+        self._is_async = _is_async(fn)
+
+    def with_params(self, /, **params: Any) -> Self:
+        """A copy with ``params`` fixed."""
+        changed = self.with_name(self.name)
+        changed.bound = {**self.bound, **params}
+        changed._accepted = self._unbound.without(changed.bound, self.label)
+        changed._call = partial(self.fn, **changed.bound)
+        return changed
+
+    def with_function(self, fn: Callable[..., Any]) -> Self:
+        """A copy that calls ``fn``: the same function as a method, or under a decorator."""
+        changed = self.with_name(self.name)
+        changed.fn = fn
+        changed._unbound = Parameters.of(fn)
+        changed._is_async = self._is_async or _is_async(fn)
+        return changed.with_params()
+
+    def run_and_update(self, state: State[Any], /, **inputs: Any) -> Any:
+        outcome = self._entry()(state, **inputs)
+        if self._is_async:
+            return self._finish_later(state, outcome)
+        return self._finish(state, outcome)
+
+    async def _finish_later(self, state: State[Any], pending: Any) -> tuple[ResultDict, State[Any]]:
+        return self._finish(state, await pending)
+
+    def is_async(self) -> bool:
+        return self._is_async
+
+    def _entry(self) -> Callable[..., Any]:
+        return self._call
+
+    def _signature(self) -> Parameters:
+        return self._accepted
+
+    _parameters = _signature
+
+
+def _is_async(fn: Callable[..., Any]) -> bool:
+    """A plain wrapper around an async function is taken to hand its coroutine on."""
+    candidates = (fn, inspect.unwrap(fn), type(fn).__call__)
+    return any(map(inspect.iscoroutinefunction, candidates))
+
+
+class ModelAction(FunctionAction):
+    """A function that takes the state as a pydantic model, and returns one."""
+
+    declared_model: type[Any] | None = None
+
+    @property
+    def model(self) -> type[Any] | None:
+        """The model that the function asks for, unless it leaves that to the application."""
+        if self.declared_model is None:
+            first = next(iter(inspect.signature(self.fn).parameters.values()))
+            holder = SimpleNamespace(__annotations__={"state": first.annotation})
+            namespace = getattr(inspect.unwrap(self.fn), "__globals__", {})
+            # A postponed annotation cannot name a class that is local to a function.
+            with suppress(NameError):
+                hint = get_type_hints(holder, namespace)["state"]
+                if isinstance(hint, type) and is_model_type(hint):
+                    self.declared_model = hint
+        return self.declared_model
+
+    def _entry(self) -> Callable[..., Any]:
+        return self._call_with_model
+
+    def _call_with_model(self, state: State[Any], /, **inputs: Any) -> Any:
+        from typedburr.state.models.editing import Editing
+
+        editing = Editing(self._model_for(state), state, self.name or self.label, self)
+        outcome = self._call(editing.model, **inputs)
+        return _paired(editing, outcome) if self._is_async else (editing, outcome)
+
+    def _model_for(self, state: State[Any]) -> type[Any]:
+        own, applications = self.model, state.typing_system.state_type()
+        if is_model_type(applications) and issubclass(applications, own or object):
+            return applications
+        if own is None:
+            raise ActionError(
+                f"Action {quoted(self.name)} is in the model style, but has no model",
+                action=self.name,
+                remedy="annotate its first parameter with a pydantic model, or type the application",
+            )
+        return own
+
+    def _finish(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
+        editing, returned = outcome
+        result: ResultDict = {}
+        if isinstance(returned, tuple) and len(returned) == 2:
+            result, returned = self._as_result(returned[0]), returned[1]
+        if not is_model_type(type(returned)):
+            raise self._wrong_return(returned, "in the place of a model", "end with return state")
+        return result, editing.apply(returned)
+
+
+async def _paired(editing: object, pending: Any) -> tuple[object, Any]:
+    return editing, await pending

@@ -1,0 +1,7 @@
+"""Building an application, and the loop that runs it."""
+
+from typedburr.application.builder import ApplicationBuilder
+from typedburr.application.context import ApplicationContext, ParentPointer
+from typedburr.application.core import Application
+
+__all__ = ["Application", "ApplicationBuilder", "ApplicationContext", "ParentPointer"]

@@ -1,0 +1,159 @@
+"""``ApplicationBuilder``."""
+
+import uuid
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
+
+from typedburr.analysis import facts
+from typedburr.application.context import Identity, ParentPointer
+from typedburr.application.core import Application
+from typedburr.application.source_check import check_sources
+from typedburr.errors import GraphError, StateTypeError
+from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
+from typedburr.graph.builder import ActionLike, TransitionSpec
+from typedburr.state import State
+from typedburr.state.commit import initial_state
+from typedburr.state.copying import is_model_type
+from typedburr.state.core import ModelT_co, make_state
+from typedburr.state.models.typing_system import PydanticTypingSystem
+from typedburr.state.typing_system import UNTYPED, TypingSystem
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+DataT = TypeVar("DataT")
+PydanticT = TypeVar("PydanticT", bound="BaseModel")
+
+
+class ApplicationBuilder(Generic[ModelT_co]):
+    """Collects the parts of an application. Each method changes the builder and returns it."""
+
+    def __init__(self) -> None:
+        self._graph = GraphBuilder()
+        self._entrypoint: str | None = None
+        self._typing: TypingSystem[Any] | None = None
+        self._states: list[object] = []
+        self._app_id: str | None = None
+        self._partition_key: str | None = None
+        self._sequence_id: int | None = None
+        self._spawned_by: ParentPointer | None = None
+
+    def with_actions(self, /, *action_list: ActionLike, **action_dict: ActionLike) -> Self:
+        """Add actions: under their own names, or under those of the keywords."""
+        self._graph.with_actions(*action_list, **action_dict)
+        return self
+
+    def with_transitions(self, *transitions: TransitionSpec) -> Self:
+        """Add ``(source or sources, target[, condition])``. The first true one is taken."""
+        self._graph.with_transitions(*transitions)
+        return self
+
+    def with_graph(self, graph: Graph) -> Self:
+        """Add the actions and transitions of ``graph``."""
+        return self.with_graphs(graph)
+
+    def with_graphs(self, *graphs: Graph) -> Self:
+        self._graph.with_graphs(*graphs)
+        return self
+
+    def with_entrypoint(self, action: str) -> Self:
+        """Name the action that runs first."""
+        self._entrypoint = action
+        return self
+
+    def with_typing(self, typing_system: TypingSystem[DataT]) -> "ApplicationBuilder[DataT]":
+        """Have the initial state and every write validated."""
+        if not isinstance(typing_system, TypingSystem):
+            problem = "with_typing() takes a typing system"
+            raise StateTypeError(problem, remedy="pass PydanticTypingSystem(Model)")
+        self._typing = typing_system
+        retyped: Any = self
+        return retyped  # type: ignore[no-any-return]
+
+    @overload
+    def with_state(self, state: PydanticT, /, **values: Any) -> "ApplicationBuilder[PydanticT]": ...
+    @overload
+    def with_state(self, state: object = None, /, **values: Any) -> Self: ...
+    def with_state(self, state: object = None, /, **values: Any) -> Any:
+        """Add to the initial state: a model, which also types the application, a State, or keys."""
+        named = values.get("state")
+        if state is None and len(values) == 1 and (isinstance(named, State) or _is_model(named)):
+            state, values = named, {}
+        if _is_model(state):
+            state = PydanticTypingSystem(state.__class__).construct_state(state)  # type: ignore[type-var]
+        if state is not None:
+            self._states.append(State(state) if type(state) is dict else state)
+        if values:
+            self._states.append(State(values))
+        return self
+
+    def with_identifiers(
+        self,
+        app_id: str | None = None,
+        partition_key: str | None = None,
+        sequence_id: int | None = None,
+    ) -> Self:
+        """Set the id (by default a new UUID), the partition key, or the last step's number."""
+        self._app_id = self._app_id if app_id is None else app_id
+        self._partition_key = self._partition_key if partition_key is None else partition_key
+        self._sequence_id = self._sequence_id if sequence_id is None else sequence_id
+        return self
+
+    def with_spawning_parent(
+        self, app_id: str, sequence_id: int, partition_key: str | None = None
+    ) -> Self:
+        """Record the step of another application that started this one."""
+        self._spawned_by = ParentPointer(app_id, partition_key, sequence_id)
+        return self
+
+    def build(self) -> Application[ModelT_co]:
+        """Check the graph, each action's source and the initial state, and make the application."""
+        given = self._given_state()
+        typing = given.typing_system
+        fields = typing.field_names()
+        model = None
+        if fields is not None:
+            model = facts.Model(typing.state_type().__name__, dict.fromkeys(fields, facts.Field()))
+        problems = []
+        if self._entrypoint is None:
+            problems.append(GraphError("There is no entrypoint", remedy="call with_entrypoint()"))
+        graph = self._graph._build(ApplicationGraph, self._entrypoint, model, given, problems)
+        graph.entrypoint = graph.get_action(self._entrypoint or "")
+        check_sources(graph._plans.values())
+
+        prior, number = given._position
+        if prior is not None:
+            graph.get_action(prior)
+        position = prior, number if self._sequence_id is None else self._sequence_id
+        app_id = str(uuid.uuid4()) if self._app_id is None else self._app_id
+        identity = Identity(app_id, self._partition_key, self._spawned_by)
+        return Application(graph, initial_state(given, position), identity)
+
+    def _given_state(self) -> State[Any]:
+        """All that ``with_state`` was given, as one State under the application's typing."""
+        states = [self._as_state(each) for each in self._states]
+        implied = (state.typing_system for state in states if state.typing_system is not UNTYPED)
+        typing = self._typing or next(implied, UNTYPED)
+        merged = make_state({}, typing, (None, None), {}, ())
+        for state in states:
+            merged._values.update(state._values)
+            if typing.vouched_for_by(state.typing_system):
+                merged._committed.update(state._committed)
+            if state._position != (None, None):
+                merged._position = state._position
+        return merged
+
+    def _as_state(self, given: object) -> State[Any]:
+        if isinstance(given, State):
+            return given
+        if self._typing is not None and isinstance(given, self._typing.state_type()):
+            return self._typing.construct_state(given)
+        if isinstance(given, Mapping):
+            return State(given)
+        what = f"the class {given.__name__}" if isinstance(given, type) else type(given).__name__
+        remedy = "pass a State, an instance of a pydantic model, or keywords"
+        raise StateTypeError(f"with_state() cannot make a state of {what}", remedy=remedy)
+
+
+def _is_model(value: object) -> bool:
+    return is_model_type(type(value))

@@ -1,0 +1,228 @@
+"""The conditions on transitions."""
+
+import ast
+import builtins
+import operator
+from collections.abc import Callable, Container, Iterable
+from functools import lru_cache
+from typing import Any, ClassVar
+
+from typedburr.analysis import conditions as grammar
+from typedburr.analysis.wording import quoted
+from typedburr.errors import ConditionKeyError, GraphError, MissingKeyError
+from typedburr.state import State
+from typedburr.state.contract import Contract
+from typedburr.state.view import open_view
+
+_OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "lt": operator.lt,
+    "lte": operator.le,
+    "gt": operator.gt,
+    "gte": operator.ge,
+    "in": lambda value, options: value in options,
+    "notin": lambda value, options: value not in options,
+    "contains": operator.contains,
+    "is": operator.is_,
+    "isnot": operator.is_not,
+}
+
+
+class Condition:
+    """A test of the state that sees only ``keys``. Combine them with ``&``, ``|`` and ``~``."""
+
+    KEY: ClassVar[str] = "PROCEED"
+    default: ClassVar["Condition"]
+
+    def __init__(
+        self, keys: Iterable[str], resolver: Callable[[State[Any]], object], name: str | None = None
+    ) -> None:
+        if isinstance(keys, str) or callable(keys) or not callable(resolver):
+            raise GraphError(
+                "A condition takes a function and a list of keys",
+                remedy='write lmda(lambda state: ..., ["key"])',
+            )
+        self._resolver = resolver
+        self._name = name or f"lmda_{getattr(resolver, '__name__', 'function')}_"
+        self._keys = tuple(dict.fromkeys(keys))
+        self._contract = Contract(self._name, self._keys, (), kind="Condition")
+
+    @staticmethod
+    def when(**tests: Any) -> "Condition":
+        """True if every test is: ``when(mode="chat", turns__lt=3)``.
+
+        A key may end in ``__eq``, ``__ne``, ``__lt``, ``__lte``, ``__gt``, ``__gte``, ``__in``,
+        ``__notin``, ``__contains``, ``__is`` or ``__isnot``.
+        """
+        return _When(tests)
+
+    @staticmethod
+    def expr(expr: str) -> "Condition":
+        """True if a Python expression over the state's keys is: ``expr("len(items) > limit")``.
+
+        It is for the programmer's own text: the allow-list is no sandbox.
+        """
+        return _expression(expr)
+
+    @staticmethod
+    def lmda(resolver: Callable[[State[Any]], object], state_keys: Iterable[str]) -> "Condition":
+        """True if ``resolver`` says so, given a State with just ``state_keys``."""
+        return Condition(state_keys, resolver)
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def reads(self) -> list[str]:
+        return list(self._keys)
+
+    @property
+    def resolver(self) -> Callable[[State[Any]], bool]:
+        return lambda state: bool(self.holds(state))
+
+    def holds(self, state: State[Any]) -> object:
+        """Something true if the condition is."""
+        return self._resolver(open_view(state, self._contract, state._position))
+
+    def run(self, state: State[Any]) -> dict[str, bool]:
+        return {self.KEY: bool(self.holds(state))}
+
+    def __and__(self, other: "Condition") -> "Condition":
+        return _Combined(all, "&", self, other) if isinstance(other, Condition) else NotImplemented
+
+    def __or__(self, other: "Condition") -> "Condition":
+        return _Combined(any, "|", self, other) if isinstance(other, Condition) else NotImplemented
+
+    def __invert__(self) -> "Condition":
+        return _Not(self)
+
+    def __repr__(self) -> str:
+        return f"condition: {self.name}"
+
+    def _look_up(self, state: State[Any], key: str) -> Any:
+        """The slow way to a key: it is a position key, or missing."""
+        try:
+            return state[key]
+        except MissingKeyError:
+            raise state._missing(key, ConditionKeyError) from None
+
+
+class _When(Condition):
+    def __init__(self, tests: dict[str, Any]) -> None:
+        self._given = tests
+        self._tests = []
+        names = []
+        for keyword, operand in tests.items():
+            key, suffix = grammar.split_keyword(keyword)
+            if suffix in ("in", "notin") and not isinstance(operand, Container):
+                problem = f"when({keyword}=...) needs a list or another container"
+                raise GraphError(problem, key=key, remedy=f"write {keyword}=[...]")
+            self._tests.append((key, _OPERATIONS[suffix], operand))
+            shown = operand if suffix == "eq" else repr(operand)
+            names.append(f"{key}{grammar.OPERATORS[suffix]}{shown}")
+        self._name = ", ".join(sorted(names))
+        self._keys = tuple(dict.fromkeys(key for key, _, _ in self._tests))
+
+    def holds(self, state: State[Any]) -> object:
+        values = state._values
+        for key, operation, operand in self._tests:
+            if not operation(values[key] if key in values else self._look_up(state, key), operand):
+                return False
+        return True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _When, (self._given,)
+
+
+class _Expression(Condition):
+    def __init__(self, text: str) -> None:
+        try:
+            parsed = grammar.parse_expression(text)
+            self._function = _compile(parsed)
+        except (grammar.RefusedExpression, SyntaxError, RecursionError) as refusal:
+            raise GraphError(
+                f"expr({quoted(text[:200])}) is refused: {refusal}",
+                remedy="use lmda(function, keys) for what an expression cannot say",
+            ) from None
+        self._name = text
+        self._keys = parsed.keys
+
+    def holds(self, state: State[Any]) -> object:
+        values = state._values
+        arguments = []
+        for key in self._keys:  # a comprehension would cost a call
+            arguments.append(values[key] if key in values else self._look_up(state, key))
+        return self._function(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Expression, (self._name,)
+
+
+_expression = lru_cache(maxsize=1024)(_Expression)
+
+
+def _compile(expression: grammar.Expression) -> Callable[..., object]:
+    """A function of the expression's keys."""
+    tree: Any = ast.parse(f"lambda {', '.join(expression.keys)}: 0", mode="eval")
+    tree.body.body = expression.tree
+    names = {grammar.BUILTIN_PREFIX + name: getattr(builtins, name) for name in grammar.BUILTINS}
+    function: Callable[..., object] = eval(
+        compile(tree, "<expr>", "eval"), {"__builtins__": {}, **names}
+    )
+    return function
+
+
+class _Combined(Condition):
+    def __init__(
+        self, combine: Callable[[Iterable[object]], bool], symbol: str, *operands: Condition
+    ) -> None:
+        self._combine = combine
+        self._operands: list[Condition] = []
+        names = []
+        for operand in operands:
+            alike = isinstance(operand, _Combined) and operand._combine is combine
+            self._operands += (
+                operand._operands if isinstance(operand, _Combined) and alike else [operand]
+            )
+            names.append(operand.name if alike else _grouped(operand))
+        self._name = f" {symbol} ".join(names)
+        self._keys = tuple(dict.fromkeys(key for operand in operands for key in operand._keys))
+
+    def holds(self, state: State[Any]) -> object:
+        return self._combine(operand.holds(state) for operand in self._operands)
+
+
+class _Not(Condition):
+    def __init__(self, operand: Condition) -> None:
+        self._operand = operand
+        self._name = f"~{_grouped(operand)}"
+        self._keys = operand._keys
+
+    def holds(self, state: State[Any]) -> object:
+        return not self._operand.holds(state)
+
+
+def _grouped(condition: Condition) -> str:
+    return f"({condition.name})" if isinstance(condition, _Combined) else condition.name
+
+
+class _Default(Condition):
+    def __init__(self) -> None:
+        self._name = "default"
+        self._keys = ()
+
+    def holds(self, state: State[Any]) -> object:
+        return True
+
+    def __reduce__(self) -> str:
+        return "default"
+
+
+when = Condition.when
+expr = Condition.expr
+lmda = Condition.lmda
+default: Condition = _Default()
+"""Always true: the way out when no earlier transition is taken."""
+Condition.default = default

@@ -1,0 +1,89 @@
+"""A checked graph of actions, and the way from one action to the next."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from typedburr.actions import Action
+from typedburr.actions.plan import Plan
+from typedburr.analysis.wording import listed, near_match, quoted
+from typedburr.errors import GraphError, TypedBurrError
+from typedburr.graph.conditions import Condition, default
+from typedburr.state import State
+
+
+class Transition(NamedTuple):
+    from_: Action
+    to: Action
+    condition: Condition
+
+
+class Graph:
+    """Actions and transitions, as ``GraphBuilder.build`` returns them."""
+
+    def __init__(self, plans: Iterable[Plan], edges: Iterable[tuple[str, str, Condition]]) -> None:
+        self._plans = {plan.name: plan for plan in plans}
+        self._edges = list(edges)
+        self._exits: dict[str, list[tuple[Condition, Plan]]] = {name: [] for name in self._plans}
+        for source, target, condition in self._edges:
+            self._exits[source].append((condition, self._plans[target]))
+
+    @property
+    def actions(self) -> list[Action]:
+        return [plan.action for plan in self._plans.values()]
+
+    @property
+    def transitions(self) -> list[Transition]:
+        """In the order they are tried, with one for each action of a list or a tag."""
+        plans = self._plans
+        return [Transition(plans[a].action, plans[b].action, test) for a, b, test in self._edges]
+
+    def get_action(self, action_name: str) -> Action:
+        return self._plan(action_name).action
+
+    def get_actions_by_tag(self, tag: str) -> list[Action]:
+        tagged = [plan.action for plan in self._plans.values() if tag in plan.tags]
+        if not tagged:
+            tags = {each for plan in self._plans.values() for each in plan.tags}
+            raise GraphError(
+                f"No action has the tag {quoted(tag)}", suggestion=near_match(tag, tags)
+            )
+        return tagged
+
+    def get_next_node(
+        self, prior_step: str | None, state: State[Any], entrypoint: str
+    ) -> Action | None:
+        """The action to run after ``prior_step``, or ``None`` if no transition is taken."""
+        if prior_step is None:
+            return self.get_action(entrypoint)
+        plan = self._follow(self._plan(prior_step).name, state)
+        return plan.action if plan else None
+
+    def _plan(self, name: str) -> Plan:
+        if name not in self._plans:
+            raise GraphError(
+                f"The graph has no action {quoted(name)}",
+                suggestion=near_match(name, self._plans),
+                remedy=f"its actions are {listed(self._plans)}",
+            )
+        return self._plans[name]
+
+    def _follow(self, source: str, state: State[Any]) -> Plan | None:
+        for condition, target in self._exits[source]:
+            try:
+                if condition is default or condition.holds(state):
+                    return target
+            except Exception as error:
+                if isinstance(error, TypedBurrError):
+                    error.edge = source, target.name
+                error.add_note(
+                    f"Raised by the condition of the transition {quoted(source)} -> "
+                    f"{quoted(target.name)}"
+                )
+                raise
+        return None
+
+
+class ApplicationGraph(Graph):
+    """An application's graph, which has an entrypoint."""
+
+    entrypoint: Action

@@ -1,0 +1,81 @@
+"""From the State that an action or a caller hands over to the State that is kept."""
+
+from typing import Any
+
+from typedburr.state.copying import may_change, same
+from typedburr.state.core import Position, State, make_state
+from typedburr.state.deltas import Changes, DeleteField, SetFields, Values
+from typedburr.state.typing_system import UNTYPED, TypingSystem
+from typedburr.state.view import View
+
+
+def commit(view: View, returned: State[Any], position: Position) -> State[Any]:
+    """Hold what an action returned to its contract, and apply it to the whole state."""
+    before, contract, typing = view._committed, view._contract, view._typing
+    if type(returned) is View and returned._committed is before and returned._contract is contract:
+        changes = returned._changes
+    else:
+        changes = _changes_in_foreign(view, returned)
+    writes = contract.write_set
+    values = before.copy()
+    for kind, operands in changes:
+        if not writes.issuperset(operands):
+            key = next(key for key in operands if key not in writes)
+            raise contract.undeclared_write(key, kind.verb)
+        kind.apply(values, operands)
+    if typing is not UNTYPED and changes:
+        values, changes = typing.validate_changes(before, values, changes)
+    for key in contract.writes:
+        if key not in values and not any(k is DeleteField and key in keys for k, keys in changes):
+            raise contract.missing_write(key)
+    return make_state(values, typing, position, values, changes)
+
+
+def _changes_in_foreign(view: View, returned: State[Any]) -> Changes:
+    """A State that is not derived from the action's own writes its new and changed keys."""
+    before, writes = view._committed, view._contract.write_set
+    written = {
+        key: value
+        for key, value in returned._values.items()
+        if key not in before
+        or not same(before[key], value)
+        or (key in writes and may_change(value))
+    }
+    return ((SetFields, written),) if written else ()
+
+
+def initial_state(given: State[Any], position: Position) -> State[Any]:
+    """The first state of an application. Values that its model has passed are not checked again."""
+    trusted = given._committed
+    before = {k: v for k, v in given._values.items() if k in trusted and trusted[k] is v}
+    written = {k: v for k, v in given._values.items() if k not in before}
+    changes: Changes = ((SetFields, written),) if written else ()
+    return _validated(before, given._values, changes, given._typing, position, initial=True)
+
+
+def replacement(current: State[Any], given: State[Any], position: Position) -> State[Any]:
+    """``given`` in the place of ``current``, with what differs validated as a write."""
+    before, values = current._values, given._values.copy()
+    written = {}
+    for key, value in given._values.items():
+        if key in before and same(before[key], value) and not may_change(value):
+            values[key] = before[key]
+        else:
+            written[key] = value
+    deleted = dict.fromkeys(key for key in before if key not in values)
+    changes = tuple(filter(lambda c: c[1], [(DeleteField, deleted), (SetFields, written)]))
+    return _validated(before, values, changes, current._typing, position, initial=False)
+
+
+def _validated(
+    before: Values,
+    values: Values,
+    changes: Changes,
+    typing: TypingSystem[Any],
+    position: Position,
+    *,
+    initial: bool,
+) -> State[Any]:
+    if typing is not UNTYPED:
+        values, changes = typing.validate_changes(before, values.copy(), changes, initial=initial)
+    return make_state(values, typing, position, values, changes)

@@ -1,0 +1,185 @@
+"""Containers that refuse to change, yet pass for the builtins they derive from."""
+
+import copy
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable
+from functools import cache
+from typing import Any, ClassVar, NoReturn
+
+from typedburr.errors import StateMutationError
+
+ATOMS = frozenset({str, int, float, bool, type(None), bytes, complex})
+
+_MUTATORS: dict[type, str] = {
+    list: "append clear extend insert pop remove reverse sort "
+    "__setitem__ __delitem__ __iadd__ __imul__",
+    dict: "clear pop popitem setdefault update __setitem__ __delitem__ __ior__",
+    OrderedDict: "move_to_end",
+    set: "add clear discard pop remove update difference_update intersection_update "
+    "symmetric_difference_update __ior__ __iand__ __isub__ __ixor__",
+}
+
+
+class InPlaceChange(StateMutationError):
+    """Raised by a frozen value, which does not know the key that it is stored under."""
+
+    __slots__ = ("target",)  # a slot, so that pickle leaves the state's value behind
+
+    def __init__(self, problem: str, target: object = None) -> None:
+        super().__init__(problem, remedy=spelling("key", target))
+        self.target = target
+
+
+def spelling(key: str, value: object) -> str:
+    """How to change ``value``, which is stored under ``key``, without touching it."""
+    ways = f"state.update({key}=changed_copy)"
+    if isinstance(value, list):
+        ways = f"state.append({key}=item), state.extend({key}=items) or {ways}"
+    return (
+        f"return {ways}; copy.deepcopy(value) makes a copy to edit. In the model style, list "
+        "the field in writes. A client or other live object belongs in .bind() or inputs"
+    )
+
+
+def refuse(target: object, *_args: object, **_kwargs: object) -> NoReturn:
+    kind = ordinary_type(target).__name__
+    raise InPlaceChange(f"A {kind} in a State cannot be changed in place", target)
+
+
+class StandIn:
+    """One of our subclasses of a container. Whatever is made from it is of the ordinary type."""
+
+    __slots__ = ()
+    ordinary: ClassVar[type[Any]]
+
+    def __init_subclass__(cls) -> None:
+        """Keep a user's own class from hearing of this subclass."""
+
+    def __new__(cls, /, *args: Any, **kwargs: Any) -> Any:
+        # Libraries rebuild a container with type(value)(items).
+        return cls.ordinary(*args, **kwargs)
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        from typedburr.state.copying import shallow_copy
+
+        return copy.copy, (shallow_copy(self),)
+
+    def __repr__(self) -> str:
+        return repr(copy.copy(self))
+
+
+class Frozen(StandIn):
+    """A container that cannot change, and holds only values that cannot."""
+
+    __slots__ = ()
+
+    def __init_subclass__(cls) -> None:
+        for base, names in _MUTATORS.items():
+            if issubclass(cls, base):
+                for name in (*names.split(), "__init__"):
+                    if name not in vars(cls):
+                        setattr(cls, name, refuse)
+
+
+class FrozenList(Frozen, list[Any]):
+    __slots__ = ()
+    ordinary = list
+
+
+class FrozenDict(Frozen, dict[Any, Any]):
+    __slots__ = ()
+    ordinary = dict
+
+
+class FrozenSet(Frozen, set[Any]):
+    __slots__ = ()
+    ordinary = set
+
+
+class FrozenFields(Frozen, dict[str, Any]):
+    """The ``__dict__`` of a frozen pydantic model."""
+
+    __slots__ = ("model",)
+    ordinary = dict
+    model: type[Any]
+
+    def __setitem__(self, name: str, value: object) -> None:
+        from typedburr.state.copying import same
+
+        if name not in self.model.__pydantic_fields__:
+            dict.__setitem__(self, name, value)  # a cached_property keeps its result here
+        # pydantic reruns a model's validators when it is nested in another, and many assign.
+        elif name not in self or not same(self[name], value):
+            refuse(self)
+
+
+def ordinary_type(value: object) -> type[Any]:
+    """The type that ``value`` has for its user."""
+    if type(value) is FrozenFields:
+        return value.model
+    return value.ordinary if isinstance(value, StandIn) else value.__class__
+
+
+def frozen_list(items: list[Any]) -> FrozenList:
+    """A frozen list of items that are frozen already."""
+    frozen = list.__new__(FrozenList)
+    list.extend(frozen, items)
+    return frozen
+
+
+def frozen_dict(entries: dict[Any, Any]) -> FrozenDict:
+    """A frozen dict of values that are frozen already."""
+    frozen = dict.__new__(FrozenDict)
+    dict.update(frozen, entries)
+    return frozen
+
+
+@cache
+def frozen_subclass(ordinary: type[Any]) -> type[Any]:
+    """The frozen twin of a subclass of ``list``, ``dict`` or ``set``."""
+    members: dict[str, object] = {"ordinary": ordinary, "__slots__": ()}
+    members.update(__setattr__=refuse, __delattr__=refuse)
+    if issubclass(ordinary, defaultdict):
+        members["__missing__"] = _default_without_storing
+    make: Callable[..., type[Any]] = type(ordinary)
+    return make(ordinary.__name__, (Frozen, ordinary), members)
+
+
+def _default_without_storing(mapping: defaultdict[Any, Any], key: object) -> object:
+    from typedburr.state.copying import freeze
+
+    if mapping.default_factory is None:
+        raise KeyError(key)
+    return freeze(mapping.default_factory())
+
+
+@cache
+def guard_model(model: type[Any]) -> None:
+    """Close the ways in which pydantic changes an instance without calling its ``__dict__``.
+
+    The guards go on the class itself, so that frozen instances keep their exact type.
+    Other instances behave as before.
+    """
+    config = model.model_config
+    _guard(model, "__delattr__")
+    if config.get("validate_assignment") or config.get("extra") == "allow":
+        _guard(model, "__setattr__")
+
+
+def _guard(model: type[Any], method: str) -> None:
+    original = vars(model).get(method)
+
+    def guarded(self: Any, name: str, *value: object) -> None:
+        fields = self.__dict__
+        if type(fields) is FrozenFields and not name.startswith("_"):
+            if value and name in type(self).__pydantic_fields__:
+                fields[name] = value[0]
+                return
+            if not hasattr(getattr(type(self), name, None), "attrname"):  # a cached_property
+                refuse(fields)
+        if original is None:
+            getattr(super(model, self), method)(name, *value)
+        else:
+            original(self, name, *value)
+
+    setattr(model, method, guarded)

@@ -1,0 +1,1 @@
+"""State typed by a pydantic model. Only ``schema`` and ``validation`` import pydantic."""

@@ -1,0 +1,32 @@
+"""The model that ``state.data`` is."""
+
+from typing import Any
+
+from typedburr.errors import StateMutationError
+from typedburr.state.copying import assemble_model
+from typedburr.state.core import State
+from typedburr.state.frozen import FrozenFields, guard_model, spelling
+from typedburr.state.models.scoped import Scope, field_values, private_values
+from typedburr.state.view import View
+
+
+def read_only_model(model: type[Any], state: State[Any]) -> Any:
+    """``state.data``."""
+    fields = model.__pydantic_fields__
+    if type(state) is not View:
+        frozen = dict.__new__(FrozenFields)
+        frozen.model = model
+        guard_model(model)
+        dict.update(frozen, field_values(model, fields, state._values))
+        return assemble_model(model, frozen, frozen, private_values(model, state._values))
+
+    def hidden(name: str) -> Exception | None:
+        return None if state.can_see(name) else state._contract.undeclared_read(name)
+
+    start = field_values(model, [*state._contract.reads, *state._values], state._values)
+    scope = Scope(start, (), {}, hidden, _read_only)
+    return scope.instance(model, private_values(model, state._committed))
+
+
+def _read_only(name: str) -> Exception:
+    return StateMutationError("state.data is read-only", key=name, remedy=spelling(name, None))

@@ -1,0 +1,238 @@
+"""An instance of the user's model whose fields obey a contract and are copied when reached."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from functools import cache
+from typing import Any, ClassVar, Self
+
+from typedburr.analysis.wording import quoted
+from typedburr.errors import MissingKeyError
+from typedburr.state.copying import assemble_model, freeze, shallow_copy
+from typedburr.state.deltas import Values
+from typedburr.state.drafts import Drafts, Settler, Sources
+from typedburr.state.frozen import ATOMS
+
+
+class MissingFieldError(MissingKeyError, AttributeError):
+    """A field without a default, which nothing has written yet."""
+
+
+class Scope(dict[str, Any]):
+    """The ``__dict__`` of a scoped model: the fields within reach, and what may be done to them."""
+
+    __slots__ = ("assigned", "drafts", "editable", "hidden", "refusal", "sources", "start")
+
+    def __init__(
+        self,
+        start: Values,
+        editable: Collection[str],
+        sources: Sources,
+        hidden: Callable[[str], Exception | None] | None = None,
+        refusal: Callable[[str], Exception] | None = None,
+    ) -> None:
+        super().__init__(start)
+        self.start = start
+        """The frozen values that the fields had at first."""
+        self.editable = editable
+        self.sources = sources
+        self.hidden = hidden
+        """Gives the error for reading a field that is out of reach."""
+        self.refusal = refusal
+        """Gives the error for assigning a field that is not editable."""
+        self.assigned: set[str] = set()
+        self.drafts: dict[str, Drafts] = {}
+
+    @classmethod
+    def of_whole(
+        cls, model: type[Any], values: Values, sources: Sources, private: Values | None
+    ) -> Any:
+        """A ``model`` with every field editable, as its validators expect."""
+        fields = model.__pydantic_fields__
+        start = values | default_values(model, fields.keys() - values.keys(), values)
+        return cls(start, fields, sources).instance(model, private)
+
+    def instance(self, model: type[Any], private: Values | None) -> Any:
+        return assemble_model(_scoped_class(model), self, self, private)
+
+    def reach(self, name: str) -> Any:
+        """A field's value, which from now on is a private copy if the field is editable."""
+        if name not in self.drafts:
+            self.drafts[name] = Drafts(self.sources, lazy=True)
+        value = self[name] = self.drafts[name].convert(self[name])
+        return value
+
+    def edits(self) -> Values:
+        """The fields that were assigned or reached for editing, with their drafts."""
+        start, assigned = self.start, self.assigned
+        return {
+            name: value
+            for name, value in self.items()
+            if name in assigned
+            or name in self.drafts
+            or name not in start
+            or start[name] is not value
+        }
+
+    def was_written(self, name: str) -> bool:
+        """Whether a field counts as written even if it looks the same."""
+        return name in self.assigned or (name in self.drafts and self.drafts[name].exposed)
+
+    def duplicate(self) -> "Scope":
+        """The scope of a copy, which is held to the contract only if the action returns it."""
+        copy = Scope(self.start, self.editable, self.sources, self.hidden)
+        copy.clear()
+        copy.update(self)
+        copy.assigned = self.assigned.copy()
+        copy.drafts = self.drafts.copy()
+        return copy
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return dict, (self.copy(),)
+
+
+class _Field:
+    """Takes the place of one field in a scoped class."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instance: Any, owner: object = None) -> Any:
+        if instance is None or self.name not in instance.__dict__:
+            raise AttributeError(self.name)  # _Scoped.__getattr__ explains
+        scope: Scope = instance.__dict__
+        value = scope[self.name]
+        if type(value) in ATOMS or self.name not in scope.editable:
+            return value
+        return scope.reach(self.name)
+
+    def __set__(self, instance: Any, value: Any) -> None:
+        self._change(instance)[self.name] = value
+        instance.__pydantic_fields_set__.add(self.name)
+
+    def __delete__(self, instance: Any) -> None:
+        self._change(instance).pop(self.name, None)
+
+    def _change(self, instance: Any) -> Scope:
+        scope: Scope = instance.__dict__
+        if scope.refusal is not None and self.name not in scope.editable:
+            raise scope.refusal(self.name)
+        scope.assigned.add(self.name)
+        return scope
+
+
+class _Scoped:
+    """The first base of a scoped class. The user's model is the second."""
+
+    __slots__ = ()
+    __model__: ClassVar[type[Any]]
+    __dict__: Scope
+    __pydantic_private__: Values | None
+
+    def __init_subclass__(cls) -> None:
+        """Keep the user's model from hearing of this subclass."""
+
+    def __new__(cls, /, *args: Any, **kwargs: Any) -> Any:
+        return cls.__model__(*args, **kwargs)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type[Any]:
+        """pydantic compares and copies instances by this."""
+        return self.__model__
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self.__model__.__pydantic_fields__:
+            return self.__model__.__getattr__(self, name)
+        hidden = self.__dict__.hidden
+        raise (hidden and hidden(name)) or MissingFieldError(
+            f"The field {quoted(name)} has no default, and nothing has written it yet",
+            key=name,
+            remedy="give it a default, or a first value in with_state()",
+        )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        model = self.__model__
+        if name in model.__pydantic_fields__ or isinstance(getattr(model, name, None), property):
+            object.__setattr__(self, name, value)
+        elif name.startswith("_") or hasattr(model, name):
+            model.__setattr__(self, name, value)
+        else:
+            scope = self.__dict__
+            raise scope.refusal(name) if scope.refusal else AttributeError(name)
+
+    def __copy__(self) -> Self:
+        copy: Self = self.__dict__.duplicate().instance(self.__model__, self.__pydantic_private__)
+        return copy
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        copy = self.__copy__()
+        scope = copy.__dict__
+        scope.editable = self.__model__.__pydantic_fields__
+        settler, drafts = Settler(scope.sources, _revise), Drafts(scope.sources, lazy=False)
+        scope.update({name: drafts.convert(settler.convert(scope[name])) for name in scope})
+        return copy
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = self.__deepcopy__() if deep else self.__copy__()
+        copy.__dict__.update(update or {})
+        copy.__dict__.assigned.update(update or {})
+        return copy
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return shallow_copy, (shallow_copy(self),)
+
+    def __repr_args__(self) -> Iterable[tuple[str, Any]]:
+        """Computed fields are left out, as they may read what is out of reach."""
+        fields = self.__model__.__pydantic_fields__
+        return [(k, v) for k, v in self.__dict__.items() if k in fields and fields[k].repr]
+
+
+def _revise(before: Any, after: Any) -> Any:
+    from typedburr.state.models.validation import revise_nested
+
+    return revise_nested(before, after)
+
+
+@cache
+def _scoped_class(model: type[Any]) -> type[Any]:
+    members: dict[str, Any] = {name: _Field(name) for name in model.__pydantic_fields__}
+    members.update(__model__=model, __module__=model.__module__, __slots__=())
+    # type.__new__ skips pydantic's metaclass, which would collect the fields all over again.
+    scoped: type[Any] = type.__new__(type(model), model.__name__, (_Scoped, model), members)
+    return scoped
+
+
+def default_values(model: type[Any], names: Iterable[str], values: Values) -> Values:
+    """The frozen defaults of those of ``names`` that have one."""
+    defaults = {}
+    for name in names:
+        field = model.__pydantic_fields__[name]
+        # A factory may ask for the data, and for a field in it that does not exist yet.
+        awaited = (KeyError,) if field.default_factory_takes_validated_data else ()
+        if not field.is_required():
+            with suppress(*awaited):
+                default = field.get_default(call_default_factory=True, validated_data=values.copy())
+                defaults[name] = freeze(default, name)
+    return defaults
+
+
+def field_values(model: type[Any], names: Collection[str], values: Values) -> Values:
+    """The values of those ``names`` that are fields, with defaults for the absent ones."""
+    fields = model.__pydantic_fields__
+    present = {name: values[name] for name in names if name in values and name in fields}
+    if len(present) == len(names):
+        return present
+    absent = [name for name in names if name in fields and name not in values]
+    return present | default_values(model, absent, values) if absent else present
+
+
+def private_values(model: type[Any], values: Values) -> Values | None:
+    """Private attributes are not state: each instance gets them from ``model_post_init``."""
+    if model.__pydantic_post_init__ is None:
+        return None
+    whole = Scope.of_whole(model, values, {}, None)
+    with suppress(MissingKeyError):
+        whole.model_post_init(None)
+    private: Values | None = whole.__pydantic_private__
+    return private

@@ -1,0 +1,62 @@
+"""The typing system that validates every write with a pydantic model."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+from typing_extensions import TypeVar
+
+from typedburr.errors import StateTypeError
+from typedburr.state.copying import is_model_type
+from typedburr.state.core import State, make_state
+from typedburr.state.deltas import Changes, SetFields, Values
+from typedburr.state.typing_system import TypingSystem
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+ModelT = TypeVar("ModelT", bound="BaseModel", default=Any)
+
+
+class PydanticTypingSystem(TypingSystem[ModelT]):
+    """Keys are the fields of ``model_type``, and ``state.data`` is an instance of it."""
+
+    def __init__(self, model_type: type[ModelT]) -> None:
+        if not (isinstance(model_type, type) and is_model_type(model_type)):
+            raise StateTypeError(
+                "PydanticTypingSystem takes a pydantic model class",
+                remedy="pass the class itself, as in PydanticTypingSystem(Chat)",
+            )
+        from typedburr.state.models.data import read_only_model
+        from typedburr.state.models.validation import validator_for
+
+        self._model = model_type
+        self._validator = validator_for(model_type)
+        self._read_only = read_only_model
+
+    def state_type(self) -> type[ModelT]:
+        return self._model
+
+    def field_names(self) -> Collection[str]:
+        return self._model.__pydantic_fields__.keys()
+
+    def construct_data(self, state: State[Any]) -> ModelT:
+        data: ModelT = self._read_only(self._model, state)
+        return data
+
+    def construct_state(self, data: ModelT) -> State[ModelT]:
+        fields = type(data).__pydantic_fields__
+        values = {name: value for name, value in vars(data).items() if name in fields}
+        values = SetFields.prepare(values | (data.__pydantic_extra__ or {}))
+        trusted = values if isinstance(data, self._model) else {}
+        return make_state(values, self, (None, None), trusted, ())
+
+    def validate_changes(
+        self, before: Values, after: Values, changes: Changes, *, initial: bool = False
+    ) -> tuple[Values, Changes]:
+        return self._validator.validate(before, after, changes, initial=initial)
+
+    def vouched_for_by(self, other: TypingSystem[Any]) -> bool:
+        return issubclass(other.state_type(), self._model)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._model,)

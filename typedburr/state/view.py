@@ -1,0 +1,105 @@
+"""The State that an action gets: the keys it may see, and the changes it has made so far."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+from typedburr.analysis.conditions import POSITION_KEYS
+from typedburr.errors import MissingKeyError
+from typedburr.state.contract import Contract
+from typedburr.state.copying import SETTLED
+from typedburr.state.core import Position, State
+from typedburr.state.deltas import DeleteField, FieldDelta, SetFields, Values
+
+_new = object.__new__
+
+
+class View(State[Any]):
+    """``_values`` holds the visible keys alone; ``_committed`` is the whole state."""
+
+    __slots__ = ("_contract",)
+    _contract: Contract
+
+    def update(self, /, **updates: Any) -> Self:
+        # The commonest call in a step: it skips prepare() when there is nothing to freeze.
+        for key in updates:
+            if type(updates[key]) not in SETTLED:
+                SetFields.prepare(updates)
+                break
+        return self._derive(self._values | updates, (*self._changes, (SetFields, updates)))
+
+    def merge(self, other: Mapping[str, Any]) -> Self:
+        """As for any State, but a key that both have from the start is not written again."""
+        if not (type(other) is View and other.descends_from(self)):
+            return super().merge(other)
+        known = set(map(id, self._changes))
+        merged = self
+        for change in other._changes:
+            if id(change) not in known:
+                merged = merged._change(*change)
+        return merged
+
+    def descends_from(self, view: "View") -> bool:
+        return self._committed is view._committed and self._contract is view._contract
+
+    def can_see(self, key: object) -> bool:
+        if key in self._contract.read_set or key in self._values or key in POSITION_KEYS:
+            return True
+        return any(kind is SetFields and key in operands for kind, operands in self._changes)
+
+    def _derive(self, values: Values, changes: Any) -> Self:
+        view: Self = _new(View)  # type: ignore[assignment]
+        view._values = values
+        view._changes = changes
+        view._typing = self._typing
+        view._position = self._position
+        view._committed = self._committed
+        view._contract = self._contract
+        return view
+
+    def _change(self, kind: type[FieldDelta], operands: Values) -> Self:
+        values = self._values.copy()
+        if kind is SetFields or values.keys() >= operands.keys():
+            kind.apply(values, operands)
+        else:  # a hidden key changes when the step commits, and stays hidden
+            kind.apply(values, {k: v for k, v in operands.items() if self.can_see(k)})
+        return self._derive(values, (*self._changes, (kind, operands)))
+
+    def _narrow(self, values: Values, keys: Iterable[str]) -> Self:
+        kept = set(keys)
+        changes = (
+            (kind, {key: operand for key, operand in operands.items() if key in kept})
+            for kind, operands in self._changes
+        )
+        return self._derive(values, tuple(changes))
+
+    def _wipeable(self) -> Iterable[str]:
+        present = dict.fromkeys(self._committed)
+        for kind, operands in self._changes:
+            (DeleteField if kind is DeleteField else SetFields).apply(present, operands)
+        return present | dict.fromkeys(self._contract.writes)
+
+    def _not_in_values(self, key: Any, default: Any) -> Any:
+        if not self.can_see(key):
+            raise self._contract.undeclared_read(key)
+        return super()._not_in_values(key, default)
+
+    def _missing(self, key: str, error: type[MissingKeyError] = MissingKeyError) -> MissingKeyError:
+        whole = State(dict.fromkeys(self._committed.keys() - {key}))
+        missing = whole._missing(key, error)
+        missing.action = self._contract.action
+        return missing
+
+
+def open_view(state: State[Any], contract: Contract, position: Position) -> View:
+    """``state`` as the holder of ``contract`` sees it."""
+    view = _new(View)
+    view._committed = committed = state._values
+    view._values = visible = {}
+    for key in contract.reads:
+        if key in committed:
+            visible[key] = committed[key]
+    view._changes = ()
+    view._typing = state._typing
+    view._position = position
+    view._contract = contract
+    return view
