@@ -1,0 +1,5 @@
+import sys
+
+from typedburr.cli import main
+
+sys.exit(main())
