@@ -1,0 +1,70 @@
+"""Routes mypy's hooks. The work is done in the modules that they lead to."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from mypy.nodes import TypeInfo
+from mypy.options import Options
+from mypy.plugin import (
+    AnalyzeTypeContext,
+    FunctionContext,
+    MethodContext,
+    MethodSigContext,
+    Plugin,
+    ReportConfigContext,
+)
+from mypy.types import FunctionLike, Type
+
+from typedburr_mypy import bind, caching, keys, names, trigger
+from typedburr_mypy.reporting import Reporter
+from typedburr_mypy.sources import Sources
+
+
+class TypedBurrPlugin(Plugin):
+    """Hooks are returned for as few names as can be: mypy then asks no further plugin."""
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self._sources = Sources(options, lambda: self._modules or {})
+        self._reporter = Reporter(self._sources, self.lookup_fully_qualified)
+
+    def report_config_data(self, ctx: ReportConfigContext) -> Any:
+        return caching.config_data(self._sources, ctx.id, ctx.path)
+
+    def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
+        return self._on_str if fullname == trigger.NAME_TYPE else None
+
+    def get_function_hook(self, fullname: str) -> Callable[[FunctionContext], Type] | None:
+        return self._on_object if fullname == trigger.CALLEE else None
+
+    def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
+        owner, _, method = fullname.rpartition(".")
+        return keys.read_type if method in keys.READS and self._is_state(owner) else None
+
+    def get_method_signature_hook(
+        self, fullname: str
+    ) -> Callable[[MethodSigContext], FunctionLike] | None:
+        owner, _, method = fullname.rpartition(".")
+        if method in keys.WRITES and self._is_state(owner):
+            return partial(keys.write_signature, method)
+        return bind.signature if fullname == names.BIND else None
+
+    def _on_str(self, ctx: AnalyzeTypeContext) -> Type:
+        if (tree := trigger.starting_module(ctx)) is not None:
+            self._reporter.prepare(tree)
+        return trigger.plain_str(ctx)
+
+    def _on_object(self, ctx: FunctionContext) -> Type:
+        if trigger.is_call(ctx.context):
+            self._reporter.report(ctx.api)
+        return ctx.default_return_type
+
+    def _is_state(self, name: str) -> bool:
+        """A hook is named for the receiver's class, which may be a subclass."""
+        if name in names.STATES:
+            return True
+        unrelated = "." not in name or name.startswith(("builtins.", "typing."))
+        symbol = None if unrelated else self.lookup_fully_qualified(name)
+        cls = None if symbol is None else symbol.node
+        return isinstance(cls, TypeInfo) and any(map(cls.has_base, names.STATES))

@@ -1,0 +1,26 @@
+import shutil
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import mypy_runs  # noqa: E402
+from support.markers import write  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def library_cache(tmp_path_factory):
+    """A mypy cache that holds the libraries, which take most of a cold run."""
+    folder = tmp_path_factory.mktemp("libraries")
+    imports = "import burr.core, burr.core.parallelism, burr.integrations.pydantic, typedburr\n"
+    write(folder, {"pyproject.toml": mypy_runs.SETTINGS, "libraries.py": imports})
+    mypy_runs.run(folder, "--strict", "libraries.py")
+    return folder / ".mypy_cache"
+
+
+@pytest.fixture
+def project(tmp_path, library_cache):
+    """An empty project with the plugin turned on."""
+    folder = write(tmp_path / "project", {"pyproject.toml": mypy_runs.SETTINGS})
+    shutil.copytree(library_cache, folder / ".mypy_cache")
+    return folder

@@ -1,0 +1,171 @@
+"""A warm cache, workers and the daemon all give what a cold run gives, after any edit."""
+
+import itertools
+import os
+import time
+
+import pytest
+from mypy.version import __version__ as mypy_version
+
+from support import mypy_runs
+from support.markers import lint, write
+
+FILES = {
+    "models.py": """
+        from pydantic import BaseModel
+
+        class Base(BaseModel):
+            turns: int = 0
+
+        class Chat(Base):
+            prompt: str = ""
+            reply: str = ""
+    """,
+    "constants.py": 'KEY = "prompt"\nLAST = "count"\n',
+    "deep.py": """
+        from typing import Any
+
+        def innermost(state: Any) -> str:
+            return str(state["prompt"])
+    """,
+    "helpers.py": """
+        from typing import Any
+        from deep import innermost
+
+        def text_of(state: Any) -> str:
+            return innermost(state)
+    """,
+    "steps.py": """
+        from constants import KEY
+        from helpers import text_of
+        from models import Chat
+        from typedburr import State, action
+
+        @action(reads=[KEY], writes=["reply"])
+        def answer(state: State[Chat], name: str = "") -> State[Chat]:
+            return state.update(reply=text_of(state) + name)
+
+        @action(reads=[], writes=["turns"])
+        def count(state: State[Chat]) -> State[Chat]:
+            return state.update(turns=len(""))
+    """,
+    "classes.py": """
+        from typing import Any
+        from helpers import text_of
+        from typedburr import Action
+
+        class Echo(Action):
+            reads = ["prompt"]
+            writes: list[str] = []
+
+            def run(self, state: Any) -> dict[str, str]:
+                return {"text": text_of(state)}
+
+            def update(self, result: Any, state: Any) -> Any:
+                return state
+    """,
+    "graph.py": """
+        from constants import LAST
+        from models import Chat
+        from steps import answer, count
+        from typedburr import Application, ApplicationBuilder
+
+        def make() -> Application[Chat]:
+            builder = ApplicationBuilder().with_actions(answer, count).with_state(Chat())
+            return builder.with_transitions(("answer", LAST)).with_entrypoint("answer").build()
+    """,
+    "main.py": """
+        from graph import make
+
+        def main():  # type: ignore[no-untyped-def]
+            make().run(halt_after=["count"], inputs={"name": "x"})
+    """,
+}
+
+# What to edit, and the files and rules that must then be reported.
+EDITS = [
+    ("steps.py", 'turns=len("")', 'turns=1, reply=""', {("steps.py", "undeclared-write")}),
+    (
+        "deep.py",
+        '"prompt"',
+        '"turns"',
+        {("steps.py", "undeclared-read"), ("classes.py", "undeclared-read")},
+    ),
+    ("constants.py", '"prompt"', '"turns"', {("steps.py", "undeclared-read")}),
+    ("constants.py", '"count"', '"cuont"', {("graph.py", "unknown-action")}),
+    ("models.py", "reply: str", "replies: str", {("steps.py", "unknown-key")}),
+    ("models.py", "turns: int = 0", 'turns: str = ""', {("steps.py", "T")}),
+    ("steps.py", "name", "title", {("main.py", "unknown-input")}),
+]
+
+_later = itertools.count(int(time.time()) + 10, 2)
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+    os.utime(path, (moment := next(_later), moment))  # mypy compares whole seconds
+
+
+def assert_follows_each_edit(folder, check):
+    """From a clean state each time, since mypy rechecks whatever has errors anyway."""
+    write(folder, FILES)
+    assert check() == set()
+    for name, old, new, expected in EDITS:
+        edit(folder / name, old, new)
+        found = check()
+        assert {(path, rule) for path, _, rule in found} == expected, (name, new)
+        from_scratch = {(each.path.name, each.line, each.rule) for each in lint(folder)}
+        assert {each for each in found if each[2] != "T"} == from_scratch
+        write(folder, {name: FILES[name]})
+        edit(folder / name, old, old)
+        assert check() == set(), (name, old)
+
+
+def test_a_warm_cache_follows_each_edit(project):
+    assert_follows_each_edit(
+        project, lambda: mypy_runs.errors(mypy_runs.run(project, "--strict", "."))
+    )
+
+
+@pytest.mark.skipif(mypy_version.startswith("1."), reason="workers came with mypy 2")
+def test_workers_follow_each_edit(project):
+    assert_follows_each_edit(
+        project, lambda: mypy_runs.errors(mypy_runs.run(project, "--strict", "-n", "2", "."))
+    )
+
+
+@pytest.fixture
+def daemon(project):
+    def dmypy(*arguments):
+        return mypy_runs.run(project, *arguments, module="mypy.dmypy")
+
+    dmypy("start", "--timeout", "300", "--", "--strict")
+    yield lambda: mypy_runs.errors(dmypy("check", "."))
+    dmypy("kill")
+
+
+def test_the_daemon_follows_each_edit(project, daemon):
+    assert_follows_each_edit(project, daemon)
+
+
+def test_the_daemon_follows_a_helper_that_is_added_later(project, daemon):
+    write(project, FILES)
+    assert daemon() == set()
+    write(project, {"deeper.py": FILES["deep.py"], "deep.py": "from deeper import *\n"})
+    edit(project / "deep.py", "*", "*")
+    assert daemon() == set()
+    edit(project / "deeper.py", '"prompt"', '"turns"')
+    found = daemon()
+    assert {path for path, _, _ in found} == {"steps.py", "classes.py"}
+    assert daemon() == found
+
+
+def test_a_warm_cache_follows_the_settings(project):
+    write(project, FILES)
+    edit(project / "steps.py", "reads=[]", 'reads=["reply"]')
+    assert mypy_runs.errors(mypy_runs.run(project, "--strict", ".")) == set()
+    settings = mypy_runs.SETTINGS + '[tool.typedburr]\nextend-select = ["unused-read"]\n'
+    write(project, {"pyproject.toml": settings})
+    found = mypy_runs.errors(mypy_runs.run(project, "--strict", "."))
+    assert found == {("steps.py", 11, "unused-read")}
