@@ -141,3 +141,8 @@ class StepLimitError(TypedBurrError, RuntimeError):
 
 class ApplicationBusyError(TypedBurrError, RuntimeError):
     """The application was used while one of its steps was running."""
+
+
+def add_note(error: BaseException, note: str) -> None:
+    """``error.add_note``, also for an exception that refuses attributes, as a frozen one does."""
+    vars(error)["__notes__"] = [*getattr(error, "__notes__", ()), note]

@@ -3,16 +3,19 @@
 import copy
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any, Final, Self
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from functools import lru_cache
+from types import MethodType
+from typing import TYPE_CHECKING, Any, ClassVar, Final, Self
 
 from typedburr.actions.parameters import Parameters
 from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError
 from typedburr.state import State
+from typedburr.state.view import View
 
 ResultDict = dict[str, Any]
+Keys = tuple[str, ...]
 
 MYPY: Final = False  # mypy alone takes this name to be true
 
@@ -82,20 +85,19 @@ class Function(_Declarations, ABC):
         return Parameters.of(entry)
 
     def _parameters(self) -> Parameters:
-        signature, inputs = self._signature(), self.inputs
-        if not (inputs and isinstance(inputs, tuple) and not isinstance(inputs[0], str)):
-            inputs = (inputs, ())
-        required, optional = map(tuple, inputs)
-        if (required, optional) == (signature.required, signature.optional):
-            return signature
-        return signature.declared(required, optional)
+        if type(self).inputs is Function.inputs and "inputs" not in vars(self):
+            return self._signature()
+        inputs = self.inputs
+        if not (isinstance(inputs, (tuple, list)) and inputs and not isinstance(inputs[0], str)):
+            inputs = inputs, ()
+        name = getattr(self, "name", "") or type(self).__name__
+        required, optional = (checked_keys(names, "inputs", name) for names in inputs)
+        return self._signature().declared(required, optional)
 
 
 @lru_cache(maxsize=4096)
 def _method_parameters(method: Callable[..., Any]) -> Parameters:
-    bound = partial(method, None)
-    bound.__qualname__ = method.__qualname__  # type: ignore[attr-defined]
-    return Parameters.of(bound)
+    return Parameters.of(MethodType(method, object()))
 
 
 class Reducer(_Declarations, ABC):
@@ -109,6 +111,8 @@ class Action(Function, Reducer):
     """An action in two parts, ``run`` and ``update``. Both are held to ``reads`` and ``writes``."""
 
     _name = ""
+    _may_return_state: ClassVar[bool] = False
+    """Whether a State alone is all that ``_entry`` has to return."""
 
     @property
     def name(self) -> str:
@@ -129,18 +133,27 @@ class Action(Function, Reducer):
         reads, writes = (", ".join(getattr(self, role, ())) or "{}" for role in ("reads", "writes"))
         return f"{self.name or type(self).__name__}: {reads} -> {writes}"
 
+    def _declaration(self) -> tuple[Keys, Keys, Keys]:
+        """The reads, the writes and the tags."""
+        name = self.name
+        return (
+            checked_keys(getattr(self, "reads", None), "reads", name),
+            checked_keys(getattr(self, "writes", None), "writes", name),
+            checked_keys(self.tags or (), "tags", name),
+        )
+
     def _finish(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
         """The result and the new State, given what ``_entry`` returned for ``state``."""
         result = self._as_result(outcome)
         return result, self._as_state(self.update(result, state), "from update()")
 
     def _as_result(self, result: Any) -> Any:
-        if not isinstance(result, dict | Mapping):
+        if type(result) is not dict and not isinstance(result, Mapping):
             raise self._wrong_return(result, "as its result", "return a dict, which may be empty")
         return result
 
     def _as_state(self, state: Any, where: str) -> State[Any]:
-        if not isinstance(state, State):
+        if type(state) is not View and not isinstance(state, State):
             raise self._wrong_return(
                 state, where, "return state.update(...), or the state as it is"
             )
@@ -149,7 +162,7 @@ class Action(Function, Reducer):
     def _wrong_return(self, value: object, where: str, remedy: str) -> ActionError:
         if inspect.iscoroutine(value):
             value.close()
-            remedy = "declare the action, and any decorator's wrapper, with async def"
+            remedy = "use astep(), aiterate() or arun(), and await what the action calls"
         what = "None" if value is None else f"a {type(value).__name__}"
         problem = f"Action {quoted(self.name)} returned {what} {where}"
         return ActionError(problem, action=self.name, remedy=remedy)
@@ -157,6 +170,8 @@ class Action(Function, Reducer):
 
 class SingleStepAction(Action):
     """An action in one part, ``run_and_update``."""
+
+    _may_return_state: ClassVar[bool] = True
 
     @abstractmethod
     def run_and_update(
@@ -177,25 +192,26 @@ class SingleStepAction(Action):
         return self.run_and_update
 
     def _finish(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
-        if type(outcome) is type(state):
-            return {}, outcome
         result: ResultDict = {}
         if isinstance(outcome, tuple) and len(outcome) == 2:
             result, outcome = self._as_result(outcome[0]), outcome[1]
         return result, self._as_state(outcome, "in the place of a State")
 
 
-def checked_keys(keys: object, role: str, action: str) -> Sequence[str]:
-    """``keys``, if it is fit to be an action's ``reads``, ``writes`` or ``tags``."""
-    if isinstance(keys, list | tuple | set | frozenset | type({}.keys())):
-        names = [str.__str__(key) for key in keys if isinstance(key, str)]  # an enum's value
-        reserved = next((key for key in names if role == "writes" and key.startswith("__")), None)
-        if reserved is not None:
-            problem = f"Action {quoted(action)} cannot write {quoted(reserved)}"
-            remedy = "keys that start with __ are typedburr's"
-            raise ActionError(problem, action=action, key=reserved, remedy=remedy)
-        if len(names) == len(keys):
-            return list(dict.fromkeys(names))
+def checked_keys(keys: object, role: str, action: str) -> Keys:
+    """``keys``, if it is fit to be an action's ``reads``, ``writes``, ``tags`` or ``inputs``."""
+    if isinstance(keys, (list, tuple, Collection)) and not isinstance(keys, str):
+        names = {}
+        for key in keys:
+            if not isinstance(key, str):
+                break
+            if role == "writes" and key.startswith("__"):
+                problem = f"Action {quoted(action)} cannot write {quoted(key)}"
+                remedy = "keys that start with __ are typedburr's"
+                raise ActionError(problem, action=action, key=key, remedy=remedy)
+            names[str.__str__(key)] = key  # an enum's value
+        else:
+            return tuple(names)
     raise ActionError(
         f"Action {quoted(action)} needs {role} to be a list of strings",
         action=action,

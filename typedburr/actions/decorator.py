@@ -127,17 +127,29 @@ class action:  # noqa: N801
 def named_action(given: object, name: str | None) -> Action:
     """The action to register for one argument of ``with_actions``."""
     declared = getattr(given, "action_function", given)
-    if isinstance(declared, FunctionAction) and declared is not given:
-        if not isinstance(given, ActionFunction) and callable(given):
+    if declared is not given and isinstance(declared, FunctionAction):
+        if type(given) is not ActionFunction and callable(given):
             declared = declared.with_function(given)  # a decorator above @action still runs
-        name = name or getattr(given, "__name__", declared.label)
-    if not isinstance(declared, Action):
-        what = getattr(given, "__name__", f"A {type(given).__name__}")
-        remedy = "decorate the function with @action(reads=..., writes=...)"
-        if isinstance(given, type) and issubclass(given, Action):
-            remedy = f"pass an instance, {what}()"
-        raise ActionError(f"{what} is not an action", action=name, remedy=remedy)
-    if not (name or declared.name):
-        what = type(declared).__name__
-        raise ActionError(f"The {what} action has no name", remedy=f"pass it as name={what}(...)")
-    return declared.with_name(name or declared.name)
+        return declared.with_name(name or getattr(given, "__name__", declared.label))
+    if not isinstance(given, Action):
+        raise _not_an_action(given, name)
+    kind = type(given).__name__
+    if not (name := name or given.name):
+        raise ActionError(f"The {kind} action has no name", remedy=f"pass it as name={kind}(...)")
+    named = given.with_name(name)
+    if named.name != name:
+        problem = f"Action {quoted(name)} cannot take that name, as {kind} defines its own"
+        raise ActionError(problem, action=name, remedy='call that attribute other than "name"')
+    return named
+
+
+def _not_an_action(given: object, name: str | None) -> ActionError:
+    what = getattr(given, "__name__", f"A {type(given).__name__}")
+    remedy = "decorate the function with @action(reads=..., writes=...)"
+    if isinstance(given, type) and issubclass(given, Action):
+        remedy = f"pass an instance, {what}()"
+    elif isinstance(given, partial):
+        remedy = "fix an action's parameters with its .bind()"
+    elif isinstance(given, (list, tuple, dict)):
+        remedy = "unpack it, as in with_actions(*actions) or with_actions(**actions)"
+    return ActionError(f"{what} is not an action", action=name, remedy=remedy)

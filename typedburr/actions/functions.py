@@ -1,13 +1,13 @@
 """The actions that ``@action`` and ``@action.pydantic`` make of functions."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, Self, get_type_hints
+from typing import Any, NamedTuple, Self, get_type_hints
 
-from typedburr.actions.base import ResultDict, SingleStepAction, checked_keys
+from typedburr.actions.base import Keys, ResultDict, SingleStepAction, checked_keys
 from typedburr.actions.parameters import Parameters
 from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError
@@ -26,13 +26,22 @@ class FunctionAction(SingleStepAction):
         self.fn = fn
         """The function as it was written."""
         self.label: str = getattr(fn, "__name__", type(fn).__name__)
-        self.reads = checked_keys(reads, "reads", self.label)
-        self.writes = checked_keys(writes, "writes", self.label)
-        self.tags = checked_keys(tags or [], "tags", self.label)
+        self._keys = (
+            checked_keys(reads, "reads", self.label),
+            checked_keys(writes, "writes", self.label),
+            checked_keys(tags or (), "tags", self.label),
+        )
+        self.reads, self.writes, self.tags = map(list, self._keys)
         self.bound: Mapping[str, Any] = {}
         self._unbound = self._accepted = Parameters.of(fn)
         self._call = fn
         self._is_async = _is_async(fn)
+
+    def with_name(self, name: str) -> Self:
+        named = object.__new__(type(self))  # copy.copy would be a third of a build
+        named.__dict__ = self.__dict__.copy()
+        named._name = name
+        return named
 
     def with_params(self, /, **params: Any) -> Self:
         """A copy with ``params`` fixed."""
@@ -47,12 +56,12 @@ class FunctionAction(SingleStepAction):
         changed = self.with_name(self.name)
         changed.fn = fn
         changed._unbound = Parameters.of(fn)
-        changed._is_async = self._is_async or _is_async(fn)
+        changed._is_async = _is_async(fn)
         return changed.with_params()
 
     def run_and_update(self, state: State[Any], /, **inputs: Any) -> Any:
         outcome = self._entry()(state, **inputs)
-        if self._is_async:
+        if inspect.isawaitable(outcome):
             return self._finish_later(state, outcome)
         return self._finish(state, outcome)
 
@@ -61,6 +70,9 @@ class FunctionAction(SingleStepAction):
 
     def is_async(self) -> bool:
         return self._is_async
+
+    def _declaration(self) -> tuple[Keys, Keys, Keys]:
+        return self._keys
 
     def _entry(self) -> Callable[..., Any]:
         return self._call
@@ -72,14 +84,14 @@ class FunctionAction(SingleStepAction):
 
 
 def _is_async(fn: Callable[..., Any]) -> bool:
-    """A plain wrapper around an async function is taken to hand its coroutine on."""
-    candidates = (fn, inspect.unwrap(fn), type(fn).__call__)
-    return any(map(inspect.iscoroutinefunction, candidates))
+    """Only the outermost function counts: a plain wrapper may run an async one to its end."""
+    return inspect.iscoroutinefunction(fn) or inspect.iscoroutinefunction(type(fn).__call__)
 
 
 class ModelAction(FunctionAction):
     """A function that takes the state as a pydantic model, and returns one."""
 
+    _may_return_state = False
     declared_model: type[Any] | None = None
 
     @property
@@ -104,7 +116,7 @@ class ModelAction(FunctionAction):
 
         editing = Editing(self._model_for(state), state, self.name or self.label, self)
         outcome = self._call(editing.model, **inputs)
-        return _paired(editing, outcome) if self._is_async else (editing, outcome)
+        return _Pending(editing, outcome) if isinstance(outcome, Awaitable) else (editing, outcome)
 
     def _model_for(self, state: State[Any]) -> type[Any]:
         own, applications = self.model, state.typing_system.state_type()
@@ -114,12 +126,12 @@ class ModelAction(FunctionAction):
             raise ActionError(
                 f"Action {quoted(self.name)} is in the model style, but has no model",
                 action=self.name,
-                remedy="annotate its first parameter with a pydantic model, or type the application",
+                remedy="annotate its first parameter with a model, or type the application",
             )
         return own
 
     def _finish(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
-        editing, returned = outcome
+        editing, returned = outcome  # a sync call leaves a _Pending as it is
         result: ResultDict = {}
         if isinstance(returned, tuple) and len(returned) == 2:
             result, returned = self._as_result(returned[0]), returned[1]
@@ -128,5 +140,11 @@ class ModelAction(FunctionAction):
         return result, editing.apply(returned)
 
 
-async def _paired(editing: object, pending: Any) -> tuple[object, Any]:
-    return editing, await pending
+class _Pending(NamedTuple):
+    """An edit by an async function. Awaited, it is the same pair with what that returned."""
+
+    editing: object
+    awaitable: Awaitable[Any]
+
+    def __await__(self) -> Generator[Any, None, tuple[object, Any]]:
+        return self.editing, (yield from self.awaitable.__await__())

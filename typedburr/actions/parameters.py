@@ -2,7 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from typedburr.analysis.wording import listed, near_match, quoted
@@ -11,7 +12,7 @@ from typedburr.errors import ActionError, InputError
 _CONTEXT = "__context"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Parameters:
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
@@ -62,7 +63,7 @@ class Parameters:
         """What is left once the parameters in ``bound`` are fixed."""
         bound = set(bound)
         for name in sorted(bound):
-            if not self.accepts(name):
+            if not self.accepts(name) or name.startswith("__"):
                 raise InputError(
                     f"Action {quoted(action)} has no parameter {quoted(name)} to bind",
                     action=action,
@@ -70,16 +71,17 @@ class Parameters:
                     suggestion=near_match(name, self.names),
                     remedy=f"it takes {listed(self.names)}",
                 )
-        return replace(
-            self,
-            required=tuple(name for name in self.required if name not in bound),
-            optional=tuple(name for name in self.optional if name not in bound),
-            taken=self.taken | bound,
-        )
+        required = tuple([name for name in self.required if name not in bound])
+        optional = tuple([name for name in self.optional if name not in bound])
+        return Parameters(required, optional, self.takes_any, self.context, self.taken | bound)
 
     @property
     def names(self) -> tuple[str, ...]:
         return self.required + self.optional
+
+    @cached_property
+    def takes_some(self) -> bool:
+        return bool(self.names or self.takes_any or self.context)
 
     def accepts(self, name: str) -> bool:
         if name in self.required or name in self.optional:

@@ -73,7 +73,7 @@ class Expression:
 def split_keyword(keyword: str) -> tuple[str, str]:
     """The key and the operator in one of ``when``'s keywords."""
     key, _, suffix = keyword.rpartition("__")
-    return (key, suffix) if key and suffix in OPERATORS else (keyword, "eq")
+    return (key, suffix) if key and suffix in OPERATORS else (str.__str__(keyword), "eq")
 
 
 def parse_expression(text: str) -> Expression:

@@ -2,9 +2,8 @@
 
 import uuid
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, overload
 
-from typedburr.analysis import facts
 from typedburr.application.context import Identity, ParentPointer
 from typedburr.application.core import Application
 from typedburr.application.source_check import check_sources
@@ -14,9 +13,10 @@ from typedburr.graph.builder import ActionLike, TransitionSpec
 from typedburr.state import State
 from typedburr.state.commit import initial_state
 from typedburr.state.copying import is_model_type
-from typedburr.state.core import ModelT_co, make_state
+from typedburr.state.core import ModelT_co, Position, make_state
 from typedburr.state.models.typing_system import PydanticTypingSystem
 from typedburr.state.typing_system import UNTYPED, TypingSystem
+from typedburr.state.view import View
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -58,7 +58,10 @@ class ApplicationBuilder(Generic[ModelT_co]):
 
     def with_entrypoint(self, action: str) -> Self:
         """Name the action that runs first."""
-        self._entrypoint = action
+        if not isinstance(action, str):
+            problem = f"with_entrypoint() takes a name, not a {type(action).__name__}"
+            raise GraphError(problem, remedy="pass the action's name as a string")
+        self._entrypoint = str.__str__(action)  # an enum's value
         return self
 
     def with_typing(self, typing_system: TypingSystem[DataT]) -> "ApplicationBuilder[DataT]":
@@ -67,21 +70,21 @@ class ApplicationBuilder(Generic[ModelT_co]):
             problem = "with_typing() takes a typing system"
             raise StateTypeError(problem, remedy="pass PydanticTypingSystem(Model)")
         self._typing = typing_system
-        retyped: Any = self
-        return retyped  # type: ignore[no-any-return]
+        return cast("ApplicationBuilder[DataT]", self)
 
     @overload
     def with_state(self, state: PydanticT, /, **values: Any) -> "ApplicationBuilder[PydanticT]": ...
     @overload
     def with_state(self, state: object = None, /, **values: Any) -> Self: ...
-    def with_state(self, state: object = None, /, **values: Any) -> Any:
-        """Add to the initial state: a model, which also types the application, a State, or keys."""
+    def with_state(self, state: Any = None, /, **values: Any) -> Any:
+        """Add to the initial state: a State, keys, or a model, which also types the application."""
         named = values.get("state")
-        if state is None and len(values) == 1 and (isinstance(named, State) or _is_model(named)):
-            state, values = named, {}
-        if _is_model(state):
-            state = PydanticTypingSystem(state.__class__).construct_state(state)  # type: ignore[type-var]
+        if state is None and len(values) == 1 and named is not None:
+            if isinstance(named, State) or is_model_type(type(named)):
+                state, values = named, {}
         if state is not None:
+            if is_model_type(type(state)):
+                state = PydanticTypingSystem(state.__class__).construct_state(state)
             self._states.append(State(state) if type(state) is dict else state)
         if values:
             self._states.append(State(values))
@@ -111,19 +114,17 @@ class ApplicationBuilder(Generic[ModelT_co]):
         given = self._given_state()
         typing = given.typing_system
         fields = typing.field_names()
-        model = None
-        if fields is not None:
-            model = facts.Model(typing.state_type().__name__, dict.fromkeys(fields, facts.Field()))
-        problems = []
-        if self._entrypoint is None:
+        model = None if fields is None else (typing.state_type().__name__, tuple(fields))
+        entrypoint, problems = self._entrypoint, []
+        if entrypoint is None:
             problems.append(GraphError("There is no entrypoint", remedy="call with_entrypoint()"))
-        graph = self._graph._build(ApplicationGraph, self._entrypoint, model, given, problems)
-        graph.entrypoint = graph.get_action(self._entrypoint or "")
-        check_sources(graph._plans.values())
+        keys = tuple(given) if model else ()
+        edges = self._graph._checked_edges(entrypoint, model, keys, problems)
+        graph = ApplicationGraph(self._graph._plans, edges, entrypoint or "")
+        check_sources(self._graph._plans)
 
         prior, number = given._position
-        if prior is not None:
-            graph.get_action(prior)
+        graph._check_position(prior)
         position = prior, number if self._sequence_id is None else self._sequence_id
         app_id = str(uuid.uuid4()) if self._app_id is None else self._app_id
         identity = Identity(app_id, self._partition_key, self._spawned_by)
@@ -131,16 +132,19 @@ class ApplicationBuilder(Generic[ModelT_co]):
 
     def _given_state(self) -> State[Any]:
         """All that ``with_state`` was given, as one State under the application's typing."""
-        states = [self._as_state(each) for each in self._states]
-        implied = (state.typing_system for state in states if state.typing_system is not UNTYPED)
-        typing = self._typing or next(implied, UNTYPED)
-        merged = make_state({}, typing, (None, None), {}, ())
+        states = list(map(self._as_state, self._states))
+        # An action's own State gives its keys alone: the model and the position are its parent's.
+        whole = [state for state in states if type(state) is not View]
+        typing = self._typing or UNTYPED
+        position: Position = None, None
+        for state in whole:
+            typing = state._typing if typing is UNTYPED else typing
+            position = position if state._position == (None, None) else state._position
+        merged = make_state({}, typing, position, {}, ())
         for state in states:
             merged._values.update(state._values)
-            if typing.vouched_for_by(state.typing_system):
+            if typing.vouched_for_by(state._typing):
                 merged._committed.update(state._committed)
-            if state._position != (None, None):
-                merged._position = state._position
         return merged
 
     def _as_state(self, given: object) -> State[Any]:
@@ -153,7 +157,3 @@ class ApplicationBuilder(Generic[ModelT_co]):
         what = f"the class {given.__name__}" if isinstance(given, type) else type(given).__name__
         remedy = "pass a State, an instance of a pydantic model, or keywords"
         raise StateTypeError(f"with_state() cannot make a state of {what}", remedy=remedy)
-
-
-def _is_model(value: object) -> bool:
-    return is_model_type(type(value))

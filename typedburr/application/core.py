@@ -1,23 +1,23 @@
 """``Application``: the public face of the engine."""
 
-from collections.abc import AsyncGenerator, Generator, Mapping
-from typing import Any, Generic, cast, overload
+from collections.abc import AsyncGenerator, Generator
+from typing import Any, Generic, overload
 
 from typedburr.actions import Action
 from typedburr.application import drivers
-from typedburr.application.calls import Calls, Names
+from typedburr.application.calls import Calls, Inputs, Names
 from typedburr.application.context import ApplicationContext, Identity, ParentPointer
-from typedburr.application.engine import Engine, Halting, Run
+from typedburr.application.engine import Engine
 from typedburr.errors import StateTypeError
 from typedburr.graph import ApplicationGraph
 from typedburr.state import State
 from typedburr.state.commit import replacement
 from typedburr.state.core import ModelT_co, make_state
 
-Inputs = Mapping[str, Any] | None
-Result = dict[str, Any]
-
-_NO_INPUTS: Mapping[str, Any] = {}
+Step = tuple[Action, dict[str, Any], State[ModelT_co]]
+"""An action, its result, and the state after it."""
+Halt = tuple[Action, dict[str, Any] | None, State[ModelT_co]]
+"""Where a call stopped. An action that has yet to run has no result."""
 
 
 class Application(Generic[ModelT_co]):
@@ -33,14 +33,18 @@ class Application(Generic[ModelT_co]):
         self._engine = Engine(graph, state, identity)
         self._calls = Calls(graph)
 
-    def step(self, inputs: Inputs = None) -> tuple[Action, Result, State[ModelT_co]] | None:
+    def step(self, inputs: Inputs = None) -> Step[ModelT_co] | None:
         """Run the next action. Returns it, its result and the state; ``None`` if there is none."""
-        halt = drivers.finish(self._start("step", inputs, self._calls.one_step))
-        return None if halt[0] is None else halt
+        call = self._calls.plain_step
+        if call is None or inputs is not None:
+            call = self._calls.one_step(inputs, can_wait=False)
+        (step,) = self._engine.run(call)
+        return None if step[0] is None else step
 
-    async def astep(self, inputs: Inputs = None) -> tuple[Action, Result, State[ModelT_co]] | None:
-        _, halt = await drivers.advance(self._start(None, inputs, self._calls.one_step))
-        return None if halt[0] is None else halt  # type: ignore[no-any-return]
+    async def astep(self, inputs: Inputs = None) -> Step[ModelT_co] | None:
+        """``step``, for sync and async actions."""
+        step = await drivers.advance(self._engine.run(self._calls.one_step(inputs, can_wait=True)))
+        return None if step[0] is None else step
 
     def iterate(
         self,
@@ -49,14 +53,12 @@ class Application(Generic[ModelT_co]):
         halt_after: Names = None,
         inputs: Inputs = None,
         max_steps: int | None = None,
-    ) -> Generator[
-        tuple[Action, Result, State[ModelT_co]],
-        None,
-        tuple[Action, Result | None, State[ModelT_co]],
-    ]:
+    ) -> Generator[Step[ModelT_co], None, Halt[ModelT_co]]:
         """Yield each step until a halt. The generator's return value is that of ``run``."""
-        halting = self._calls.halting(halt_before, halt_after, max_steps)
-        return cast(Any, self._start("iterate", inputs, halting, report=True))  # type: ignore[no-any-return]
+        call = self._calls.until_halt(
+            halt_before, halt_after, inputs, max_steps, can_wait=False, reports_steps=True
+        )
+        return self._engine.run(call)
 
     def aiterate(
         self,
@@ -65,14 +67,17 @@ class Application(Generic[ModelT_co]):
         halt_after: Names = None,
         inputs: Inputs = None,
         max_steps: int | None = None,
-    ) -> AsyncGenerator[tuple[Action, Result, State[ModelT_co]], None]:
-        halting = self._calls.halting(halt_before, halt_after, max_steps)
-        return drivers.steps(self._start(None, inputs, halting, report=True))
+    ) -> AsyncGenerator[Step[ModelT_co], None]:
+        """``iterate``, for sync and async actions."""
+        call = self._calls.until_halt(
+            halt_before, halt_after, inputs, max_steps, can_wait=True, reports_steps=True
+        )
+        return drivers.steps(self._engine.run(call))
 
     @overload
     def run(
         self, *, halt_after: Names = None, inputs: Inputs = None, max_steps: int | None = None
-    ) -> tuple[Action, Result, State[ModelT_co]]: ...
+    ) -> Step[ModelT_co]: ...
     @overload
     def run(
         self,
@@ -81,7 +86,7 @@ class Application(Generic[ModelT_co]):
         halt_after: Names = None,
         inputs: Inputs = None,
         max_steps: int | None = None,
-    ) -> tuple[Action, Result | None, State[ModelT_co]]: ...
+    ) -> Halt[ModelT_co]: ...
     def run(
         self,
         *,
@@ -89,19 +94,23 @@ class Application(Generic[ModelT_co]):
         halt_after: Names = None,
         inputs: Inputs = None,
         max_steps: int | None = None,
-    ) -> tuple[Action, Result | None, State[ModelT_co]]:
+    ) -> Halt[ModelT_co]:
         """Run until a halt, or until no transition is taken.
 
         Returns the last action, its result and the state. After ``halt_before`` the action is the
         one that has yet to run, and the result is ``None``. If nothing was left to run, both are.
         """
-        halting = self._calls.halting(halt_before, halt_after, max_steps)
-        return drivers.finish(self._start("run", inputs, halting))
+        call = self._calls.until_halt(
+            halt_before, halt_after, inputs, max_steps, can_wait=False, reports_steps=False
+        )
+        halt: Halt[ModelT_co]
+        (halt,) = self._engine.run(call)
+        return halt
 
     @overload
     async def arun(
         self, *, halt_after: Names = None, inputs: Inputs = None, max_steps: int | None = None
-    ) -> tuple[Action, Result, State[ModelT_co]]: ...
+    ) -> Step[ModelT_co]: ...
     @overload
     async def arun(
         self,
@@ -110,7 +119,7 @@ class Application(Generic[ModelT_co]):
         halt_after: Names = None,
         inputs: Inputs = None,
         max_steps: int | None = None,
-    ) -> tuple[Action, Result | None, State[ModelT_co]]: ...
+    ) -> Halt[ModelT_co]: ...
     async def arun(
         self,
         *,
@@ -118,18 +127,13 @@ class Application(Generic[ModelT_co]):
         halt_after: Names = None,
         inputs: Inputs = None,
         max_steps: int | None = None,
-    ) -> tuple[Action, Result | None, State[ModelT_co]]:
-        halting = self._calls.halting(halt_before, halt_after, max_steps)
-        _, halt = await drivers.advance(self._start(None, inputs, halting))
-        return halt  # type: ignore[no-any-return]
-
-    def _start(
-        self, sync_method: str | None, inputs: Inputs, halting: Halting, report: bool = False
-    ) -> Run:
-        calls = self._calls
-        if calls.first_async is not None and sync_method is not None:
-            raise calls.refuse_sync(sync_method)
-        return self._engine.run(calls.inputs(inputs) if inputs else _NO_INPUTS, halting, report)
+    ) -> Halt[ModelT_co]:
+        """``run``, for sync and async actions."""
+        call = self._calls.until_halt(
+            halt_before, halt_after, inputs, max_steps, can_wait=True, reports_steps=False
+        )
+        halt: Halt[ModelT_co] = await drivers.advance(self._engine.run(call))
+        return halt
 
     def get_next_action(self) -> Action | None:
         plan = self._engine.upcoming()
@@ -148,8 +152,7 @@ class Application(Generic[ModelT_co]):
             problem = f"update_state() takes a State, not a {type(new_state).__name__}"
             raise StateTypeError(problem, remedy="pass app.state.update(...)")
         prior = new_state._position[0]
-        if prior is not None:
-            self.graph.get_action(prior)
+        self.graph._check_position(prior)
         self._engine.replace_state(
             lambda state: replacement(state, new_state, (prior, state._position[1]))
         )

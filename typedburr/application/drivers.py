@@ -1,39 +1,30 @@
-"""The sync and async ways to drive ``Engine.run``."""
+"""The async way to drive ``Engine.run``. A sync caller just iterates over it."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import closing
 from typing import Any
 
-from typedburr.application.engine import Halt, Run, Step, Wait
+from typedburr.application.engine import Run, Wait
 
 
-def finish(run: Run) -> Halt:
-    """Drive a run that neither waits nor reports its steps."""
-    try:
-        next(run)
-    except StopIteration as stop:
-        halt: Halt = stop.value
-        return halt
-    raise AssertionError("a run of sync actions has nothing to yield")
-
-
-async def advance(run: Run) -> tuple[bool, Any]:
-    """Await what the run asks for, up to its next step (``False``) or its halt (``True``)."""
-    resume, value = run.send, None
+async def advance(run: Run) -> Any:
+    """Await what the run asks for, and return what it yields next; ``None`` at its end."""
+    resume: Callable[[Any], Any] = run.send
+    value = None
     while True:
         try:
             yielded = resume(value)
-        except StopIteration as stop:
-            return True, stop.value
+        except StopIteration:
+            return None
         if type(yielded) is not Wait:
-            return False, yielded
+            return yielded
         try:
             resume, value = run.send, await yielded.awaitable
         except BaseException as error:  # cancellation too: the engine lets go of the step
-            resume, value = run.throw, error  # type: ignore[assignment]
+            resume, value = run.throw, error
 
 
-async def steps(run: Run) -> AsyncGenerator[Step, None]:
+async def steps(run: Run) -> AsyncGenerator[Any, None]:
     with closing(run):
-        while not (progress := await advance(run))[0]:
-            yield progress[1]
+        while (step := await advance(run)) is not None:
+            yield step

@@ -1,19 +1,20 @@
 """The semantics of a step and of the loop, written once.
 
-``Engine.run`` is a generator that does no waiting of its own. It yields a finished step for its
-driver to hand on, or a ``Wait`` for its driver to see through. The sync and async methods of
-``Application`` differ only in the driver that they use.
+``Engine.run`` is a generator that does no waiting of its own. It yields what its driver is to
+hand on, or a ``Wait`` for its driver to see through. The sync and async methods of
+``Application`` differ only in how they drive it.
 """
 
-from collections.abc import Awaitable, Generator, Mapping
+from collections.abc import Awaitable, Callable, Generator, Mapping
+from dataclasses import dataclass
+from inspect import isawaitable
 from threading import Lock
 from typing import Any, NamedTuple
 
-from typedburr.actions import Action
 from typedburr.actions.plan import Plan
 from typedburr.analysis.wording import quoted
 from typedburr.application.context import ApplicationContext, Identity, running
-from typedburr.errors import ApplicationBusyError, StepLimitError, TypedBurrError
+from typedburr.errors import ApplicationBusyError, StepLimitError, TypedBurrError, add_note
 from typedburr.graph import ApplicationGraph
 from typedburr.state import State
 from typedburr.state.commit import commit
@@ -21,9 +22,8 @@ from typedburr.state.copying import holds
 from typedburr.state.frozen import InPlaceChange, spelling
 from typedburr.state.view import View, open_view
 
-Step = tuple[Action, dict[str, Any], State[Any]]
-Halt = tuple[Any, Any, State[Any]]
-"""Where a call stopped: an action, its result unless it has yet to run, and the state."""
+Run = Generator[Any, Any, Any]
+"""Apart from a ``Wait``, what it yields and returns is an action, a result and a state."""
 
 
 class Wait(NamedTuple):
@@ -32,22 +32,24 @@ class Wait(NamedTuple):
     awaitable: Awaitable[Any]
 
 
-Run = Generator[Step | Wait, Any, Halt]
+@dataclass(slots=True)
+class Call:
+    """What one call of a running method asks for."""
 
-
-class Halting(NamedTuple):
-    before: frozenset[str] = frozenset()
-    after: frozenset[str] = frozenset()
-    max_steps: int | None = None
-
-
-_UNDECIDED: Any = object()
+    inputs: Mapping[str, Any]
+    halt_before: frozenset[str]
+    halt_after: frozenset[str]
+    max_steps: int | None
+    can_wait: bool
+    """Whether the driver is async."""
+    reports_steps: bool
+    """Whether to yield each step and return the halt, or else to yield just the halt."""
 
 
 class Engine:
     """The moving parts of an application."""
 
-    __slots__ = ("_busy", "_upcoming", "graph", "identity", "sequence_id", "state")
+    __slots__ = ("_busy", "_decision", "graph", "identity", "sequence_id", "state")
 
     def __init__(self, graph: ApplicationGraph, state: State[Any], identity: Identity) -> None:
         self.graph = graph
@@ -55,36 +57,31 @@ class Engine:
         self.state = state
         self.sequence_id = state._position[1]
         """The number of the last step that was started, even if it failed."""
-        self._upcoming: Plan | None = _UNDECIDED
+        # One value, so that no thread or interrupt can pair an action with the wrong state.
+        self._decision: tuple[State[Any] | None, Plan | None] = None, None
         self._busy = Lock()
 
     def upcoming(self) -> Plan | None:
         """The action that runs next. Conditions are evaluated once for each state."""
-        plan = self._upcoming
-        if plan is _UNDECIDED:
-            state = self.state
-            prior = state._position[0]
-            if prior is None:
-                plan = self.graph._plans[self.graph.entrypoint.name]
-            else:
-                plan = self.graph._follow(prior, state)
-            if state is self.state:  # another thread may have stepped meanwhile
-                self._upcoming = plan
+        decided_for, plan = self._decision
+        state = self.state
+        if decided_for is not state:
+            plan = self.graph._follow(state._position[0], state)
+            self._decision = state, plan
         return plan
 
-    def run(self, inputs: Mapping[str, Any], halting: Halting, report: bool) -> Run:
-        """Take steps until one of them halts. With ``report``, yield each as it is committed."""
-        before, after, steps_left = halting
-        halt: Halt = (None, None, self.state)
+    def run(self, call: Call) -> Run:
+        """Take steps until one of them halts."""
+        steps_left = call.max_steps
+        action = result = None
         busy = self._busy
-        if not busy.acquire(False):
-            raise _busy()
-        held = True
+        if not (held := busy.acquire(False)):
+            raise self._refusal()
         try:
             while (plan := self.upcoming()) is not None:
                 if steps_left is not None:
                     if steps_left == 0:
-                        raise _over_the_limit(plan, halting)
+                        raise _over_the_limit(plan, call)
                     steps_left -= 1
 
                 state, name = self.state, plan.name
@@ -92,46 +89,63 @@ class Engine:
                 view = open_view(state, plan.contract, (state._position[0], number))
                 outer = running.set((self.identity, number, name))
                 try:
+                    enter = plan.enter
                     if plan.takes_arguments:
-                        outcome = plan.call(view, **_arguments(plan, inputs))
+                        outcome = enter(view, **_arguments(plan, call.inputs))
                     else:
-                        outcome = plan.call(view)
-                    if plan.is_async:
+                        outcome = enter(view)
+                    if call.can_wait and type(outcome) is not View and isawaitable(outcome):
                         outcome = yield Wait(outcome)
-                    result, returned = plan.finish(view, outcome)
-                    self.state = state = commit(view, returned, (name, number))
-                    self._upcoming = _UNDECIDED
+                    if type(outcome) is View and plan.may_return_state:
+                        result = {}
+                    else:
+                        result, outcome = plan.action._finish(view, outcome)
+                    self.state = state = commit(view, outcome, (name, number))
                 except Exception as error:
                     _attribute(error, view, number)
                     raise
                 finally:
-                    running.reset(outer)
+                    try:
+                        running.reset(outer)
+                    except ValueError:  # an abandoned task is closed from outside its context
+                        pass
 
-                halt = (plan.action, result, state)
-                if report:  # the caller may use the application until it asks for more
+                action = plan.action
+                if call.reports_steps:  # the caller may use the application until it asks for more
                     held = False
                     busy.release()
-                    yield halt
+                    yield action, result, state
                     if not (held := busy.acquire(False)):
-                        raise _busy()
-                if before and (plan := self.upcoming()) is not None and plan.name in before:
-                    return plan.action, None, self.state
-                if name in after:
+                        raise self._refusal()
+                if call.halt_before and (plan := self.upcoming()) and plan.name in call.halt_before:
+                    action, result = plan.action, None
                     break
-            return halt
+                if name in call.halt_after:
+                    break
+            halt = action, result, self.state
         finally:
             if held:
                 busy.release()
+        if call.reports_steps:
+            return halt
+        yield halt  # to take a generator's return value costs an exception, a fifth of a step
 
-    def replace_state(self, make: Any) -> None:
+    def replace_state(self, make: Callable[[State[Any]], State[Any]]) -> None:
         """Put ``make(state)`` in the place of the state, between steps."""
         if not self._busy.acquire(False):
-            raise _busy()
+            raise self._refusal()
         try:
             self.state = make(self.state)
-            self._upcoming = _UNDECIDED
         finally:
             self._busy.release()
+
+    def _refusal(self) -> ApplicationBusyError:
+        plan = self._decision[1]
+        return ApplicationBusyError(
+            "The application is busy" + (f" running action {quoted(plan.name)}" if plan else ""),
+            action=plan.name if plan else None,
+            remedy="wait for that call to return, or build one application for each thread or task",
+        )
 
 
 def _arguments(plan: Plan, inputs: Mapping[str, Any]) -> dict[str, Any]:
@@ -153,19 +167,12 @@ def _attribute(error: Exception, view: View, number: int) -> None:
                 break
     if isinstance(error, TypedBurrError) and error.action is None:
         error.action = contract.action
-    error.add_note(f"Raised in action {quoted(contract.action)}, at step {number}")
+    add_note(error, f"Raised in action {quoted(contract.action)}, at step {number}")
 
 
-def _busy() -> ApplicationBusyError:
-    return ApplicationBusyError(
-        "The application is in the middle of a step",
-        remedy="wait for that call to return, or build one application for each thread or task",
-    )
-
-
-def _over_the_limit(plan: Plan, halting: Halting) -> StepLimitError:
+def _over_the_limit(plan: Plan, call: Call) -> StepLimitError:
     return StepLimitError(
-        f"No halt after max_steps={halting.max_steps}; the next action is {quoted(plan.name)}",
+        f"No halt after max_steps={call.max_steps}; the next action is {quoted(plan.name)}",
         action=plan.name,
         remedy="look for a loop with no way out, or call again to go on",
     )

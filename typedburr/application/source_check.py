@@ -33,9 +33,10 @@ def check_sources(plans: Iterable[Plan]) -> None:
         origin = _origin(plan)
         if origin is None:
             continue
-        verdicts = _verdicts.setdefault(origin, {})
+        verdicts = _verdicts.get(origin) or _verdicts.setdefault(origin, {})
         # Equal code in two files is one key, though its globals differ.
-        case = plan.contract.reads, plan.contract.writes, getattr(origin, "co_filename", None)
+        path = getattr(origin, "co_filename", None)
+        case = plan.contract.reads, plan.contract.writes, type(plan.action) is ModelAction, path
         if case not in verdicts:
             reader = reader or _Reader()
             verdicts[case] = reader.first_breach(plan, origin)

@@ -38,14 +38,16 @@ class Condition:
     def __init__(
         self, keys: Iterable[str], resolver: Callable[[State[Any]], object], name: str | None = None
     ) -> None:
-        if isinstance(keys, str) or callable(keys) or not callable(resolver):
+        is_group = isinstance(keys, Iterable) and not isinstance(keys, str)
+        given = list(keys) if is_group else []
+        if not (is_group and callable(resolver) and all(isinstance(key, str) for key in given)):
             raise GraphError(
                 "A condition takes a function and a list of keys",
                 remedy='write lmda(lambda state: ..., ["key"])',
             )
         self._resolver = resolver
         self._name = name or f"lmda_{getattr(resolver, '__name__', 'function')}_"
-        self._keys = tuple(dict.fromkeys(keys))
+        self._keys = tuple(dict.fromkeys(map(str.__str__, given)))  # an enum's value
         self._contract = Contract(self._name, self._keys, (), kind="Condition")
 
     @staticmethod
@@ -63,6 +65,9 @@ class Condition:
 
         It is for the programmer's own text: the allow-list is no sandbox.
         """
+        if not isinstance(expr, str):
+            problem = f"expr() takes a string, not a {type(expr).__name__}"
+            raise GraphError(problem, remedy="put the expression in quotes, or use lmda()")
         return _expression(expr)
 
     @staticmethod
@@ -113,17 +118,24 @@ class _When(Condition):
     def __init__(self, tests: dict[str, Any]) -> None:
         self._given = tests
         self._tests = []
-        names = []
+        keys = {}
         for keyword, operand in tests.items():
             key, suffix = grammar.split_keyword(keyword)
             if suffix in ("in", "notin") and not isinstance(operand, Container):
                 problem = f"when({keyword}=...) needs a list or another container"
                 raise GraphError(problem, key=key, remedy=f"write {keyword}=[...]")
             self._tests.append((key, _OPERATIONS[suffix], operand))
+            keys[key] = keyword
+        self._keys = tuple(keys)
+
+    @property
+    def name(self) -> str:
+        names = []
+        for keyword, operand in self._given.items():
+            key, suffix = grammar.split_keyword(keyword)
             shown = operand if suffix == "eq" else repr(operand)
             names.append(f"{key}{grammar.OPERATORS[suffix]}{shown}")
-        self._name = ", ".join(sorted(names))
-        self._keys = tuple(dict.fromkeys(key for key, _, _ in self._tests))
+        return ", ".join(sorted(names))
 
     def holds(self, state: State[Any]) -> object:
         values = state._values

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from typedburr.actions import Action
 from typedburr.actions.plan import Plan
 from typedburr.analysis.wording import listed, near_match, quoted
-from typedburr.errors import GraphError, TypedBurrError
+from typedburr.errors import GraphError, TypedBurrError, add_note
 from typedburr.graph.conditions import Condition, default
 from typedburr.state import State
 
@@ -23,7 +23,7 @@ class Graph:
     def __init__(self, plans: Iterable[Plan], edges: Iterable[tuple[str, str, Condition]]) -> None:
         self._plans = {plan.name: plan for plan in plans}
         self._edges = list(edges)
-        self._exits: dict[str, list[tuple[Condition, Plan]]] = {name: [] for name in self._plans}
+        self._exits: dict[str | None, list[tuple[Condition, Plan]]] = {n: [] for n in self._plans}
         for source, target, condition in self._edges:
             self._exits[source].append((condition, self._plans[target]))
 
@@ -45,7 +45,9 @@ class Graph:
         if not tagged:
             tags = {each for plan in self._plans.values() for each in plan.tags}
             raise GraphError(
-                f"No action has the tag {quoted(tag)}", suggestion=near_match(tag, tags)
+                f"No action has the tag {quoted(tag)}",
+                suggestion=near_match(tag, tags),
+                remedy=f"the tags are {listed(sorted(tags))}",
             )
         return tagged
 
@@ -67,18 +69,16 @@ class Graph:
             )
         return self._plans[name]
 
-    def _follow(self, source: str, state: State[Any]) -> Plan | None:
+    def _follow(self, source: str | None, state: State[Any]) -> Plan | None:
         for condition, target in self._exits[source]:
             try:
                 if condition is default or condition.holds(state):
                     return target
             except Exception as error:
-                if isinstance(error, TypedBurrError):
-                    error.edge = source, target.name
-                error.add_note(
-                    f"Raised by the condition of the transition {quoted(source)} -> "
-                    f"{quoted(target.name)}"
-                )
+                if isinstance(error, TypedBurrError) and error.edge is None:
+                    error.edge = str(source), target.name
+                edge = f"{quoted(source)} -> {quoted(target.name)}"
+                add_note(error, f"Raised by the condition of the transition {edge}")
                 raise
         return None
 
@@ -86,4 +86,21 @@ class Graph:
 class ApplicationGraph(Graph):
     """An application's graph, which has an entrypoint."""
 
-    entrypoint: Action
+    def __init__(
+        self, plans: Iterable[Plan], edges: Iterable[tuple[str, str, Condition]], entrypoint: str
+    ) -> None:
+        super().__init__(plans, edges)
+        first = self._plans[entrypoint]
+        self.entrypoint = first.action
+        self._exits[None] = [(default, first)]  # the way on from no action at all
+
+    def _check_position(self, prior: str | None) -> None:
+        """Refuse a State that another graph has left off."""
+        if prior not in self._exits:
+            raise GraphError(
+                f"The state comes from after the action {quoted(prior)}, which this graph lacks",
+                action=prior,
+                key="__PRIOR_STEP",
+                suggestion=near_match(prior, self._plans),
+                remedy='to start at the entrypoint, pass state.wipe(delete=["__PRIOR_STEP"])',
+            )

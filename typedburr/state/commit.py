@@ -19,10 +19,13 @@ def commit(view: View, returned: State[Any], position: Position) -> State[Any]:
     writes = contract.write_set
     values = before.copy()
     for kind, operands in changes:
-        if not writes.issuperset(operands):
-            key = next(key for key in operands if key not in writes)
-            raise contract.undeclared_write(key, kind.verb)
-        kind.apply(values, operands)
+        for key in operands:
+            if key not in writes:
+                raise contract.undeclared_write(key, kind.verb)
+        if kind is SetFields:
+            values |= operands  # what apply() does, without the call
+        else:
+            kind.apply(values, operands)
     if typing is not UNTYPED and changes:
         values, changes = typing.validate_changes(before, values, changes)
     for key in contract.writes:

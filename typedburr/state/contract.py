@@ -7,17 +7,25 @@ from typedburr.errors import MissingWriteError, UndeclaredReadError, UndeclaredW
 
 
 class Contract:
-    __slots__ = ("action", "read_set", "reads", "subject", "write_set", "writes")
+    __slots__ = ("kind", "name", "read_set", "reads", "write_set", "writes")
 
     def __init__(
         self, name: str, reads: Iterable[str], writes: Iterable[str], kind: str = "Action"
     ) -> None:
-        self.subject = f"{kind} {quoted(name)}"
-        self.action = name if kind == "Action" else None
+        self.name = name
+        self.kind = kind
         self.reads = tuple(reads)
         self.writes = tuple(writes)
         self.read_set = frozenset(self.reads)
         self.write_set = frozenset(self.writes)
+
+    @property
+    def action(self) -> str | None:
+        return self.name if self.kind == "Action" else None
+
+    @property
+    def subject(self) -> str:
+        return f"{self.kind} {quoted(self.name)}"
 
     def undeclared_read(self, key: str) -> UndeclaredReadError:
         return UndeclaredReadError(

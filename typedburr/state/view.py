@@ -1,10 +1,11 @@
 """The State that an action gets: the keys it may see, and the changes it has made so far."""
 
+import copy
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from typedburr.analysis.conditions import POSITION_KEYS
-from typedburr.errors import MissingKeyError
+from typedburr.errors import ConditionKeyError, MissingKeyError
 from typedburr.state.contract import Contract
 from typedburr.state.copying import SETTLED
 from typedburr.state.core import Position, State
@@ -20,12 +21,20 @@ class View(State[Any]):
     _contract: Contract
 
     def update(self, /, **updates: Any) -> Self:
-        # The commonest call in a step: it skips prepare() when there is nothing to freeze.
+        # The commonest call in a step, so prepare() is skipped when idle and _derive() is inline.
         for key in updates:
             if type(updates[key]) not in SETTLED:
-                SetFields.prepare(updates)
+                updates = SetFields.prepare(updates)
                 break
-        return self._derive(self._values | updates, (*self._changes, (SetFields, updates)))
+        view = _new(type(self))
+        view._values = self._values | updates
+        change = SetFields, updates
+        view._changes = (*self._changes, change) if self._changes else (change,)
+        view._typing = self._typing
+        view._position = self._position
+        view._committed = self._committed
+        view._contract = self._contract
+        return view
 
     def merge(self, other: Mapping[str, Any]) -> Self:
         """As for any State, but a key that both have from the start is not written again."""
@@ -38,6 +47,13 @@ class View(State[Any]):
                 merged = merged._change(*change)
         return merged
 
+    # A copy is still held to the contract, and its appends still reach the real values.
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self._derive(SetFields.prepare(copy.deepcopy(self._values, memo)), self._changes)
+
     def descends_from(self, view: "View") -> bool:
         return self._committed is view._committed and self._contract is view._contract
 
@@ -47,7 +63,7 @@ class View(State[Any]):
         return any(kind is SetFields and key in operands for kind, operands in self._changes)
 
     def _derive(self, values: Values, changes: Any) -> Self:
-        view: Self = _new(View)  # type: ignore[assignment]
+        view = _new(type(self))
         view._values = values
         view._changes = changes
         view._typing = self._typing
@@ -84,8 +100,8 @@ class View(State[Any]):
         return super()._not_in_values(key, default)
 
     def _missing(self, key: str, error: type[MissingKeyError] = MissingKeyError) -> MissingKeyError:
-        whole = State(dict.fromkeys(self._committed.keys() - {key}))
-        missing = whole._missing(key, error)
+        others = State({other: None for other in self._committed if other != key})
+        missing = others._missing(key, error if self._contract.action else ConditionKeyError)
         missing.action = self._contract.action
         return missing
 
