@@ -1,13 +1,17 @@
 """Finding Python files, and the modules that they import."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from importlib.util import decode_source
 from pathlib import Path
 
 from typedburr.analysis.facts import Source
+from typedburr.analysis.project import is_own
 
 _SKIPPED = frozenset({"__pycache__", "build", "dist", "node_modules", "site-packages"})
+_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
+_RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.", re.MULTILINE)
 
 
 def python_files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -34,24 +38,29 @@ def read(path: Path, module: str) -> Source:
 
 def locate(path: Path) -> tuple[str, tuple[Path, ...]]:
     """The module name of the file at ``path``, and the folders that its imports start from."""
-    root = Path(os.path.abspath(path)).parent
-    parts = [] if path.stem == "__init__" else [path.stem]
+    path = Path(os.path.abspath(path))
+    project = next(filter(_is_project, path.parents), Path.cwd())
+    root = path.parent
     while (root / "__init__.py").is_file() and root.parent != root:
-        parts.insert(0, root.name)
         root = root.parent
-    markers = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
-    above = (root, *root.parents)
-    project = next(
-        (each for each in above if any((each / m).exists() for m in markers)), Path.cwd()
-    )
-    return ".".join(parts), tuple(dict.fromkeys([root, project / "src", project]))
+    roots = tuple(dict.fromkeys([root, project / "src", project]))
+    if root == path.parent and _RELATIVE_IMPORT.search(path.read_bytes()):
+        # It is in a package all the same: a namespace package, with no __init__.py.
+        root = next((each for each in roots[1:] if each in root.parents), root.parent)
+        roots = tuple(dict.fromkeys([root, *roots]))
+    parts = path.relative_to(root).with_suffix("").parts
+    return ".".join(parts[:-1] if path.stem == "__init__" else parts), roots
 
 
-def find(module: str, roots: Iterable[Path]) -> Source | None:
+def _is_project(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _PROJECT_FILES)
+
+
+def find(module: str, roots: Iterable[Path], importer: str) -> Source | None:
     for root in roots:
         base = root.joinpath(*module.split("."))
         for path in (base / "__init__.py", base.with_name(base.name + ".py")):
-            if path.is_file():
+            if path.is_file() and is_own(str(path), module, importer):
                 try:
                     return read(path, module)
                 except (OSError, SyntaxError, ValueError):

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from typedburr.analysis.check import check_module
-from typedburr.analysis.facts import Finding
-from typedburr.analysis.project import Module, Project
+from typedburr.analysis.facts import Finding, Source
+from typedburr.analysis.project import Module, Project, is_own
 from typedburr_lint import files
 
 
@@ -28,14 +28,13 @@ class Linter:
     """Checks files without importing or running them. A module is read once for all of them."""
 
     def __init__(self) -> None:
-        self._projects: dict[tuple[Path, ...], Project] = {}
+        self._projects: dict[tuple[object, ...], Project] = {}
 
     def check(self, path: Path, rules: Collection[str]) -> list[Diagnostic]:
-        name, roots = files.locate(path)
-        if roots not in self._projects:
-            self._projects[roots] = Project(partial(files.find, roots=roots))
         try:
-            module = self._projects[roots].add(files.read(Path(os.path.abspath(path)), name))
+            name, roots = files.locate(path)
+            source = files.read(Path(os.path.abspath(path)), name)
+            module = self._project(source, roots).add(source)
         except OSError as error:
             return [Diagnostic(path, 1, 1, "unreadable-file", error.strerror or str(error))]
         except SyntaxError as error:
@@ -45,6 +44,14 @@ class Linter:
         except (ValueError, LookupError) as error:
             return [Diagnostic(path, 1, 1, "syntax-error", str(error))]
         return [_diagnostic(path, module, finding) for finding in check_module(module, rules)]
+
+    def _project(self, source: Source, roots: tuple[Path, ...]) -> Project:
+        installed = not is_own(source.path, source.module, "")
+        package = source.module.partition(".")[0] if installed else ""
+        if (package, roots) not in self._projects:
+            resolver = partial(files.find, roots=roots, importer=package)
+            self._projects[package, roots] = Project(resolver)
+        return self._projects[package, roots]
 
 
 def _diagnostic(path: Path, module: Module, finding: Finding) -> Diagnostic:

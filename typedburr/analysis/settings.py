@@ -45,9 +45,12 @@ class Settings:
 
 
 def _read(file: Path) -> frozenset[str] | None:
-    table = tomllib.loads(file.read_text("utf-8-sig")).get("tool", {}).get("typedburr")
-    if table is None:
+    tools = tomllib.loads(file.read_text("utf-8-sig")).get("tool")
+    if not isinstance(tools, dict) or "typedburr" not in tools:
         return None
+    table = tools["typedburr"]
+    if not isinstance(table, dict):
+        raise SettingsError("tool.typedburr has to be a table")
     rules = {}
     for option in known("setting", table, _OPTIONS):
         names = table[option]

@@ -1,6 +1,8 @@
 """The ``typedburr`` command."""
 
 import argparse
+import io
+import sys
 from collections.abc import Sequence
 
 from typedburr import __version__
@@ -17,5 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
         command.set_defaults(run=module.run, refuse=command.error)
     arguments = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # findings quote the user's names
     status: int = arguments.run(arguments)
     return status
