@@ -1,7 +1,7 @@
 """The immutable State."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Generic, Self, overload
+from typing import TYPE_CHECKING, Any, Generic, Self, cast, overload
 
 from typing_extensions import TypeVar
 
@@ -131,7 +131,8 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
             for key, value in after.items()
             if key in operation.writes() or not same(before.get(key, _ABSENT), value)
         }
-        return self.wipe(delete=before.keys() - after.keys()).update(**changed)
+        removed = [key for key in before if key not in after]
+        return (self.wipe(delete=removed) if removed else self).merge(changed)
 
     def get_all(self) -> dict[str, Any]:
         """A copy of the keys and values as ordinary data, all the way down."""
@@ -192,7 +193,7 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
 
         __delitem__ = __setitem__
 
-    def _change(self, kind: type[FieldDelta], operands: Values) -> Any:
+    def _change(self, kind: type[FieldDelta], operands: Values) -> Self:
         moves = {key: operands.pop(key) for key in POSITION_KEYS if key in operands}
         place = position_values(self._position)
         kind.apply(place, moves)
@@ -200,10 +201,10 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
         _check_keys(operands)
         kind.apply(values, operands)
         position = _take_position(place, (None, None))
-        return make_state(values, self._typing, position, self._committed, ())
+        return cast(Self, make_state(values, self._typing, position, self._committed, ()))
 
-    def _narrow(self, values: Values, keys: Iterable[str]) -> Any:
-        return make_state(values, self._typing, self._position, self._committed, ())
+    def _narrow(self, values: Values, keys: Iterable[str]) -> Self:
+        return cast(Self, make_state(values, self._typing, self._position, self._committed, ()))
 
     def _wipeable(self) -> Iterable[str]:
         return self._values

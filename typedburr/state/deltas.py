@@ -65,7 +65,9 @@ class StateDelta(ABC):
     def base_deserialize(json_dict: Values) -> "StateDelta":
         """The built-in delta that ``base_serialize`` gave ``json_dict`` for."""
         for kind in (SetFields, AppendFields, ExtendFields, IncrementFields, DeleteField):
-            if json_dict.get("name") == kind.name() and "operation" in json_dict:
+            if json_dict.get("name") == kind.name() and isinstance(
+                json_dict.get("operation"), dict
+            ):
                 return kind.deserialize(json_dict["operation"])
         raise SerializationError("The data is not a serialized built-in delta")
 
@@ -125,6 +127,9 @@ class FieldDelta(StateDelta):
 
         return cls(decode_values(json_dict.get("values")))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._operands,)  # so that a copy's operands are frozen again
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, FieldDelta) and self.as_change() == other.as_change()
 
@@ -143,6 +148,12 @@ class SetFields(FieldDelta):
         return "set"
 
     apply = staticmethod(dict.update)
+
+
+class SetValidated(SetFields):
+    """Values that a model has validated before. They are checked, but not transformed again."""
+
+    __slots__ = ()
 
 
 class AppendFields(FieldDelta):
@@ -208,7 +219,11 @@ class IncrementFields(FieldDelta):
             total = values.get(key, 0)
             if type(total) is not int and (type(total) is bool or not isinstance(total, Number)):
                 raise _wrong_kind("increment", key, "its value", total, "start it as a number")
-            values[key] = total + amount
+            try:
+                values[key] = total + amount
+            except TypeError:  # a Decimal and a float
+                remedy = f"pass a {type(total).__name__}"
+                raise _wrong_kind("increment", key, "the operand", amount, remedy) from None
 
 
 class DeleteField(FieldDelta):
@@ -218,6 +233,8 @@ class DeleteField(FieldDelta):
     verb = "deletes"
 
     def __init__(self, keys: Iterable[str]) -> None:
+        if isinstance(keys, str):
+            raise StateTypeError("DeleteField takes a list of keys", remedy='pass ["key"]')
         super().__init__(dict.fromkeys(keys))
 
     @classmethod
@@ -250,7 +267,7 @@ class DeleteField(FieldDelta):
 def _grown(values: Values, key: str, items: list[Any], operation: str) -> Any:
     current = values.get(key, [])
     if type(current) is FrozenList or type(current) is list:
-        return frozen_list(current + items)
+        return frozen_list(current, items)
     if not isinstance(current, list):
         raise _wrong_kind(operation, key, "its value", current, "start it as a list")
     grown = thaw(current)  # a subclass of list keeps its type, and has its say

@@ -5,50 +5,46 @@ from itertools import compress, count
 from operator import is_, is_not
 from typing import Any, SupportsIndex
 
-from typedburr.state.copying import (
-    Copier,
-    Freezer,
-    Walk,
-    copier_for,
-    is_frozen,
-    is_model_type,
-    may_change,
-    same,
+from typedburr.state.copiers import Copier, Walk, copier_for, is_frozen, is_model_type, may_change
+from typedburr.state.copying import Freezer, same_parts
+from typedburr.state.frozen import (
+    ATOMS,
+    DraftFields,
+    FrozenDict,
+    FrozenList,
+    StandIn,
+    frozen_list,
 )
-from typedburr.state.frozen import ATOMS, FrozenDict, FrozenList, StandIn, frozen_list
+
+_MOST_COPIES = 256
+"""How often one deep part is copied in one go. Its further occurrences stay frozen."""
 
 Sources = dict[int, tuple[Any, Any]]
 """By the id of each draft: the frozen value it was made from, and the draft itself."""
 
 
-class DraftFields(dict[str, Any]):
-    """The ``__dict__`` of a model that was copied out of a State."""
-
-    __slots__ = ()
-
-    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        return dict, (self.copy(),)
-
-
 class Drafts(Walk):
-    """Turns frozen values into drafts, and returns any other value as it is."""
+    """Turns frozen values into drafts, and returns any other value as it is.
 
-    __slots__ = ("exposed", "lazy", "sources")
-    fields_type = DraftFields
+    Each place gets its own draft: that two places share a frozen value is not the user's doing.
+    """
+
+    __slots__ = ("_copies", "_depth", "exposed", "lazy", "sources")
 
     def __init__(self, sources: Sources, *, lazy: bool) -> None:
         self.sources = sources
         self.lazy = lazy
         self.exposed = False
         """Whether an object that is held by reference was handed out, and so may have changed."""
+        self._depth = 0
+        self._copies: dict[int, int] = {}
+
+    def model_fields(self, model: type[Any], entries: dict[str, Any]) -> DraftFields:
+        return DraftFields(entries)
 
     def convert(self, value: Any) -> Any:
         cls = type(value)
         if cls in ATOMS:
-            return value
-        copier = copier_for(cls)
-        if copier is None:
-            self.exposed = self.exposed or may_change(value)
             return value
         draft: Any
         if self.lazy and cls is FrozenList:
@@ -59,48 +55,91 @@ class Drafts(Walk):
             draft = dict.__new__(_LazyDict)
             dict.update(draft, value)
             draft.drafts = self
-        elif is_frozen(value) or isinstance(value, tuple):
-            draft = copier(value, self)
+        elif (copier := copier_for(cls)) and (is_frozen(value) or isinstance(value, tuple)):
+            draft = self._copy(value, copier)
         else:
+            self.exposed = self.exposed or may_change(value)
             return value
         if draft is not value:
             self.sources[id(draft)] = value, draft
+        return draft
+
+    def _copy(self, value: Any, copier: Copier) -> Any:
+        if self._depth == 0:
+            self._copies.clear()
+        elif self._depth > 1:  # unfolding heavily shared parts in full would never end
+            copies = self._copies[id(value)] = self._copies.get(id(value), 0) + 1
+            if copies > _MOST_COPIES:
+                return value
+        self._depth += 1
+        draft = copier(value, self)
+        self._depth -= 1
         return draft
 
 
 class Settler(Freezer):
     """Freezes drafts again. What was not edited comes back as the very same object."""
 
-    __slots__ = ("_revise", "_sources")
+    __slots__ = ("_grown_from", "_revise", "_sources")
 
     def __init__(self, sources: Sources, revise: Callable[[Any, Any], Any] | None = None) -> None:
         """``revise(before, after)`` gives what to store for a model that was edited."""
         super().__init__()
         self._sources = sources
         self._revise = revise
+        self._grown_from: dict[int, FrozenList] = {}
+
+    def only_grew(self, old: object, settled: object) -> bool:
+        """Whether ``settled`` was a draft of the list ``old``, with nothing but items added."""
+        return old is not None and self._grown_from.get(id(settled)) is old
+
+    def convert(self, value: Any) -> Any:
+        # Most drafts of models were only read, and need no frozen copy to show it.
+        known = self._sources.get(id(value))
+        if known is not None and _is_untouched_model(value, known[0]):
+            return known[0]
+        return super().convert(value)
 
     def copy(self, value: Any, copier: Copier) -> Any:
         if id(value) not in self._sources:
             return copier(value, self)
         source = self._sources[id(value)][0]
-        if isinstance(source, FrozenList):
+        if type(source) is FrozenList:
             return self._settle_list(list.copy(value), source)
         settled = copier(value, self)
         if not is_model_type(type(source)):
-            return source if same(source, settled, is_) else settled
-        if not same(source, settled, is_):
+            return source if same_parts(source, settled) else settled
+        if not same_parts(source, settled):
             return self._revise(source, settled) if self._revise else settled
-        return (
-            source if same(source.__pydantic_private__, settled.__pydantic_private__) else settled
-        )
+        unmarked = source.__pydantic_fields_set__ == settled.__pydantic_fields_set__
+        return source if unmarked else settled
 
     def _settle_list(self, items: list[Any], source: FrozenList) -> FrozenList:
         touched = list(compress(count(), map(is_not, items, source)))
         for index in (*touched, *range(len(source), len(items))):
             items[index] = self.convert(items[index])
-        if len(items) == len(source) and all(items[index] is source[index] for index in touched):
+        intact = len(items) >= len(source) and all(items[i] is source[i] for i in touched)
+        if intact and len(items) == len(source):
             return source
-        return frozen_list(items)
+        settled = frozen_list(items)
+        if intact:
+            self._grown_from[id(settled)] = source
+        return settled
+
+
+def _is_untouched_model(draft: Any, source: Any) -> bool:
+    """A quick test, which only a model without containers in it can pass."""
+    fields = getattr(draft, "__dict__", None)
+    if type(fields) is not DraftFields:
+        return False
+    original = source.__dict__
+    return (
+        all(map(is_, fields.values(), original.values()))
+        and fields == original
+        and draft.__pydantic_fields_set__ == source.__pydantic_fields_set__
+        and not (draft.__pydantic_extra__ or source.__pydantic_extra__)
+        and not (draft.__pydantic_private__ or source.__pydantic_private__)
+    )
 
 
 class _LazyList(StandIn, list[Any]):
@@ -118,8 +157,12 @@ class _LazyList(StandIn, list[Any]):
         return item
 
     def __iter__(self) -> Iterator[Any]:
+        convert = self.drafts.convert
         for index, item in enumerate(list.__iter__(self)):
-            yield item if type(item) in ATOMS else self[index]
+            draft = convert(item)
+            if draft is not item:
+                list.__setitem__(self, index, draft)
+            yield draft
 
     def __reversed__(self) -> Iterator[Any]:
         return (self[index] for index in reversed(range(len(self))) if index < len(self))
@@ -128,10 +171,18 @@ class _LazyList(StandIn, list[Any]):
         return self.copy() + other
 
     def __radd__(self, other: Any) -> Any:
-        return list.__add__(other, self.copy()) if isinstance(other, list) else NotImplemented
+        self.copy()  # reaches each item; the sum is left to list, so that += stays in place
+        return NotImplemented
+
+    def __mul__(self, times: SupportsIndex) -> list[Any]:
+        return self.copy() * times
+
+    __rmul__ = __mul__
 
     def copy(self) -> list[Any]:
         return list(self)
+
+    __copy__ = copy
 
     def pop(self, index: SupportsIndex = -1, /) -> Any:
         return self.drafts.convert(list.pop(self, index))
@@ -151,6 +202,9 @@ class _LazyDict(StandIn, dict[Any, Any]):
     def __iter__(self) -> Iterator[Any]:
         # Overriding this makes dict(), ** and copy() go through __getitem__.
         return dict.__iter__(self)
+
+    def __copy__(self) -> dict[Any, Any]:
+        return dict(self)
 
     def _reach_all(self) -> None:
         dict.update(self, self.drafts.convert_values(dict(dict.items(self))))

@@ -2,13 +2,13 @@
 
 import copy
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, ClassVar, NoReturn
 
 from typedburr.errors import StateMutationError
 
-ATOMS = frozenset({str, int, float, bool, type(None), bytes, complex})
+ATOMS: frozenset[type] = frozenset({str, int, float, bool, type(None), bytes, complex})
 
 _MUTATORS: dict[type, str] = {
     list: "append clear extend insert pop remove reverse sort "
@@ -42,7 +42,7 @@ def spelling(key: str, value: object) -> str:
 
 
 def refuse(target: object, *_args: object, **_kwargs: object) -> NoReturn:
-    kind = ordinary_type(target).__name__
+    kind = (target.model if type(target) is FrozenFields else ordinary_type(target)).__name__
     raise InPlaceChange(f"A {kind} in a State cannot be changed in place", target)
 
 
@@ -72,13 +72,18 @@ class Frozen(StandIn):
     """A container that cannot change, and holds only values that cannot."""
 
     __slots__ = ()
+    storable: ClassVar[bool] = True
+    """False for one that is part of something else, and is copied on its way into a State."""
 
     def __init_subclass__(cls) -> None:
-        for base, names in _MUTATORS.items():
-            if issubclass(cls, base):
-                for name in (*names.split(), "__init__"):
-                    if name not in vars(cls):
-                        setattr(cls, name, refuse)
+        for name in _mutators(cls):
+            if name not in vars(cls):
+                setattr(cls, name, refuse)
+
+
+def _mutators(cls: type) -> list[str]:
+    names = [names for base, names in _MUTATORS.items() if issubclass(cls, base)]
+    return " ".join(["__init__", *names]).split()
 
 
 class FrozenList(Frozen, list[Any]):
@@ -97,33 +102,43 @@ class FrozenSet(Frozen, set[Any]):
 
 
 class FrozenFields(Frozen, dict[str, Any]):
-    """The ``__dict__`` of a frozen pydantic model."""
+    """The ``__dict__`` of a frozen pydantic model, or its private attributes."""
 
     __slots__ = ("model",)
     ordinary = dict
+    storable = False
     model: type[Any]
 
     def __setitem__(self, name: str, value: object) -> None:
         from typedburr.state.copying import same
 
-        if name not in self.model.__pydantic_fields__:
+        model = self.model
+        if name not in model.__pydantic_fields__ and name not in model.__private_attributes__:
             dict.__setitem__(self, name, value)  # a cached_property keeps its result here
         # pydantic reruns a model's validators when it is nested in another, and many assign.
         elif name not in self or not same(self[name], value):
             refuse(self)
 
 
-def ordinary_type(value: object) -> type[Any]:
+class DraftFields(dict[str, Any]):
+    """The same for an editable copy of a frozen model."""
+
+    __slots__ = ()
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return dict, (self.copy(),)
+
+
+def ordinary_type(value: object) -> type:
     """The type that ``value`` has for its user."""
-    if type(value) is FrozenFields:
-        return value.model
     return value.ordinary if isinstance(value, StandIn) else value.__class__
 
 
-def frozen_list(items: list[Any]) -> FrozenList:
+def frozen_list(items: list[Any], more: Iterable[Any] = ()) -> FrozenList:
     """A frozen list of items that are frozen already."""
     frozen = list.__new__(FrozenList)
-    list.extend(frozen, items)
+    list.extend(frozen, items if type(items) is list else list.copy(items))  # much the faster
+    list.extend(frozen, more)
     return frozen
 
 
@@ -135,14 +150,18 @@ def frozen_dict(entries: dict[Any, Any]) -> FrozenDict:
 
 
 @cache
-def frozen_subclass(ordinary: type[Any]) -> type[Any]:
-    """The frozen twin of a subclass of ``list``, ``dict`` or ``set``."""
+def frozen_subclass(ordinary: type, base: type) -> type[Any]:
+    """The frozen twin of ``ordinary``, which is or derives from the built-in ``base``."""
     members: dict[str, object] = {"ordinary": ordinary, "__slots__": ()}
     members.update(__setattr__=refuse, __delattr__=refuse)
     if issubclass(ordinary, defaultdict):
         members["__missing__"] = _default_without_storing
+    bases = [Frozen, ordinary]
+    if ordinary is not base:  # what the subclass's own methods reach by super()
+        refusals = {"__slots__": (), **dict.fromkeys(_mutators(base), refuse)}
+        bases.append(type("Backstop", (base,), refusals))
     make: Callable[..., type[Any]] = type(ordinary)
-    return make(ordinary.__name__, (Frozen, ordinary), members)
+    return make(ordinary.__name__, tuple(bases), members)
 
 
 def _default_without_storing(mapping: defaultdict[Any, Any], key: object) -> object:
@@ -151,35 +170,3 @@ def _default_without_storing(mapping: defaultdict[Any, Any], key: object) -> obj
     if mapping.default_factory is None:
         raise KeyError(key)
     return freeze(mapping.default_factory())
-
-
-@cache
-def guard_model(model: type[Any]) -> None:
-    """Close the ways in which pydantic changes an instance without calling its ``__dict__``.
-
-    The guards go on the class itself, so that frozen instances keep their exact type.
-    Other instances behave as before.
-    """
-    config = model.model_config
-    _guard(model, "__delattr__")
-    if config.get("validate_assignment") or config.get("extra") == "allow":
-        _guard(model, "__setattr__")
-
-
-def _guard(model: type[Any], method: str) -> None:
-    original = vars(model).get(method)
-
-    def guarded(self: Any, name: str, *value: object) -> None:
-        fields = self.__dict__
-        if type(fields) is FrozenFields and not name.startswith("_"):
-            if value and name in type(self).__pydantic_fields__:
-                fields[name] = value[0]
-                return
-            if not hasattr(getattr(type(self), name, None), "attrname"):  # a cached_property
-                refuse(fields)
-        if original is None:
-            getattr(super(model, self), method)(name, *value)
-        else:
-            original(self, name, *value)
-
-    setattr(model, method, guarded)

@@ -55,6 +55,7 @@ class _ScopedDict(FrozenDict):
     """An untyped ``state.data``, in which a missing key is the State's to explain."""
 
     __slots__ = ("state",)
+    storable = False
     state: "State[Any]"
 
     def __missing__(self, key: str) -> Any:

@@ -3,9 +3,9 @@
 from typing import Any
 
 from typedburr.errors import StateMutationError
-from typedburr.state.copying import assemble_model
+from typedburr.state.copiers import assemble_model, frozen_fields
 from typedburr.state.core import State
-from typedburr.state.frozen import FrozenFields, guard_model, spelling
+from typedburr.state.frozen import frozen_dict, spelling
 from typedburr.state.models.scoped import Scope, field_values, private_values
 from typedburr.state.view import View
 
@@ -14,11 +14,9 @@ def read_only_model(model: type[Any], state: State[Any]) -> Any:
     """``state.data``."""
     fields = model.__pydantic_fields__
     if type(state) is not View:
-        frozen = dict.__new__(FrozenFields)
-        frozen.model = model
-        guard_model(model)
-        dict.update(frozen, field_values(model, fields, state._values))
-        return assemble_model(model, frozen, frozen, private_values(model, state._values))
+        frozen = frozen_fields(model, field_values(model, fields, state._values))
+        extra = frozen_dict({}) if model.model_config.get("extra") == "allow" else None
+        return assemble_model(model, frozen, frozen, private_values(model, state._values), extra)
 
     def hidden(name: str) -> Exception | None:
         return None if state.can_see(name) else state._contract.undeclared_read(name)

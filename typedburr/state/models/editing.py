@@ -4,9 +4,15 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from typedburr.state.contract import Contract
-from typedburr.state.copying import SETTLED, same
+from typedburr.state.copying import SETTLED, is_model_type, same
 from typedburr.state.core import State
-from typedburr.state.deltas import SetFields, Values
+from typedburr.state.deltas import (
+    Changes,
+    DeleteField,
+    ExtendFields,
+    SetFields,
+    SetValidated,
+)
 from typedburr.state.drafts import Settler
 from typedburr.state.models.scoped import Scope, field_values, private_values
 from typedburr.state.models.validation import revise_nested, validator_for
@@ -27,6 +33,10 @@ class Editing:
         self._state = state
         if type(state) is View:
             self._contract, self._before = state._contract, state._committed
+            if state._changes:  # another action is calling this one
+                self._before = self._before.copy()
+                for kind, operands in state._changes:
+                    kind.apply(self._before, operands)
         else:
             self._contract, self._before = Contract(name, keys.reads, keys.writes), state._values
         contract = self._contract
@@ -39,55 +49,64 @@ class Editing:
     def apply(self, returned: Any) -> State[Any]:
         """The state, changed as the model that the action returned says."""
         state, fields = self._state, returned.__dict__
-        if isinstance(fields, Scope) and fields.start is self._scope.start:
-            written = self._edited(fields)
-            deleted = [name for name in fields.assigned if name not in fields]
-            state = state.wipe(delete=deleted) if deleted else state
+        if type(fields) is Scope and fields.start is self._scope.start:
+            changes = self._edited(fields)
         else:
-            written = self._set_explicitly(returned)
-        if not written:
-            return state
-        if state.typing_system.field_names() is None:
-            written = self._validated(written)
-        return state._change(SetFields, written)
+            changes = self._set_explicitly(returned)
+        if not is_model_type(state._typing.state_type()):
+            changes = self._validated(changes)
+        for kind, operands in changes:
+            state = state._change(kind, operands)
+        return state
 
-    def _edited(self, scope: Scope) -> Values:
-        start, writes = scope.start, self._contract.write_set
-        fields = self.model.__pydantic_fields__
-        edits = {k: v for k, v in scope.edits().items() if k in fields or k in scope.assigned}
-        written = {
-            name: value
-            for name, value in self._settle(edits).items()
-            if name not in start or scope.was_written(name) or not same(start[name], value)
-        }
+    def _edited(self, scope: Scope) -> Changes:
+        start, before, writes = scope.start, self._before, self._contract.write_set
+        written, added = {}, {}
+        settler = None
+        for name, value in scope.edits().items():
+            if name not in scope.assigned and name not in start:
+                continue  # the result of a cached_property
+            exposed = name in writes and scope.exposed(name)
+            if type(value) not in SETTLED:
+                settler = settler or Settler(scope.sources, revise_nested)
+                value = settler.convert_field(value, name)
+                if not exposed and settler.only_grew(before.get(name), value):
+                    added[name] = value[len(before[name]) :]
+                    continue
+            if name in scope.assigned or exposed or value is not start[name]:
+                written[name] = value
         for name in writes:  # a field that was showing its default has to exist after the step
-            if name not in self._before and name in scope and name not in written:
+            if name not in before and name in scope and name not in written:
                 written[name] = start[name]
-        return written
+        changes: Changes = ((SetFields, written),) if written else ()
+        if added:
+            changes += ((ExtendFields, ExtendFields.prepare(added)),)
+        if not scope.assigned <= scope.keys():
+            changes += ((DeleteField, dict.fromkeys(sorted(scope.assigned - scope.keys()))),)
+        return changes
 
-    def _set_explicitly(self, fresh: Any) -> Values:
+    def _set_explicitly(self, fresh: Any) -> Changes:
         """A field that is merely carried over to a fresh model is no breach of the contract."""
         before, writes = self._before, self._contract.write_set
-        values = {**vars(fresh), **(fresh.__pydantic_extra__ or {})}
-        given = {name: values[name] for name in values if name in fresh.__pydantic_fields_set__}
-        return {
-            name: value
-            for name, value in self._settle(given).items()
-            if name in writes or name not in before or not same(before[name], value)
-        }
-
-    def _settle(self, drafts: Values) -> Values:
         settler = Settler(self._scope.sources, revise_nested)
-        for name, value in drafts.items():
-            if type(value) not in SETTLED:
-                drafts[name] = settler.convert_field(value, name)
-        return drafts
+        written = {}
+        for name, value in {**vars(fresh), **(fresh.__pydantic_extra__ or {})}.items():
+            if name in fresh.__pydantic_fields_set__:
+                value = settler.convert_field(value, name)
+                if name in writes or name not in before or not same(before[name], value):
+                    written[name] = value
+        kind = SetValidated if isinstance(fresh, self.model.__class__) else SetFields
+        return ((kind, written),) if written else ()
 
-    def _validated(self, written: Values) -> Values:
+    def _validated(self, changes: Changes) -> Changes:
         """In an application without a model, the action's own checks the fields that it wrote."""
-        if not self._contract.write_set.issuperset(written):
-            return written  # the commit refuses it, with the better message
-        validator = validator_for(self.model.__class__)
-        before = {k: v for k, v in self._before.items() if k in self.model.__pydantic_fields__}
-        values, _ = validator.validate(before, before | written, ((SetFields, written),))
-        return {name: values[name] for name in written}
+        model, writes = self.model.__class__, self._contract.write_set
+        if not all(writes.issuperset(operands) for _, operands in changes):
+            return changes  # the commit refuses them, with the better message
+        before = {k: v for k, v in self._before.items() if k in model.__pydantic_fields__}
+        after = before.copy()
+        for kind, operands in changes:
+            kind.apply(after, operands)
+        _, changes = validator_for(model).validate(before, after, changes)
+        declared = [(kind, {k: v for k, v in ops.items() if k in writes}) for kind, ops in changes]
+        return tuple(change for change in declared if change[1])

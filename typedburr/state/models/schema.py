@@ -6,17 +6,18 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import SchemaValidator, core_schema
 
-from typedburr.state.drafts import DraftFields
-from typedburr.state.frozen import FrozenFields
+from typedburr.state.frozen import DraftFields, FrozenFields
 
 Schema = dict[str, Any]
 
 _WRAPPERS = ("function-before", "function-after", "function-wrap")
-_NOT_SCHEMAS = frozenset({"cls", "config", "default", "expected", "metadata", "serialization"})
+_NOT_SCHEMAS = frozenset(
+    {"cls", "config", "default", "expected", "members", "metadata", "serialization"}
+)
 
 
 class ModelSchema:
-    """The parts of one model's schema. ``fields`` is empty if it is not made of fields."""
+    """The parts of one model's schema. A RootModel has one field, ``root``."""
 
     def __init__(self, model: type[BaseModel]) -> None:
         self.names: set[str] = set()
@@ -31,14 +32,18 @@ class ModelSchema:
         root: Any = model.__pydantic_core_schema__
         self._by_ref = {each["ref"]: each for each in root.get("definitions", ())}
         node = self._resolve(root["schema"] if root["type"] == "definitions" else root)
-        while node["type"] in _WRAPPERS or (node["type"] == "model" and self.config is None):
-            if node["type"] == "model":
-                self.config = node.get("config", {})
+        node = self._unwrap(node)
+        fields: dict[str, Schema] = {}
+        if node["type"] == "model":
+            self.config = node.get("config")
+            if node.get("root_model"):
+                fields = {"root": node}
             else:
-                self._model_validators.append(node)
-            node = node["schema"]
-        self.made_of_fields = node["type"] == "model-fields" and not model.__pydantic_root_model__
-        fields = node["fields"] if self.made_of_fields else {}
+                fields = self._unwrap(node["schema"], inside=True).get("fields", {})
+        self.made_of_fields = fields.keys() == model.__pydantic_fields__.keys()
+        """False for a model that has replaced its schema with one of its own."""
+        self.sees_input = any(each["type"] != "function-after" for each in self._model_validators)
+        """Whether a model validator is given the values before the model is made."""
         self.names.update(fields)
         self.fields = {name: self._adapt(field["schema"]) for name, field in fields.items()}
         self._by_ref = {ref: self._adapt(each) for ref, each in self._by_ref.items()}
@@ -68,6 +73,16 @@ class ModelSchema:
             field = self._resolve(field.get("json_schema") or field["schema"])
         return field if field["type"] in ("list", "any") else None
 
+    def _unwrap(self, node: Schema, *, inside: bool = False) -> Schema:
+        """Collect the model validators around ``node``, outermost first."""
+        while node["type"] in _WRAPPERS:
+            if inside and node["type"] == "function-after":
+                self._model_validators.append(_calling(node, _on_fields(node)))
+            else:
+                self._model_validators.append(node)
+            node = node["schema"]
+        return node
+
     def _resolve(self, node: Schema) -> Schema:
         while node["type"] == "definition-ref":
             node = self._by_ref[node["schema_ref"]]
@@ -89,26 +104,45 @@ class ModelSchema:
         self.calls_functions |= (
             "function" in node or "post_init" in node or bool(node.get("custom_init"))
         )
-        if kind in _WRAPPERS and _is_model_validator(node):
-            function = _skipping_instances(node["function"]["function"], kind)
-            copy["function"] = {**node["function"], "function": function}
+        if kind in _WRAPPERS and (model := _model_validated_by(node)):
+            return _calling(copy, _skipping_instances(node, model))
         return copy
 
 
-def _is_model_validator(node: Schema) -> bool:
+def _calling(node: Schema, function: Callable[..., Any]) -> Schema:
+    return {**node, "function": {**node["function"], "function": function}}
+
+
+def _model_validated_by(node: Schema) -> type[BaseModel] | None:
+    """The model, if ``node`` is one of its own validators rather than a field's."""
     inner = node
     while inner["type"] in _WRAPPERS:
         inner = inner["schema"]
     if inner["type"] != "model" or not issubclass(inner["cls"], BaseModel):
-        return False
+        return None
     declared = inner["cls"].__pydantic_decorators__.model_validators.values()
-    return any(node["function"]["function"] == validator.func for validator in declared)
+    own = any(node["function"]["function"] == validator.func for validator in declared)
+    return inner["cls"] if own else None
 
 
-def _skipping_instances(validator: Callable[..., Any], kind: str) -> Callable[..., Any]:
+def _skipping_instances(node: Schema, model: type[BaseModel]) -> Callable[..., Any]:
+    validator = node["function"]["function"]
+
     def validate(value: Any, *rest: Any) -> Any:
-        if type(getattr(value, "__dict__", None)) not in (FrozenFields, DraftFields):
-            return validator(value, *rest)
-        return rest[0](value) if kind == "function-wrap" else value
+        if isinstance(value, model) and type(value.__dict__) in (FrozenFields, DraftFields):
+            return rest[0](value) if node["type"] == "function-wrap" else value
+        return validator(value, *rest)
+
+    return validate
+
+
+def _on_fields(node: Schema) -> Callable[..., Any]:
+    """A ``root_validator`` of pydantic 1 takes the fields, where the others take the model."""
+    validator = node["function"]["function"]
+
+    def validate(instance: Any, *rest: Any) -> Any:
+        fields = {name: getattr(instance, name) for name in list(instance.__dict__)}
+        instance.__dict__.update(validator((fields, None, set()), *rest)[0])
+        return instance
 
     return validate

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from functools import cache
 from typing import Any, ClassVar, Self
 
 from typedburr.analysis.wording import quoted
 from typedburr.errors import MissingKeyError
-from typedburr.state.copying import assemble_model, freeze, shallow_copy
+from typedburr.state.copiers import assemble_model
+from typedburr.state.copying import freeze, shallow_copy
 from typedburr.state.deltas import Values
 from typedburr.state.drafts import Drafts, Settler, Sources
 from typedburr.state.frozen import ATOMS
@@ -30,7 +30,7 @@ class Scope(dict[str, Any]):
         hidden: Callable[[str], Exception | None] | None = None,
         refusal: Callable[[str], Exception] | None = None,
     ) -> None:
-        super().__init__(start)
+        self.update(start)
         self.start = start
         """The frozen values that the fields had at first."""
         self.editable = editable
@@ -43,16 +43,18 @@ class Scope(dict[str, Any]):
         self.drafts: dict[str, Drafts] = {}
 
     @classmethod
-    def of_whole(
-        cls, model: type[Any], values: Values, sources: Sources, private: Values | None
-    ) -> Any:
-        """A ``model`` with every field editable, as its validators expect."""
+    def of_whole(cls, model: type[Any], values: Values, sources: Sources) -> "Scope":
+        """Every field of ``model``, editable, as its validators expect."""
         fields = model.__pydantic_fields__
-        start = values | default_values(model, fields.keys() - values.keys(), values)
-        return cls(start, fields, sources).instance(model, private)
+        return cls(field_values(model, fields, values), fields, sources)
 
-    def instance(self, model: type[Any], private: Values | None) -> Any:
-        return assemble_model(_scoped_class(model), self, self, private)
+    def instance(
+        self, model: type[Any], private: Values | None, extra: Values | None = None
+    ) -> Any:
+        if extra is None and model.model_config.get("extra") == "allow":
+            extra = {}
+        scoped = _scoped_classes.get(model) or _make_scoped_class(model)
+        return assemble_model(scoped, self, self, private, extra)
 
     def reach(self, name: str) -> Any:
         """A field's value, which from now on is a private copy if the field is editable."""
@@ -73,12 +75,14 @@ class Scope(dict[str, Any]):
             or start[name] is not value
         }
 
-    def was_written(self, name: str) -> bool:
-        """Whether a field counts as written even if it looks the same."""
-        return name in self.assigned or (name in self.drafts and self.drafts[name].exposed)
+    def exposed(self, name: str) -> bool:
+        """Whether a field may have changed even if it looks the same."""
+        return name in self.drafts and self.drafts[name].exposed
 
     def duplicate(self) -> "Scope":
         """The scope of a copy, which is held to the contract only if the action returns it."""
+        for name in self.keys() & self.editable:  # a shallow copy shares its drafts
+            self.reach(name)
         copy = Scope(self.start, self.editable, self.sources, self.hidden)
         copy.clear()
         copy.update(self)
@@ -129,6 +133,7 @@ class _Scoped:
     __model__: ClassVar[type[Any]]
     __dict__: Scope
     __pydantic_private__: Values | None
+    __pydantic_extra__: Values | None
 
     def __init_subclass__(cls) -> None:
         """Keep the user's model from hearing of this subclass."""
@@ -152,7 +157,7 @@ class _Scoped:
         )
 
     def __setattr__(self, name: str, value: Any) -> None:
-        model = self.__model__
+        model: Any = self.__model__
         if name in model.__pydantic_fields__ or isinstance(getattr(model, name, None), property):
             object.__setattr__(self, name, value)
         elif name.startswith("_") or hasattr(model, name):
@@ -161,8 +166,13 @@ class _Scoped:
             scope = self.__dict__
             raise scope.refusal(name) if scope.refusal else AttributeError(name)
 
+    def __delattr__(self, name: str) -> None:
+        model: Any = self.__model__
+        (object if name in model.__pydantic_fields__ else model).__delattr__(self, name)
+
     def __copy__(self) -> Self:
-        copy: Self = self.__dict__.duplicate().instance(self.__model__, self.__pydantic_private__)
+        private, extra = map(shallow_copy, (self.__pydantic_private__, self.__pydantic_extra__))
+        copy: Self = self.__dict__.duplicate().instance(self.__model__, private, extra)
         return copy
 
     def __deepcopy__(self, memo: object = None) -> Self:
@@ -194,13 +204,15 @@ def _revise(before: Any, after: Any) -> Any:
     return revise_nested(before, after)
 
 
-@cache
-def _scoped_class(model: type[Any]) -> type[Any]:
+_scoped_classes: dict[type, type[Any]] = {}
+
+
+def _make_scoped_class(model: type[Any]) -> type[Any]:
     members: dict[str, Any] = {name: _Field(name) for name in model.__pydantic_fields__}
     members.update(__model__=model, __module__=model.__module__, __slots__=())
     # type.__new__ skips pydantic's metaclass, which would collect the fields all over again.
     scoped: type[Any] = type.__new__(type(model), model.__name__, (_Scoped, model), members)
-    return scoped
+    return _scoped_classes.setdefault(model, scoped)
 
 
 def default_values(model: type[Any], names: Iterable[str], values: Values) -> Values:
@@ -220,18 +232,22 @@ def default_values(model: type[Any], names: Iterable[str], values: Values) -> Va
 def field_values(model: type[Any], names: Collection[str], values: Values) -> Values:
     """The values of those ``names`` that are fields, with defaults for the absent ones."""
     fields = model.__pydantic_fields__
-    present = {name: values[name] for name in names if name in values and name in fields}
-    if len(present) == len(names):
-        return present
-    absent = [name for name in names if name in fields and name not in values]
-    return present | default_values(model, absent, values) if absent else present
+    found = {}
+    for name in names:
+        if name not in fields or name in found:
+            continue
+        if name in values:
+            found[name] = values[name]
+        else:
+            found |= default_values(model, [name], values)
+    return found
 
 
 def private_values(model: type[Any], values: Values) -> Values | None:
     """Private attributes are not state: each instance gets them from ``model_post_init``."""
     if model.__pydantic_post_init__ is None:
         return None
-    whole = Scope.of_whole(model, values, {}, None)
+    whole = Scope.of_whole(model, values, {}).instance(model, None)
     with suppress(MissingKeyError):
         whole.model_post_init(None)
     private: Values | None = whole.__pydantic_private__

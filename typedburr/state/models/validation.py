@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from functools import cache
+from itertools import islice
+from operator import is_
+from sys import maxsize
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails, SchemaValidator
+from pydantic_core import SchemaValidator
 
 from typedburr.analysis.wording import near_match, not_a_field, quoted
 from typedburr.errors import StateTypeError
-from typedburr.state.copying import SETTLED, added_items, same
+from typedburr.state.copiers import assemble_model
+from typedburr.state.copying import SETTLED, added_items, freeze, same, same_types, thaw
 from typedburr.state.deltas import (
     AppendFields,
     Change,
@@ -19,34 +21,49 @@ from typedburr.state.deltas import (
     DeleteField,
     ExtendFields,
     SetFields,
+    SetValidated,
     Values,
 )
 from typedburr.state.drafts import Drafts, Settler, Sources
-from typedburr.state.frozen import FrozenList, frozen_dict, frozen_list
+from typedburr.state.frozen import ATOMS, FrozenList, frozen_dict, frozen_list
+from typedburr.state.models.explanation import explain
 from typedburr.state.models.schema import ModelSchema
 from typedburr.state.models.scoped import Scope, default_values, private_values
 
-_MOST_ERRORS_SHOWN = 5
+
+class _Default:
+    """In the place of a kind of delta, for a value that is the field's default."""
 
 
-@dataclass(slots=True)
 class _Write:
     """One validation under way."""
 
-    before: Values
-    values: Values
-    initial: bool
-    written: dict[str, bool] = field(default_factory=dict)
-    """For each key that was written, whether items were only added to it."""
-    sources: Sources = field(default_factory=dict)
-    """The drafts that model validators were given."""
-    added: Values = field(default_factory=dict)
-    """The validated new items of the lists that only grew."""
+    __slots__ = ("added", "before", "initial", "instance", "nested", "sources", "values", "written")
+
+    def __init__(self, before: Values, values: Values, initial: bool, nested: Any = None) -> None:
+        self.before = before
+        self.values = values
+        self.initial = initial
+        self.nested = nested
+        """The model that the values are the fields of, unless they are the state's."""
+        self.written: dict[str, type] = {}
+        """For each key that was written, the kind of delta that its changes amount to."""
+        self.added: Values = {}
+        """The validated new items of the lists that were only extended."""
+        self.sources: Sources = {}
+        """The drafts that model validators were given."""
+        self.instance: Any = None
+        """The model that they were given."""
 
     @property
     def from_scratch(self) -> bool:
         """Whether this is an initial state that no instance of the model has vouched for."""
         return self.initial and not self.before
+
+    def derive(self, key: str, value: Any) -> None:
+        self.values[key] = value
+        self.written[key] = SetFields
+        self.added.pop(key, None)
 
 
 # Model validators get their arguments from pydantic, so the write in hand travels beside them.
@@ -61,13 +78,15 @@ class ModelValidator:
         self._order = {name: index for index, name in enumerate(schema.fields)}
         self._required = {n for n, f in model.__pydantic_fields__.items() if f.is_required()}
         self._whole_fields = schema.validator(schema.fields)
-        lists = {name: schema.list_schema(each) for name, each in schema.fields.items()}
-        self._longest = {name: each.get("max_length") for name, each in lists.items() if each}
+        lists = {n: each for n, f in schema.fields.items() if (each := schema.list_schema(f))}
+        self._lengths = {
+            name: range(each.get("min_length", 0), each.get("max_length", maxsize) + 1)
+            for name, each in lists.items()
+        }
         self._new_items = schema.validator(
             {
                 name: {"type": "list", "items_schema": each.get("items_schema", {"type": "any"})}
                 for name, each in lists.items()
-                if each
             }
         )
         self._model_validators = schema.model_validators(self._build)
@@ -77,67 +96,111 @@ class ModelValidator:
     ) -> tuple[Values, Changes]:
         """The validated values, and the changes that lead to them from ``before``."""
         write = _Write(before, after, initial)
+        written = write.written
         deleted: Values = {}
         for kind, operands in changes:
-            grows = kind is AppendFields or kind is ExtendFields
             for key in operands:
                 if key not in after:
                     deleted[key] = None
-                elif key not in self._order:
-                    raise self._unknown(key)
+                elif kind is AppendFields or kind is ExtendFields:
+                    written.setdefault(key, ExtendFields)
                 else:
-                    write.written[key] = grows and write.written.get(key, True)
-        try:
-            self._check(write, has_changes=bool(changes))
-        except ValidationError as error:
-            failure = self._explain(error.errors(include_input=False, include_url=False), write)
-        else:
-            return after, _as_changes(write, deleted)
-        raise failure  # outside the handler: pydantic's error, which quotes values, is not linked
+                    written[key] = kind
+        for key in after if initial else written:
+            if key not in self._order:
+                raise self._unknown(key)
+        self._check(write, has_changes=bool(changes))
+        return after, _as_changes(write, deleted)
+
+    def revise(self, before: Any, after: Any) -> Any:
+        """``after``, with the fields in which it differs from ``before`` validated."""
+        old, new = vars(before), vars(after)
+        for name in self._order:
+            if name in old and name not in new:
+                problem = f"The field {quoted(name)} of a {self.model.__name__} was deleted"
+                raise StateTypeError(problem, remedy="assign it a value instead")
+        write = _Write(old, {name: new[name] for name in self._order if name in new}, False, after)
+        for name, value in write.values.items():
+            if name not in old or old[name] is not value:
+                write.written[name] = SetFields
+        self._check(write, has_changes=True)
+        source = after if write.instance is None else write.instance
+        private, extra = source.__pydantic_private__, source.__pydantic_extra__
+        given = after.__pydantic_fields_set__
+        return freeze(assemble_model(self.model, write.values, given, private, extra))
 
     def _check(self, write: _Write, *, has_changes: bool) -> None:
-        whole = self._is_whole(write) and self._required <= write.values.keys()
-        if not (whole and (has_changes or write.from_scratch)):
-            self._check_fields(write)
+        if write.from_scratch:
+            whole = bool(self._model_validators or self.model.__pydantic_post_init__)
+        else:
+            whole = has_changes and self._model_validators is not None
+        try:
+            if whole and self._required <= write.values.keys():
+                self._check_whole(write)
+            else:
+                self._check_fields(write)
             return
+        except ValidationError as error:
+            problems = error.errors(include_url=False)
+        # Outside the handler, so that pydantic's error, which quotes values, is not linked.
+        raise explain(problems, self.model.__name__, self.schema, write.values, write.added)
+
+    def _check_whole(self, write: _Write) -> None:
+        """Check the fields from inside the code that looks at them all together."""
+        data = None
+        if self.schema.sees_input:
+            data = Drafts(write.sources, lazy=True).convert(frozen_dict(write.values))
+            if self.model.__pydantic_root_model__:
+                data = data["root"]
         token = _current.set(write)
         try:
-            data = Drafts(write.sources, lazy=True).convert(frozen_dict(write.values))
-            if self._model_validators is None:
-                instance = self._build(data)
-            else:
-                instance = self._model_validators.validate_python(data)
+            validators = self._model_validators
+            outcome = validators.validate_python(data) if validators else self._build(data)
         finally:
             _current.reset(token)
-        fields = getattr(instance, "__dict__", {})
+        if isinstance(outcome, self.model):  # pydantic forgives a validator that returns nothing
+            write.instance = outcome
+        fields = getattr(write.instance, "__dict__", {})
         self._absorb(write, fields.edits() if isinstance(fields, Scope) else fields)
 
-    def _is_whole(self, write: _Write) -> bool:
-        """Whether the model has code that looks at all its fields together."""
-        post_init = write.from_scratch and self.model.__pydantic_post_init__ is not None
-        return self._model_validators is not None or post_init
-
-    def _build(self, data: Any) -> BaseModel:
+    def _build(self, data: Any) -> Any:
         """What the model validators are wrapped around: check the fields, and make the model."""
-        write = _current.get()
-        self._absorb(write, dict(dict.items(data)) if isinstance(data, dict) else vars(data))
+        write, model = _current.get(), self.model
+        if self.schema.sees_input:
+            self._take_input(write, data)
         self._check_fields(write)
-        private = None if write.from_scratch else private_values(self.model, write.values)
-        instance: BaseModel = Scope.of_whole(self.model, write.values, write.sources, private)
+        private = extra = None
+        if write.nested is not None:
+            private = thaw(write.nested.__pydantic_private__)
+            extra = thaw(write.nested.__pydantic_extra__)
+        elif not write.from_scratch:
+            private = private_values(model, write.values)
+        scope = Scope.of_whole(model, write.values, write.sources)
+        write.instance = scope.instance(model, private, extra)
         if write.from_scratch:
-            instance.model_post_init(None)
-        return instance
+            write.instance.model_post_init(None)
+        return write.instance
+
+    def _take_input(self, write: _Write, data: Any) -> None:
+        """Take in what "before" and "wrap" validators made of the values."""
+        if self.model.__pydantic_root_model__:
+            given = {"root": data}
+        else:
+            given = dict(dict.items(data)) if isinstance(data, dict) else vars(data)
+        self._absorb(write, given)
+        for key in [key for key in write.written if key not in given]:
+            if key not in self._required:  # dropping a key asks for its default
+                del write.values[key], write.written[key]
+                self._fill_in(write, key)
 
     def _absorb(self, write: _Write, fields: Values) -> None:
         """Take in the fields that a model validator derived."""
         settler = Settler(write.sources)
         for key, value in fields.items():
             if key in self._order:
-                settled = value if type(value) in SETTLED else settler.convert(value)
+                settled = value if type(value) in SETTLED else settler.convert_field(value, key)
                 if key not in write.values or not same(write.values[key], settled):
-                    write.values[key] = settled
-                    write.written[key] = False
-                    write.added.pop(key, None)
+                    write.derive(key, settled)
 
     def _check_fields(self, write: _Write) -> None:
         keys: Iterable[str] = write.written
@@ -146,41 +209,50 @@ class ModelValidator:
         elif self.schema.informed:
             keys = sorted(keys, key=self._order.__getitem__)
         for key in keys:
-            if key in write.written:
-                self._check_field(write, key)
-            elif key not in write.values:
+            if key not in write.values:
                 self._fill_in(write, key)
+            elif key in write.written and write.written[key] is not _Default:
+                self._check_field(write, key)
 
     def _fill_in(self, write: _Write, key: str) -> None:
         write.values.update(default_values(self.model, [key], write.values))
         if key in write.values:
-            write.written[key] = False
+            write.written[key] = _Default
             wanted = self.model.__pydantic_fields__[key].validate_default
             if wanted or (wanted is None and self.model.model_config.get("validate_default")):
                 self._check_field(write, key)
 
     def _check_field(self, write: _Write, key: str) -> None:
-        values, old = write.values, write.before.get(key)
-        if type(old) is FrozenList and key in self._longest and not write.initial:
-            items = values[key][len(old) :] if write.written[key] else added_items(old, values[key])
-            longest = self._longest[key]
-            if items is not None and (longest is None or len(values[key]) <= longest):
-                write.added[key] = items
-                valid = write.added[key] = self._run(self._new_items, key, items, values)
-                if not same(items, valid):
-                    values[key] = frozen_list(old + valid)
-                return
-        values[key] = self._run(self._whole_fields, key, values[key], values)
+        values, kind = write.values, write.written[key]
+        old, new = write.before.get(key), values[key]
+        items = None
+        if type(old) is FrozenList and type(new) is FrozenList:
+            if len(new) in self._lengths.get(key, ()):
+                items = new[len(old) :] if kind is ExtendFields else added_items(old, new)
+        if items is None:
+            valid = self._run(self._whole_fields, key, new, values)
+        else:
+            write.added[key] = items  # until they have passed, for the indexes in an error
+            passed = write.added[key] = self._run(self._new_items, key, items, values)
+            intact = len(items) == len(passed) and all(map(is_, items, passed))
+            valid = new if intact else frozen_list(write.before[key], passed)
+            if kind is not ExtendFields:
+                del write.added[key]
+        if kind is not SetValidated or not same_types(new, valid):
+            values[key] = valid
 
     def _run(self, validator: SchemaValidator, key: str, value: Any, values: Values) -> Any:
         sources: Sources = {}
-        if self.schema.calls_functions:
+        if self.schema.calls_functions and type(value) not in ATOMS:
             drafts = Drafts(sources, lazy=False)
             value = drafts.convert(frozen_list(value) if type(value) is list else value)
-        others = values.copy() if self.schema.informed else {}
-        outcome: Any = validator.validate_assignment(others, key, value)
+        earlier = {}
+        if self.schema.informed:  # info.data, as when the model is constructed
+            names = islice(self._order, self._order[key])
+            earlier = {name: values[name] for name in names if name in values}
+        outcome: Any = validator.validate_assignment(earlier, key, value)
         valid = outcome[0][key]
-        return valid if type(valid) in SETTLED else Settler(sources).convert(valid)
+        return valid if type(valid) in SETTLED else Settler(sources).convert_field(valid, key)
 
     def _unknown(self, key: str) -> StateTypeError:
         return StateTypeError(
@@ -190,48 +262,28 @@ class ModelValidator:
             remedy="add the field to the model; keys are field names, not aliases",
         )
 
-    def _explain(self, errors: list[ErrorDetails], write: _Write) -> StateTypeError:
-        reasons = [self._reason(error, write) for error in errors[:_MOST_ERRORS_SHOWN]]
-        if len(errors) > _MOST_ERRORS_SHOWN:
-            reasons.append(f"and {len(errors) - _MOST_ERRORS_SHOWN} more")
-        key = next((str(e["loc"][0]) for e in errors if e["loc"]), None)
-        subject = "The state" if key is None else f"The value of {quoted(key)}"
-        return StateTypeError(
-            f"{subject} does not fit {self.model.__name__} ({'; '.join(dict.fromkeys(reasons))})",
-            key=key,
-            remedy="write a value that the model accepts, or change the model",
-        )
-
-    def _reason(self, error: ErrorDetails, write: _Write) -> str:
-        path = list(error["loc"])
-        if len(path) > 1 and path[0] in write.added and isinstance(path[1], int):
-            path[1] += len(write.before[str(path[0])])
-        # Other strings in a path are the keys of a user's dict, or the members of a union.
-        shown = "".join(
-            f"[{part}]" if isinstance(part, int) else f".{part}"
-            for part in path
-            if isinstance(part, int) or part in self.schema.names
-        )
-        text = error["msg"]
-        if error["type"] == "union_tag_invalid":  # its message quotes the value
-            text = f"The tag should be one of {error['ctx']['expected_tags']}"
-        return f"{shown.removeprefix('.')}: {text}" if shown else text
-
 
 def _as_changes(write: _Write, deleted: Values) -> Changes:
-    assigned = {key: write.values[key] for key in write.written if key not in write.added}
-    changes: tuple[Change, ...] = (
-        (DeleteField, deleted),
-        (SetFields, assigned),
-        (ExtendFields, write.added),
-    )
-    return tuple([change for change in changes if change[1]])
+    values, added = write.values, write.added
+    changes: list[Change] = [(DeleteField, deleted)] if deleted else []
+    if len(write.written) > len(added):
+        changes.append((SetFields, {key: values[key] for key in write.written if key not in added}))
+    if added:
+        changes.append((ExtendFields, added))
+    return tuple(changes)
 
 
-@cache
+_validators: dict[type, ModelValidator] = {}
+
+
+def _validator(model: type[BaseModel]) -> ModelValidator:
+    return _validators.get(model) or _validators.setdefault(model, ModelValidator(model))
+
+
 def validator_for(model: type[BaseModel]) -> ModelValidator:
-    validator = ModelValidator(model)
-    if not validator.schema.made_of_fields:
+    """The validator of a model that is to type a State."""
+    validator = _validator(model)
+    if model.__pydantic_root_model__ or not validator.schema.made_of_fields:
         raise StateTypeError(
             f"{model.__name__} cannot type a State, as it is not made of named fields",
             remedy="make it a field of a BaseModel",
@@ -241,15 +293,5 @@ def validator_for(model: type[BaseModel]) -> ModelValidator:
 
 def revise_nested(before: Any, after: Any) -> Any:
     """Validate the fields that were edited in place in a model that a State holds."""
-    try:
-        validator = validator_for(type(after))
-    except StateTypeError:
-        return after
-    old, fields = vars(before), type(after).__pydantic_fields__
-    new = {name: value for name, value in vars(after).items() if name in fields}
-    edits = {
-        name: value for name, value in new.items() if name not in old or old[name] is not value
-    }
-    values, _ = validator.validate(old, new, ((SetFields, edits),))
-    dict.update(vars(after), values)
-    return after
+    validator = _validator(type(after))
+    return validator.revise(before, after) if validator.schema.made_of_fields else after

@@ -1,0 +1,173 @@
+"""The types that JSON lacks: how each is split into simpler values, and found again by name."""
+
+import base64
+import dataclasses
+import datetime as dt
+import pathlib
+import sys
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from typing import Any, NamedTuple
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from typedburr.errors import SerializationError
+from typedburr.state.copiers import assemble_model, attributes_of, is_model_type
+
+_FACTORIES = {cls.__name__: cls for cls in (list, dict, set, tuple, int, float, str, bool, Counter)}
+
+
+class Codec(NamedTuple):
+    """Turns a value into simpler ones, which are encoded in their turn, and back."""
+
+    split: Callable[[Any], Any]
+    join: Callable[[Any], Any]
+
+
+def _pairs(mapping: Mapping[Any, Any]) -> list[Any]:
+    return [part for entry in mapping.items() for part in entry]
+
+
+def _paired(flat: list[Any]) -> dict[Any, Any]:
+    return dict(zip(flat[::2], flat[1::2], strict=True))
+
+
+def _binary(cls: Callable[[bytes], Any]) -> Codec:
+    return Codec(
+        lambda data: base64.b64encode(data).decode(),
+        lambda text: cls(base64.b64decode(text, validate=True)),
+    )
+
+
+def _moment(cls: Any) -> Codec:
+    def split(value: Any) -> list[Any]:
+        zone = value.tzinfo.key if isinstance(value.tzinfo, ZoneInfo) else None
+        return [value.isoformat(), value.fold, zone]
+
+    def join(data: list[Any]) -> Any:
+        text, fold, zone = data
+        value = cls.fromisoformat(text).replace(fold=fold)
+        return value.replace(tzinfo=ZoneInfo(zone)) if zone else value
+
+    return Codec(split, join)
+
+
+def _split_defaultdict(mapping: defaultdict[Any, Any]) -> list[Any]:
+    factory = mapping.default_factory
+    if factory is not None and factory not in _FACTORIES.values():
+        raise SerializationError(
+            "A defaultdict with a factory of its own cannot be serialized",
+            remedy="give it a built-in type such as list, or store a dict",
+        )
+    return [factory and factory.__name__, *_pairs(mapping)]
+
+
+_CODECS: dict[type, Codec] = {
+    int: Codec(hex, lambda text: int(text, 16)),
+    float: Codec(repr, float),
+    complex: Codec(repr, complex),
+    **{cls: _binary(cls) for cls in (bytes, bytearray)},
+    dict: Codec(_pairs, _paired),
+    OrderedDict: Codec(_pairs, lambda flat: OrderedDict(_paired(flat))),
+    Counter: Codec(_pairs, lambda flat: Counter(_paired(flat))),
+    defaultdict: Codec(
+        _split_defaultdict,
+        lambda data: defaultdict(data[0] and _FACTORIES[data[0]], _paired(data[1:])),
+    ),
+    deque: Codec(lambda queue: [queue.maxlen, *queue], lambda data: deque(data[1:], data[0])),
+    **{cls: Codec(list, cls) for cls in (tuple, set, frozenset)},
+    **{cls: Codec(str, cls) for cls in (Decimal, Fraction, UUID, type(pathlib.Path()))},
+    **{cls: Codec(str, cls) for cls in (pathlib.PurePosixPath, pathlib.PureWindowsPath)},
+    **{cls: _moment(cls) for cls in (dt.datetime, dt.time)},
+    dt.date: Codec(dt.date.isoformat, dt.date.fromisoformat),
+    dt.timedelta: Codec(
+        lambda span: [span.days, span.seconds, span.microseconds],
+        lambda data: dt.timedelta(*data),
+    ),
+}
+_BY_NAME = {cls.__name__: codec for cls, codec in _CODECS.items()}
+
+
+def named_codec(cls: type[Any]) -> tuple[str, Codec]:
+    """The codec for ``cls``, and the name under which ``codec_named`` finds it."""
+    if cls in _CODECS:
+        return cls.__name__, _CODECS[cls]
+    codec = _class_codec(cls)
+    if codec is None:
+        raise SerializationError(
+            f"A {cls.__name__} cannot be serialized",
+            remedy="keep it in .bind() or inputs, or store plain data in its place",
+        )
+    name = _name(cls)
+    if _imported_class(name) is not cls:
+        raise SerializationError(
+            f"The class {name} could not be found again by its name",
+            remedy="define it at the top level of a module",
+        )
+    return name, codec
+
+
+def codec_named(name: str) -> Codec:
+    if name in _BY_NAME:
+        return _BY_NAME[name]
+    cls = _imported_class(name)
+    if cls is None or (codec := _class_codec(cls)) is None:
+        raise SerializationError(
+            f"{name!r} is not an enum, model, dataclass or named tuple that has been imported",
+            remedy="import its module before loading",
+        )
+    return codec
+
+
+def _class_codec(cls: type[Any]) -> Codec | None:
+    """The codec of an enum, model, dataclass or named tuple, or of a secret or URL."""
+    if issubclass(cls, Enum):
+        return Codec(lambda member: member.value, cls)
+    if is_model_type(cls):
+        return Codec(_split_model, lambda data: assemble_model(cls, *data))
+    if dataclasses.is_dataclass(cls) and not issubclass(cls, (list, dict, set, tuple)):
+        return Codec(attributes_of, lambda data: _join_dataclass(cls, data))
+    if issubclass(cls, tuple) and hasattr(cls, "_make"):
+        return Codec(list, cls._make)
+    if cls.__module__ == "pydantic.types" and hasattr(cls, "get_secret_value"):
+        return Codec(cls.get_secret_value, cls)
+    if cls.__module__ == "pydantic.networks" and hasattr(cls, "unicode_string"):
+        return Codec(str, cls)
+    return None
+
+
+def _split_model(model: Any) -> list[Any]:
+    fields = {k: v for k, v in vars(model).items() if k in type(model).__pydantic_fields__}
+    given = sorted(model.__pydantic_fields_set__)
+    return [fields, given, model.__pydantic_private__, model.__pydantic_extra__]
+
+
+def _join_dataclass(cls: type[Any], attributes: dict[str, Any]) -> Any:
+    instance = object.__new__(cls)
+    for name, value in attributes.items():
+        object.__setattr__(instance, name, value)
+    return instance
+
+
+def _name(cls: type) -> str:
+    origin = getattr(cls, "__pydantic_generic_metadata__", {}).get("origin")
+    if origin is not None:  # Box[int] is a class of its own, which no module need hold
+        return f"{_name(origin)}[{cls.__name__.partition('[')[2]}"
+    return f"{cls.__module__}:{cls.__qualname__}"
+
+
+def _imported_class(name: str) -> type[Any] | None:
+    path, parametrized, _ = name.partition("[")
+    module, _, qualified_name = path.partition(":")
+    found: object = sys.modules.get(module)
+    for step in qualified_name.split("."):
+        found = getattr(found, "__dict__", {}).get(step)  # a module's __getattr__ could import
+    if not isinstance(found, type):
+        return None
+    if parametrized:
+        variants: list[type] = type.__subclasses__(found)
+        return next((cls for cls in variants if _name(cls) == name), None)
+    return found

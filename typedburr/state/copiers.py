@@ -1,0 +1,232 @@
+"""The kinds of value that a State looks into, and how to copy one level of each."""
+
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from operator import is_
+from typing import Any, ClassVar
+
+from typedburr.state.frozen import (
+    ATOMS,
+    Frozen,
+    FrozenDict,
+    FrozenFields,
+    FrozenList,
+    FrozenSet,
+    StandIn,
+    frozen_subclass,
+    ordinary_type,
+)
+from typedburr.state.guards import guard_model
+
+_set = object.__setattr__
+_ABSENT = object()
+
+
+class Walk:
+    """A way to copy: what becomes of the children, and whether the copy is frozen."""
+
+    __slots__ = ()
+    frozen: ClassVar[bool] = False
+    kept: ClassVar[frozenset[type]] = ATOMS
+    """Types that ``convert`` would return unchanged."""
+
+    def model_fields(self, model: type[Any], entries: dict[str, Any]) -> dict[str, Any]:
+        """A new ``__dict__`` for the copy of a ``model``."""
+        return dict(entries)
+
+    def convert(self, value: Any) -> Any:
+        return value
+
+    def convert_items(self, items: Iterable[Any]) -> Iterable[Any]:
+        return items if self.kept.issuperset(map(type, items)) else map(self.convert, items)
+
+    def convert_values(self, mapping: dict[Any, Any]) -> dict[Any, Any]:
+        if self.kept.issuperset(map(type, mapping.values())):
+            return mapping
+        return dict(zip(mapping, map(self.convert, mapping.values()), strict=True))
+
+
+Copier = Callable[[Any, Walk], Any]
+
+
+def _copy_list(value: list[Any], walk: Walk) -> list[Any]:
+    clone: list[Any] = list.__new__(FrozenList if walk.frozen else list)
+    list.extend(clone, walk.convert_items(list.copy(value)))
+    return clone
+
+
+def _copy_dict(value: dict[Any, Any], walk: Walk) -> dict[Any, Any]:
+    clone: dict[Any, Any] = dict.__new__(FrozenDict if walk.frozen else dict)
+    entries = value if type(value) is dict else dict(dict.items(value))
+    dict.update(clone, walk.convert_values(entries))
+    return clone
+
+
+def _copy_set(value: set[Any], walk: Walk) -> set[Any]:
+    clone: set[Any] = set.__new__(FrozenSet if walk.frozen else set)
+    set.update(clone, value)
+    return clone
+
+
+def _copy_tuple(value: tuple[Any, ...], walk: Walk) -> tuple[Any, ...]:
+    items = tuple(walk.convert_items(value))
+    if all(map(is_, items, value)):
+        return value
+    clone = tuple.__new__(type(value), items)
+    if hasattr(value, "__dict__"):
+        vars(clone).update(vars(value))
+    return clone
+
+
+def _copy_model(value: Any, walk: Walk) -> Any:
+    model, entries = value.__class__, value.__dict__
+    if len(entries) > len(model.__pydantic_fields__):
+        entries = without_caches(model, entries)
+    extra, private = value.__pydantic_extra__, value.__pydantic_private__
+    if extra is not None:
+        extra = _copy_dict(extra, walk)
+    if private is not None:
+        # A model in a private attribute is as a rule a link back to the parent.
+        held = {k: v if is_model_type(type(v)) else walk.convert(v) for k, v in private.items()}
+        private = walk.model_fields(model, held)
+    fields = walk.model_fields(model, walk.convert_values(entries))
+    return assemble_model(model, fields, value.__pydantic_fields_set__, private, extra)
+
+
+def frozen_fields(model: type[Any], entries: dict[str, Any]) -> FrozenFields:
+    """The ``__dict__`` for a frozen ``model``, of values that are frozen already."""
+    guard_model(model)
+    fields = dict.__new__(FrozenFields)
+    fields.model = model
+    dict.update(fields, entries)
+    return fields
+
+
+def assemble_model(
+    model: type[Any],
+    fields: dict[str, Any],
+    given: Iterable[str],
+    private: dict[str, Any] | None,
+    extra: dict[str, Any] | None = None,
+) -> Any:
+    """An instance of ``model`` around these very dicts, with no validation."""
+    instance = object.__new__(model)
+    _set(instance, "__dict__", fields)
+    _set(instance, "__pydantic_fields_set__", set(given))
+    # A RootModel has no slots for these two, and would keep them among its fields.
+    if not model.__pydantic_root_model__:
+        _set(instance, "__pydantic_extra__", extra)
+    elif private is None:
+        return instance
+    _set(instance, "__pydantic_private__", private)
+    return instance
+
+
+def without_caches(cls: type, entries: dict[str, Any]) -> dict[str, Any]:
+    """An instance's attributes, less what ``cached_property`` and Python itself put there."""
+    return {
+        name: entry
+        for name, entry in entries.items()
+        if not name.startswith("__") and not isinstance(getattr(cls, name, None), cached_property)
+    }
+
+
+def attributes_of(value: object) -> dict[str, Any]:
+    """What an ordinary object has in its ``__dict__`` and its slots."""
+    if getattr(value, "__dict__", None) is value:  # the self.__dict__ = self idiom
+        return {}
+    state: Any = object.__getstate__(value) or {}
+    entries = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state
+    return without_caches(type(value), entries)
+
+
+def _has_workings(container: object) -> bool:
+    """Whether a container has helper objects, which a copy would share and corrupt."""
+    return any(map(_is_opaque, map(type, attributes_of(container).values())))
+
+
+def _copy_subclass(value: Any, walk: Walk) -> Any:
+    if _has_workings(value):
+        return value
+    base: Any = next(b for b in (OrderedDict, defaultdict, dict, list, set) if isinstance(value, b))
+    cls = ordinary_type(value)
+    clone = base.__new__(frozen_subclass(cls, base) if walk.frozen else cls)
+    if base is list:
+        list.extend(clone, walk.convert_items(list.copy(value)))
+    elif base is set:
+        set.update(clone, value)
+    else:
+        for key, item in base.items(value):
+            base.__setitem__(clone, key, walk.convert(item))
+    if base is defaultdict:
+        _set(clone, "default_factory", value.default_factory)
+    if getattr(value, "__dict__", None) is value:
+        _set(clone, "__dict__", clone)
+    for name, held in attributes_of(value).items():
+        _set(clone, name, walk.convert(held))
+    return clone
+
+
+class _Copiers(dict[type, Copier | None]):
+    def __missing__(self, cls: type) -> Copier | None:
+        copier: Copier | None = None
+        if is_model_type(cls):
+            copier = _copy_model
+        elif hasattr(cls, "_member_map_"):  # an enum's member is itself, whatever it mixes in
+            copier = None
+        elif issubclass(cls, tuple) and not hasattr(cls, "n_fields"):  # C's own cannot be rebuilt
+            copier = _copy_tuple
+        elif issubclass(cls, StandIn):
+            copier = self[cls.ordinary]
+        elif issubclass(cls, (list, dict, set)):
+            copier = _copy_subclass
+        self[cls] = copier
+        return copier
+
+
+copier_for = _Copiers({list: _copy_list, dict: _copy_dict, set: _copy_set}).__getitem__
+"""What copies one level of a type's instances; ``None`` if they are held by reference."""
+
+
+def is_model_type(cls: type) -> bool:
+    """Whether ``cls`` is a pydantic model, without importing pydantic."""
+    return hasattr(cls, "__pydantic_fields_set__")
+
+
+def is_frozen(value: object) -> bool:
+    """Whether ``value`` is a container or model that a State can hold as it is."""
+    if copier_for(type(value)) is _copy_model:
+        return type(value.__dict__) is FrozenFields
+    return isinstance(value, Frozen) and value.storable
+
+
+def may_change(value: object) -> bool:
+    """Whether ``value`` is held by reference and, for all we know, mutable."""
+    cls = type(value)
+    return _has_workings(value) if copier_for(cls) is _copy_subclass else _is_opaque(cls)
+
+
+def _is_opaque(cls: type) -> bool:
+    """A class that hashes by value is taken to be immutable."""
+    hashing: object = cls.__hash__
+    return copier_for(cls) is None and cls not in ATOMS and hashing in (None, object.__hash__)
+
+
+def parts(value: Any) -> list[Any]:
+    """What a container or model holds directly, in a fixed order; keys are included."""
+    copier = copier_for(type(value))
+    if copier is _copy_model:
+        fields = value.__dict__
+        found = [fields.get(name, _ABSENT) for name in type(value).__pydantic_fields__]
+        for more in (value.__pydantic_extra__, value.__pydantic_private__):
+            found += _entries(more or {})
+        return found
+    found = _entries(value) if isinstance(value, dict) else list(value)
+    if copier is _copy_subclass:
+        found += _entries(attributes_of(value))
+    return found
+
+
+def _entries(mapping: dict[Any, Any]) -> list[Any]:
+    return [*mapping, *mapping.values()]

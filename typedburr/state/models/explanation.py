@@ -1,0 +1,84 @@
+"""pydantic's findings as an error of ours, which quotes no value from the state."""
+
+import re
+from collections.abc import Collection
+from typing import Any, get_args
+
+from pydantic_core import ErrorDetails
+from pydantic_core.core_schema import ErrorType
+
+from typedburr.analysis.wording import quoted
+from typedburr.errors import StateTypeError
+from typedburr.state.copiers import copier_for
+from typedburr.state.copying import contents
+from typedburr.state.deltas import Values
+from typedburr.state.models.schema import ModelSchema
+
+_MOST_SHOWN = 5
+_BUILT_IN = frozenset(get_args(ErrorType))
+
+
+def explain(
+    problems: list[ErrorDetails], model: str, schema: ModelSchema, values: Values, added: Values
+) -> StateTypeError:
+    """Of the lists in ``added``, only these last items were checked."""
+    reasons = []
+    for problem in problems[:_MOST_SHOWN]:
+        place = _place(list(problem["loc"]), schema.names, values, added)
+        sees_all = schema.informed or not problem["loc"]
+        text = _text(problem, [problem["input"], values if sees_all else None], schema.names)
+        reasons.append(f"{place}: {text}" if place else text)
+    if len(problems) > _MOST_SHOWN:
+        reasons.append(f"and {len(problems) - _MOST_SHOWN} more")
+    starts = (problem["loc"][0] for problem in problems if problem["loc"])
+    key = next((str(start) for start in starts if start in values), None)
+    subject = "The state" if key is None else f"The value of {quoted(key)}"
+    return StateTypeError(
+        f"{subject} does not fit {model} ({'; '.join(dict.fromkeys(reasons))})",
+        key=key,
+        remedy="write a value that the model accepts, or change the model",
+    )
+
+
+def _place(path: list[Any], names: Collection[str], values: Values, added: Values) -> str:
+    """The fields and indexes in ``path``. Its other steps are a dict's keys or a union's tags."""
+    if len(path) > 1 and path[0] in added and isinstance(path[1], int):
+        path[1] += len(values[path[0]]) - len(added[path[0]])
+    shown = ""
+    value: Any = values
+    for step in path:
+        if isinstance(step, int) and isinstance(value, (list, tuple)) and 0 <= step < len(value):
+            shown, value = f"{shown}[{step}]", value[step]
+            continue
+        if step in names:
+            shown += f".{step}"
+        if isinstance(value, dict):
+            value = value.get(step, value)
+    return shown.removeprefix(".")
+
+
+def _text(problem: ErrorDetails, seen: object, names: Collection[str]) -> str:
+    """The message, less anything in it that is among the values ``seen`` by the validator."""
+    kind, text, context = problem["type"], problem["msg"], problem.get("ctx", {})
+    if kind == "union_tag_invalid":
+        return f"The tag should be one of {context['expected_tags']}"
+    if kind.endswith("_parsing") and "error" in context:  # the detail quotes a part of the value
+        return text.removesuffix(f", {context['error']}")
+    if kind in _BUILT_IN and "error" not in context:
+        return text
+    # A validator wrote this text, or a function that it called, as int() does.
+    for value in sorted(_spellings(seen).difference(names), key=len, reverse=True):
+        if value in text:
+            text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "...", text)
+    return text
+
+
+def _spellings(value: object) -> set[str]:
+    """How the strings, numbers and other leaves of ``value`` would look in a message."""
+    found = set()
+    for leaf in contents(value, set()):
+        if isinstance(leaf, str):
+            found |= {str(leaf), repr(leaf)[1:-1]}
+        elif not (copier_for(type(leaf)) or leaf is None or isinstance(leaf, bool)):
+            found |= {str(leaf), repr(leaf)}
+    return {text for text in found if re.search(r"\w", text)}
