@@ -153,6 +153,7 @@ def measure(folder, modules):
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
     print("| Work | typedburr (s) | Peer (s) | Ratio |\n|---|---|---|---|")
     for count in (10, 100):
         with tempfile.TemporaryDirectory() as scratch:
