@@ -163,6 +163,7 @@ def test_values_print_and_dump_as_the_originals():
         (list[Message], [Message(tags=["a"])]),
         (dict[str, set[int]], {"a": {1}}),
         (list[int] | dict[str, int] | Message, Message()),
+        (OrderedDict[str, int], OrderedDict(a=1)),
         (Bag, Bag([[1]])),
         (OpenBox, OpenBox(item=[1], more={"a": 1})),
         (Any, {"a": [Message()]}),
@@ -190,6 +191,19 @@ def test_a_model_that_is_frozen_by_itself_raises_the_same_error(kind):
         held(kind()).n = 1
     with pytest.raises(ValueError, match="frozen"):
         kind().n = 1
+
+
+def test_the_members_of_a_set_are_frozen():
+    class Named(Message):
+        def __hash__(self):
+            return hash(self.role)
+
+    original = Named()
+    members = held({original})
+    original.tags.append("later")
+    assert members == {Named()}
+    with pytest.raises(StateMutationError):
+        next(iter(members)).tags.append("x")
 
 
 def test_a_hashable_model_keeps_its_hash():

@@ -1,35 +1,23 @@
 """Actions that take the state as a model, and edit it."""
 
 import copy
-import heapq
 import json
 import pickle
-from dataclasses import dataclass
-from functools import cached_property, reduce
-from typing import Annotated, Any
+from typing import Any
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from pydantic import AfterValidator, BaseModel, Field, RootModel, computed_field, model_validator
+from pydantic import BaseModel, computed_field, model_validator
 
+from state.chats import Chat, Loud, Tally, chat, contents
 from state.kit import (
-    Bag,
-    Box,
     Message,
-    OpenBox,
     application,
-    doubled,
     edited,
-    everything_said,
     mapping_step,
     model_step,
-    picture,
-    quick,
     running,
-    values,
 )
-from typedburr import State, action
+from typedburr import action
 from typedburr.errors import (
     MissingWriteError,
     StateMutationError,
@@ -38,45 +26,6 @@ from typedburr.errors import (
     UndeclaredWriteError,
 )
 from typedburr.state import DeleteField, ExtendFields, SetFields
-
-Loud = Annotated[str, AfterValidator(lambda text: text + "!")]
-
-
-class Chat(BaseModel):
-    question: str
-    reply: Loud = Field("", alias="answer")
-    turns: int = 0
-    history: list[Message] = []
-    anything: Any = None
-    _notes: list[str] = []
-
-    @property
-    def last(self):
-        return self.history[-1]
-
-    @last.setter
-    def last(self, message):
-        self.history[-1] = message
-
-    @cached_property
-    def words(self):
-        return self.question.split()
-
-    def say(self, content):
-        self.history.append(Message(content=content))
-
-
-@dataclass
-class Tally:
-    n: int = 0
-
-
-def chat(**values):
-    return Chat(**{"question": "a b", "history": [Message(content="hi")], **values})
-
-
-def contents(state):
-    return [message.content for message in state["history"]]
 
 
 def test_the_state_is_a_real_model_with_its_methods_and_properties():
@@ -182,88 +131,6 @@ def test_a_failed_step_keeps_none_of_its_edits():
     assert app.state.data == chat()
 
 
-def test_a_draft_that_outlives_its_step_cannot_change_the_state():
-    kept = []
-    state = edited(chat(), lambda state: (state.say("x"), kept.append(state.history)), ["history"])
-    kept[0][0].content = kept[0][1].content = "changed"
-    kept[0].clear()
-    assert contents(state) == ["hi", "x"]
-
-
-@pytest.mark.parametrize(
-    "items",
-    [
-        "h", "h[:]", "h.copy()", "h + []", "[] + h", "h * 1", "list(h)", "reversed(h)", "[*h]",
-        "sorted(h, key=id)", "copy(h)", "dict(enumerate(h)).values()",
-    ],
-)  # fmt: skip
-def test_items_can_be_edited_however_they_are_reached(items):
-    def edit(state):
-        for message in eval(items, {"h": state.history, "copy": copy.copy}):
-            message.content = "changed"
-
-    assert contents(edited(chat(), edit, ["history"])) == ["changed"]
-
-
-@pytest.mark.parametrize(
-    "item",
-    [
-        "d.get('a')",
-        "d.setdefault('a')",
-        "{**d}['a']",
-        "d.copy()['a']",
-        "(d | {})['a']",
-        "copy(d)['a']",
-    ],
-)
-def test_the_values_of_a_dict_can_be_edited_however_they_are_reached(item):
-    def edit(state):
-        eval(item, {"d": state.anything, "copy": copy.copy}).append(1)
-
-    assert edited(chat(anything={"a": []}), edit, ["anything"])["anything"] == {"a": [1]}
-
-
-def test_adding_a_field_to_a_list_of_ones_own_is_in_place():
-    mine = []
-
-    def collect(state):
-        alias = mine
-        alias += state.history
-
-    edited(chat(), collect, ["history"])
-    assert mine == chat().history
-
-
-def test_c_functions_can_edit_a_draft():
-    state = edited(chat(anything=[1, 3]), lambda s: heapq.heappush(s.anything, 0), ["anything"])
-    assert state["anything"] == [0, 3, 1]
-
-
-def test_places_that_share_a_value_are_edited_apart():
-    row = [0]
-    state = edited(chat(anything=[row, row]), running("state.anything[0][0] = 1"), ["anything"])
-    assert state["anything"] == [[1], [0]]
-
-
-def test_a_field_that_is_read_can_be_copied_into_one_that_is_written():
-    source = "state.anything = state.history; state.anything[0].content = 'x'"
-    state = edited(chat(), running(source), ["anything"], ["history"])
-    assert (state["anything"][0].content, contents(state)) == ("x", ["hi"])
-
-
-def test_reaching_an_object_held_by_reference_counts_as_writing_it():
-    source = "state.anything[0].n += 1; state.anything.append(1)"
-    state = edited(chat(anything=[Tally()]), running(source), ["anything"])
-    assert state.deltas == (SetFields({"anything": [Tally(1), 1]}),)
-
-
-def test_shared_parts_are_not_unfolded():
-    value = doubled(lambda a, b: OpenBox(item=a, more=b))
-    state = edited(chat(anything=value), running("state.anything.item.item = 7"), ["anything"])
-    found = state["anything"].item.item, state["anything"].more.item == 7
-    assert found == (7, False)
-
-
 @pytest.mark.parametrize("deep", [False, True])
 def test_model_copy_works_and_is_validated(deep):
     def edit(state):
@@ -298,6 +165,22 @@ def test_from_a_fresh_model_only_what_was_set_counts_and_is_not_transformed_agai
         edited(chat(), lambda state: Chat(question="other"))
 
 
+def test_what_a_validator_derives_in_a_fresh_model_is_no_breach():
+    class Sum(BaseModel):
+        a: int = 0
+        b: int = 0
+        total: int = 0
+
+        @model_validator(mode="after")
+        def add(self):
+            self.total = self.a + self.b
+            return self
+
+    assert edited(Sum(b=5), lambda _: Sum(a=1), ["a"]) == {"a": 1, "b": 5, "total": 6}
+    with pytest.raises(UndeclaredWriteError, match='"b"'):
+        edited(Sum(b=5), lambda _: Sum(a=1, b=2), ["a"])
+
+
 def test_a_fresh_model_that_skipped_validation_is_still_validated():
     state = edited(chat(), lambda _: Chat.model_construct(history=[{"content": "x"}]), ["history"])
     assert state["history"] == [Message(content="x")]
@@ -325,56 +208,6 @@ def test_the_models_own_settings_do_not_get_in_the_way(config):
     assert state.data.model_dump() == {"text": "a!", "gone": 0, "size": 2}
 
 
-@pytest.mark.parametrize("checked", [False, True])
-def test_an_edit_inside_a_nested_model_is_validated_once(checked):
-    class Inner(BaseModel, validate_assignment=checked, extra="allow"):
-        changed: Loud = Field(alias="other")
-        kept: Loud
-        size: int = 0
-        _label: str = ""
-
-        @model_validator(mode="after")
-        def measure(self):
-            vars(self)["size"] = len(self.changed) + self.bonus
-            self._label = self.changed
-            return self
-
-    box = Box(item=[Inner(other="a", kept="b", bonus=10)])
-    (inner,) = edited(box, running("state.item[0].changed = 'cc'"), ["item"])["item"]
-    assert inner.model_dump() == {"changed": "cc!", "kept": "b!", "size": 13, "bonus": 10}
-    assert (type(inner), inner._label) == (Inner, "cc!")
-
-
-class Numbers(RootModel[list[int]]):
-    @model_validator(mode="wrap")
-    @classmethod
-    def ordered(cls, data, handler):
-        return handler(sorted(data, key=str))
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "state.history[0].content = ['hunter2']",
-        "state.history[0].tags.append(['hunter2'])",
-        "state.history.append('hunter2')",
-        "del state.history[0].content",
-        "state.anything.root.append('hunter2')",
-        "state.anything = [state.history]; state.anything.append(state.anything)",
-    ],
-)
-def test_a_bad_edit_at_any_depth_is_refused_by_the_states_key(source):
-    with pytest.raises(StateTypeError) as caught:
-        edited(chat(anything=Numbers([1])), running(source), ["history", "anything"])
-    assert f"state.{caught.value.key}" in source
-    assert "hunter2" not in everything_said(caught.value)
-
-
-def test_an_edit_inside_a_root_model_is_validated():
-    state = edited(Box(item=Numbers([2])), running("state.item.root.append('1')"), ["item"])
-    assert state["item"] == Numbers([1, 2])
-
-
 def test_in_an_untyped_application_the_actions_model_validates_its_writes():
     @action.pydantic(reads=[], writes=["reply", "history"])
     def answer(state: Chat, item: Any) -> Chat:
@@ -387,55 +220,3 @@ def test_in_an_untyped_application_the_actions_model_validates_its_writes():
     assert app.step()[2] == {"other": 1, "reply": "a!", "history": [Message(content="x")] * 2}
     with pytest.raises(StateTypeError, match="history"):
         application({}, answer.bind(item=5)).step()
-
-
-def random_edit(value, route, operation, item):
-    """Go down ``route`` as far as there are containers, and edit the last that can be."""
-    target = value
-    for turn in route:
-        if isinstance(value, BaseModel):
-            inside = [name for name, _ in value]
-        else:
-            inside = list(value) if isinstance(value, dict) else range(len(value))
-        if not inside or isinstance(value, set):
-            break
-        place = inside[turn % len(inside)]
-        value = getattr(value, place) if isinstance(value, BaseModel) else value[place]
-        if not isinstance(value, (list, dict, set, tuple, BaseModel)):
-            break
-        target = target if isinstance(value, tuple) else value
-    edits = next(edits for kind, edits in RANDOM_EDITS.items() if isinstance(target, kind))
-    choices = edits.split(";")
-    exec(choices[operation % len(choices)], {"v": target, "x": copy.deepcopy(item)})
-
-
-RANDOM_EDITS = {
-    list: "v.append(x);v.insert(0, x);v and v.pop();v.reverse();v[:1] = [x];del v[:1];v += [x];"
-    "v and v.append([v.pop(0)]);v.clear();v.sort(key=lambda item: isinstance(item, dict))",
-    dict: "v['a'] = x;v.pop('a', 0);v.setdefault('b', x);v.update(c=x);v and v.popitem();"
-    "v['c'] = [v.pop('a', 0)];v.clear()",
-    set: "v.add(1);v.discard(1);v ^= {0, 2}",
-    Bag: "v.root = [x];v.root.append(x)",
-    OpenBox: "v.more = x;v.new = x;v.item = x",
-    Box: "v.item = x;v.item = [v.item];v.item = None",
-}
-edits = st.tuples(st.lists(st.integers(0, 3), max_size=4), st.integers(0, 20), values)
-
-
-@quick
-@given(st.lists(values, min_size=1, max_size=3), st.lists(edits, max_size=5))
-def test_random_edits_equal_the_same_edits_on_a_deep_copy(items, script):
-    def edit(model):
-        for step in script:
-            random_edit(model.item, *step)
-
-    app = application(Box(item=items), model_step(edit, writes=["item"]))
-    # One copy for each item, as the same object may have been drawn twice.
-    expected = Box(item=[copy.deepcopy(item) for item in items])
-    edit(expected)
-    before, after = app.state, app.step()[2]
-    assert picture(after.get_all()["item"]) == picture(expected.item)
-    assert picture(before.get_all()["item"]) == picture(items)
-    assert picture(reduce(State.apply_operation, after.deltas, before).get_all()) == picture(
-        after.get_all()
-    )

@@ -1,9 +1,12 @@
 """Model validators see the whole state, and what they derive is stored."""
 
+import inspect
+
 import pytest
 from pydantic import BaseModel, field_validator, model_validator, root_validator
+from pydantic.plugin._schema_validator import create_schema_validator
 
-from state.kit import Message, appended, everything_said, start, written
+from state.kit import Message, appended, application, everything_said, mapping_step, start, written
 from typedburr.errors import StateTypeError
 from typedburr.state import SetFields
 
@@ -36,6 +39,20 @@ def test_model_validators_wait_for_the_required_fields():
     state = written({}, Span, high=-5)
     assert state == {"high": -5, "width": 0}
     assert written(state, low=-7)["width"] == 2
+
+
+def test_a_deleted_field_stays_deleted_when_a_validator_reads_its_default():
+    class Counted(BaseModel):
+        items: list[int] = []
+        size: int = 0
+
+        @model_validator(mode="after")
+        def count(self):
+            self.size = len(self.items)
+            return self
+
+    step = mapping_step(lambda state: state.wipe(delete=["items"]), writes=["items"])
+    assert application(Counted(items=[1]), step).step()[2] == {"size": 0}
 
 
 def test_they_run_in_pydantics_order_around_the_fields():
@@ -177,6 +194,31 @@ def test_a_nested_instance_is_taken_as_valid(mode):
 
     state = written(Outer(), one=Inner(), many=[Inner(), {}])
     assert [each.visits for each in (state["one"], *state["many"])] == [1, 1, 1]
+
+
+@pytest.mark.skipif(
+    "_use_prebuilt" not in inspect.signature(create_schema_validator).parameters,
+    reason="this pydantic always reuses a nested model's own validator",
+)
+def test_an_instance_is_taken_as_valid_in_a_recursive_model_and_inside_raw_data():
+    class Node(BaseModel):
+        visits: int = 0
+        children: list["Node"] = []
+
+        @model_validator(mode="after")
+        def visit(self):
+            self.visits += 1
+            return self
+
+    class Link(BaseModel):
+        node: Node
+
+    class Outer(BaseModel):
+        node: Node
+        link: Link
+
+    state = written({}, Outer, node=Node(), link={"node": Node()})
+    assert (state["node"].visits, state["link"].node.visits) == (1, 1)
 
 
 def test_a_nested_wrap_validator_still_converts_other_models():

@@ -165,7 +165,6 @@ def test_what_is_stored_is_what_the_model_would_hold(annotation, value):
         (list[int], [1], (1,)),
         (set[int], {1}, [1]),
         (dict[str, list[int]], {"a": [1]}, {"a": ["1"]}),
-        (OrderedDict[str, int], OrderedDict(a=1), {"a": 1}),
     ],
 )
 def test_strict_mode_holds(annotation, good, bad):

@@ -65,8 +65,15 @@ def _copy_dict(value: dict[Any, Any], walk: Walk) -> dict[Any, Any]:
 
 def _copy_set(value: set[Any], walk: Walk) -> set[Any]:
     clone: set[Any] = set.__new__(FrozenSet if walk.frozen else set)
-    set.update(clone, value)
+    set.update(clone, _members(value, walk))
     return clone
+
+
+def _members(value: set[Any], walk: Walk) -> Iterable[Any]:
+    """A member that hashes by identity has to stay itself, or nobody would find it again."""
+    if walk.kept.issuperset(map(type, value)):
+        return value
+    return [copy if hash(copy := walk.convert(each)) == hash(each) else each for each in value]
 
 
 def _copy_tuple(value: tuple[Any, ...], walk: Walk) -> tuple[Any, ...]:
@@ -155,7 +162,7 @@ def _copy_subclass(value: Any, walk: Walk) -> Any:
     if base is list:
         list.extend(clone, walk.convert_items(list.copy(value)))
     elif base is set:
-        set.update(clone, value)
+        set.update(clone, _members(value, walk))
     else:
         for key, item in base.items(value):
             base.__setitem__(clone, key, walk.convert(item))

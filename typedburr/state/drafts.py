@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import compress, count
 from operator import is_, is_not
-from typing import Any, SupportsIndex
+from typing import Any, Self, SupportsIndex
 
 from typedburr.state.copiers import Copier, Walk, copier_for, is_frozen, is_model_type, may_change
 from typedburr.state.copying import Freezer, same_parts
@@ -13,6 +13,7 @@ from typedburr.state.frozen import (
     FrozenDict,
     FrozenList,
     StandIn,
+    frozen_dict,
     frozen_list,
 )
 
@@ -106,6 +107,8 @@ class Settler(Freezer):
         source = self._sources[id(value)][0]
         if type(source) is FrozenList:
             return self._settle_list(list.copy(value), source)
+        if type(source) is FrozenDict:
+            return self._settle_dict(dict(dict.items(value)), source)
         settled = copier(value, self)
         if not is_model_type(type(source)):
             return source if same_parts(source, settled) else settled
@@ -125,6 +128,11 @@ class Settler(Freezer):
         if intact:
             self._grown_from[id(settled)] = source
         return settled
+
+    def _settle_dict(self, entries: dict[Any, Any], source: FrozenDict) -> FrozenDict:
+        touched = compress(entries, map(is_not, entries.values(), map(source.get, entries)))
+        entries.update({key: self.convert(entries[key]) for key in touched})
+        return source if same_parts(source, entries) else frozen_dict(entries)
 
 
 def _is_untouched_model(draft: Any, source: Any) -> bool:
@@ -178,6 +186,10 @@ class _LazyList(StandIn, list[Any]):
         return self.copy() * times
 
     __rmul__ = __mul__
+
+    def __imul__(self, times: SupportsIndex) -> Self:
+        self[:] = self * times
+        return self
 
     def copy(self) -> list[Any]:
         return list(self)

@@ -95,8 +95,15 @@ class Editing:
                 value = settler.convert_field(value, name)
                 if name in writes or name not in before or not same(before[name], value):
                     written[name] = value
-        kind = SetValidated if isinstance(fresh, self.model.__class__) else SetFields
-        return ((kind, written),) if written else ()
+        model = self.model.__class__
+        if not isinstance(fresh, model):
+            return ((SetFields, written),) if written else ()
+        if not writes.issuperset(written):
+            # pydantic marks a field as set also when it was a model validator that assigned it.
+            declared = {k: v for k, v in written.items() if k in writes}
+            derived = validator_for(model).derivable(before, declared) - writes
+            written = {name: value for name, value in written.items() if name not in derived}
+        return ((SetValidated, written),) if written else ()
 
     def _validated(self, changes: Changes) -> Changes:
         """In an application without a model, the action's own checks the fields that it wrote."""

@@ -1,6 +1,7 @@
 """A model's core schema, taken apart so that one field can be validated at a time."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel
@@ -10,6 +11,7 @@ from typedburr.state.frozen import DraftFields, FrozenFields
 
 Schema = dict[str, Any]
 
+EXTRAS = "model_extra"
 _WRAPPERS = ("function-before", "function-after", "function-wrap")
 _NOT_SCHEMAS = frozenset(
     {"cls", "config", "default", "expected", "members", "metadata", "serialization"}
@@ -22,8 +24,8 @@ class ModelSchema:
     def __init__(self, model: type[BaseModel]) -> None:
         self.names: set[str] = set()
         """The names of fields at any depth: the strings in an error's path that are not data."""
-        self.calls_functions = False
-        """Whether validation calls Python code, which may edit its argument."""
+        self.calling: set[str] = set()
+        """The fields whose validation calls Python code, which may edit its argument."""
         self.informed = False
         """Whether some validator asks for ``info``, and so may look at the other fields."""
         self.config: Any = None
@@ -39,14 +41,23 @@ class ModelSchema:
             if node.get("root_model"):
                 fields = {"root": node}
             else:
-                fields = self._unwrap(node["schema"], inside=True).get("fields", {})
+                node = self._unwrap(node["schema"], inside=True)
+                fields = node.get("fields", {})
         self.made_of_fields = fields.keys() == model.__pydantic_fields__.keys()
         """False for a model that has replaced its schema with one of its own."""
         self.sees_input = any(each["type"] != "function-after" for each in self._model_validators)
         """Whether a model validator is given the values before the model is made."""
         self.names.update(fields)
-        self.fields = {name: self._adapt(field["schema"]) for name, field in fields.items()}
+        self._calls = self._definitions_call = False
         self._by_ref = {ref: self._adapt(each) for ref, each in self._by_ref.items()}
+        self._definitions_call = self._calls
+        self.fields = {name: self._field(name, field["schema"]) for name, field in fields.items()}
+        self.extras: Schema | None = None
+        """The schema of the extra values together, if the model gives them a type."""
+        if "extras_schema" in node:
+            self.extras = self._field(
+                EXTRAS, {"type": "dict", "values_schema": node["extras_schema"]}
+            )
 
     def validator(self, fields: dict[str, Any]) -> SchemaValidator:
         """A validator whose ``validate_assignment`` checks one of ``fields``."""
@@ -56,6 +67,9 @@ class ModelSchema:
         )
         if self._by_ref:
             schema = core_schema.definitions_schema(schema, list(self._by_ref.values()))
+        # By default a nested model's own validator is used, and not our copy of its schema.
+        with suppress(TypeError):  # older versions of pydantic have no such switch
+            return SchemaValidator(schema, self.config, _use_prebuilt=False)
         return SchemaValidator(schema, self.config)
 
     def model_validators(self, build: Callable[[Any], Any]) -> SchemaValidator | None:
@@ -72,6 +86,13 @@ class ModelSchema:
             # A Sequence is a json-or-python schema, and a list on its JSON side.
             field = self._resolve(field.get("json_schema") or field["schema"])
         return field if field["type"] in ("list", "any") else None
+
+    def _field(self, name: str, node: Schema) -> Schema:
+        self._calls = False
+        adapted: Schema = self._adapt(node)
+        if self._calls:
+            self.calling.add(name)
+        return adapted
 
     def _unwrap(self, node: Schema, *, inside: bool = False) -> Schema:
         """Collect the model validators around ``node``, outermost first."""
@@ -101,9 +122,8 @@ class ModelSchema:
         if isinstance(node.get("fields"), dict):
             self.names.update(node["fields"])
         self.informed |= kind == "with-info"
-        self.calls_functions |= (
-            "function" in node or "post_init" in node or bool(node.get("custom_init"))
-        )
+        self._calls |= "function" in node or "post_init" in node or bool(node.get("custom_init"))
+        self._calls |= kind == "definition-ref" and self._definitions_call
         if kind in _WRAPPERS and (model := _model_validated_by(node)):
             return _calling(copy, _skipping_instances(node, model))
         return copy

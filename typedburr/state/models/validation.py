@@ -27,7 +27,7 @@ from typedburr.state.deltas import (
 from typedburr.state.drafts import Drafts, Settler, Sources
 from typedburr.state.frozen import ATOMS, FrozenList, frozen_dict, frozen_list
 from typedburr.state.models.explanation import explain
-from typedburr.state.models.schema import ModelSchema
+from typedburr.state.models.schema import EXTRAS, ModelSchema
 from typedburr.state.models.scoped import Scope, default_values, private_values
 
 
@@ -38,22 +38,25 @@ class _Default:
 class _Write:
     """One validation under way."""
 
-    __slots__ = ("added", "before", "initial", "instance", "nested", "sources", "values", "written")
+    nested = False
+    """Whether the values are the fields of a model inside the state, which also has these:"""
+    private: Values | None = None
+    extra: Values | None = None
+    new_extra: Values | None = None
+    """Those of the extra values that have a type and have yet to be validated."""
+    instance: Any = None
+    """The model that model validators were given."""
 
-    def __init__(self, before: Values, values: Values, initial: bool, nested: Any = None) -> None:
+    def __init__(self, before: Values, values: Values, initial: bool) -> None:
         self.before = before
         self.values = values
         self.initial = initial
-        self.nested = nested
-        """The model that the values are the fields of, unless they are the state's."""
         self.written: dict[str, type] = {}
         """For each key that was written, the kind of delta that its changes amount to."""
         self.added: Values = {}
         """The validated new items of the lists that were only extended."""
         self.sources: Sources = {}
         """The drafts that model validators were given."""
-        self.instance: Any = None
-        """The model that they were given."""
 
     @property
     def from_scratch(self) -> bool:
@@ -77,7 +80,8 @@ class ModelValidator:
         self.schema = schema = ModelSchema(model)
         self._order = {name: index for index, name in enumerate(schema.fields)}
         self._required = {n for n, f in model.__pydantic_fields__.items() if f.is_required()}
-        self._whole_fields = schema.validator(schema.fields)
+        extras = {EXTRAS: schema.extras} if schema.extras else {}
+        self._whole_fields = schema.validator(schema.fields | extras)
         lists = {n: each for n, f in schema.fields.items() if (each := schema.list_schema(f))}
         self._lengths = {
             name: range(each.get("min_length", 0), each.get("max_length", maxsize) + 1)
@@ -119,15 +123,27 @@ class ModelValidator:
             if name in old and name not in new:
                 problem = f"The field {quoted(name)} of a {self.model.__name__} was deleted"
                 raise StateTypeError(problem, remedy="assign it a value instead")
-        write = _Write(old, {name: new[name] for name in self._order if name in new}, False, after)
+        write = _Write(old, {name: new[name] for name in self._order if name in new}, False)
         for name, value in write.values.items():
             if name not in old or old[name] is not value:
                 write.written[name] = SetFields
+        write.nested = True
+        write.private, write.extra = after.__pydantic_private__, after.__pydantic_extra__
+        if self.schema.extras and write.extra:
+            known = before.__pydantic_extra__
+            write.new_extra = {k: v for k, v in write.extra.items() if known.get(k, known) is not v}
         self._check(write, has_changes=True)
-        source = after if write.instance is None else write.instance
-        private, extra = source.__pydantic_private__, source.__pydantic_extra__
         given = after.__pydantic_fields_set__
-        return freeze(assemble_model(self.model, write.values, given, private, extra))
+        return freeze(assemble_model(self.model, write.values, given, write.private, write.extra))
+
+    def derivable(self, before: Values, written: Values) -> set[str]:
+        """The fields that the model validators assign when ``written`` is written."""
+        write = _Write(before, before | written, False)
+        write.written = dict.fromkeys(written.keys() & self._order.keys(), SetValidated)
+        self._check(write, has_changes=True)
+        scope = getattr(write.instance, "__dict__", None)
+        assigned = scope.assigned if isinstance(scope, Scope) else set()
+        return assigned | (write.written.keys() - written.keys())
 
     def _check(self, write: _Write, *, has_changes: bool) -> None:
         if write.from_scratch:
@@ -135,6 +151,9 @@ class ModelValidator:
         else:
             whole = has_changes and self._model_validators is not None
         try:
+            if write.extra and write.new_extra:
+                valid = self._run(self._whole_fields, EXTRAS, write.new_extra, write.values)
+                write.extra = write.extra | valid
             if whole and self._required <= write.values.keys():
                 self._check_whole(write)
             else:
@@ -161,7 +180,11 @@ class ModelValidator:
         if isinstance(outcome, self.model):  # pydantic forgives a validator that returns nothing
             write.instance = outcome
         fields = getattr(write.instance, "__dict__", {})
-        self._absorb(write, fields.edits() if isinstance(fields, Scope) else fields)
+        if isinstance(fields, Scope):
+            shown = {k: v for k, v in fields.start.items() if k not in fields.assigned}
+            self._absorb(write, fields.edits(), shown)
+        else:
+            self._absorb(write, fields, {})
 
     def _build(self, data: Any) -> Any:
         """What the model validators are wrapped around: check the fields, and make the model."""
@@ -169,14 +192,12 @@ class ModelValidator:
         if self.schema.sees_input:
             self._take_input(write, data)
         self._check_fields(write)
-        private = extra = None
-        if write.nested is not None:
-            private = thaw(write.nested.__pydantic_private__)
-            extra = thaw(write.nested.__pydantic_extra__)
+        if write.nested:
+            write.private, write.extra = thaw(write.private), thaw(write.extra)
         elif not write.from_scratch:
-            private = private_values(model, write.values)
+            write.private = private_values(model, write.values)
         scope = Scope.of_whole(model, write.values, write.sources)
-        write.instance = scope.instance(model, private, extra)
+        write.instance = scope.instance(model, write.private, write.extra)
         if write.from_scratch:
             write.instance.model_post_init(None)
         return write.instance
@@ -187,19 +208,20 @@ class ModelValidator:
             given = {"root": data}
         else:
             given = dict(dict.items(data)) if isinstance(data, dict) else vars(data)
-        self._absorb(write, given)
+        self._absorb(write, given, {})
         for key in [key for key in write.written if key not in given]:
             if key not in self._required:  # dropping a key asks for its default
                 del write.values[key], write.written[key]
                 self._fill_in(write, key)
 
-    def _absorb(self, write: _Write, fields: Values) -> None:
-        """Take in the fields that a model validator derived."""
+    def _absorb(self, write: _Write, fields: Values, shown: Values) -> None:
+        """Take in the fields that a model validator derived, but not those it was only shown."""
         settler = Settler(write.sources)
         for key, value in fields.items():
             if key in self._order:
                 settled = value if type(value) in SETTLED else settler.convert_field(value, key)
-                if key not in write.values or not same(write.values[key], settled):
+                known = write.values if key in write.values else shown
+                if key not in known or not same(known[key], settled):
                     write.derive(key, settled)
 
     def _check_fields(self, write: _Write) -> None:
@@ -243,12 +265,12 @@ class ModelValidator:
 
     def _run(self, validator: SchemaValidator, key: str, value: Any, values: Values) -> Any:
         sources: Sources = {}
-        if self.schema.calls_functions and type(value) not in ATOMS:
+        if key in self.schema.calling and type(value) not in ATOMS:
             drafts = Drafts(sources, lazy=False)
             value = drafts.convert(frozen_list(value) if type(value) is list else value)
         earlier = {}
         if self.schema.informed:  # info.data, as when the model is constructed
-            names = islice(self._order, self._order[key])
+            names = islice(self._order, self._order.get(key))
             earlier = {name: values[name] for name in names if name in values}
         outcome: Any = validator.validate_assignment(earlier, key, value)
         valid = outcome[0][key]
