@@ -42,6 +42,11 @@ class Site(NamedTuple):
         last: int = self.node.end_lineno
         return last
 
+    def within(self, outer: "Site") -> "Site":
+        """This site if it is on the lines of ``outer``, or else that: a constant's use."""
+        inside = self.source is outer.source and outer.line <= self.line <= outer.last_line
+        return self if inside else outer
+
     def __str__(self) -> str:
         """By the module's name, which is the same for every host."""
         suffix = "/__init__.py" if self.source.is_package else ".py"
@@ -208,9 +213,14 @@ class Test(NamedTuple):
     """The whole condition, if it only asks whether one key has one of some values."""
     on_error: bool = False
     """Whether it is tried only when the action has failed."""
+    opaque: bool = False
+    """Whether nothing is known of it, not even that it is no ``on_error``."""
 
 
 DEFAULT = Test(identity="default")
+
+ANY_TARGET = Name("...")
+"""Where an edge goes if its target is computed. It is told by its identity."""
 
 
 class Edge(NamedTuple):
@@ -219,7 +229,16 @@ class Edge(NamedTuple):
     test: Test
     site: Site | None = None
     certain: bool = True
+    """Whether it is added on every path to ``build()``."""
     shared: bool = False
+    """Whether it comes with a graph that another module builds, and so checks."""
+
+
+class InitialValue(NamedTuple):
+    key: str
+    literal: Literal
+    typed: bool = False
+    """Whether it is given to the model's constructor, where a type checker sees it too."""
 
 
 class GraphFacts(NamedTuple):
@@ -229,11 +248,15 @@ class GraphFacts(NamedTuple):
     """More than one if it depends on the path to ``build()``; none if unknown."""
     model: Model | None = None
     initial_keys: tuple[Name, ...] = ()
-    initial_values: tuple[tuple[str, Literal], ...] = ()
+    initial_values: tuple[InitialValue, ...] = ()
     all_nodes: bool = True
     all_edges: bool = True
     all_initial_keys: bool = False
     is_application: bool = True
+    """Or else a graph, to which an application may yet add edges."""
+    all_entrypoints: bool = True
+    site: Site | None = None
+    """The ``build()`` that makes it."""
 
 
 class CallFacts(NamedTuple):
@@ -245,6 +268,8 @@ class CallFacts(NamedTuple):
     inputs: tuple[Name, ...] = ()
     binds: bool = False
     site: Site | None = None
+    updates_state: Site | None = None
+    """The call, if it is one of ``update_state``."""
 
 
 class Finding(NamedTuple):
@@ -264,3 +289,9 @@ class Finding(NamedTuple):
     @property
     def message(self) -> str:
         return self.problem + advice(self.suggestion, self.remedy)
+
+    def brought_to(self, home: Site | None) -> "Finding":
+        """Reported at ``home`` if its own site is in another module, which it then names."""
+        if home is None or self.site is None or self.site.source is home.source:
+            return self
+        return self._replace(problem=f"{self.problem} (at {self.site})", site=home)

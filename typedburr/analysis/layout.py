@@ -1,7 +1,7 @@
 """A graph's facts, indexed for the rules."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from typedburr.analysis.facts import Edge, GraphFacts, Node
@@ -55,31 +55,19 @@ class Layout:
         return dict(exits)
 
     @cached_property
+    def all_exits(self) -> bool:
+        """Whether ``exits`` has every edge: none is unknown, or starts at a wrong name."""
+        return self.graph.all_edges and all(
+            source.text in self.nodes or (self.all_tags and source.text in self.groups)
+            for edge in self.graph.edges
+            for source in edge.sources
+        )
+
+    @cached_property
     def is_whole(self) -> bool:
         """Whether every action and every way between them is known, and every name is right."""
         graph = self.graph
-        if not (graph.all_nodes and graph.all_edges and graph.entrypoints):
+        if not (graph.all_nodes and graph.all_entrypoints and graph.entrypoints):
             return False
         ends = [*graph.entrypoints, *(edge.target for edge in graph.edges)]
-        sources = [name.text for edge in graph.edges for name in edge.sources]
-        return all(name.text in self.nodes for name in ends) and all(
-            name in self.nodes or (self.all_tags and name in self.groups) for name in sources
-        )
-
-    def successors(self, name: str) -> Iterator[str]:
-        return (edge.target.text for edge in self.exits.get(name, ()))
-
-    def reached(self, avoiding: str | None = None) -> dict[str, str | None]:
-        """For each action that can be reached, the one before it on a shortest path.
-
-        No path goes on from the action ``avoiding``.
-        """
-        parents: dict[str, str | None] = {name.text: None for name in self.graph.entrypoints}
-        pending = deque(parents)
-        while pending:
-            name = pending.popleft()
-            for successor in () if name == avoiding else self.successors(name):
-                if successor not in parents:
-                    parents[successor] = name
-                    pending.append(successor)
-        return parents
+        return self.all_exits and all(name.text in self.nodes for name in ends)

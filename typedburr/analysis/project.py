@@ -79,9 +79,8 @@ class Project:
     def add(self, source: Source) -> Module:
         """The module for ``source``, which may be one that the resolver does not have."""
         known = self._modules.get(source.module)
-        if known is not None and known.source.path == source.path:
-            if known.source.text == source.text:
-                return known
+        if known and known.source.path == source.path and known.source.text == source.text:
+            return known
         module = Module(self, source, parse(source))
         self._sources.setdefault(source.module, source)
         self._modules.setdefault(source.module, module)
@@ -97,7 +96,7 @@ class Project:
         source = self.source(name, asker)
         if name not in self._modules:
             try:
-                self._modules[name] = source and Module(self, source, parse(source))
+                self._modules[name] = Module(self, source, parse(source)) if source else None
             except SyntaxError:
                 self._modules[name] = None
         return self._modules[name]
@@ -114,7 +113,7 @@ class Project:
         return found
 
     def once(self, key: object, compute: Callable[[], Any], circular: Any = None) -> Any:
-        """``compute()``, remembered under ``key``. If it comes to need itself, it gets ``circular``."""
+        """``compute()``, remembered under ``key``. If it needs itself, it gets ``circular``."""
         if key not in self._memo:
             self._memo[key] = circular
             try:

@@ -1,13 +1,19 @@
 """The facts of a graph, from what its builder was told."""
 
-from typedburr.analysis.extraction.actions import listed_names, summary
+import ast
+import re
+from dataclasses import replace
+
+from typedburr.analysis.extraction.actions import summary
 from typedburr.analysis.extraction.conditions import test_of
 from typedburr.analysis.facts import (
+    ANY_TARGET,
     DEFAULT,
+    Access,
     CallFacts,
     Edge,
     GraphFacts,
-    Literal,
+    InitialValue,
     Name,
     Node,
     Site,
@@ -19,6 +25,7 @@ from typedburr.analysis.interpreter.values import (
     UNKNOWN,
     ActionValue,
     Built,
+    Const,
     Entries,
     Instance,
     Items,
@@ -29,6 +36,9 @@ from typedburr.analysis.interpreter.values import (
     is_none,
     strings,
 )
+from typedburr.analysis.project import Module
+
+_RENAMING = re.compile(r"""\.__name__\s*=(?!=)|setattr\(.*["']__name__["']""")
 
 
 def graph_facts(run: Run, built: Built) -> GraphFacts:
@@ -37,37 +47,50 @@ def graph_facts(run: Run, built: Built) -> GraphFacts:
     return facts
 
 
-def names_in(run: Run, value: Value, at: Site | None = None) -> tuple[tuple[Name, ...], bool]:
-    """A name or a list of names, and whether there are no others. ``at`` is where it is used."""
+def _names(run: Run, value: Value, use: Site) -> tuple[tuple[Name, ...], bool]:
+    """A name or a list of names, and whether there are no others."""
     value = run.force(value)
-    options = strings(value)
-    if options is None:
-        return listed_names(run, value) if type(value) is Items else ((), False)
-    return tuple(Name(str(each.value), _within(each.site, at)) for each in options), True
+    values, complete = [value], True
+    if type(value) is Items:
+        values, complete = [run.force(v) for v in value.items + value.perhaps], value.rest is None
+        if value.site is not None and value.site.source is use.source:
+            use = value.site
+    found: list[Name] = []
+    for index, each in enumerate(values):
+        options, written = strings(each), _element(use, index, len(values))
+        found += [Name(str(option.value), option.site.within(written)) for option in options or ()]
+        complete = complete and options is not None
+    return tuple(found), complete
 
 
-def _within(site: Site, at: Site | None) -> Site:
-    """A constant's use, rather than its definition."""
-    if at is None or (site.source is at.source and at.line <= site.line <= at.last_line):
-        return site
-    return at
+def _element(display: Site, index: int, length: int) -> Site:
+    """Where one item of a list or tuple is written, if it is spelt out there."""
+    elements = getattr(display.node, "elts", ())
+    return display._replace(node=elements[index]) if len(elements) == length else display
 
 
 class _Reader:
     def __init__(self, run: Run, built: Built) -> None:
-        self.run, self.builder = run, built.builder
+        self.run, self.builder, self.site = run, built.builder, built.site
         self.nodes: list[Node] = []
         self.edges: list[Edge] = []
         self.entrypoints: list[Name] = []
         self.keys: list[Name] = []
-        self.values: list[tuple[str, Literal]] = []
-        self.all_nodes = self.all_edges = self.all_entrypoints = self.builder.complete
-        # update_state() can supply any key before the first step.
-        self.all_keys = self.builder.complete and "update_state" not in built.site.source.text
+        self.values: list[InitialValue] = []
+        complete = self.builder.complete
+        self.all_nodes = self.all_edges = self.all_entrypoints = self.all_keys = complete
 
     def facts(self) -> GraphFacts:
+        readers = {
+            "action": self._action,
+            "edge": self._edge,
+            "graph": self._graph,
+            "entrypoint": self._entrypoint,
+            "state": self._state,
+        }
         for part in self.builder.parts:
-            getattr(self, f"_{part.role}")(part)
+            if part.role in readers:
+                readers[part.role](part)
         cls = builders.model_class(self.run, self.builder)
         typed = any(part.role == "typing" for part in self.builder.parts)
         jumps = any(key.text == "__PRIOR_STEP" for key in self.keys)
@@ -75,47 +98,60 @@ class _Reader:
             tuple(self.nodes),
             tuple(self.edges),
             tuple(self.entrypoints),
-            cls and cls.as_model(),
+            cls.as_model() if cls else None,
             tuple(self.keys),
             tuple(self.values),
-            self.all_nodes,
-            self.all_edges and self.all_entrypoints and not jumps,
-            self.all_keys and (cls is not None or not typed),
-            self.builder.is_application,
+            # No actions at all is a template, whose subclasses or callers supply them.
+            all_nodes=self.all_nodes and bool(self.nodes),
+            all_edges=self.all_edges,
+            all_initial_keys=self.all_keys and (cls is not None or not typed),
+            is_application=self.builder.is_application,
+            all_entrypoints=self.all_entrypoints and not jumps,
+            site=self.site,
         )
 
     def _action(self, part: Part) -> None:
         value, name = self.run.force(part.value), part.name
         if type(value) is Made and value.maker == "with_name":
-            given = names_in(self.run, value.arguments.get(0, "name") or UNKNOWN)[0]
-            name = name or (given[0].text if len(given) == 1 else None)
+            given = strings(self.run.force(value.arguments.get(0, "name") or UNKNOWN)) or ()
+            name = name or (given[0].value if len(given) == 1 else None)
             value = self.run.force(value.arguments.perhaps[0][0])
-        elif name is None and type(value) is ActionValue:
+        elif name is None and type(value) is ActionValue and not self._may_be_renamed(value):
             name = value.function.name
         if type(name) is not str:
             self.all_nodes = False
             return
-        node = Node(Name(name, part.site), None, certain=part.certain)
+        node = Node(Name(name, part.site), tags=None, certain=part.certain)
         if (found := summary(self.run, value)) is not None:
             facts = found.facts
             node = Node(node.name, found.tags, facts.declaration, found.inputs, facts, part.certain)
-        self.nodes.append(node)
+        self.nodes.append(node._replace(shared=part.site.source is not self.site.source))
+
+    def _may_be_renamed(self, action: ActionValue) -> bool:
+        """A factory of actions often sets ``__name__`` on the functions that it makes."""
+        source = action.function.frame.module.source
+        if action.function.frame.kind == "module" and not action.function.wrapped:
+            return False
+        return bool(
+            self.run.project.once((source, "renames"), lambda: _RENAMING.search(source.text))
+        )
 
     def _edge(self, part: Part) -> None:
         value = self.run.force(part.value)
         if type(value) is not Items or not value.is_exact or len(value.items) not in (2, 3):
             self.all_edges = False
             return
-        site = value.site or part.site
-        sources, all_sources = names_in(self.run, value.items[0], site)
-        targets, all_targets = names_in(self.run, value.items[1], site)
-        test = test_of(self.run, value.items[2]) if len(value.items) == 3 else DEFAULT
+        site = value.site if value.site and value.site.source is part.site.source else part.site
+        length = len(value.items)
+        sources, all_sources = _names(self.run, value.items[0], _element(site, 0, length))
+        targets, all_targets = _names(self.run, value.items[1], _element(site, 1, length))
+        test = test_of(self.run, value.items[2], _element(site, 2, 3)) if length == 3 else DEFAULT
         self.all_edges = self.all_edges and all_sources and all_targets
-        listed = self.run.force(value.items[0])
-        one_way = listed.is_exact if type(listed) is Items else len(sources) == 1
-        certain = part.certain and one_way and len(targets) == 1
-        for target in targets or [Name("")]:
-            self.edges.append(Edge(sources, target, test, site, certain))
+        certain = part.certain and _are_certain(self.run, value.items[0])
+        # Of the targets that it has on different paths, one stands for the edge being there.
+        *others, last = targets or [ANY_TARGET]
+        self.edges += [Edge(sources, target, test, site, certain=False) for target in others]
+        self.edges.append(Edge(sources, last, test, site, certain))
 
     def _graph(self, part: Part) -> None:
         value = self.run.force(part.value)
@@ -123,61 +159,109 @@ class _Reader:
             self.all_nodes = self.all_edges = False
             return
         inner = graph_facts(self.run, value)
-        shared = value.site.source is not part.site.source
+        imported = value.site.source is not part.site.source
         for node in inner.nodes:
-            name = node.name._replace(site=part.site) if shared else node.name
-            self.nodes.append(
-                node._replace(name=name, certain=node.certain and part.certain, shared=shared)
-            )
+            if imported:
+                node = node._replace(name=Name(node.name.text, part.site), shared=True)
+            self.nodes.append(node._replace(certain=node.certain and part.certain))
         for edge in inner.edges:
-            self.edges.append(edge._replace(certain=edge.certain and part.certain, shared=shared))
+            if imported:
+                edge = edge._replace(site=part.site, shared=True)
+            self.edges.append(edge._replace(certain=edge.certain and part.certain))
         self.all_nodes = self.all_nodes and inner.all_nodes
         self.all_edges = self.all_edges and inner.all_edges
 
     def _entrypoint(self, part: Part) -> None:
-        found, complete = names_in(self.run, part.value, part.site)
+        found, complete = _names(self.run, part.value, part.site)
         self.entrypoints += found
         self.all_entrypoints = self.all_entrypoints and complete
 
-    def _typing(self, part: Part) -> None:
-        """``builders.model_class`` reads these."""
-
     def _state(self, part: Part) -> None:
         value = self.run.force(part.value)
-        whole = part.name is None or (
-            part.name == "state" and isinstance(value, (Instance, StateValue))
-        )
-        if not whole:
+        is_plain = isinstance(value, (Const, Items, Entries))
+        if part.name is not None and (part.name != "state" or is_plain):
             self._key(str(part.name), value, part.site)
         elif type(value) is Entries:
             for entry in value.entries:
-                self._key(str(entry.key), self.run.force(entry.value), entry.site)
+                site = entry.site if entry.site.source is part.site.source else part.site
+                self._key(str(entry.key), self.run.force(entry.value), site)
             self.all_keys = self.all_keys and value.rest is None
         elif type(value) is StateValue and value.origin == "other":
-            sets = [write for write in value.writes if hasattr(write, "key")]
-            self.keys += [Name(write.key, write.site) for write in sets if write.verb != "deletes"]  # type: ignore[union-attr]
-            self.all_keys = self.all_keys and not value.writes_unknown
+            self._keys_of(value, part.site)
         elif not is_none(value):
             self.all_keys = False
+            if type(value) is Instance and value.cls.look_up("__init__") is None:
+                for entry in value.arguments.keywords:
+                    self._value(str(entry.key), entry.value, entry.site, typed=True)
+
+    def _keys_of(self, state: StateValue, site: Site) -> None:
+        displayed = _displayed_constants(site)
+        for write in state.writes:
+            if isinstance(write, Access) and write.verb != "deletes":
+                self._key(write.key, displayed.get(write.site.node, UNKNOWN), write.site)
+        self.all_keys = self.all_keys and not state.writes_unknown
 
     def _key(self, key: str, value: Value, site: Site) -> None:
         self.keys.append(Name(key, site))
-        if (given := literal(value)) is not None:
-            self.values.append((key, given._replace(site=_within(given.site, site))))
+        self._value(key, value, site)
+
+    def _value(self, key: str, value: Value, site: Site, *, typed: bool = False) -> None:
+        given = literal(value)
+        is_placeholder = type(value) is Const and value.settable and value.value is None
+        if given is not None and not is_placeholder:
+            here = given._replace(site=given.site.within(site))
+            self.values.append(InitialValue(key, here, typed))
+
+
+def _are_certain(run: Run, sources: Value) -> bool:
+    """Whether the sources of an edge are the same on every path."""
+    sources = run.force(sources)
+    if type(sources) is not Items:
+        return type(sources) is Const
+    return not sources.perhaps and all(type(run.force(each)) is Const for each in sources.items)
+
+
+def _displayed_constants(site: Site) -> dict[ast.expr | None, Value]:
+    """By the node of its key, each constant in a ``State({...})``, which keeps only the keys."""
+    return {
+        key: Const(value.value, site._replace(node=value))
+        for node in ast.walk(site.node)
+        if isinstance(node, ast.Dict)
+        for key, value in zip(node.keys, node.values, strict=True)
+        if isinstance(value, ast.Constant)
+    }
 
 
 def call_facts(run: Run, call: builders.RunningCall) -> CallFacts:
-    actions = [
-        (role, name) for role, value in call.names for name in names_in(run, value, call.site)[0]
+    graph = graph_facts(run, call.target)
+    halts = [
+        (part.role, name) for part in call.halts for name in _names(run, part.value, part.site)[0]
     ]
-    entries = containers.as_entries(run, call.inputs).entries
-    inputs = tuple(Name(str(entry.key), _within(entry.site, call.site)) for entry in entries)
-    return CallFacts(graph_facts(run, call.target), tuple(actions), inputs, site=call.site)
+    entries = containers.as_entries(run, call.inputs.value).entries if call.inputs else ()
+    inputs = tuple(Name(entry.key, entry.site) for entry in entries if type(entry.key) is str)
+    return CallFacts(graph, tuple(halts), inputs, site=call.site, updates_state=call.updates_state)
 
 
 def binding_facts(run: Run, binding: builders.Binding) -> CallFacts:
-    unbound = ActionValue(binding.action.function, binding.action.decorator)
-    found = summary(run, unbound)
-    node = Node(Name(unbound.function.name), inputs=found and found.inputs)
+    found = summary(run, replace(binding.action, bound=frozenset()))
+    node = Node(Name(binding.action.function.name), inputs=found.inputs if found else None)
     inputs = tuple(Name(str(entry.key), entry.site) for entry in binding.keywords)
     return CallFacts(GraphFacts((node,)), inputs=inputs, binds=True)
+
+
+def allowing_for_updates(
+    module: Module, graphs: list[tuple[GraphFacts, Site]], calls: list[CallFacts]
+) -> list[tuple[GraphFacts, Site]]:
+    """``update_state`` can supply any key before the first step, to whichever application."""
+    updates = [call for call in calls if call.updates_state is not None]
+    updated = {call.graph.site for call in updates}
+    traced = {call.updates_state.node.func for call in updates if call.updates_state}
+    any_of_them = "update_state" in module.source.text and any(
+        isinstance(node, ast.Attribute) and node.attr in builders.UPDATING_METHODS
+        for node in ast.walk(module.tree)
+        if node not in traced
+    )
+    return [
+        (graph._replace(all_initial_keys=False) if any_of_them or site in updated else graph, site)
+        for graph, site in graphs
+    ]

@@ -24,9 +24,14 @@ if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
 
 
-def evaluate(frame: Frame, node: ast.expr | None) -> Value:
-    """The type that ``node``, written in ``frame``, stands for."""
-    return UNKNOWN if node is None else resolve(frame, frame.run.apart(frame).evaluate(node))
+def evaluate(frame: Frame, node: ast.expr | None, names: dict[str, Value] | None = None) -> Value:
+    """The type that ``node``, written in ``frame``, stands for. ``names`` come first."""
+    if node is None:
+        return UNKNOWN
+    run = frame.run.apart(frame)
+    for name, value in (names or {}).items():
+        run.bind(name, value)
+    return resolve(run.frame, run.evaluate(node))
 
 
 def resolve(frame: Frame, value: Value) -> Value:
@@ -41,6 +46,17 @@ def resolve(frame: Frame, value: Value) -> Value:
     return value
 
 
+def origin(annotation: Value) -> Value:
+    """``list`` for ``list[str]``."""
+    return annotation.origin if type(annotation) is Applied else annotation
+
+
+def library_name(annotation: Value) -> str:
+    """The dotted name of a library's type, whatever its arguments; empty for any other."""
+    base = origin(annotation)
+    return base.name if type(base) is External else ""
+
+
 def model_in(frame: Frame, annotation: Value) -> Class | None:
     """The model that ``annotation`` is, or that it is the ``State`` or ``Application`` of."""
     if type(annotation) is Applied and type(annotation.origin) is External:
@@ -48,7 +64,7 @@ def model_in(frame: Frame, annotation: Value) -> Class | None:
         if not (wraps and annotation.arguments):
             return None
         return model_in(frame, resolve(frame, annotation.arguments[0]))
-    cls = annotation.origin if type(annotation) is Applied else annotation
+    cls = origin(annotation)
     return cls if isinstance(cls, Class) and cls.as_model() is not None else None
 
 
@@ -57,8 +73,7 @@ def parameter_value(frame: Frame, parameter: ast.arg) -> Value:
     if parameter.annotation is None:
         return UNKNOWN
     annotation = evaluate(frame, parameter.annotation)
-    origin = annotation.origin if type(annotation) is Applied else annotation
-    name = origin.name if type(origin) is External else ""
+    name = library_name(annotation)
     if name == "api.State":
         return StateValue("parameter", model_in(frame, annotation))
     if name in ("api.ApplicationBuilder", "api.GraphBuilder"):

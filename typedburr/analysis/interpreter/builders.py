@@ -2,11 +2,10 @@
 
 import ast
 from dataclasses import replace
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from typedburr.analysis.facts import Site
-from typedburr.analysis.interpreter import calls, containers
+from typedburr.analysis.interpreter import calls
 from typedburr.analysis.interpreter.classes import Class
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,
@@ -31,9 +30,16 @@ if TYPE_CHECKING:
 _FINAL = ("step", "astep", "run", "arun")
 _STEPWISE = ("iterate", "aiterate")
 _STREAMING = ("stream_result", "astream_result", "stream_iterate", "astream_iterate")
-RUNNING_METHODS = frozenset(_FINAL + _STEPWISE + _STREAMING)
+UPDATING_METHODS = ("update_state", "aupdate_state")
+RUNNING_METHODS = frozenset(_FINAL + _STEPWISE + _STREAMING + UPDATING_METHODS)
+"""The methods of an application that are kept track of."""
 
-_VARIADIC = {"with_actions": "action", "with_transitions": "edge", "with_graphs": "graph"}
+_VARIADIC = {
+    "with_actions": "action",
+    "with_transitions": "edge",
+    "with_graphs": "graph",
+    "with_state": "state",
+}
 _SINGLE = {
     "with_graph": ("graph", "graph"),
     "with_entrypoint": ("entrypoint", "action"),
@@ -43,10 +49,11 @@ _SINGLE = {
 
 class RunningCall(NamedTuple):
     target: Built
-    names: tuple[tuple[str, Value], ...]
-    """Each halt list or entrypoint, after its parameter's name."""
     site: Site
-    inputs: Value = UNKNOWN
+    halts: tuple[Part, ...] = ()
+    """Each halt list, with its parameter's name as the role."""
+    inputs: Part | None = None
+    updates_state: Site | None = None
 
 
 class Binding(NamedTuple):
@@ -57,58 +64,85 @@ class Binding(NamedTuple):
 def builder_method(
     run: "Run", builder: Builder, name: str, given: Arguments, node: ast.Call
 ) -> Value:
-    site = run.frame.site(_method_name(node))
+    site = _method_site(run, node)
+    if isinstance(getattr(node.func, "value", None), ast.Attribute):
+        # Other methods can reach a builder that is kept in an attribute.
+        builder = replace(builder, complete=False)
     if name in ("build", "abuild"):
         built = Built(builder, site)
         run.record("built", built)
         return built
     if not name.startswith("with_") and name not in ("initialize_from", "reset_to_entrypoint"):
         return calls.unknown(run, given._replace(positional=(builder, *given.positional)))
-    parts = []
-    if name in _VARIADIC or name == "with_state":
-        role = _VARIADIC.get(name, "state")
-        parts += [Part(role, v, at) for v, at in zip(given.positional, given.sites, strict=True)]
-        parts += [Part(role, value, at, certain=False) for value, at in given.perhaps]
-        parts += [Part(role, e.value, e.site, e.key, e.certain) for e in given.keywords]
-        if not (given.all_positional and given.all_keywords):
-            parts.append(Part(role, UNKNOWN, site))
-    elif name in _SINGLE:
-        role, parameter = _SINGLE[name]
-        at = given.sites[0] if given.sites else site
-        parts.append(Part(role, given.get(0, parameter) or UNKNOWN, at))
-    elif name == "initialize_from":
-        parts.append(Part("state", given.get(2, "default_state") or UNKNOWN, site))
-        parts.append(Part("entrypoint", given.get(3, "default_entrypoint") or UNKNOWN, site))
-        further = (given.get(4, "fork_from_app_id"), given.get(7, "override_state_values"))
-        if not all(map(is_none, further)):
-            parts.append(Part("state", UNKNOWN, site))
-    else:
-        calls.unknown(run, given)
+    parts = _parts(run, name, given, site)
+    for part in parts:
+        if part.role == "state":
+            run.escape(part.value, intact=True)  # an action may hand its own state to a child
     told = tuple(part._replace(value=run.snapshot(part.value)) for part in parts)
     return run.change(builder, replace(builder, parts=builder.parts + told))
 
 
-@lru_cache(maxsize=1024)  # the passes of a loop have to agree on it
-def _method_name(call: ast.Call) -> ast.AST:
+def _parts(run: "Run", method: str, given: Arguments, site: Site) -> list[Part]:
+    """What one call tells the builder."""
+    if method in _VARIADIC:
+        role = _VARIADIC[method]
+        parts = [Part(role, v, at) for v, at in zip(given.positional, given.sites, strict=True)]
+        parts += [Part(role, value, at, certain=False) for value, at in given.perhaps]
+        parts += [Part(role, e.value, e.site, e.key, e.certain) for e in given.keywords]
+        complete = given.all_positional and given.all_keywords
+        return parts if complete else [*parts, Part(role, UNKNOWN, site)]
+    if method in _SINGLE:
+        role, parameter = _SINGLE[method]
+        return [_argument(run, given, 0, parameter, site)._replace(role=role)]
+    if method == "initialize_from":
+        parts = [
+            _argument(run, given, 2, "default_state", site)._replace(role="state"),
+            _argument(run, given, 3, "default_entrypoint", site)._replace(role="entrypoint"),
+        ]
+        further = given.get(4, "fork_from_app_id"), given.get(7, "override_state_values")
+        return parts if all(map(is_none, further)) else [*parts, Part("state", UNKNOWN, site)]
+    calls.unknown(run, given)
+    return []
+
+
+def _argument(run: "Run", given: Arguments, index: int | None, name: str, call: Site) -> Part:
+    """One parameter's argument and where it is written. If it is not given, it is unknown."""
+    site = next((entry.site for entry in given.keywords if entry.key == name), call)
+    if index is not None and index < len(given.sites):
+        site = given.sites[index]
+    return Part(name, run.snapshot(given.get(index, name) or UNKNOWN), site)
+
+
+def _method_site(run: "Run", call: ast.Call) -> Site:
     """The place of the method's name alone: the call itself starts where its whole chain does."""
-    last: Any = call.func
-    start = max(0, last.end_col_offset - len(last.attr.encode()))
-    position = {"end_lineno": last.end_lineno, "end_col_offset": last.end_col_offset}
-    return ast.Name(last.attr, ast.Load(), lineno=last.end_lineno, col_offset=start, **position)
+
+    def name_node() -> ast.Name:
+        method: Any = call.func
+        line, end = method.end_lineno, method.end_col_offset
+        start = max(0, end - len(method.attr.encode()))
+        place = {"lineno": line, "end_lineno": line, "col_offset": start, "end_col_offset": end}
+        return ast.Name(method.attr, ast.Load(), **place)
+
+    # Every visit has to get the same node, as sites are compared by it.
+    return run.frame.site(run.project.once((call, "method name"), name_node))
 
 
-def running_method(run: "Run", app: Built, name: str, given: Arguments, node: ast.AST) -> Value:
+def running_method(run: "Run", app: Built, name: str, given: Arguments, node: ast.Call) -> Value:
+    site = _method_site(run, node)
+    if name in UPDATING_METHODS:
+        run.record("call", RunningCall(app, site, updates_state=run.frame.site(node)))
+        return calls.unknown(run, given)
+    if run.helper_call is not None and run.helper_call.source is not site.source:
+        site = run.helper_call
     streams = name in _STREAMING
-    halts = [
-        (parameter, run.snapshot(value))
+    halts = tuple(
+        _argument(run, given, index if streams else None, parameter, site)
         for index, parameter in enumerate(("halt_after", "halt_before"))
-        if (value := given.get(index if streams else None, parameter)) is not None
-    ]
-    inputs = given.get(2 if streams else 0 if name.endswith("step") else None, "inputs")
-    if inputs is not None:
-        inputs = containers.as_entries(run, inputs)
-        run.escape(inputs, intact=True)
-    run.record("call", RunningCall(app, tuple(halts), run.frame.site(node), inputs or UNKNOWN))
+    )
+    position = 2 if streams else 0 if name.endswith("step") else None
+    inputs = _argument(run, given, position, "inputs", site)
+    run.escape(inputs.value, intact=True)
+    run.record("call", RunningCall(app, site, halts, inputs))
     step = Items("tuple", (UNKNOWN, UNKNOWN, state_of(run, app)))
     if name in _STEPWISE:
         return Items("list", rest=step, depth=2)
@@ -116,11 +150,15 @@ def running_method(run: "Run", app: Built, name: str, given: Arguments, node: as
 
 
 def runnable_graph(run: "Run", given: Arguments, node: ast.AST) -> Value:
-    graph = run.force(given.get(0, "graph") or UNKNOWN)
-    if type(graph) is Built:
-        parameters = enumerate(("entrypoint", "halt_after"), start=1)
-        names = [(name, run.snapshot(given.get(i, name) or UNKNOWN)) for i, name in parameters]
-        run.record("call", RunningCall(graph, tuple(names), run.frame.site(node)))
+    """It is run as an application whose initial state comes from its parent."""
+    site = run.frame.site(node)
+    graph, entrypoint, halt_after = (
+        _argument(run, given, index, parameter, site)
+        for index, parameter in enumerate(("graph", "entrypoint", "halt_after"))
+    )
+    built = Built(Builder(True, (graph, entrypoint, Part("state", UNKNOWN, site))), site)
+    run.record("built", built)
+    run.record("call", RunningCall(built, site, (halt_after,)))
     return UNKNOWN
 
 
@@ -133,13 +171,9 @@ def bind(run: "Run", action: ActionValue, given: Arguments) -> Value:
 def model_class(run: "Run", builder: Builder) -> Class | None:
     """The model that types the application, if there is certainly one."""
     typings = [part for part in builder.parts if part.role == "typing"]
-    if not typings:
-        typings = [
-            part
-            for part in builder.parts
-            if part.role == "state" and part.name in (None, "state")
-            if type(run.force(part.value)) is Instance
-        ][:1]
+    if not typings:  # the first instance of a model that is given as the state implies it
+        states = [p for p in builder.parts if p.role == "state" and p.name in (None, "state")]
+        typings = [part for part in states if type(run.force(part.value)) is Instance][:1]
     found = {_class_in(run, run.force(part.value)) if part.certain else None for part in typings}
     return found.pop() if len(found) == 1 else None
 
@@ -147,9 +181,9 @@ def model_class(run: "Run", builder: Builder) -> Class | None:
 def _class_in(run: "Run", value: Value) -> Class | None:
     if type(value) is Made and value.maker == "PydanticTypingSystem":
         value = run.force(value.arguments.get(0, "model_type") or UNKNOWN)
-    cls = (
-        value.cls if type(value) is Instance else value.origin if type(value) is Applied else value
-    )
+    if type(value) is Applied:
+        value = value.origin
+    cls = value.cls if type(value) is Instance else value
     return cls if isinstance(cls, Class) and cls.as_model() is not None else None
 
 

@@ -23,7 +23,12 @@ API_NAMES = (ACTION_DECORATORS | ACTION_CLASSES) | frozenset(
     "RunnableGraph State default expr lmda map_reduce_action on_error safe_expr when".split()
 )
 
-_SAME_AS = {"typing_extensions": "typing", "collections.abc": "typing", "pydantic.main": "pydantic"}
+_SAME_AS = {
+    "typing_extensions": "typing",
+    "collections.abc": "typing",
+    "pydantic.main": "pydantic",
+    "pydantic.fields": "pydantic",
+}
 
 
 def is_api(module: str) -> bool:

@@ -1,11 +1,13 @@
 """What a rule is made of, and what several rules say in the same way."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from typedburr.analysis.facts import Access, ActionFacts, CallFacts, Finding, Name
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.wording import quoted
+
+_LONGEST_SHOWN = 40
 
 PRELUDE = """\
 from typing import Literal
@@ -42,6 +44,8 @@ class Rule:
     on_action: Callable[[ActionFacts], Iterable[Finding]] | None = None
     on_graph: Callable[[Layout], Iterable[Finding]] | None = None
     on_call: Callable[[CallFacts], Iterable[Finding]] | None = None
+    on_graphs: Callable[[Sequence[Layout]], Iterable[Finding]] | None = None
+    """For a check that has to see all the graphs of a module together."""
     opt_in: bool = False
 
 
@@ -52,6 +56,13 @@ def subject(action: ActionFacts) -> str:
 def where(access: Access) -> str:
     """For an access in a helper, the words that say where it is."""
     return f" (at {access.inner})" if access.inner else ""
+
+
+def shown(value: object) -> str:
+    """A literal as a message has it, cut short if it is long."""
+    return (
+        quoted(value[:_LONGEST_SHOWN]) if isinstance(value, str) else ascii(value)[:_LONGEST_SHOWN]
+    )
 
 
 def texts(names: Iterable[Name] | None) -> list[str]:

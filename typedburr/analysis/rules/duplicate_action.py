@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from typedburr.analysis.facts import Finding, Node
+from typedburr.analysis.facts import Finding
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.rules.base import Rule
 from typedburr.analysis.wording import quoted
@@ -13,7 +13,7 @@ NAME = "duplicate-action"
 def on_graph(layout: Layout) -> Iterator[Finding]:
     if len(layout.nodes) == len(layout.graph.nodes):
         return
-    earlier: dict[str, Node] = {}
+    earlier: set[str] = set()
     for node in layout.graph.nodes:
         name, site = node.name
         if name in earlier:
@@ -21,7 +21,7 @@ def on_graph(layout: Layout) -> Iterator[Finding]:
             remedy = "give one of them another name, as in with_actions(other=...)"
             yield Finding(NAME, problem, site, None, remedy, name)
         elif node.certain:
-            earlier[name] = node
+            earlier.add(name)
 
 
 RULE = Rule(

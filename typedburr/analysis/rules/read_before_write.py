@@ -1,9 +1,11 @@
 """``read-before-write``."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from typedburr.analysis.facts import Finding, Node
+from typedburr.analysis.facts import Finding, Model, Node
 from typedburr.analysis.layout import Layout
+from typedburr.analysis.paths import Paths
 from typedburr.analysis.rules.base import Rule, texts
 from typedburr.analysis.wording import quoted
 
@@ -12,59 +14,52 @@ NAME = "read-before-write"
 
 def on_graph(layout: Layout) -> Iterator[Finding]:
     graph = layout.graph
-    model = graph.model
-    if not (graph.all_initial_keys and layout.is_whole) or (
-        model and (model.derives or not model.closed)
-    ):
+    if not (graph.all_initial_keys and layout.is_whole):
         return
     initial = set(texts(graph.initial_keys))
-    initial.update(
-        key for key, field in (model.fields if model else {}).items() if field.has_default
-    )
-    parents = layout.reached()
-    for name in parents:
-        node = layout.nodes[name]
-        action = node.action
-        if action is None or (action.model_style and action.model is not model):
-            continue  # its own model may supply a default
-        for key in sorted(action.effects.always_reads - initial):
-            if key in texts(node.declaration.reads) and not (model and model.lacks(key)):
-                if (path := _proof(layout, parents, name, key)) is not None:
-                    yield _finding(node, key, path)
+    paths = Paths(layout)
+    nodes = [node for node in graph.nodes if node.name.text in paths.routes]
+    needs = [(node, key) for node in nodes for key in _needed(node, graph.model, initial)]
+    if not needs:
+        return
+    supplied = _supplied(nodes, paths)
+    for node, key in needs:
+        name = node.name.text
+        if not paths.bit(name) & (supplied[key] | supplied[None]):
+            yield _finding(node, key, paths.routes[name])
 
 
-def _may_write(node: Node, key: str) -> bool:
-    return node.declaration.writes is None or key in texts(node.declaration.writes)
+def _needed(node: Node, model: Model | None, initial: set[str]) -> list[str]:
+    """The keys that an action cannot do without, and that only another action can supply."""
+    action = node.action
+    if action is None or (action.model_style and action.model is None):
+        return []  # a model that we cannot see may have defaults
+    models = [model, action.model if action.model_style else None]
+    keys = action.effects.always_reads.intersection(texts(node.declaration.reads)) - initial
+    return sorted(key for key in keys if all(_requires(each, key) for each in models if each))
 
 
-def _proof(
-    layout: Layout, parents: dict[str, str | None], reader: str, key: str
-) -> list[str] | None:
-    """A path to ``reader``, if nothing that can run before it may write ``key``."""
-    path = [reader]
-    while (parent := parents[path[-1]]) is not None:
-        if _may_write(layout.nodes[parent], key):
-            return None  # the usual case, found without a search
-        path.append(parent)
-    earlier = layout.reached(avoiding=reader).keys() - {reader}
-    pending = [name for name in earlier if _may_write(layout.nodes[name], key)]
-    after_a_write = set(pending)
-    while pending:
-        for successor in layout.successors(pending.pop()):
-            if successor == reader:
-                return None
-            if successor not in after_a_write:
-                after_a_write.add(successor)
-                pending.append(successor)
-    return path[::-1]
+def _requires(model: Model, key: str) -> bool:
+    """Whether ``key`` is a field that the model itself never fills in."""
+    field = model.fields.get(key)
+    return field is not None and not field.has_default and model.closed and not model.derives
 
 
-def _finding(node: Node, key: str, path: list[str]) -> Finding:
+def _supplied(nodes: list[Node], paths: Paths) -> dict[str | None, int]:
+    """For each key, the actions that may find it written on their first run. ``None`` is any."""
+    supplied: dict[str | None, int] = defaultdict(int)
+    for node in nodes:
+        later, writes = paths.first_run_after(node.name.text), node.declaration.writes
+        for key in [None] if writes is None else texts(writes):
+            supplied[key] |= later
+    return supplied
+
+
+def _finding(node: Node, key: str, route: tuple[str, ...]) -> Finding:
     name = node.name.text
-    shown = " -> ".join(path if len(path) <= 12 else [*path[:6], "...", *path[-5:]])
     problem = (
         f"Action {quoted(name)} reads {quoted(key)}, which is not in the initial state and which "
-        f"nothing writes before it first runs (start -> {shown})"
+        f"nothing writes before it first runs (start -> {' -> '.join(route)})"
     )
     remedy = "give it a first value in with_state(), or read it with state.get()"
     return Finding(NAME, problem, node.name.site, None, remedy, name, key)
@@ -75,8 +70,9 @@ RULE = Rule(
     summary="An action needs a key that nothing can have provided when it first runs.",
     explanation="""\
 The action reads the key by subscript or attribute on every path, the initial state lacks it, and no
-action that can run earlier has it in `writes`. The message shows a path to the action. The rule is
-silent in a module that calls `update_state`.""",
+action that can run earlier has it in `writes`. An action that is left by `on_error` has written
+nothing. The message shows a path to the action. The rule is silent for an application that the
+module may call `update_state` on.""",
     reported="""\
 @action(reads=["draft"], writes=["reply"])
 def send(state: State) -> State:

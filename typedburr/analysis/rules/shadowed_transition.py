@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from typedburr.analysis.facts import DEFAULT, Edge, Finding
+from typedburr.analysis.facts import DEFAULT, Edge, Finding, Site
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.rules.base import Rule
 from typedburr.analysis.wording import quoted
@@ -11,16 +11,28 @@ NAME = "shadowed-transition"
 
 
 def on_graph(layout: Layout) -> Iterator[Finding]:
+    reported: set[Site | None] = set()
+    for source, edge, first in _shadowed(layout):
+        # One line of source may stand for many edges, by a list, a tag or a loop.
+        if edge.site is None or edge.site not in reported:
+            reported.add(edge.site)
+            yield _finding(source, edge, first)
+
+
+def _shadowed(layout: Layout) -> Iterator[tuple[str, Edge, Edge]]:
+    """Each source and edge, with the earlier edge that is taken in its place."""
     for source, edges in layout.exits.items():
         earlier: dict[object, Edge] = {}
         for edge in edges:
-            identity = edge.test.identity
-            first = earlier.get(DEFAULT.identity) or earlier.get(identity)
-            if first is None or edge.test.on_error:
-                if identity is not None and edge.certain:
-                    earlier[identity] = edge
+            test = edge.test
+            first = earlier.get(test.identity)
+            if not (test.on_error or test.opaque):
+                first = earlier.get(DEFAULT.identity, first)
+            if first is None:
+                if test.identity is not None and edge.certain:
+                    earlier[test.identity] = edge
             elif not (first.shared and edge.shared):
-                yield _finding(source, edge, first)
+                yield source, edge, first
 
 
 def _finding(source: str, edge: Edge, first: Edge) -> Finding:
@@ -37,7 +49,8 @@ RULE = Rule(
     NAME,
     summary="A transition comes after its source's default, or after the same condition.",
     explanation="""\
-An action's transitions are tried in order, and the first true one is taken.""",
+An action's transitions are tried in order, and the first true one is taken. An `on_error`
+transition is tried only on failure, so a default does not shadow it.""",
     reported="""\
 app = (
     ApplicationBuilder()

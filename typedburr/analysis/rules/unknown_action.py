@@ -1,49 +1,67 @@
 """``unknown-action``."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from typedburr.analysis.facts import CallFacts, Finding, Name
+from typedburr.analysis.facts import ANY_TARGET, CallFacts, Finding, Name
 from typedburr.analysis.layout import TAG, Layout
-from typedburr.analysis.rules.base import Rule
+from typedburr.analysis.rules.base import Rule, texts
 from typedburr.analysis.wording import listed, near_match, quoted
 
 NAME = "unknown-action"
 
+_MOST_ADVISED = 25
+"""Finding a near match goes through every name, so only the first wrong names get one."""
 
-def _check(layout: Layout, name: Name, role: str, *, may_be_tag: bool) -> Iterator[Finding]:
-    text = name.text
-    if not layout.lacks(text, may_be_tag=may_be_tag):
-        return
-    if text.startswith(TAG) and may_be_tag:
-        tags = [group.removeprefix(TAG) for group in layout.groups]
-        near = near_match(text.removeprefix(TAG), tags)
-        problem = f"{role} {quoted(text)}, but no action has that tag"
-        yield Finding(NAME, problem, name.site, near and TAG + near, f"the tags are {listed(tags)}")
-    else:
-        problem = f"{role} {quoted(text)}, which is not an action"
-        remedy = f"the actions are {listed(layout.nodes)}"
-        yield Finding(NAME, problem, name.site, near_match(text, layout.nodes), remedy, text)
+
+class _Names:
+    """Checks names against one graph."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._advised = 0
+
+    def check(self, name: Name, role: str, *, may_be_tag: bool) -> Iterator[Finding]:
+        layout, text = self._layout, name.text
+        if not layout.lacks(text, may_be_tag=may_be_tag):
+            return
+        if text.startswith(TAG) and may_be_tag:
+            tags = (group.removeprefix(TAG) for group in layout.groups)
+            near, remedy = self._advice(text.removeprefix(TAG), "tags", tags)
+            problem = f"{role} {quoted(text)}, but no action has that tag"
+            yield Finding(NAME, problem, name.site, near and TAG + near, remedy)
+        else:
+            near, remedy = self._advice(text, "actions", layout.nodes)
+            problem = f"{role} {quoted(text)}, which is not an action"
+            yield Finding(NAME, problem, name.site, near, remedy, text)
+
+    def _advice(self, text: str, kind: str, known: Iterable[str]) -> tuple[str | None, str]:
+        self._advised += 1
+        if self._advised > _MOST_ADVISED:
+            return None, f"use one of the graph's {kind}"
+        options = list(known)
+        return near_match(text, options), f"the {kind} are {listed(options)}"
 
 
 def on_graph(layout: Layout) -> Iterator[Finding]:
+    names = _Names(layout)
     for name in layout.graph.entrypoints:
-        yield from _check(layout, name, "The entrypoint is", may_be_tag=False)
+        yield from names.check(name, "The entrypoint is", may_be_tag=False)
     for edge in layout.graph.edges:
         if edge.shared:
             continue
         target = edge.target.text
         for source in edge.sources:
-            for finding in _check(layout, source, "A transition starts at", may_be_tag=True):
+            for finding in names.check(source, "A transition starts at", may_be_tag=True):
                 yield finding._replace(edge=(source.text, target))
-        if target or (edge.target.site is None and edge.site is None):
-            for finding in _check(layout, edge.target, "A transition goes to", may_be_tag=False):
-                yield finding._replace(edge=(", ".join(name.text for name in edge.sources), target))
+        if edge.target is not ANY_TARGET:
+            for finding in names.check(edge.target, "A transition goes to", may_be_tag=False):
+                yield finding._replace(edge=(", ".join(texts(edge.sources)), target))
 
 
 def on_call(call: CallFacts) -> Iterator[Finding]:
-    layout = Layout(call.graph)
+    names = _Names(Layout(call.graph))
     for role, name in call.actions:
-        yield from _check(layout, name, f"{role} has", may_be_tag=role != "entrypoint")
+        yield from names.check(name, f"{role} has", may_be_tag=True)
 
 
 RULE = Rule(

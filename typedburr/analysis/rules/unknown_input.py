@@ -13,18 +13,17 @@ def on_call(call: CallFacts) -> Iterator[Finding]:
     nodes = call.graph.nodes
     if not (call.inputs and call.graph.all_nodes) or any(node.inputs is None for node in nodes):
         return
-    taken = sorted(
-        {name for node in nodes for name in node.inputs or () if not name.startswith("__")}
-    )
+    inputs = {name for node in nodes for name in node.inputs or ()}
+    taken = sorted(name for name in inputs if not name.startswith("__"))
     for name, site in call.inputs:
-        if name not in taken:
+        if name in taken:
+            continue
+        if call.binds:
+            problem = f"Action {quoted(nodes[0].name.text)} has no parameter {quoted(name)} to bind"
+        else:
             problem = f"No action takes the input {quoted(name)}"
-            if call.binds:
-                problem = (
-                    f"Action {quoted(nodes[0].name.text)} has no parameter {quoted(name)} to bind"
-                )
-            remedy = f"the inputs are {listed(taken)}"
-            yield Finding(NAME, problem, site, near_match(name, taken), remedy, key=name)
+        remedy = f"the inputs are {listed(taken)}"
+        yield Finding(NAME, problem, site, near_match(name, taken), remedy, key=name)
 
 
 RULE = Rule(

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from typedburr.analysis.facts import ActionFacts, Finding, Model, Name, Site
+from typedburr.analysis.facts import ActionFacts, Declaration, Finding, Model, Name, Site
 from typedburr.analysis.layout import Layout
-from typedburr.analysis.rules.base import Rule, where
+from typedburr.analysis.rules.base import Rule, texts, where
 from typedburr.analysis.wording import near_match, not_a_field, quoted
 
 NAME = "unknown-key"
@@ -18,12 +18,12 @@ def _finding(
     return Finding(NAME, problem, site, near_match(key, model.fields), remedy, action, key)
 
 
-def _declared(action: ActionFacts) -> list[Name]:
-    return [*(action.declaration.reads or ()), *(action.declaration.writes or ())]
+def _declared(declaration: Declaration) -> list[Name]:
+    return [*(declaration.reads or ()), *(declaration.writes or ())]
 
 
 def on_action(action: ActionFacts) -> Iterator[Finding]:
-    for key, site in _declared(action):
+    for key, site in _declared(action.declaration):
         if action.model is not None and action.model.lacks(key):
             yield _finding(action.model, key, site, "", action.name)
     for access, model, *_ in action.effects.uses:
@@ -37,18 +37,19 @@ def on_graph(layout: Layout) -> Iterator[Finding]:
     if model is None:
         return
     for node in graph.nodes:
-        own, here = node.action and node.action.model, node.name.site
-        for key, site in (*(node.declaration.reads or ()), *(node.declaration.writes or ())):
+        name, registration = node.name
+        own = node.action.model if node.action else None
+        for key, site in _declared(node.declaration):
             if model.lacks(key) and not (own and own.lacks(key)):
-                local = site if site and here and site.source is here.source else here
-                context = f", but action {quoted(node.name.text)} declares it"
-                yield _finding(model, key, local, context, node.name.text)
+                context = f", but action {quoted(name)} declares it"
+                yield _finding(model, key, site, context, name).brought_to(registration)
     for edge in graph.edges:
         for key, site in edge.test.keys:
             if model.lacks(key):
-                ends = ", ".join(name.text for name in edge.sources), edge.target.text
+                ends = ", ".join(texts(edge.sources)), edge.target.text
                 context = f", but the transition {quoted(ends[0])} -> {quoted(ends[1])} tests it"
-                yield _finding(model, key, site, context, None)._replace(edge=ends)
+                finding = _finding(model, key, site, context, None)
+                yield finding._replace(edge=ends).brought_to(edge.site)
     for key, site in graph.initial_keys:
         if model.lacks(key):
             yield _finding(model, key, site, ", but the initial state has it", None)

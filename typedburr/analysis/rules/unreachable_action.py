@@ -1,33 +1,48 @@
 """``unreachable-action``."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from typedburr.analysis.facts import Finding
+from typedburr.analysis.facts import Finding, Name
 from typedburr.analysis.layout import Layout
+from typedburr.analysis.paths import Paths
 from typedburr.analysis.rules.base import Rule
 from typedburr.analysis.wording import quoted
 
 NAME = "unreachable-action"
 
 
-def on_graph(layout: Layout) -> Iterator[Finding]:
-    if not layout.is_whole:
-        return
-    reached = layout.reached()
-    for node in layout.graph.nodes:
-        name, site = node.name
-        if name not in reached and not node.shared:
-            start = quoted(layout.graph.entrypoints[0].text)
-            problem = f"No path leads from the entrypoint {start} to the action {quoted(name)}"
-            yield Finding(NAME, problem, site, None, "add a transition to it, or remove it", name)
+def on_graphs(layouts: Sequence[Layout]) -> Iterator[Finding]:
+    """Applications may share a registration, and it is enough that one of them has a use for it."""
+    used: set[Name] = set()
+    unused: list[tuple[Name, Finding]] = []
+    for layout in layouts:
+        graph = layout.graph
+        if not graph.is_application:
+            continue
+        reached = Paths(layout).routes if layout.is_whole else layout.nodes
+        for node in graph.nodes:
+            if node.name.text in reached or node.shared:
+                used.add(node.name)
+            else:
+                finding = _finding(node.name, graph.entrypoints[0])
+                unused.append((node.name, finding.brought_to(graph.site)))
+    return (finding for name, finding in unused if name not in used)
+
+
+def _finding(name: Name, entrypoint: Name) -> Finding:
+    start, end = quoted(entrypoint.text), quoted(name.text)
+    problem = f"No path leads from the entrypoint {start} to the action {end}"
+    remedy = "add a transition to it, or remove it"
+    return Finding(NAME, problem, name.site, None, remedy, name.text)
 
 
 RULE = Rule(
     NAME,
     summary="No path leads from the entrypoint to an action.",
     explanation="""\
-The action can never run. The rule waits until every name in the graph is right, and leaves alone
-the actions of a graph that another module builds, which other applications may enter elsewhere.""",
+The action can never run. The rule waits until every name in the graph is right. It leaves alone an
+action that another application of the module reaches, and the actions of a graph that another
+module builds, which other applications may enter elsewhere.""",
     reported="""\
 app = (
     ApplicationBuilder()
@@ -50,5 +65,5 @@ app = (
     .build()
 )
 """,
-    on_graph=on_graph,
+    on_graphs=on_graphs,
 )

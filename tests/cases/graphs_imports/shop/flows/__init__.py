@@ -1,0 +1,4 @@
+from .packing import GRAPH as PACKING
+from .packing import builder as builder
+
+__all__ = ["PACKING", "builder"]
