@@ -38,22 +38,17 @@ def listed_names(run: Run, value: Value) -> tuple[tuple[Name, ...], bool]:
     """The strings in a list, and whether there are no others."""
     items = containers.iterate(run, value)
     options = [strings(run.force(item)) for item in items.items + items.perhaps]
-    local = items.site and items.site.source
-    found = tuple(
-        Name(
-            str(each.value),
-            items.site if _is_elsewhere(each.site, items.site) and local else each.site,
-        )
-        for some in options
-        for each in some or ()
-    )
+    texts = [each for some in options for each in some or ()]
+    found = tuple(Name(str(each.value), _within(items.site, each.site)) for each in texts)
     return found, items.rest is None and None not in options
 
 
-def _is_elsewhere(site: Site, display: Site | None) -> bool:
-    return display is not None and not (
-        site.source is display.source and display.line <= site.line <= display.last_line
-    )
+def _within(display: Site | None, site: Site) -> Site:
+    """``site``, or the list's own if the string is a constant from somewhere else."""
+    if display is None:
+        return site
+    inside = site.source is display.source and display.line <= site.line <= display.last_line
+    return site if inside else display
 
 
 def _keys(run: Run, value: Value | None) -> tuple[Name, ...] | None:
@@ -127,8 +122,8 @@ def _facts(
     effects, runs = action_effects(entries, model, model_style=model_style)
     if not entries:
         effects.may_read = effects.may_write = None
-    facts = ActionFacts(name, declaration, effects, None, model and model.as_model(), model_style)
-    return facts, tuple(runs)
+    fields = None if model is None else model.as_model()
+    return ActionFacts(name, declaration, effects, None, fields, model_style), tuple(runs)
 
 
 def class_summary(cls: Class) -> Summary | None:
@@ -176,11 +171,10 @@ def _of_class(cls: Class) -> Summary:
 
 
 def _listed_inputs(run: Run, listed: Value) -> frozenset[str] | None:
-    nested = type(listed) is Items and listed.kind == "tuple" and listed.depth > 1
-    groups = [
-        _tags(run, each)
-        for each in (listed.items if nested and type(listed) is Items else [listed])
-    ]
+    """``inputs`` is a list of names, or a pair of the required and the optional ones."""
+    groups = [_tags(run, listed)]
+    if type(listed) is Items and listed.kind == "tuple" and listed.depth > 1:
+        groups = [_tags(run, each) for each in listed.items]
     return None if None in groups else frozenset().union(*filter(None, groups))
 
 
@@ -198,7 +192,8 @@ def _of_builtin(run: Run, made: Made) -> Summary:
 
 def _of_map_reduce(run: Run, made: Made) -> Summary:
     given = made.arguments
-    parts = [(run.force(given.get(i, n) or UNKNOWN), n) for i, n in ((2, "state"), (1, "reducer"))]
+    parameters = enumerate(("action", "state", "reducer"))
+    parts = [(run.force(given.get(index, name) or UNKNOWN), name) for index, name in parameters]
     entries = [Entry(f, commits=name == "reducer") for f, name in parts if type(f) is Function]
     model = next(filter(None, (_model(entry, run) for entry in entries)), None)
     declaration = Declaration(_keys(run, given.get(3, "reads")), _keys(run, given.get(4, "writes")))

@@ -1,24 +1,26 @@
 """Following a function from its start, and summing up what it does to the state."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from typedburr.analysis.facts import Access, Effects, Wipe
 from typedburr.analysis.interpreter import annotations, calls
 from typedburr.analysis.interpreter.classes import Class
-from typedburr.analysis.interpreter.frames import ALWAYS_READ
+from typedburr.analysis.interpreter.frames import ALWAYS_READ, Frame
 from typedburr.analysis.interpreter.run import Run
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,
     Const,
     Entries,
+    FreeInput,
     Function,
     Instance,
     Items,
     ModelValue,
     StateValue,
     Value,
+    constants,
 )
 
 _LISTS = {
@@ -47,24 +49,55 @@ def own_parameters(function: Function) -> list[str]:
     return names[1:] if is_method or function.receiver is not None else names
 
 
-def follow(function: Function, given: dict[str, Value]) -> tuple[Run, list[Value]]:
-    """Run ``function`` by itself. Gives the run, and all that it returned or yielded."""
+def follow(function: Function, given: Mapping[str, Value]) -> tuple[Run, list[Value]]:
+    """Run ``function`` by itself. Gives the run, and each value that it may end with.
+
+    ``given`` has the arguments if it is an action's.
+    """
+    run = _new_run(function)
+    if given:
+        run.deepest_call = calls.DEEP
+    try:
+        function, variables = _start(function, is_action=bool(given))
+        frame = calls.enter(run, function, {**variables, **given})
+        outcomes = [*frame.outcomes, *_final_yields(frame)]
+        return run, [run.snapshot(run.force(each)) for each in outcomes] if given else outcomes
+    except RecursionError:  # nested beyond what we follow, and so unknown
+        run = _new_run(function)
+        run.record("may read")
+        return run, [UNKNOWN]
+
+
+def _new_run(function: Function) -> Run:
+    run = Run(function.frame.module, "function", function.frame)
+    run.entered = function.node
+    return run
+
+
+def _start(function: Function, *, is_action: bool) -> tuple[Function, dict[str, Value]]:
+    """The function with its receiver, and what it can assume about its parameters."""
     owner = function.frame.owner
     if owner is not None and function.receiver is None and function.kind != "staticmethod":
-        function = replace(
-            function, receiver=owner if function.kind == "classmethod" else Instance(owner)
-        )
+        receiver = owner if function.kind == "classmethod" else Instance(owner)
+        function = replace(function, receiver=receiver)
     parameters = annotations.parameters(function)
-    variables = {each.arg: annotations.parameter_value(function.frame, each) for each in parameters}
+    variables = {}
+    for parameter in parameters:
+        value = annotations.parameter_value(function.frame, parameter)
+        variables[parameter.arg] = FreeInput() if is_action and value is UNKNOWN else value
     for collector in (function.node.args.vararg, function.node.args.kwarg):
         if collector is not None:
             variables[collector.arg] = UNKNOWN
     if function.receiver is not None and parameters:
         variables[parameters[0].arg] = function.receiver
-    run = Run(function.frame.module, "function", function.frame)
-    run.entered = function.node
-    frame = calls.enter(run, function, variables | given)
-    return run, [*frame.outcomes, *(frame.yields or ())]
+    return function, variables
+
+
+def _final_yields(frame: Frame) -> Iterator[Value]:
+    """A stream ends with what it yields last, or with any pair that has a State."""
+    last = {each.value for each in constants(frame.last_yield) or ()} or frame.yields.keys()
+    for node, values in frame.yields.items():
+        yield from (value for value in values if node in last or type(value) is Items)
 
 
 def add_events(effects: Effects, run: Run) -> None:
@@ -96,13 +129,14 @@ def action_effects(
         if position >= len(names):
             effects.may_read = effects.may_write = None
             continue
-        state = StateValue("action", model)
-        given = {names[position]: ModelValue(state, "own") if model_style else state}
+        state = StateValue("action", model, sets_unknown=function.state_rewritten)
+        given: dict[str, Value] = {
+            names[position]: ModelValue(state, "own") if model_style else state
+        }
         if position == 1:
             given[names[0]] = result  # update(result, state)
         run, outcomes = follow(function, given)
         runs.append(run)
-        outcomes = [run.snapshot(run.force(outcome)) for outcome in outcomes]
         result = run.join.all(o for o in outcomes if commits or type(o) is not StateValue)
         result = UNKNOWN if type(result) is not Entries else _bare(result)
         for outcome in outcomes if commits else ():
@@ -135,6 +169,7 @@ def _commit(effects: Effects, run: Run, outcome: Value) -> None:
         fields = [entry for entry in given.keywords if entry.key in model.fields]
         writes = frozenset(Access(str(entry.key), "returns", entry.site) for entry in fields)
         exact = given.all_keywords and len(fields) == len(given.keywords) and not model.derives
+        exact = exact and outcome not in run.touched
         outcome = StateValue("other", writes=writes, writes_unknown=not exact)
     state = outcome.state if type(outcome) is ModelValue else outcome
     if type(state) is not StateValue:
@@ -145,10 +180,8 @@ def _commit(effects: Effects, run: Run, outcome: Value) -> None:
             effects.wipes.append(write)
             continue
         # A State that is not the action's own writes only what is new or changed.
-        foreign = state.origin != "action" and write.verb != "deletes"
-        if foreign or state.origin == "action":
-            effects.writes.append(write._replace(verb="returns") if foreign else write)
-            _may(effects, "may_write", write.key)
+        effects.writes.append(write if state.origin == "action" else write._replace(verb="returns"))
+        _may(effects, "may_write", write.key)
     if state.writes_unknown:
         effects.may_write = None
 

@@ -1,14 +1,22 @@
 """Everything in one module that the rules look at."""
 
+import ast
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from typedburr.analysis.extraction import actions, effects, graphs
 from typedburr.analysis.facts import ActionFacts, CallFacts, Declaration, Effects, GraphFacts, Site
 from typedburr.analysis.interpreter.classes import Class
 from typedburr.analysis.interpreter.run import Run
-from typedburr.analysis.interpreter.values import ActionValue, Function, FunctionNode
+from typedburr.analysis.interpreter.values import ActionValue, Function, FunctionNode, Value
 from typedburr.analysis.project import Module
+
+Definition = FunctionNode | ast.ClassDef
+Wanted = Callable[[Definition], bool]
+
+_DEFINITIONS = ("action", "class", "made", "function")
 
 
 @dataclass
@@ -19,7 +27,7 @@ class Survey:
     calls: list[CallFacts] = field(default_factory=list)
 
 
-def runs_in(module: Module, wanted: Callable[[FunctionNode], bool]) -> Iterator[tuple[Run, bool]]:
+def runs_in(module: Module, wanted: Wanted) -> Iterator[tuple[Run, bool]]:
     """The run of the top level, then of each ``wanted`` function, however deeply it is nested.
 
     With each comes whether it is the run of an action.
@@ -42,9 +50,6 @@ def runs_in(module: Module, wanted: Callable[[FunctionNode], bool]) -> Iterator[
                     pending.append((effects.follow(_as_bound(function), {})[0], False))
 
 
-_DEFINITIONS = ("action", "class", "made", "function")
-
-
 def _as_bound(function: Function) -> Function:
     """The function with its builtin decorators, which say what its first parameter is."""
     owner = function.frame.owner
@@ -52,43 +57,55 @@ def _as_bound(function: Function) -> Function:
     return member if type(member) is Function and member.node is function.node else function
 
 
-def _summary(
-    run: Run, kind: str, value: object, wanted: Callable[[FunctionNode], bool]
-) -> actions.Summary | None:
-    if isinstance(value, ActionValue):
-        return actions.summary(run, value) if wanted(value.function.node) else None
-    if isinstance(value, Class):
-        return actions.class_summary(value) if wanted(value.node) else None  # type: ignore[arg-type]
-    return actions.summary(run, value) if kind == "made" else None  # type: ignore[arg-type]
+def _summary(run: Run, kind: str, value: Value, wanted: Wanted) -> actions.Summary | None:
+    with suppress(RecursionError):  # nested beyond what we follow, and so unknown
+        if isinstance(value, ActionValue) and wanted(value.function.node):
+            return actions.summary(run, value)
+        if isinstance(value, Class) and wanted(value.node):
+            return actions.class_summary(value)
+        if kind == "made":
+            return actions.summary(run, value)
+    return None
+
+
+def _everything(node: Definition) -> bool:
+    return True
 
 
 def survey(module: Module) -> Survey:
     found = Survey()
     classes: dict[Class, ActionFacts] = {}
     instantiated = set()
-    for run, is_action in runs_in(module, lambda node: True):
+    for run, is_action in runs_in(module, _everything):
         if not is_action:
             plain = Effects()
             effects.add_events(plain, run)
             if plain.uses or plain.discarded or plain.mutations:
                 found.actions.append(ActionFacts("", Declaration(), plain))
         for kind, event in run.events:
-            if kind == "built":
-                found.graphs.append((graphs.graph_facts(run, event), event.site))
-            elif kind == "call":
-                found.calls.append(graphs.call_facts(run, event))
-            elif kind == "binding":
-                found.calls.append(graphs.binding_facts(run, event))
-            elif kind == "instance":
+            if kind == "instance":
                 instantiated.add(event)
-            elif kind in _DEFINITIONS and (
-                summary := _summary(run, kind, event, lambda node: True)
-            ):
-                if kind == "class":
-                    classes[event] = summary.facts
-                else:
-                    found.actions.append(summary.facts)
-    # A class that is only ever a base leaves its contract to its subclasses.
+            elif kind not in _DEFINITIONS:
+                with suppress(RecursionError):
+                    _add_graph_event(found, run, kind, event)
+            elif (summary := _summary(run, kind, event, _everything)) is None:
+                continue
+            elif kind == "class":
+                classes[event] = summary.facts
+            else:
+                found.actions.append(summary.facts)
+    # A class that is abstract, or only ever a base, leaves its contract to its subclasses.
     bases = {ancestor for cls in classes for ancestor in cls.own_ancestors[1:]} - instantiated
-    found.actions += [facts for cls, facts in classes.items() if cls not in bases]
+    found.actions += [
+        facts for cls, facts in classes.items() if cls not in bases and not cls.is_abstract
+    ]
     return found
+
+
+def _add_graph_event(found: Survey, run: Run, kind: str, event: Any) -> None:
+    if kind == "built":
+        found.graphs.append((graphs.graph_facts(run, event), event.site))
+    elif kind == "call":
+        found.calls.append(graphs.call_facts(run, event))
+    elif kind == "binding":
+        found.calls.append(graphs.binding_facts(run, event))

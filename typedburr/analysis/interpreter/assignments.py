@@ -3,7 +3,14 @@
 import ast
 from typing import TYPE_CHECKING
 
-from typedburr.analysis.interpreter import attributes, containers, held, operators
+from typedburr.analysis.interpreter import (
+    attributes,
+    containers,
+    correlation,
+    held,
+    lists,
+    operators,
+)
 from typedburr.analysis.interpreter.values import UNKNOWN, Entries, Held, Items, Lazy, Value
 
 if TYPE_CHECKING:
@@ -29,7 +36,7 @@ def _unpack(run: "Run", targets: list[ast.expr], value: Value) -> None:
     starred = [index for index, each in enumerate(targets) if isinstance(each, ast.Starred)]
     parts = list(items.items)
     if not items.is_exact or items.kind == "set":
-        parts = [containers.any_item(run, items)] * len(targets)
+        parts = [lists.any_item(run, items)] * len(targets)
     elif starred and len(parts) >= len(targets) - 1:
         middle = slice(starred[0], len(parts) - (len(targets) - 1 - starred[0]))
         parts[middle] = [run.join.all(parts[middle])]
@@ -42,14 +49,20 @@ def _unpack(run: "Run", targets: list[ast.expr], value: Value) -> None:
 def execute_assign(run: "Run", node: ast.Assign) -> None:
     value = run.evaluate(node.value)
     for target in node.targets:
-        assign(run, target, value)
+        _assign_result(run, target, value, node.value)
+
+
+def _assign_result(run: "Run", target: ast.expr, value: Value, source: ast.expr) -> None:
+    assign(run, target, value)
+    if type(source) is ast.IfExp and type(target) is ast.Name:
+        correlation.depends_on(run, [source.test], [(run.frame, target.id)])
 
 
 def execute_annotated(run: "Run", node: ast.AnnAssign) -> None:
     if run.frame.owner is not None and isinstance(node.target, ast.Name):
         run.frame.owner.annotations[node.target.id] = node
     if node.value is not None:
-        assign(run, node.target, run.evaluate(node.value))
+        _assign_result(run, node.target, run.evaluate(node.value), node.value)
 
 
 def execute_augmented(run: "Run", node: ast.AugAssign) -> None:

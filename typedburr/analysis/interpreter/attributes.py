@@ -35,6 +35,7 @@ def load(run: "Run", owner: Value, name: str, node: ast.AST) -> Value:
     if owner is UNKNOWN:
         return UNKNOWN
     if type(owner) is ModuleRef or (type(owner) is Lazy and name != "state"):
+        run.touched.add(owner)
         if owner.depth >= DEEPEST_LAZY:
             return UNKNOWN
         return Lazy(run.frame.module, node, owner, name, depth=owner.depth + 1)
@@ -79,11 +80,12 @@ def _of_class(cls: Class, name: str) -> Value:
 
 def _of_instance(run: "Run", instance: Instance, name: str, node: ast.AST) -> Value:
     cls = instance.cls
+    run.touched.add(instance)
     if instance.after is None and (own := cls.instance_attribute(name)) is not None:
         return own
     value = cls.look_up(name, after=instance.after) or UNKNOWN
     receiver = replace(instance, after=None)
-    if type(value) is ActionValue:
+    if type(value) is ActionValue and value.function.kind != "staticmethod":
         return replace(value, function=replace(value.function, receiver=receiver))
     if type(value) is not Function or value.kind == "staticmethod":
         return value

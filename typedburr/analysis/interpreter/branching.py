@@ -4,7 +4,8 @@ import ast
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from typedburr.analysis.interpreter import states
+from typedburr.analysis.interpreter import correlation, states
+from typedburr.analysis.interpreter.frames import Store
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,
     Choice,
@@ -38,6 +39,7 @@ def narrow(run: "Run", test: ast.expr) -> None:
 
     ``if key in wanted: state[key]`` does not read every key that the variable may hold.
     """
+    correlation.note_test(run, test)
     frame = run.frame
     if type(test) is ast.Name and type(run.store.get((frame, test.id))) is not Choice:
         return
@@ -139,14 +141,17 @@ def boolean(run: "Run", node: ast.BoolOp) -> Value:
     return joined
 
 
-def conditional(run: "Run", node: ast.IfExp) -> Value:
-    outcome = decide(run, node.test)
-    if outcome is not None or not run.alive:
-        return run.evaluate(node.body if outcome else node.orelse)
-    skipped = run.store.copy()
-    first = run.current(run.evaluate(node.body))
-    taken = run.here()
-    run.go_on_from(skipped)
-    second = run.current(run.evaluate(node.orelse))
-    run.go_on_from(taken, run.here())
-    return run.join(first, second)
+def conditional(run: "Run", node: ast.expr) -> Value:
+    tests: list[ast.expr] = []
+    arms: list[tuple[Value, Store | None]] = []
+    while isinstance(node, ast.IfExp):  # a loop, as these chain without limit
+        outcome = decide(run, node.test)
+        if outcome is None and run.alive:
+            tests.append(node.test)
+            skipped = run.store.copy()
+            arms.append((run.current(run.evaluate(node.body)), run.here()))
+            run.go_on_from(skipped)
+        node = node.body if outcome else node.orelse
+    arms.append((run.current(run.evaluate(node)), run.here()))
+    correlation.meet(run, tests, *[end for _, end in arms])
+    return run.join.all(value for value, end in arms if end is not None)

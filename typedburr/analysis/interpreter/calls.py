@@ -1,15 +1,28 @@
 """Calls: their arguments, and following them into the user's own functions."""
 
 import ast
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial, reduce
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from typedburr.analysis.facts import Site
-from typedburr.analysis.interpreter import annotations, containers, definitions, library, states
+from typedburr.analysis.interpreter import (
+    annotations,
+    containers,
+    definitions,
+    dicts,
+    library,
+    lists,
+    parameters,
+    states,
+)
 from typedburr.analysis.interpreter.attributes import DEEPEST_LAZY
 from typedburr.analysis.interpreter.classes import Class
-from typedburr.analysis.interpreter.frames import Frame
+from typedburr.analysis.interpreter.frames import LAST_YIELD, Frame
 from typedburr.analysis.interpreter.values import (
+    ANY_ARGUMENTS,
     NOTHING,
     UNKNOWN,
     ActionValue,
@@ -31,13 +44,17 @@ from typedburr.analysis.interpreter.values import (
     Mutable,
     StateValue,
     Value,
-    parts_of,
 )
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
 
-MAX_HELPER_DEPTH = 50
+DEEP = 2_000
+"""How long a chain of helpers is followed from an action."""
+SHALLOW = 12
+"""The same from other code. Each helper is a start too, so more would take quadratic time."""
+_CALLS_PER_THREAD = 16
+_FUEL_PER_CALL = 200
 _FOLLOWED = (StateValue, ModelValue, Held, Builder, Built)
 
 
@@ -85,8 +102,7 @@ def arguments_of(run: "Run", node: ast.Call) -> Arguments:
 def unknown(run: "Run", given: Arguments, *, intact: bool = False) -> Value:
     """A call of code that we cannot see."""
     for value in given.values():
-        if value is not UNKNOWN and type(value) is not Const:
-            run.escape(value, intact=intact)
+        run.escape(value, intact=intact)
     return UNKNOWN
 
 
@@ -99,6 +115,8 @@ def call(
     """
     if type(callee) is External:
         return library.call(run, callee, given, node)
+    if type(callee) is Lazy and callee.arguments is None and _may_end_a_path(run, node):
+        callee = run.force(callee)
     if type(callee) is Lazy or type(callee) is Function:
         if not (follow or _matters(run, callee, given)):
             return _put_off(run, callee, given, node)
@@ -123,27 +141,35 @@ def call(
     return unknown(run, given)
 
 
+def _may_end_a_path(run: "Run", node: ast.AST) -> bool:
+    """Whether this is a statement of an action, which may be there to raise an exception."""
+    return run.deepest_call == DEEP and node in run.dropped
+
+
 def _matters(run: "Run", callee: Lazy | Function, given: Arguments) -> bool:
     if type(callee) is Function:
-        if _is_closure(run, callee) or callee.kind == "property" or run.initialising:
+        if run.is_closure(callee) or callee.kind == "property" or run.initialising:
+            return True
+        if _only_raises(callee):
             return True
         if callee.receiver is not None and _is_followed(run, callee.receiver):
             return True
     return any(_is_followed(run, value) for value in given.values())
 
 
+def _only_raises(function: Function) -> bool:
+    """A method that only raises does not count: a subclass may replace it."""
+    body = function.node.body
+    return function.receiver is None and type(body) is list and type(body[-1]) is ast.Raise
+
+
 def _is_followed(run: "Run", value: Value) -> bool:
-    value = run.current(value)
-    if type(value) is Entries or type(value) is Items:
-        changeable = type(value) is Entries and bool(value.entries)
-        return changeable or any(_is_followed(run, part) for part in parts_of(value))
-    return isinstance(value, _FOLLOWED) or (type(value) is Function and _is_closure(run, value))
-
-
-def _is_closure(run: "Run", function: Function) -> bool:
-    """Whether it can reach the variables of this run's functions."""
-    scope = function.frame if function.frame.kind != "class" else function.frame.enclosing()
-    return scope is not None and scope.run is run and scope.kind != "module"
+    return any(
+        isinstance(part, _FOLLOWED)
+        or (type(part) is Entries and part.entries)
+        or (type(part) is Function and run.is_closure(part))
+        for part in run.within(value)
+    )
 
 
 def _put_off(run: "Run", callee: Value, given: Arguments, node: ast.AST) -> Value:
@@ -169,6 +195,8 @@ def _instantiate(run: "Run", cls: Class, given: Arguments) -> Value:
             m for m in cls.members.values() if type(wanted) is Const and m.value == wanted.value
         ]
         return found[0] if found else UNKNOWN
+    if "typing.TypedDict" in cls.library_bases:
+        return dicts.construct(run, given)
     run.record("instance", cls)
     # Only the names of the keywords are needed later, and they keep the value small.
     names = tuple(entry._replace(value=_plain(entry.value)) for entry in given.keywords)
@@ -183,40 +211,70 @@ def _plain(value: Value) -> Value:
 def call_back(run: "Run", function: Function) -> None:
     """Unknown code has been handed ``function``, and may call it."""
     reaches_state = function.receiver is not None and _is_followed(run, function.receiver)
-    if (reaches_state or _is_closure(run, function)) and function not in run.stack:
-        anything = Arguments(all_positional=False, all_keywords=False)
-        run.guarded += 1
-        run.escape(run.perhaps(lambda: _follow(run, function, anything, function.node)))
-        run.guarded -= 1
+    if (reaches_state or run.is_closure(function)) and function not in run.stack:
+        _call_perhaps(run, function, ANY_ARGUMENTS, function.node)
+
+
+def schedule(run: "Run", given: Arguments, position: int, node: ast.AST) -> None:
+    """The argument at ``position`` may be called with those after it, and with others."""
+    passed_on = ANY_ARGUMENTS._replace(
+        positional=given.positional[position + 1 :], keywords=given.keywords
+    )
+    if position < len(given.positional) and any(_is_followed(run, v) for v in passed_on.values()):
+        if type(function := run.force(given.positional[position])) is Function:
+            _call_perhaps(run, function, passed_on, node)
+
+
+def _call_perhaps(run: "Run", function: Function, given: Arguments, node: ast.AST) -> None:
+    run.guarded += 1
+    run.escape(run.perhaps(lambda: _follow(run, function, given, node)))
+    run.guarded -= 1
 
 
 def _follow(run: "Run", function: Function, given: Arguments, node: ast.AST) -> Value:
-    times = sum(each.node is function.node for each in run.stack)
-    if times > 1 or len(run.stack) > MAX_HELPER_DEPTH or run.fuel <= 0 or not run.alive:
+    if len(run.stack) == 1 and not run.loops:  # one costly helper should not hide the next
+        run.fuel = max(run.fuel, _FUEL_PER_CALL)
+    recurs = run.active[function.node] > 1
+    if recurs or len(run.stack) > run.deepest_call or run.fuel <= 0 or not run.alive:
         unknown(run, given)
+        if function.receiver is not None:
+            run.escape(function.receiver)
         run.record("may write")
-        return NOTHING if times > 1 else UNKNOWN
-    variables = bind_parameters(run, function, given)
+        return NOTHING if recurs else UNKNOWN
+    variables = parameters.bind(run, function, given)
     if variables is None:
         return unknown(run, given)
-
-    outer = run.helper_call, run.in_typed_helper
-    closure = _is_closure(run, function)
-    if run.helper_call is None and not closure:
-        run.helper_call = run.frame.site(node)
-        run.results.clear()
-    if not closure:
-        run.in_typed_helper = annotations.checks_own_keys(run, function)
-    reusable = not closure and not any(isinstance(v, Mutable) for v in variables.values())
-    key = (function.node, run.guarded > 0, *variables.values())
-    result = run.results.get(key) if reusable else None
-    if result is None:
-        result = _result(run, enter(run, function, variables))
-        if reusable and run.alive and not isinstance(result, Mutable):
-            run.results[key] = result
-    run.helper_call, run.in_typed_helper = outer
+    if run.is_closure(function):
+        result = _result(run, function, variables)
+    else:
+        result = _helper_result(run, function, variables, node)
     if function.wrapped:
         run.record("may write")
+    return result
+
+
+def _helper_result(
+    run: "Run", function: Function, variables: dict[str, Value], node: ast.AST
+) -> Value:
+    """A helper that is called again with the same arguments is not followed again."""
+    outer = run.helper_call, run.in_typed_helper
+    if run.helper_call is None:
+        run.helper_call = run.frame.site(node)
+        run.results.clear()
+    run.in_typed_helper = annotations.checks_own_keys(run, function)
+    arguments = [run.current(value) for value in variables.values()]
+    identities = [value.identity for value in arguments if isinstance(value, Mutable)]
+    key = (function.node, run.guarded > 0, *arguments, *identities)
+    result = run.results.get(key)
+    if result is None:
+        result = _result(run, function, variables)
+        unchanged = all(run.current(value) is value for value in arguments)
+        # A container's parts may have changed, and a new object is made anew by each call.
+        plain = not any(isinstance(value, (Items, Entries)) for value in arguments)
+        is_new = isinstance(result, Mutable) and result.identity not in identities
+        if run.alive and unchanged and plain and not is_new:
+            run.results[key] = result
+    run.helper_call, run.in_typed_helper = outer
     return result
 
 
@@ -227,6 +285,7 @@ def enter(run: "Run", function: Function, variables: dict[str, Value]) -> Frame:
     frame.receiver = function.receiver
     run.loops = []
     run.stack.append(function)
+    run.active[node] += 1
     for name, value in variables.items():
         run.bind(name, value)
     if isinstance(node, ast.Lambda):
@@ -237,66 +296,31 @@ def enter(run: "Run", function: Function, variables: dict[str, Value]) -> Frame:
     if run.alive:
         frame.outcomes.append(last)
     run.go_on_from(run.here(), *frame.exits)
+    frame.last_yield = run.store.get((frame, LAST_YIELD), UNKNOWN)
     run.stack.pop()
+    run.active[node] -= 1
     run.loops = loops
     run.leave(frame, caller)
     return frame
 
 
-def _result(run: "Run", frame: Frame) -> Value:
-    if frame.yields is None:
-        if len(frame.outcomes) == 1:
-            return frame.outcomes[0]
-        result = NOTHING
-        for outcome in frame.outcomes:
-            result = run.join(result, outcome)
-        return result
+def _result(run: "Run", function: Function, variables: dict[str, Value]) -> Value:
+    if run.stack and len(run.stack) % _CALLS_PER_THREAD == 0:
+        frame = _on_new_stack(partial(enter, run, function, variables))
+    else:
+        frame = enter(run, function, variables)
+    if not frame.yields:
+        return reduce(run.join, frame.outcomes, NOTHING)
     run.alive = True  # a generator fails or loops for ever only when it is iterated over
     items = Items("list", rest=UNKNOWN)
-    for value in dict.fromkeys(frame.yields):
-        items = containers.with_item(run, items, value)
+    for value in dict.fromkeys(chain(*frame.yields.values())):
+        items = lists.with_item(run, items, value)
     return items
 
 
-def bind_parameters(run: "Run", function: Function, given: Arguments) -> dict[str, Value] | None:
-    """The function's variables at its start; ``None`` if the arguments do not fit."""
-    signature = function.node.args
-    positional = [*([function.receiver] if function.receiver else ()), *given.positional]
-    keywords = {entry.key: entry for entry in given.keywords}
-    exact = given.all_positional and given.all_keywords and not given.perhaps
-    ordered = [*signature.posonlyargs, *signature.args]
-    defaults = [*[None] * (len(ordered) - len(signature.defaults)), *signature.defaults]
-    variables = {each.arg: value for each, value in zip(ordered, positional, strict=False)}
-    for each, default in zip(
-        [*ordered, *signature.kwonlyargs], [*defaults, *signature.kw_defaults], strict=True
-    ):
-        if each.arg in variables:
-            continue
-        entry = keywords.pop(each.arg, None)
-        if entry is None and exact and default is None:
-            return None
-        if entry is not None:
-            variables[each.arg] = entry.value if entry.certain else run.join(entry.value, UNKNOWN)
-        elif exact and default is not None and not function.wrapped:
-            variables[each.arg] = _default(run, function, default)
-        else:
-            variables[each.arg] = UNKNOWN
-    extra = Items("tuple", tuple(positional[len(ordered) :]), depth=containers.MAX_DEPTH - 1)
-    for value, _ in given.perhaps:
-        run.escape(value)
-    if signature.vararg:
-        variables[signature.vararg.arg] = extra if exact else replace(extra, rest=UNKNOWN)
-    if signature.kwarg:
-        rest = containers.from_entries(tuple(keywords.values()), complete=given.all_keywords)
-        variables[signature.kwarg.arg] = rest
-    unused = (extra.items and not signature.vararg) or (keywords and not signature.kwarg)
-    return None if unused else variables
+def _on_new_stack(follow: Callable[[], Frame]) -> Frame:
+    """Each thread may recurse up to Python's limit, which a library should not raise."""
+    from concurrent.futures import ThreadPoolExecutor
 
-
-def _default(run: "Run", function: Function, node: ast.expr) -> Value:
-    """A mutable default is shared by all calls, so only constants and names are followed."""
-    if isinstance(node, ast.Constant):
-        return Const(node.value, function.frame.site(node))
-    if isinstance(node, (ast.Name, ast.Attribute, ast.Tuple)) and not _is_closure(run, function):
-        return run.apart(function.frame).evaluate(node)
-    return UNKNOWN
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(follow).result()

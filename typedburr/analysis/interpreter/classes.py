@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from typedburr.analysis.facts import Model
 from typedburr.analysis.interpreter import frames
 from typedburr.analysis.interpreter.values import (
+    ANY_ARGUMENTS,
     UNKNOWN,
     Applied,
-    Arguments,
     Const,
+    Entries,
     External,
     Function,
     Instance,
@@ -78,6 +79,16 @@ class Class(Value):
     def is_fully_known(self) -> bool:
         return all(isinstance(each, Class) or _adds_nothing(each) for each in self.ancestors)
 
+    @property
+    def is_abstract(self) -> bool:
+        """Whether a method that one of the user's classes declares abstract is still missing."""
+        defined: set[str] = set()
+        for each in self.own_ancestors:
+            if any(_is_abstract(node, unless=defined) for node in each.node.body):
+                return True
+            defined |= each.frame.names
+        return False
+
     def own(self, name: str) -> Value | None:
         """What the class body itself binds to ``name``."""
         return frames.variable(self._run, self.frame, name) if name in self.frame.names else None
@@ -104,6 +115,8 @@ class Class(Value):
             return None
         initial = self._run.project.once((self, "initial"), self._initialise, {})
         value: Value = initial.get(name, UNKNOWN) if setters == {"__init__"} else UNKNOWN
+        if type(value) is Entries:  # any method may fill it, under any name
+            return Entries(rest=UNKNOWN)
         return replace(value, settable=True) if type(value) is Const else value
 
     @cached_property
@@ -134,8 +147,7 @@ class Class(Value):
         run.initialising = self
         assignable = {name for each in self.own_ancestors for name in each._setters}
         run.store.update({(self, name): self.look_up(name) or UNKNOWN for name in assignable})
-        anything = Arguments(all_positional=False, all_keywords=False)
-        run.call(replace(initialiser, receiver=Instance(self)), anything, self.node)
+        run.call(replace(initialiser, receiver=Instance(self)), ANY_ARGUMENTS, self.node)
         return {name: run.snapshot(run.store[self, name]) for name in assignable}
 
     @property
@@ -147,7 +159,7 @@ class Class(Value):
         """The members, if this is an enum and all their values are known."""
         if self.library_bases.isdisjoint(_ENUMS):
             return None
-        members = {}
+        members: dict[str, Const] = {}
         for statement in self.node.body:
             targets = getattr(statement, "targets", None) or [getattr(statement, "target", None)]
             name = getattr(targets[0], "id", "_")
@@ -169,9 +181,18 @@ class Class(Value):
         from typedburr.analysis.interpreter.models import read_model
 
         model: Model | None = self._run.project.once((self, "model"), lambda: read_model(self))
+        if model is not None:  # the way back, for a field that is known by its model alone
+            self._run.project.once((model, "class"), lambda: self)
         return model
 
 
 def _adds_nothing(base: Value) -> bool:
     """Whether a library's class defines nothing that would hide what the user's classes do."""
     return type(base) is External and (base.name in _ADD_NOTHING or base.in_api)
+
+
+def _is_abstract(node: ast.stmt, unless: set[str]) -> bool:
+    if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) or node.name in unless:
+        return False
+    names = [getattr(each, "attr", None) or getattr(each, "id", "") for each in node.decorator_list]
+    return "abstractmethod" in names

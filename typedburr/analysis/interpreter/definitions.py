@@ -62,12 +62,11 @@ def decorate(run: "Run", decorator: Value, value: Value) -> Value:
         function = value.function if type(value) is ActionValue else value
         if type(function) is not Function:
             return UNKNOWN
+        if function.frame.owner is not None and not _takes_self(function):
+            function = replace(function, kind="staticmethod")
         action = ActionValue(function, decorator)
         run.record("action", action)
         return action
-    if type(value) is ActionValue and decorator is not UNKNOWN and type(decorator) is External:
-        if decorator.name == "builtins.staticmethod":
-            return replace(value, function=replace(value.function, kind="staticmethod"))
     if type(value) is not Function:
         return value if type(value) is ActionValue else UNKNOWN
     name = decorator.name if type(decorator) is External else ""
@@ -75,7 +74,21 @@ def decorate(run: "Run", decorator: Value, value: Value) -> Value:
         return run.call(decorator, Arguments((value,)), value.node)
     if name == "abc.abstractmethod":
         return replace(value, kind="abstract")
-    return value if name in _TRANSPARENT else replace(value, wrapped=True)
+    if name in _TRANSPARENT:
+        return value
+    return replace(value, wrapped=True, state_rewritten=value.state_rewritten or _sets(decorator))
+
+
+def _takes_self(function: Function) -> bool:
+    """An action in a class body may be a method, or a function that is only grouped there."""
+    ordered = [*function.node.args.posonlyargs, *function.node.args.args]
+    return bool(ordered) and ordered[0].arg in ("self", "cls")
+
+
+def _sets(decorator: Value) -> bool:
+    """Whether one of the user's decorators has code that looks like setting a key."""
+    nodes = ast.walk(decorator.node) if type(decorator) is Function else ()
+    return any(type(node) is ast.Attribute and node.attr in ("update", "merge") for node in nodes)
 
 
 def execute_class(run: "Run", node: ast.ClassDef) -> None:

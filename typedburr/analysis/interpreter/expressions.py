@@ -10,17 +10,19 @@ from typedburr.analysis.interpreter import (
     calls,
     containers,
     definitions,
+    dicts,
     frames,
+    lists,
     loops,
     methods,
     operators,
 )
-from typedburr.analysis.interpreter.values import UNKNOWN, Const, Items, StateValue, Value
+from typedburr.analysis.interpreter.values import UNKNOWN, Const, Items, Value, parts_of
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
 
-_LINKS = (ast.Attribute, ast.Subscript, ast.Await)
+_LINKS = (ast.Call, ast.Attribute, ast.Subscript, ast.Await)
 
 
 def other(run: "Run", node: ast.AST) -> Value:
@@ -32,41 +34,44 @@ def other(run: "Run", node: ast.AST) -> Value:
 
 def evaluate_for_effect(run: "Run", node: ast.expr) -> None:
     """An expression whose value is dropped."""
-    if isinstance(node, (ast.Call, ast.Await)):
-        _chain(run, node, dropped=True)
-    else:
-        run.evaluate(node)
+    pending = [node]
+    while pending:
+        match pending.pop():
+            case ast.Call() as call:
+                run.dropped.add(call)
+            case ast.Await(value=inner) | ast.ListComp(elt=inner) | ast.BoolOp(values=[*_, inner]):
+                pending.append(inner)
+            case ast.IfExp(body=body, orelse=orelse):
+                pending += [body, orelse]
+    run.evaluate(node)
 
 
-def _chain(run: "Run", node: Any, dropped: bool = False) -> Value:
+def _chain(run: "Run", node: ast.expr) -> Value:
     """In a loop, since a builder's chain of calls nests deeper than Python recurses."""
-    links = []
-    while type(node) is ast.Call or isinstance(node, _LINKS):
-        if type(node) is not ast.Await:
+    links: list[ast.Call | ast.Attribute | ast.Subscript] = []
+    while isinstance(node, _LINKS):
+        if not isinstance(node, ast.Await):
             links.append(node)
-        node = node.func if type(node) is ast.Call else node.value
+        node = node.func if isinstance(node, ast.Call) else node.value
     value = run.evaluate(node)
     while links:
         link = links.pop()
-        if type(link) is ast.Call:
-            arguments = calls.arguments_of(run, link)
-            given, value = arguments.values(), run.call(value, arguments, link)
-            if dropped and not links and type(value) is StateValue:
-                methods.note_dropped_result(run, value, given, link)
-        elif type(link) is ast.Subscript:
+        if isinstance(link, ast.Call):
+            value = methods.call_value(run, value, calls.arguments_of(run, link), link)
+        elif isinstance(link, ast.Subscript):
             value = containers.load(run, value, run.evaluate(link.slice), link)
-        elif links and type(links[-1]) is ast.Call:
-            call = links.pop()
-            value = methods.call(run, value, link.attr, call, dropped=dropped and not links)
+        elif links and isinstance(call := links[-1], ast.Call):
+            links.pop()
+            value = methods.call(run, value, link.attr, call)
         else:
             value = attributes.load(run, value, link.attr, link)
     return value
 
 
 def _named(run: "Run", node: ast.NamedExpr) -> Value:
-    value, inner = run.evaluate(node.value), run.frame
-    while run.frame.kind == "comprehension" and run.frame.parent is not None:
-        run.frame = run.frame.parent
+    value = run.evaluate(node.value)
+    inner = run.frame
+    run.frame = inner.outside_comprehensions()
     run.bind(node.target.id, value)
     run.frame = inner
     return value
@@ -76,9 +81,9 @@ def _yield(run: "Run", node: ast.Yield | ast.YieldFrom) -> Value:
     value = run.evaluate(node.value) if node.value else Const(None, run.frame.site(node))
     values = [value]
     if isinstance(node, ast.YieldFrom):
-        items = containers.iterate(run, value)
-        values = [*items.items, *items.perhaps, *([items.rest] if items.rest else ())]
-    run.frame.yields = [*(run.frame.yields or ()), *map(run.snapshot, values)]
+        values = parts_of(containers.iterate(run, value))
+    run.frame.yields.setdefault(node, []).extend(map(run.snapshot, values))
+    run.bind(frames.LAST_YIELD, Const(node, run.frame.site(node)))
     return UNKNOWN
 
 
@@ -88,13 +93,12 @@ def _slice(run: "Run", node: ast.Slice) -> Value:
 
 
 def _display(kind: str) -> Callable[["Run", Any], Items]:
-    return lambda run, node: containers.display(run, kind, node)
+    return lambda run, node: lists.display(run, kind, node)
 
 
 HANDLERS: dict[type, Callable[["Run", Any], Value]] = {
     ast.Constant: lambda run, node: Const(node.value, run.frame.site(node)),
     ast.Name: lambda run, node: frames.look_up(run, node.id),
-    ast.Call: _chain,
     **dict.fromkeys(_LINKS, _chain),
     ast.NamedExpr: _named,
     ast.Yield: _yield,
@@ -103,7 +107,7 @@ HANDLERS: dict[type, Callable[["Run", Any], Value]] = {
     ast.List: _display("list"),
     ast.Tuple: _display("tuple"),
     ast.Set: _display("set"),
-    ast.Dict: containers.dict_display,
+    ast.Dict: dicts.display,
     ast.Lambda: definitions.function_value,
     ast.BinOp: operators.binary_chain,
     ast.UnaryOp: operators.unary,

@@ -3,6 +3,7 @@
 import ast
 import builtins
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from typedburr.analysis.facts import Site
@@ -13,6 +14,7 @@ from typedburr.analysis.interpreter.values import (
     Const,
     Entries,
     External,
+    FreeInput,
     Held,
     Items,
     Lazy,
@@ -34,6 +36,9 @@ Store = dict[Any, Any]
 ALWAYS_READ = "always read"
 """Holds the keys that the path has certainly read."""
 
+LAST_YIELD = "<last yield>"
+"""A variable that no code can name."""
+
 _BUILTINS = {name: External(f"builtins.{name}") for name in vars(builtins)}
 
 
@@ -44,6 +49,7 @@ class Frame:
         "captured",
         "exits",
         "kind",
+        "last_yield",
         "module",
         "names",
         "outcomes",
@@ -72,11 +78,20 @@ class Frame:
         """The class whose body this is."""
         self.receiver: Value | None = None
         self.outcomes: list[Value] = []
-        self.yields: list[Value] | None = None
+        self.yields: dict[object, list[Value]] = {}
+        """What each ``yield`` gave."""
+        self.last_yield: Value = UNKNOWN
+        """As constants, the ``yield`` expressions that may be the last to run."""
         self.exits: list[Store] = []
 
     def site(self, node: ast.AST) -> Site:
         return Site(self.module.source, node)
+
+    def outside_comprehensions(self) -> "Frame":
+        frame = self
+        while frame.kind == "comprehension" and frame.parent is not None:
+            frame = frame.parent
+        return frame
 
     def enclosing(self) -> "Frame | None":
         """The next scope to look in. A class body is none for the functions in it."""
@@ -99,11 +114,11 @@ def look_up(run: "Run", name: str) -> Value:
 
 def variable(run: "Run", frame: Frame, name: str) -> Value:
     """A variable of ``frame`` as ``run`` sees it, which may be long after that frame ended."""
-    value = frame.run.store.get((frame, name), UNKNOWN)
+    value: Value = frame.run.store.get((frame, name), UNKNOWN)
     if frame.kind == "module" and name in frame.module.globals.rebound:
         return UNKNOWN
     if frame.run is not run:
-        value = _from_outside(frame.run.current(value))
+        value = _from_outside(frame, frame.run.current(value))
     if type(value) is Const:
         shared = frame.kind in ("module", "class") or frame.run is not run
         return replace(value, settable=True) if shared else value
@@ -113,11 +128,13 @@ def variable(run: "Run", frame: Frame, name: str) -> Value:
     return value
 
 
-def _from_outside(value: Value) -> Value:
+def _from_outside(frame: Frame, value: Value) -> Value:
     """What holds for a variable of another run at any time."""
-    if isinstance(value, (StateValue, ModelValue, Held)):
+    if isinstance(value, (StateValue, ModelValue, Held, FreeInput)):
         return UNKNOWN
-    registry = value == Entries() or (type(value) is Items and value == Items(value.kind))
+    # An empty container is there to be filled, unless it is a class's `reads = []`.
+    empty_list = type(value) is Items and value == Items(value.kind)
+    registry = value == Entries() or (empty_list and frame.kind != "class")
     return opened(value) if registry or type(value) is Builder else value
 
 
@@ -128,9 +145,8 @@ def from_star(run: "Run", frame: Frame, name: str) -> Value | None:
         if type(module) is External and module.in_api and name in API_NAMES:
             return External(f"api.{name}", in_api=True)
         if type(module) is ModuleRef and not name.startswith("_"):
-            value = frame.module.project.once(
-                (module.name, name), lambda m=module: module_attribute(run, m, name)
-            )
+            find = partial(module_attribute, run, module, name)
+            value: Value | None = frame.module.project.once((module.name, name), find)
             if value is not None:
-                return value  # type: ignore[no-any-return]
+                return value
     return None

@@ -1,10 +1,19 @@
 """Values that came out of the state, and changes made to them in place."""
 
 import ast
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from typedburr.analysis.facts import UNKNOWN_SHAPE, Shape
-from typedburr.analysis.interpreter.values import UNKNOWN, Arguments, Entries, Held, Items, Value
+from typedburr.analysis.interpreter.values import (
+    UNKNOWN,
+    Arguments,
+    Entries,
+    Function,
+    Held,
+    Items,
+    Value,
+)
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
@@ -25,6 +34,7 @@ _MUTATORS = {
     "setdefault": (1, 2),
 }
 _GIVE_A_RESULT = ("pop", "popitem", "setdefault")
+_TABLE_INDEXERS = ("loc", "iloc", "at", "iat")
 _HARMLESS = ("count", "index", "keys", "model_dump", "model_dump_json")
 
 
@@ -35,6 +45,11 @@ def value_of(key: str, editable: bool, shape: Shape) -> Value:
     if shape.kind in _IMMUTABLE or (shape.kind == "union" and immutable):
         return UNKNOWN
     return Held(key, editable, shape)
+
+
+def opaque(value: Held) -> Held:
+    """``value`` as an object that may allow being changed, so that no change is reported."""
+    return replace(value, shape=Shape("other"))
 
 
 def _without_none(shape: Shape) -> Shape:
@@ -59,7 +74,19 @@ def attribute(value: Held, name: str) -> Value:
     if model is not None and name in model.fields:
         return _part(value, model.shape(name))
     # A property may give a new object, and a private attribute is not frozen.
-    return _part(value, Shape("other") if model or name.startswith("_") else UNKNOWN_SHAPE)
+    if model or name.startswith("_") or name in _TABLE_INDEXERS:
+        return opaque(value)
+    return _part(value, UNKNOWN_SHAPE)
+
+
+def own_method(run: "Run", value: Held, name: str) -> Function | None:
+    """A method that the user has given to the model that ``value`` is."""
+    model = value.shape.model and value.shape.model()
+    cls = model and run.project.once((model, "class"), lambda: None)
+    function = cls and cls.look_up(name)
+    if type(function) is Function and function.kind == "function":
+        return replace(function, receiver=value)
+    return None
 
 
 def shallow_copy(run: "Run", value: Held) -> Value:
@@ -104,10 +131,8 @@ def augment(run: "Run", value: Held, operand: Value, node: ast.AugAssign) -> boo
     return in_place
 
 
-def method(
-    run: "Run", value: Held, name: str, given: Arguments, node: ast.AST, *, dropped: bool
-) -> Value:
-    kind = value.shape.kind
+def method(run: "Run", value: Held, name: str, given: Arguments, node: ast.AST) -> Value:
+    kind, dropped = value.shape.kind, node in run.dropped
     for argument in given.values():
         run.escape(argument)
     if name in _MUTATORS and (kind in _CONTAINERS or _looks_builtin(kind, name, given, dropped)):

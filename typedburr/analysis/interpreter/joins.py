@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 from typedburr.analysis.facts import UNKNOWN_SHAPE
 from typedburr.analysis.interpreter.values import (
@@ -15,6 +15,7 @@ from typedburr.analysis.interpreter.values import (
     Items,
     Lazy,
     ModelValue,
+    Mutable,
     Part,
     StateValue,
     Value,
@@ -29,6 +30,11 @@ _KEPT_OVER_NONE = (StateValue, ModelValue, Items, Entries, Builder)
 T = TypeVar("T")
 
 
+def is_changeable(value: Value) -> TypeGuard[Mutable]:
+    """Whether it is a list, a set or a dict."""
+    return type(value) is Entries or (type(value) is Items and value.kind != "tuple")
+
+
 def opened(value: Value) -> Value:
     """``value`` after code that we cannot see may have changed it."""
     if type(value) is Items and value.kind != "tuple":
@@ -38,8 +44,12 @@ def opened(value: Value) -> Value:
     if type(value) is Builder:
         return replace(value, complete=False)
     if type(value) is ModelValue:
-        return replace(value, state=replace(value.state, sets_unknown=True, writes_unknown=True))
+        return replace(value, state=anything_written(value.state))
     return value
+
+
+def anything_written(state: StateValue) -> StateValue:
+    return replace(state, sets_unknown=True, writes_unknown=True)
 
 
 class Joiner:
@@ -47,6 +57,8 @@ class Joiner:
         """``lose`` is told of each value that the result no longer stands for."""
         self._force = force
         self._lose = lose
+        self.aliases: dict[object, list[Mutable]] = {}
+        """For a list's or a dict's identity, others that are the same object on some path."""
 
     def all(self, values: Iterable[Value]) -> Value:
         joined = NOTHING
@@ -59,12 +71,25 @@ class Joiner:
             return a
         if a is NOTHING:
             return b
-        if a == b:
-            return a
         if type(a) is Lazy and isinstance(b, _KEPT_OVER_NONE):
             a = self._force(a)
         if type(b) is Lazy and isinstance(a, _KEPT_OVER_NONE):
             b = self._force(b)
+        joined = self._contents(a, b)
+        sources = [each for each in (a, b) if is_changeable(each)]
+        if not is_changeable(joined) or not sources:
+            return joined
+        if len(sources) == 2 and sources[0].identity == sources[1].identity:
+            return replace(joined, identity=sources[0].identity)
+        either = replace(joined, identity=new_identity())
+        self.aliases[either.identity] = sources
+        for source in sources:
+            self.aliases.setdefault(source.identity, []).append(either)
+        return either
+
+    def _contents(self, a: Value, b: Value) -> Value:
+        if a == b:
+            return a
         first, second = constants(a), constants(b)
         if first and second:
             options = _union(first, second)
@@ -88,12 +113,8 @@ class Joiner:
 
     def _items(self, a: Items, b: Items) -> Value:
         depth = max(a.depth, b.depth)
-        if (
-            a.kind == b.kind == "tuple"
-            and a.is_exact
-            and b.is_exact
-            and len(a.items) == len(b.items)
-        ):
+        same_length = a.is_exact and b.is_exact and len(a.items) == len(b.items)
+        if same_length and a.kind == b.kind == "tuple":
             return Items("tuple", tuple(map(self, a.items, b.items)), site=a.site, depth=depth)
         shared = _shared_length(a.items, b.items)
         perhaps = _union(a.items[shared:] + a.perhaps, b.items[shared:] + b.perhaps)
@@ -122,6 +143,7 @@ class Joiner:
             a.sets_unknown or b.sets_unknown or mixed,
             a.writes_unknown or b.writes_unknown,
             a.doubtful or b.doubtful,
+            a.surely_seen & b.surely_seen,
         )
 
     def _models(self, a: ModelValue, b: ModelValue) -> Value:
@@ -131,7 +153,9 @@ class Joiner:
     def _held(self, a: Held, b: Held) -> Value:
         if a.key != b.key:
             self._lose(b)
-        return a if a.shape == b.shape else replace(a, shape=UNKNOWN_SHAPE)
+        if a.shape == b.shape or a.shape.kind == "other":
+            return a
+        return replace(a, shape=b.shape if b.shape.kind == "other" else UNKNOWN_SHAPE)
 
     def _builders(self, a: Builder, b: Builder) -> Value:
         shared = _shared_length(a.parts, b.parts)
@@ -153,7 +177,7 @@ _SAME_KIND: dict[type, Callable[[Joiner, Any, Any], Value]] = {
 def _or_else(value: Value) -> Value | None:
     """``value``, or on another path something unknown."""
     if type(value) is StateValue:
-        return replace(value, sets_unknown=True, writes_unknown=True, doubtful=True)
+        return replace(anything_written(value), doubtful=True)
     if type(value) is Entries:
         entries = tuple(entry._replace(certain=False) for entry in value.entries)
         return Entries(entries, UNKNOWN, value.depth, identity=new_identity())

@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,9 @@ from typedburr.analysis.interpreter import (
     builders,
     calls,
     containers,
+    dicts,
     held,
+    lists,
     model_style,
     states,
 )
@@ -67,7 +69,7 @@ def call(run: "Run", callee: External, given: Arguments, node: ast.AST) -> Value
     if not intact and name.partition(".")[0] in sys.stdlib_module_names:
         for value in given.values():  # it keeps a dict's keys, but may hand on what is inside
             if type(value) is Entries:
-                run.escape(containers.dict_method(run, value, "copy", Arguments(), node))
+                run.escape(dicts.method(run, value, "copy", Arguments(), node))
         given = _without_dicts(given)
     return calls.unknown(run, given, intact=intact)
 
@@ -86,18 +88,20 @@ def _sequence(kind: str, *, ordered: bool = True) -> Handler:
         items = containers.iterate(run, _first(given)) if given.positional else Items(kind)
         if not ordered:
             items = replace(items, items=(), perhaps=items.items + items.perhaps)
-        return containers.copied(replace(items, kind=kind))
+        return lists.copied(replace(items, kind=kind))
 
     return construct
 
 
 def _tuples(run: "Run", columns: list[Items]) -> Value:
-    depth = min(containers.MAX_DEPTH, 1 + max((column.depth for column in columns), default=1))
+    def row(cells: Iterable[Value]) -> Items:
+        return lists.holding(run, "tuple", cells)
+
     if columns and all(column.is_exact for column in columns):
         rows = zip(*(column.items for column in columns), strict=False)
-        return Items("list", tuple(Items("tuple", row, depth=depth) for row in rows), depth=depth)
-    row = tuple(containers.any_item(run, column) for column in columns)
-    return Items("list", rest=Items("tuple", row, depth=depth), depth=depth)
+        return lists.holding(run, "list", map(row, rows))
+    any_row = row(lists.any_item(run, column) for column in columns)
+    return lists.with_item(run, Items("list"), any_row, repeated=True)
 
 
 def _zip(run: "Run", given: Arguments, node: ast.AST) -> Value:
@@ -114,7 +118,34 @@ def _next(run: "Run", given: Arguments, node: ast.AST) -> Value:
     calls.unknown(run, given._replace(positional=given.positional[1:]))
     if len(given.positional) > 1 and type(_first(given)) is not Items:
         return calls.unknown(run, given)
-    return containers.any_item(run, containers.iterate(run, _first(given)))
+    return lists.any_item(run, containers.iterate(run, _first(given)))
+
+
+def _one_of(run: "Run", given: Arguments, node: ast.AST) -> Value:
+    if len(given.positional) != 1:
+        return calls.unknown(run, given)
+    calls.unknown(run, Arguments(keywords=given.keywords))
+    return lists.look_up(run, containers.iterate(run, _first(given)), UNKNOWN)
+
+
+def _from_keys(run: "Run", given: Arguments, node: ast.AST) -> Value:
+    keys, result = containers.iterate(run, _first(given)), Entries()
+    if not keys.is_exact:
+        return calls.unknown(run, given)
+    for key in keys.items:
+        result = dicts.with_entry(run, result, key, UNKNOWN, node)
+    run.escape(given.get(1, "") or UNKNOWN)
+    return result
+
+
+def _partial(run: "Run", given: Arguments, node: ast.AST) -> Value:
+    calls.schedule(run, given, 0, node)
+    return calls.unknown(run, given)
+
+
+def _exit(run: "Run", given: Arguments, node: ast.AST) -> Value:
+    run.fail()
+    return UNKNOWN
 
 
 def _copy(*, deep: bool) -> Handler:
@@ -127,7 +158,7 @@ def _copy(*, deep: bool) -> Handler:
         if type(value) is Entries:
             entries = tuple(entry._replace(value=UNKNOWN) for entry in value.entries)
             run.escape(value, intact=True)
-            return containers.from_entries(entries, complete=value.rest is None)
+            return dicts.from_entries(entries, complete=value.rest is None)
         if type(value) is StateValue and not deep:
             return value
         return calls.unknown(run, given, intact=deep)
@@ -198,7 +229,9 @@ _HANDLERS: dict[str, Handler] = {
     "api.ApplicationBuilder": lambda run, given, node: Builder(is_application=True),
     "api.GraphBuilder": lambda run, given, node: Builder(is_application=False),
     "api.RunnableGraph": builders.runnable_graph,
-    "builtins.dict": lambda run, given, node: containers.construct_dict(run, given),
+    "builtins.dict": lambda run, given, node: dicts.construct(run, given),
+    "builtins.dict.fromkeys": _from_keys,
+    "collections.OrderedDict": lambda run, given, node: dicts.construct(run, given),
     "builtins.list": _sequence("list"),
     "builtins.iter": _sequence("list"),
     "builtins.tuple": _sequence("tuple"),
@@ -219,10 +252,13 @@ _HANDLERS: dict[str, Handler] = {
     "builtins.staticmethod": _as_kind("staticmethod"),
     "builtins.classmethod": _as_kind("classmethod"),
     "functools.cached_property": _as_kind("property"),
+    "functools.partial": _partial,
     "asyncio.to_thread": _in_thread,
     "asyncio.run": lambda run, given, node: _first(given),
     "typing.cast": lambda run, given, node: given.get(1, "val") or UNKNOWN,
     "copy.copy": _copy(deep=False),
     "copy.deepcopy": _copy(deep=True),
+    **dict.fromkeys(("builtins.max", "builtins.min", "random.choice"), _one_of),
+    **dict.fromkeys(("sys.exit", "os._exit", "typing.assert_never"), _exit),
     **dict.fromkeys(_IN_PLACE, _in_place),
 }

@@ -2,18 +2,27 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from typedburr.analysis.interpreter import assignments, branching, containers
+from typedburr.analysis.interpreter import (
+    assignments,
+    branching,
+    containers,
+    correlation,
+    dicts,
+    lists,
+)
 from typedburr.analysis.interpreter.frames import Frame, Store
-from typedburr.analysis.interpreter.joins import opened
+from typedburr.analysis.interpreter.joins import anything_written, opened
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,
     Choice,
     Const,
     Entries,
     Items,
+    ModelValue,
     Mutable,
     StateValue,
     Value,
@@ -46,6 +55,7 @@ def execute_while(run: "Run", node: ast.While) -> None:
         run.alive = run.alive and outcome is not False
         run.execute(node.body)
 
+    run.paths_are_free = False  # its test may be sure to hold the first time
     breaks = _until_stable(run, one_pass)
     run.go_on_from(*ends)
     run.execute(node.orelse)
@@ -77,9 +87,10 @@ def _for_each(
         breaks: list[Store] = []
         for item in items.items:
             if run.alive:
-                breaks += _pass(run, lambda item=item: one_pass(item, True))  # type: ignore[misc]
+                breaks += _pass(run, partial(one_pass, item, True))
         return breaks
-    any_item = containers.any_item(run, items)
+    correlation.note_loop(run, source)
+    any_item = lists.any_item(run, items)
     return _until_stable(run, lambda: one_pass(any_item, False))
 
 
@@ -96,41 +107,54 @@ def _pass(run: "Run", body: Callable[[], None]) -> list[Store]:
 def _until_stable(run: "Run", body: Callable[[], None]) -> list[Store]:
     """Leaves the run at the head of the loop, after any number of passes.
 
-    Only what the last pass saw is kept: an earlier one may take a key for unset that a later
-    one sets.
+    What the last pass saw is kept: an earlier one may take a key for unset that a later one
+    sets. But the reads that the first pass starts with are sure to be made.
     """
     head, born = run.store, new_identity()
-    frame = run.frame
-    while frame.kind == "comprehension" and frame.parent:
-        frame = frame.parent
-    marks = len(run.events), len(frame.outcomes)
-    if run.fuel <= 0:
-        _widen(run, head)
-    for passes_left in reversed(range(_MOST_PASSES if run.fuel > 0 else 1)):
-        del run.events[marks[0] :], frame.outcomes[marks[1] :]
+    frame = run.frame.outside_comprehensions()
+    events, outcomes = len(run.events), len(frame.outcomes)
+    passes = _MOST_PASSES if run.fuel > 0 else 1
+    if passes == 1:
+        _widen_data(run, head)
+    for number in range(passes):
+        del run.events[events:], frame.outcomes[outcomes:]
         run.results.clear()
         run.go_on_from(head.copy())
         breaks = _pass(run, body)
+        if number == 0:
+            unforked = takewhile(lambda event: event[0] != "fork", run.events[events:])
+            first_reads = [event for event in unforked if event[0] == "read"]
         end = run.here()
         run.go_on_from(head)
         changed = [] if end is None else run.merge(head, end)
         changed = [key for key in changed if type(key) is not int or key < born]
         if not changed:
             break
-        if passes_left == 1:
-            _widen(run, head)
+        if number >= passes - 2:
+            _widen_data(run, head)
+            if _widen_states(head, changed) and number == passes - 1:
+                run.events[events:] = [each for each in run.events[events:] if each[0] != "read"]
+    if number > 0 or changed:
+        run.events[events:events] = first_reads
     return breaks
 
 
-def _widen(run: "Run", store: Store) -> None:
+def _widen_data(run: "Run", store: Store) -> None:
     """Keep only what no number of further passes could make untrue."""
     for key, value in list(store.items()):
-        if type(value) is StateValue:
-            store[key] = replace(value, sets_unknown=True, writes_unknown=True)
-        elif type(value) is Const or type(value) is Choice:
+        if type(value) is Const or type(value) is Choice:
             store[key] = UNKNOWN
-        elif isinstance(value, Mutable):
+        elif isinstance(value, Mutable) and type(value) is not ModelValue:
             store[value.identity] = opened(run.current(value, store))
+
+
+def _widen_states(store: Store, changed: list[object]) -> bool:
+    """The same for the States that are still changing. Says whether there are any."""
+    keys = [key for key in changed if isinstance(store[key], (StateValue, ModelValue))]
+    for key in keys:
+        value = store[key]
+        store[key] = anything_written(value) if type(value) is StateValue else opened(value)
+    return bool(keys)
 
 
 def comprehension(run: "Run", node: Comprehension) -> Value:
@@ -146,10 +170,10 @@ def comprehension(run: "Run", node: Comprehension) -> Value:
         now = run.current(result)
         if isinstance(node, ast.DictComp) and type(now) is Entries:
             key, value = run.evaluate(node.key), run.evaluate(node.value)
-            run.change(now, containers.with_entry(run, now, key, value, node.key))
+            run.change(now, dicts.with_entry(run, now, key, value, node.key))
         elif not isinstance(node, ast.DictComp) and type(now) is Items:
             item = run.evaluate(node.elt)
-            run.change(now, containers.with_item(run, now, item, repeated=not all(exact_so_far)))
+            run.change(now, lists.with_item(run, now, item, repeated=not all(exact_so_far)))
 
     def clause(index: int) -> None:
         if index == len(node.generators):
@@ -169,6 +193,9 @@ def comprehension(run: "Run", node: Comprehension) -> Value:
 
         _for_each(run, generator.iter, generator.target, body)
 
+    were_free, updates = run.paths_are_free, run.updates
     clause(0)
+    if run.updates == updates:  # its paths all end with the same States
+        run.paths_are_free = were_free
     run.leave(frame, outer)
     return run.current(result)

@@ -7,19 +7,23 @@ from typedburr.analysis.interpreter import (
     attributes,
     builders,
     calls,
-    containers,
+    dicts,
     held,
+    lists,
     model_style,
     states,
 )
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,
     ActionValue,
+    Arguments,
     Builder,
     Built,
     Const,
     Entries,
+    FreeInput,
     Held,
+    Instance,
     Items,
     Lazy,
     Made,
@@ -36,10 +40,11 @@ _WORTH_LOOKING_UP = builders.RUNNING_METHODS | frozenset(
     "popitem remove setdefault update values".split()
 )
 _LOGGING = frozenset("critical debug error exception info log warning".split())
+_SCHEDULERS = {"submit": 0, "run_in_executor": 1}
+"""Methods that call a function with the arguments after it, and that function's position."""
 
 
-def call(run: "Run", receiver: Value, name: str, node: ast.Call, *, dropped: bool) -> Value:
-    """``dropped`` says that the result is not used."""
+def call(run: "Run", receiver: Value, name: str, node: ast.Call) -> Value:
     given = calls.arguments_of(run, node)
     if type(receiver) is Lazy and (name in _WORTH_LOOKING_UP or name.startswith("with_")):
         receiver = run.force(receiver)
@@ -50,39 +55,44 @@ def call(run: "Run", receiver: Value, name: str, node: ast.Call, *, dropped: boo
         if name == "get" and states.as_mapping(receiver) is not None:
             receiver = receiver.state
     if type(receiver) is StateValue:
-        return states.method(run, receiver, name, given, node, dropped=dropped)
+        return states.method(run, receiver, name, given, node)
     if type(receiver) is Held:
-        return held.method(run, receiver, name, given, node, dropped=dropped)
-    if type(receiver) is Entries:
-        return containers.dict_method(run, receiver, name, given, node)
+        if (own := held.own_method(run, receiver, name)) is not None:
+            return run.call(own, given, node)
+        return held.method(run, receiver, name, given, node)
     if type(receiver) is Items:
-        return containers.list_method(run, receiver, name, given)
+        receiver = lists.as_dict_if_used_so(run, receiver, given.get(0, ""), name)
+    if type(receiver) is Entries:
+        return dicts.method(run, receiver, name, given, node)
+    if type(receiver) is Items:
+        return lists.method(run, receiver, name, given)
     if type(receiver) is Builder:
         return builders.builder_method(run, receiver, name, given, node)
     if type(receiver) is Built and name in builders.RUNNING_METHODS:
         return builders.running_method(run, receiver, name, given, node)
     if type(receiver) is ActionValue and name == "bind":
         return builders.bind(run, receiver, given)
-    if name == "with_name" and receiver is not UNKNOWN:
-        return Made(
-            "with_name",
-            given._replace(perhaps=((receiver, run.frame.site(node)),)),
-            run.frame.site(node),
-        )
-    if type(receiver) is Const or (receiver is UNKNOWN and name in _LOGGING):
+    is_unknown = receiver is UNKNOWN or type(receiver) is FreeInput
+    if name == "with_name" and not is_unknown:
+        site = run.frame.site(node)
+        return Made("with_name", given._replace(perhaps=((receiver, site),)), site)
+    if type(receiver) is Const or (is_unknown and name in _LOGGING):
         return calls.unknown(run, given, intact=True)
-    callee = attributes.load(run, receiver, name, node.func)
+    if name in _SCHEDULERS and type(receiver) is not Instance:
+        calls.schedule(run, given, _SCHEDULERS[name], node)
+    return call_value(run, attributes.load(run, receiver, name, node.func), given, node)
+
+
+def call_value(run: "Run", callee: Value, given: Arguments, node: ast.Call) -> Value:
+    """Call ``callee``, and note it if that drops a State whose changes nothing else has seen."""
+    start = len(run.events)
     result = run.call(callee, given, node)
-    if dropped and type(result) is StateValue:
-        note_dropped_result(run, result, given.values(), node)
+    if node not in run.dropped or type(result) is not StateValue or result.doubtful:
+        return result
+    before = [each for each in given.values() if type(each) is StateValue]
+    if [each.origin for each in (*before, result)] == ["action", "action"]:
+        handed_on = ("may read", None) in run.events[start:]
+        if result.writes - before[0].writes and not handed_on:
+            name = getattr(node.func, "attr", None) or getattr(node.func, "id", "the helper")
+            states.note_discarded(run, name, node)
     return result
-
-
-def note_dropped_result(run: "Run", result: StateValue, given: list[Value], node: ast.Call) -> None:
-    """A helper that was called as a statement made changes that only its result has."""
-    before = [value for value in given if type(value) is StateValue and value.origin == "action"]
-    if result.origin == "action" and not result.doubtful and len(before) == 1:
-        if result.writes - before[0].writes:
-            callee = node.func
-            name = getattr(callee, "attr", None) or getattr(callee, "id", "the helper")
-            run.record("discarded", run.access("", name, node))

@@ -77,8 +77,12 @@ def store(run: "Run", value: ModelValue, name: str, new: Value, node: ast.AST) -
         written = states.with_writes(run, value.state, "writes", entries, typed=True)
         if value.role != "own":
             run.change(value, replace(value, state=written))
-        elif not run.expects_breach:
+            return
+        # The write counts at once, whatever is returned. Reading it back is no second mistake.
+        if not run.expects_breach:
             run.record("write", run.access(name, "writes", node))
+        if name not in value.state.surely_seen:
+            run.change(value, replace(value, state=replace(written, writes=value.state.writes)))
 
 
 def method(

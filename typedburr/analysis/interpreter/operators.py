@@ -4,7 +4,7 @@ import ast
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from typedburr.analysis.interpreter import branching, containers
+from typedburr.analysis.interpreter import branching, containers, dicts, lists
 from typedburr.analysis.interpreter.classes import Class
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,
@@ -51,7 +51,7 @@ def binary(run: "Run", operator: ast.operator, a: Value, b: Value, node: ast.AST
         return _condition("|" if isinstance(operator, ast.BitOr) else "&", (a, b), run, node)
     if isinstance(operator, ast.BitOr):
         if type(a) is Entries or type(b) is Entries:
-            return containers.merged(run, containers.as_entries(run, a), b)
+            return dicts.merged(run, containers.as_entries(run, a), b)
         if any(isinstance(each, (External, Class, Applied)) or is_none(each) for each in (a, b)):
             return containers.applied(UNION, (a, b))
     run.escape(a)
@@ -72,7 +72,7 @@ def _add(run: "Run", a: Value, b: Value, node: ast.AST) -> Value:
     if type(a) is Items or type(b) is Items:
         first = containers.iterate(run, a)
         kind = a.kind if type(a) is Items else "list"
-        return containers.extended(run, containers.copied(replace(first, kind=kind)), b)
+        return lists.extended(run, lists.copied(replace(first, kind=kind)), b)
     for each in (a, b):
         if type(each) is Held:
             run.escape(each)

@@ -1,8 +1,10 @@
 """One run of the interpreter: its variables, the paths it is on, and what it has seen."""
 
 import ast
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from operator import is_not
 from typing import Any
@@ -16,9 +18,11 @@ from typedburr.analysis.interpreter.values import (
     NOTHING,
     UNKNOWN,
     Arguments,
+    Const,
     Entries,
     Function,
     Held,
+    Instance,
     Items,
     Lazy,
     ModelValue,
@@ -31,12 +35,15 @@ from typedburr.analysis.project import Module
 
 _ESCAPED = Value()
 _FUEL = 20_000
+_DEEPEST_WORKING_OUT = 24
+_LARGEST_SNAPSHOT = 20_000
 
 
 class Run:
     def __init__(self, module: Module, kind: str = "function", parent: Frame | None = None) -> None:
         self.project = module.project
-        self.root = self.frame = Frame(self, module, kind, parent)
+        self.root = Frame(self, module, kind, parent)
+        self.frame: Frame = self.root
         self.store: Store = {ALWAYS_READ: frozenset()}
         self.alive = True
         """False from a ``return``, ``raise``, ``break`` or ``continue`` until paths meet again."""
@@ -49,6 +56,12 @@ class Run:
         self.entered: ast.AST | None = None
         """The function that this run checks, if it checks one."""
         self.stack: list[Function] = []
+        self.active: Counter[ast.AST] = Counter()
+        """How often each function is on the stack."""
+        self.deepest_call = calls.SHALLOW
+        """How long a chain of helpers it follows."""
+        self.dropped: set[ast.AST] = set()
+        """The calls whose results are not used."""
         self.helper_call: Site | None = None
         """The call that left the code being checked, while a helper runs."""
         self.in_typed_helper = False
@@ -66,7 +79,18 @@ class Run:
         """``ALWAYS_READ`` at each ``raise``."""
         self.initialising: Class | None = None
         """The class whose ``__init__`` this run follows, to learn its attributes."""
+        self.touched: set[Value] = set()
+        """Instances, and results that may be one, whose attributes may have been set."""
+        self.updates = 0
+        """How many times a State has been written to."""
+        self.paths_are_free = True
+        """Whether the tests so far can go either way, each regardless of the others."""
+        self.tested: dict[Value, ast.AST] = {}
+        """The inputs that those tests have looked at, and where."""
+        self.dependents: dict[object, set[object]] = {}
+        """For what a test asked, the keys of the store that depend on the answer."""
         self._originals: dict[object, Value] = {}
+        self._working_out = 0
 
     def evaluate(self, node: ast.expr) -> Value:
         return expressions.HANDLERS.get(type(node), expressions.other)(self, node)
@@ -92,12 +116,23 @@ class Run:
         """The run of a module's body. In an import cycle it is still under way, as in Python."""
         if module.run is None:
             module.run = run = Run(module, "module")
-            try:
-                run.execute(module.tree.body)
-            except RecursionError:
-                module.run = None
-                raise
+            for statement in module.tree.body:
+                try:
+                    run.execute([statement])
+                except RecursionError:
+                    run._skip(statement)
         return module.run
+
+    def _skip(self, statement: ast.stmt) -> None:
+        """Go on after a top-level statement that is nested too deeply to be followed."""
+        self.frame, self.alive, self.helper_call = self.root, True, None
+        self.stack, self.loops, self.handlers = [], [], []
+        self.guarded = self.expects_breach = 0
+        for node in ast.walk(statement):
+            if type(node) is ast.Name and type(node.ctx) is ast.Store:
+                self.bind(node.id, UNKNOWN)
+            elif type(node) is ast.Name:
+                self.escape(self.store.get((self.root, node.id), UNKNOWN))
 
     def bind(self, name: str, value: Value) -> None:
         frame: Frame | None = self.frame
@@ -116,6 +151,11 @@ class Run:
         if not frame.captured:
             for name in frame.names:
                 self.store.pop((frame, name), None)
+
+    def is_closure(self, function: Function) -> bool:
+        """Whether it can reach the variables of this run's functions."""
+        scope = function.frame if function.frame.kind != "class" else function.frame.enclosing()
+        return scope is not None and scope.run is self and scope.kind != "module"
 
     def record(self, kind: str, event: object = None) -> None:
         self.events.append((kind, event))
@@ -142,10 +182,15 @@ class Run:
             value = self.project.once(lazy, lambda: self._work_out(lazy), UNKNOWN)
             if isinstance(value, Mutable):
                 value = replace(value, identity=lazy)
+            elif type(value) is Instance and lazy in self.touched:
+                self.touched.add(value)
         return self.current(value)
 
     def _work_out(self, lazy: Lazy) -> Value:
+        if self._working_out >= _DEEPEST_WORKING_OUT:
+            return UNKNOWN
         run = Run(lazy.module)
+        run._working_out = self._working_out + 1
         base = run.force(lazy.base)
         if lazy.arguments is None:
             value = attributes.resolve(run, base, lazy.attribute or "", lazy.node)
@@ -153,21 +198,44 @@ class Run:
             value = calls.call(run, base, lazy.arguments, lazy.node, follow=True)
         return run.snapshot(run.force(value))
 
-    def snapshot(self, value: Value) -> Value:
-        """``value`` with the contents that it and all its parts have now."""
+    def snapshot(self, value: Value, room: int = _LARGEST_SNAPSHOT) -> Value:
+        """``value`` with the contents that it and all its parts have now.
+
+        Its parts share the ``room``, which ends the walk of a container that holds itself.
+        """
         value = self.current(value)
-        if type(value) is Items and value.depth > 1:
-            items, perhaps = (tuple(map(self.snapshot, p)) for p in (value.items, value.perhaps))
-            return replace(value, items=items, perhaps=perhaps)
-        if type(value) is Entries and value.depth > 1:
-            entries = tuple(e._replace(value=self.snapshot(e.value)) for e in value.entries)
-            return replace(value, entries=entries)
         if type(value) is Lazy and value in self.store:
             return self.force(value)
-        return value
+        if not isinstance(value, (Items, Entries)) or value.depth == 1:
+            return value
+        if not room:
+            return UNKNOWN
+        nested = sum(isinstance(part, (Items, Entries)) for part in parts_of(value))
+        inner = partial(self.snapshot, room=room // (nested + 1))
+        if isinstance(value, Entries):
+            entries = tuple(entry._replace(value=inner(entry.value)) for entry in value.entries)
+            return replace(value, entries=entries)
+        items, perhaps = tuple(map(inner, value.items)), tuple(map(inner, value.perhaps))
+        return replace(value, items=items, perhaps=perhaps)
+
+    def within(self, value: Value) -> list[Value]:
+        """``value`` and all that it holds at any depth, with the contents that they have now."""
+        found = [self.current(value)]
+        seen = {id(found[0])}
+        for container in found:
+            for part in map(self.current, parts_of(container)):
+                if id(part) not in seen:
+                    seen.add(id(part))
+                    found.append(part)
+        return found
 
     def change(self, old: Mutable, new: Value) -> Value:
         """Give the object ``old`` the contents of ``new``."""
+        for alias in self.join.aliases.pop(old.identity, ()):
+            self._put(alias, opened(alias))
+        return self._put(old, new)
+
+    def _put(self, old: Mutable, new: Value) -> Value:
         if old.identity not in self.store:
             self._originals[old.identity] = old
         if isinstance(new, Mutable) and new.identity != old.identity:
@@ -177,34 +245,41 @@ class Run:
 
     def escape(self, value: Value, *, intact: bool = False) -> None:
         """Unknown code gets ``value``. If ``intact``, that code changes no list or dict."""
-        kind = type(value)
-        if kind is Lazy:
-            if not intact and value not in self._originals:
-                self.store[value] = _ESCAPED
-            elif not intact:
-                self.escape(self.force(value))
-        elif kind is StateValue:
+        if value is not UNKNOWN and type(value) is not Const:
+            for part in self.within(value):
+                self._escape_part(part, intact)
+
+    def _escape_part(self, value: Value, intact: bool) -> None:
+        if isinstance(value, (StateValue, ModelValue)):
             self.record("may read")
-        elif type(value) is Held:
-            if value.editable and not intact:
-                self.record("may write", value.key)
         elif type(value) is Function:
             calls.call_back(self, value)
-        elif isinstance(value, Mutable):
-            self._escape_object(value, intact)
-
-    def _escape_object(self, value: Mutable, intact: bool) -> None:
-        now = self.current(value)
-        if type(now) is ModelValue:
-            self.record("may read")
-            if now.role != "data" and not intact:
-                self.record("may write")
-        if not intact and (after := opened(now)) != now and isinstance(now, Mutable):
-            self.change(now, after)
-        for part in parts_of(now):
-            self.escape(part, intact=intact)
+        if intact:
+            return
+        if isinstance(value, (Instance, Lazy)):
+            self.touched.add(value)
+        if type(value) is Lazy and value in self._originals:
+            self.escape(self.force(value))
+        elif type(value) is Lazy:
+            self.store[value] = _ESCAPED
+        elif type(value) is Held and value.editable:
+            self.record("may write", value.key)
+        elif type(value) is ModelValue and value.role != "data":
+            self.record("may write")
+        if isinstance(value, Mutable) and (after := opened(value)) != value:
+            self.change(value, after)
 
     # Paths
+
+    def fork(self, *, free: bool = False) -> None:
+        """Paths part here. Unless ``free``, not every way may go with every other fork's."""
+        self.paths_are_free = self.paths_are_free and free
+        self.record("fork")
+
+    def fail(self) -> None:
+        """End the path with an exception."""
+        self.failures.append(self.store[ALWAYS_READ])
+        self.alive = False
 
     def here(self) -> Store | None:
         """The store of the path that has been followed so far, unless it has ended."""
@@ -219,11 +294,14 @@ class Run:
             for store in live[1:]:
                 self.merge(self.store, store)
 
+    def differing(self, a: Store, b: Store) -> list[object]:
+        """The keys at which joining ``b`` into ``a`` has anything to do."""
+        keys = list(compress(b, map(is_not, b.values(), map(a.get, b))))
+        return keys + [key for key in a.keys() - b.keys() if key in self._originals]
+
     def merge(self, into: Store, other: Store) -> list[object]:
         """Join ``other`` into the store ``into``, and say which of its entries changed."""
-        differing = list(compress(other, map(is_not, other.values(), map(into.get, other))))
-        differing += [key for key in into.keys() - other.keys() if key in self._originals]
-        joined = [(key, self._join_entry(key, into, other)) for key in differing]
+        joined = [(key, self._join_entry(key, into, other)) for key in self.differing(into, other)]
         changed = []
         for key, value in joined:
             before = into.get(key, self._originals.get(key, NOTHING))
@@ -249,6 +327,7 @@ class Run:
 
     def perhaps(self, action: Callable[[], Value]) -> Value:
         """Follow ``action`` as something that happens on some paths only."""
+        self.fork()
         skipped = self.store.copy() if self.alive else None
         value = action()
         self.go_on_from(self.here(), skipped)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from typedburr.analysis.interpreter import (
     assignments,
     branching,
+    correlation,
     definitions,
     expressions,
     imports,
@@ -21,7 +22,10 @@ from typedburr.analysis.interpreter.values import UNKNOWN, Const, Value
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
 
-_OUR_ERRORS = re.compile(r"(Undeclared\w+|Contract|StateMutation|TypedBurr)Error")
+# Code that catches one of our errors by name, or a test that expects any, breaches on purpose.
+_EXPECTS_BREACH = re.compile(
+    r"(Undeclared\w+|Contract|StateMutation|TypedBurr)Error|[rR]aises\w*\("
+)
 
 
 def other(run: "Run", node: ast.stmt) -> None:
@@ -49,21 +53,22 @@ def _raise(run: "Run", node: ast.Raise) -> None:
     for part in (node.exc, node.cause):
         if part is not None:
             run.escape(run.evaluate(part))
-    run.failures.append(run.store[ALWAYS_READ])
-    run.alive = False
+    run.fail()
 
 
 def _assert(run: "Run", node: ast.Assert) -> None:
     truth = branching.decide(run, node.test)
-    if node.msg is not None:
-        run.perhaps(lambda: run.evaluate(node.msg))  # type: ignore[arg-type]
+    if (message := node.msg) is not None:
+        run.perhaps(lambda: run.evaluate(message))
     run.failures.append(run.store[ALWAYS_READ])
     run.alive = run.alive and truth is not False
 
 
 def _if(run: "Run", node: ast.If) -> None:
     ends: list[Store | None] = []
+    tests = []
     while True:  # a loop, as elif chains nest without limit
+        tests.append(node.test)
         truth = branching.decide(run, node.test)
         if truth is True:
             run.execute(node.body)
@@ -78,7 +83,7 @@ def _if(run: "Run", node: ast.If) -> None:
         else:
             run.execute(node.orelse)
             break
-    run.go_on_from(*ends, run.here())
+    correlation.meet(run, tests, *ends, run.here())
 
 
 def _match(run: "Run", node: ast.Match) -> None:
@@ -89,6 +94,7 @@ def _match(run: "Run", node: ast.Match) -> None:
         if matches is False or not run.alive:
             continue
         if matches is None:
+            run.fork()  # the cases may cover all that the subject can be
             branching.narrow(run, node.subject)
         _bind_pattern(run, case.pattern, subject)
         skipped = None if matches and case.guard is None else run.store.copy()
@@ -96,7 +102,7 @@ def _match(run: "Run", node: ast.Match) -> None:
             run.execute(case.body)
             ends.append(run.here())
         run.go_on_from(skipped)
-    run.go_on_from(*ends, run.here())
+    correlation.meet(run, [node.subject], *ends, run.here())
 
 
 def _bind_pattern(run: "Run", pattern: ast.pattern, subject: Value) -> None:
@@ -121,7 +127,9 @@ def note_possible_failure(run: "Run") -> None:
 @contextmanager
 def _catching(run: "Run", caught: Iterable[ast.expr | None]) -> Iterator[Store]:
     """Follow a block from which an exception may be caught. Gives the store at that moment."""
-    expected = any(each is not None and _OUR_ERRORS.search(ast.unparse(each)) for each in caught)
+    expected = any(
+        each is not None and _EXPECTS_BREACH.search(ast.unparse(each)) for each in caught
+    )
     failed = run.store.copy()
     run.handlers.append(failed)
     run.guarded += 1
@@ -144,12 +152,13 @@ def _try(run: "Run", node: ast.Try | ast.TryStar) -> None:
     run.execute(node.orelse)
     ends.append(run.here())
     for handler in node.handlers:
+        run.fork()
         run.go_on_from(failed.copy())
         if handler.name is not None:
             run.bind(handler.name, UNKNOWN)
         run.execute(handler.body)
         ends.append(run.here())
-    run.go_on_from(*ends)
+    correlation.meet(run, [], *ends)
     if node.finalbody:
         _finally(run, node.finalbody, [failed, *run.frame.exits[exits:]])
 
@@ -179,13 +188,14 @@ def _with(run: "Run", node: ast.With | ast.AsyncWith) -> None:
         return
     with _catching(run, swallowing) as failed:
         run.execute(node.body)
+    run.fork()
     run.go_on_from(run.here(), failed)
 
 
 def _swallows(manager: ast.expr) -> bool:
     callee = getattr(manager, "func", None)
     name = getattr(callee, "attr", None) or getattr(callee, "id", "")
-    return name in ("suppress", "raises", "assertRaises")
+    return name in ("suppress", "raises", "assertRaises", "assertRaisesRegex")
 
 
 def _scope(run: "Run", node: ast.Global | ast.Nonlocal) -> None:

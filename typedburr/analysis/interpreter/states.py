@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from typedburr.analysis.facts import UNKNOWN_SHAPE, Access, Literal, Model, TypedUse, Wipe
-from typedburr.analysis.interpreter import containers, held
+from typedburr.analysis.interpreter import containers, dicts, held
 from typedburr.analysis.interpreter.frames import ALWAYS_READ
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,
@@ -43,13 +43,13 @@ def as_mapping(value: Value) -> StateValue | None:
 
 
 def model_of(state: StateValue) -> Model | None:
-    return state.model and state.model.as_model()
+    return None if state.model is None else state.model.as_model()
 
 
 def literal(value: Value) -> Literal | None:
     if type(value) is not Const:
         return None
-    return Literal(value.value, value.site, value.enum and value.enum.qualified_name)
+    return Literal(value.value, value.site, value.enum.qualified_name if value.enum else None)
 
 
 def note_use(
@@ -79,15 +79,18 @@ def read(
     if keys is None:
         run.record("may read")
         return UNKNOWN if state.origin == "parameter" else Held("", editable)
+    # A key that only some paths set is unseen on the others, if these can really be taken.
+    seen = state.surely_seen if run.paths_are_free else state.seen
     for each in keys:
         name = str(each.value)
         access = run.access(name, "reads", node)
         note_use(run, state, access)
         if own:
             run.record("may read", name)
-        if own and not (name in state.seen or state.sets_unknown or run.expects_breach):
+        if own and not (name in seen or state.sets_unknown or run.expects_breach):
             run.record("read", access)
-            if len(keys) == 1 and not (guarded or run.guarded or name in _written(state)):
+            required = len(keys) == 1 and not (guarded or run.guarded)
+            if required and name not in run.store[ALWAYS_READ] and not _is_written(state, name):
                 run.store[ALWAYS_READ] |= {name}
     if state.origin == "parameter" or state.doubtful:
         return UNKNOWN
@@ -96,8 +99,8 @@ def read(
     return held.value_of(name, editable, shapes.pop() if len(shapes) == 1 else UNKNOWN_SHAPE)
 
 
-def _written(state: StateValue) -> set[str]:
-    return {write.key for write in state.writes if type(write) is Access}
+def _is_written(state: StateValue, key: str) -> bool:
+    return any(type(write) is Access and write.key == key for write in state.writes)
 
 
 def store(run: "Run", state: StateValue, key: Value, node: ast.AST) -> None:
@@ -120,6 +123,7 @@ def with_writes(
     run: "Run", state: StateValue, verb: str, entries: Entries, *, typed: bool = False
 ) -> StateValue:
     """``state`` after each key of ``entries`` was written."""
+    run.updates += 1
     writes = []
     for key, value, site, _ in entries.entries:
         if type(key) is str:
@@ -129,10 +133,12 @@ def with_writes(
             note_use(run, state, access, value, typed=direct)
             writes.append(access)
     unknown = entries.rest is not None
-    sets = verb == "writes"
+    sets = verb in ("writes", "returns")
+    certain = [str(entry.key) for entry in entries.entries if entry.certain]
     return replace(
         state,
         seen=state.seen.union([write.key for write in writes]) if sets else state.seen,
+        surely_seen=state.surely_seen.union(certain) if sets else state.surely_seen,
         writes=state.writes.union(writes) if state.origin != "parameter" else state.writes,
         sets_unknown=state.sets_unknown or (unknown and sets),
         writes_unknown=state.writes_unknown or unknown,
@@ -156,27 +162,26 @@ def construct(run: "Run", given: Arguments, node: ast.AST) -> StateValue:
     """``State({...})``. If an action returns it, its keys count as writes."""
     values = given.get(0, "initial_values")
     entries = Entries() if values is None else entries_at(run, values, node)
-    return fresh(run, entries)
+    return with_writes(run, StateValue("other"), "returns", entries)
 
 
-def fresh(run: "Run", entries: Entries) -> StateValue:
-    state = with_writes(run, StateValue("other"), "writes", entries)
-    return replace(state, writes=frozenset(w._replace(verb="returns") for w in state.writes))  # type: ignore[call-arg]
-
-
-def method(
-    run: "Run", state: StateValue, name: str, given: Arguments, node: ast.Call, *, dropped: bool
-) -> Value:
-    if dropped and name in DERIVING and not state.doubtful and state.origin != "parameter":
+def note_discarded(run: "Run", name: str, node: ast.AST) -> None:
+    if not run.expects_breach:
         run.record("discarded", run.access("", name, node))
+
+
+def method(run: "Run", state: StateValue, name: str, given: Arguments, node: ast.Call) -> Value:
+    if node in run.dropped and name in DERIVING:
+        if not state.doubtful and state.origin != "parameter":
+            note_discarded(run, name, node)
     if name in WRITE_VERBS and not given.positional:
-        entries = containers.from_entries(given.keywords, complete=given.all_keywords)
+        entries = dicts.from_entries(given.keywords, complete=given.all_keywords)
         for value in given.values():
             run.escape(value, intact=True)
         return with_writes(run, state, WRITE_VERBS[name], entries, typed=True)
-    if name == "get":
+    if name in ("get", "__getitem__", "__contains__"):
         key = given.get(0, "key") or UNKNOWN
-        return read(run, state, key, node, guarded=True)
+        return read(run, state, key, node, guarded=name != "__getitem__")
     if name == "wipe":
         return _wipe(run, state, given, node)
     if name == "subset":
@@ -187,7 +192,7 @@ def method(
     if name in DERIVING:
         return replace(state, sets_unknown=True, writes_unknown=True)
     if name in ("values", "items") and state.origin != "parameter":
-        return held.method(run, Held("", editable=False), name, given, node, dropped=dropped)
+        return held.method(run, Held("", editable=False), name, given, node)
     return state if name == "keys" else UNKNOWN
 
 
@@ -200,22 +205,26 @@ def _keys(run: "Run", value: Value, node: ast.AST) -> Entries:
         options = strings(run.force(item))
         complete = complete and options is not None
         entries += [Entry(option.value, UNKNOWN, option.site) for option in options or ()]
-    return entries_at(run, containers.from_entries(tuple(entries), complete=complete), node)
+    return entries_at(run, dicts.from_entries(tuple(entries), complete=complete), node)
 
 
 def _wipe(run: "Run", state: StateValue, given: Arguments, node: ast.AST) -> StateValue:
     delete, keep = given.get(0, "delete"), given.get(1, "keep")
     if delete is not None and not is_none(delete):
-        return with_writes(run, state, "deletes", _keys(run, delete, node))
+        keys = _keys(run, delete, node)
+        state = with_writes(run, state, "deletes", keys)
+        if state.origin == "action":
+            return state
+        # Another State is judged by the keys that it ends up with.
+        gone = {entry.key for entry in keys.entries}
+        left = [w for w in state.writes if type(w) is Access and w.key not in gone]
+        return replace(state, writes=frozenset(() if keys.rest else left), writes_unknown=True)
     kept = _keys(run, keep or UNKNOWN, node)
     for entry in kept.entries:
         note_use(run, state, run.access(str(entry.key), "keeps", entry.site.node))
     if kept.rest is not None or state.origin != "action":
-        return replace(
-            state,
-            writes_unknown=True,
-            writes=state.writes if state.origin == "action" else frozenset(),
-        )
+        writes = state.writes if state.origin == "action" else frozenset()
+        return replace(state, writes=writes, writes_unknown=True)
     wipe = Wipe(frozenset(str(e.key) for e in kept.entries), run.access("", "deletes", node))
     return replace(state, writes=state.writes | {wipe})
 
@@ -245,6 +254,7 @@ def _merge(run: "Run", state: StateValue, other: Value, node: ast.AST) -> StateV
     return replace(
         state,
         seen=state.seen | other.seen,
+        surely_seen=state.surely_seen | other.surely_seen,
         writes=state.writes | writes,
         sets_unknown=state.sets_unknown or other.sets_unknown or not known,
         writes_unknown=state.writes_unknown or other.writes_unknown or not known,

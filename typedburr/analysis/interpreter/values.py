@@ -29,6 +29,12 @@ NOTHING = Value()
 """No value at all: what a recursive call gives before its result is known."""
 
 
+class FreeInput(Value):
+    """One input of the action. It is unknown, and its caller may choose it."""
+
+    __slots__ = ()
+
+
 @dataclass(slots=True, unsafe_hash=True)
 class Const(Value):
     value: object
@@ -94,6 +100,9 @@ class Arguments(NamedTuple):
         return [*self.positional, *[e.value for e in self.keywords], *[v for v, _ in self.perhaps]]
 
 
+ANY_ARGUMENTS = Arguments(all_positional=False, all_keywords=False)
+
+
 @dataclass(slots=True)
 class Lazy(Value):
     """An attribute of ``base`` or a call of it, worked out only if it turns out to matter."""
@@ -155,6 +164,8 @@ class Function(Value):
     wrapped: bool = False
     """Whether it has a decorator that we cannot see through."""
     receiver: Value | None = None
+    state_rewritten: bool = False
+    """Whether that decorator may set keys on the State before it passes it on."""
 
     @property
     def name(self) -> str:
@@ -164,7 +175,7 @@ class Function(Value):
 @dataclass(slots=True, unsafe_hash=True)
 class Instance(Value):
     cls: "Class"
-    arguments: Arguments = Arguments(all_positional=False, all_keywords=False)
+    arguments: Arguments = ANY_ARGUMENTS
     after: "Class | None" = None
     """For ``super()``, the class that the search for a method starts after."""
 
@@ -180,7 +191,7 @@ class Applied(Value):
 
 @dataclass(slots=True, unsafe_hash=True)
 class Made(Value):
-    """The result of one of the library calls that we know, such as ``when(...)`` or ``Field(...)``."""
+    """The result of a library call that we know, such as ``when(...)`` or ``Field(...)``."""
 
     maker: str
     arguments: Arguments
@@ -209,6 +220,8 @@ class StateValue(Value):
     writes_unknown: bool = False
     doubtful: bool = False
     """Whether on some paths it is not a State at all."""
+    surely_seen: frozenset[str] = frozenset()
+    """Those of ``seen`` that were set on every path."""
 
 
 @dataclass(slots=True, unsafe_hash=True)

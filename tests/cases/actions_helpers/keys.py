@@ -1,0 +1,7 @@
+QUERY = "query"
+DOCS = "docs"
+RETRIEVAL = [QUERY, DOCS]
+
+
+class Keys:
+    ANSWER = "answer"
