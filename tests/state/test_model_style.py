@@ -208,6 +208,18 @@ def test_the_models_own_settings_do_not_get_in_the_way(config):
     assert state.data.model_dump() == {"text": "a!", "gone": 0, "size": 2}
 
 
+def test_in_an_untyped_application_the_action_still_gets_values_of_its_fields_types():
+    @action.pydantic(reads=["reply"], writes=["history"])
+    def echo(state: Chat) -> Chat:
+        state.history.append(Message(content=state.history[-1].content + state.reply))
+        return state
+
+    state = application({"history": [{"content": "x"}], "reply": "a"}, echo).step()[2]
+    assert state["history"][-1] == Message(content="xa")
+    with pytest.raises(StateTypeError, match="reply"):
+        application({"history": [], "reply": 5}, echo).step()
+
+
 def test_in_an_untyped_application_the_actions_model_validates_its_writes():
     @action.pydantic(reads=[], writes=["reply", "history"])
     def answer(state: Chat, item: Any) -> Chat:

@@ -27,7 +27,7 @@ class Declaration(Protocol):
 class Editing:
     """One run of a model-style action."""
 
-    __slots__ = ("_before", "_contract", "_scope", "_state", "model")
+    __slots__ = ("_before", "_contract", "_on_its_own", "_scope", "_state", "model")
 
     def __init__(self, model: type[Any], state: State[Any], name: str, keys: Declaration) -> None:
         self._state = state
@@ -40,6 +40,12 @@ class Editing:
         else:
             self._contract, self._before = Contract(name, keys.reads, keys.writes), state._values
         contract = self._contract
+        self._on_its_own = not is_model_type(state._typing.state_type())
+        """Whether the application has no model, so that the action's own has to validate."""
+        if self._on_its_own:
+            keys_seen = model.__pydantic_fields__.keys() & {*contract.reads, *contract.writes}
+            raw = {key: self._before[key] for key in keys_seen if key in self._before}
+            self._before = self._before | validator_for(model).conformed(raw)
         start = field_values(model, contract.reads + contract.writes, self._before)
         self._scope = Scope(
             start, contract.write_set, {}, contract.beyond, contract.undeclared_write
@@ -53,7 +59,7 @@ class Editing:
             changes = self._edited(fields)
         else:
             changes = self._set_explicitly(returned)
-        if not is_model_type(state._typing.state_type()):
+        if self._on_its_own:
             changes = self._validated(changes)
         for kind, operands in changes:
             state = state._change(kind, operands)

@@ -136,6 +136,13 @@ class ModelValidator:
         given = after.__pydantic_fields_set__
         return freeze(assemble_model(self.model, write.values, given, write.private, write.extra))
 
+    def conformed(self, values: Values) -> Values:
+        """``values`` with the types of their fields. Those that have them are left as they are."""
+        write = _Write({}, values.copy(), False)
+        write.written = dict.fromkeys(values, SetValidated)
+        self._check(write, has_changes=False)
+        return write.values
+
     def derivable(self, before: Values, written: Values) -> set[str]:
         """The fields that the model validators assign when ``written`` is written."""
         write = _Write(before, before | written, False)
