@@ -24,6 +24,12 @@ def facts_of(module: Module) -> Survey:
 
 def _survey(module: Module) -> Survey:
     found = survey(module)
+    # An application that is run may come from a factory, whose arguments make its graph known.
+    seen = {id(graph) for graph, _ in found.graphs}
+    for graph in (call.graph for call in found.calls):
+        if id(graph) not in seen and graph.site and graph.site.source is module.source:
+            seen.add(id(graph))
+            found.graphs.append((graph, graph.site))
     found.graphs = graphs.allowing_for_updates(module, found.graphs, found.calls)
     return found
 

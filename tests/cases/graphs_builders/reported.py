@@ -121,6 +121,25 @@ def an_island():
     return ApplicationBuilder().with_graph(graph).with_entrypoint("write").build()
 
 
+def clashing_within_a_branch(reviewed: bool):
+    builder = ApplicationBuilder().with_actions(write, review).with_entrypoint("write")
+    if reviewed:
+        builder = builder.with_transitions(
+            ("write", "review"),
+            ("write", "write", when(draft="")),  # E: shadowed-transition
+        )
+    return builder.build()
+
+
+def assemble(edges):
+    builder = ApplicationBuilder().with_actions(write, review).with_entrypoint("write")
+    return builder.with_transitions(*edges).build()
+
+
+def known_from_the_arguments():
+    assemble([("write", "reviews")]).step()  # E: unknown-action
+
+
 top = ApplicationBuilder().with_actions(write)
 top = top.with_transitions(("write", "nowhere"))  # E: unknown-action
 app = top.with_entrypoint("write").build()

@@ -161,6 +161,17 @@ def started_afresh():
     return first, builder.build()
 
 
+def assemble(reviewed: bool):
+    builder = ApplicationBuilder().with_actions(write, review).with_entrypoint("write")
+    if reviewed:
+        builder = builder.with_transitions(("write", "review"))
+    return builder.build()
+
+
+def with_a_stage_switched_off():
+    assemble(reviewed=False).step()
+
+
 def one_app_each(topics: list[str]):
     return [
         ApplicationBuilder().with_actions(write.bind(topic=topic)).with_entrypoint("write").build()

@@ -39,6 +39,21 @@ def reported():
     )
 
 
+def typed_in_both_branches(saved: dict | None):
+    builder = ApplicationBuilder().with_actions(a=step).with_entrypoint("a")
+    if saved is None:
+        builder = builder.with_state(Job())
+    else:
+        builder = builder.with_state(Job(**saved))
+    return builder.with_transitions(("a", "a", when(finished=False))).build()  # E: unknown-key
+
+
+def typed_in_one_branch(typed: bool):
+    builder = ApplicationBuilder().with_actions(a=step).with_entrypoint("a")
+    builder = builder.with_state(Job()) if typed else builder.with_state(legacy=True)
+    return builder.build()
+
+
 def silent(limit: int):
     return (
         ApplicationBuilder()

@@ -1,6 +1,7 @@
 import vendor
 from shop import Order, Step, take
 from shop.flows import PACKING, builder
+from shop.flows.packing import looping_builder
 from vendor.flows import CHECKOUT, pay
 
 from typedburr import ApplicationBuilder
@@ -13,6 +14,10 @@ def part_of_a_graph():
 
 def part_of_a_builder():
     return builder().with_entrypoint(Step.TAKE).build()
+
+
+def reported_where_it_is_written():
+    return looping_builder().build()
 
 
 def with_a_librarys_graph():

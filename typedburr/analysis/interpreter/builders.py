@@ -79,6 +79,9 @@ def builder_method(
         if part.role == "state":
             run.escape(part.value, intact=True)  # an action may hand its own state to a child
     told = tuple(part._replace(value=run.snapshot(part.value)) for part in parts)
+    if name in ("with_actions", "with_transitions") and len(told) > 1:
+        # What one call adds goes together, whichever paths lead from here to a build().
+        run.record("built", Built(Builder(False, told, complete=False), site))
     return run.change(builder, replace(builder, parts=builder.parts + told))
 
 
@@ -171,11 +174,17 @@ def bind(run: "Run", action: ActionValue, given: Arguments) -> Value:
 def model_class(run: "Run", builder: Builder) -> Class | None:
     """The model that types the application, if there is certainly one."""
     typings = [part for part in builder.parts if part.role == "typing"]
-    if not typings:  # the first instance of a model that is given as the state implies it
-        states = [p for p in builder.parts if p.role == "state" and p.name in (None, "state")]
-        typings = [part for part in states if type(run.force(part.value)) is Instance][:1]
-    found = {_class_in(run, run.force(part.value)) if part.certain else None for part in typings}
-    return found.pop() if len(found) == 1 else None
+    certain = all(part.certain for part in typings)
+    if not typings:  # an instance implies its model, and so do instances given in every branch
+        states = [part for part in builder.parts if part.role == "state"]
+        typings = [part for part in states if _is_instance(run, part)]
+        certain = any(part.certain for part in typings) or len(typings) == len(states) > 1
+    found = {_class_in(run, run.force(part.value)) for part in typings}
+    return found.pop() if certain and len(found) == 1 else None
+
+
+def _is_instance(run: "Run", state: Part) -> bool:
+    return state.name in (None, "state") and type(run.force(state.value)) is Instance
 
 
 def _class_in(run: "Run", value: Value) -> Class | None:

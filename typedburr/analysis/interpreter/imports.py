@@ -29,6 +29,12 @@ _SAME_AS = {
     "pydantic.main": "pydantic",
     "pydantic.fields": "pydantic",
 }
+_STAR_NAMES = {
+    "enum": "Enum IntEnum StrEnum auto",
+    "pydantic": "BaseModel Field",
+    "typing": "Annotated Any ClassVar Dict Generic List Literal Optional Set Tuple Union cast",
+}
+"""The names that models are made of, among those that ``import *`` brings from a library."""
 
 
 def is_api(module: str) -> bool:
@@ -65,7 +71,10 @@ def execute_import_from(run: "Run", node: ast.ImportFrom) -> None:
     name = run.frame.module.absolute(node.module, node.level)
     for alias in node.names:
         module = _module(run, name, f"{name}.{alias.name}".lstrip("."))
-        if alias.name == "*":
+        if alias.name == "*" and type(module) is External and name in _STAR_NAMES:
+            for each in _STAR_NAMES[name].split():
+                run.bind(each, external_attribute(module, each))
+        elif alias.name == "*":
             run.frame.stars.append(module)
         elif type(module) is External:
             run.bind(alias.asname or alias.name, external_attribute(module, alias.name))

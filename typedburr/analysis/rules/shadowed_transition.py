@@ -31,8 +31,14 @@ def _shadowed(layout: Layout) -> Iterator[tuple[str, Edge, Edge]]:
             if first is None:
                 if test.identity is not None and edge.certain:
                     earlier[test.identity] = edge
-            elif not (first.shared and edge.shared):
+            elif _is_added_here(layout, first) or _is_added_here(layout, edge):
                 yield source, edge, first
+
+
+def _is_added_here(layout: Layout, edge: Edge) -> bool:
+    """A clash between two edges of another module is for that module to report."""
+    here = layout.graph.site
+    return not edge.shared and not (here and edge.site and edge.site.source is not here.source)
 
 
 def _finding(source: str, edge: Edge, first: Edge) -> Finding:

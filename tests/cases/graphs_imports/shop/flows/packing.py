@@ -23,5 +23,13 @@ GRAPH = (
 )
 
 
+def looping_builder():
+    looping = builder().with_entrypoint("take")
+    return looping.with_transitions(
+        ("take", "take"),
+        ("take", "repack"),  # E: shadowed-transition
+    )
+
+
 def builder():
     return ApplicationBuilder().with_state(Order()).with_actions(take, repack=pack)

@@ -1,0 +1,59 @@
+"""What the graph rules say, also of graphs with thousands of actions."""
+
+from support.markers import lint, write
+
+STEPS = """\
+from typedburr import ApplicationBuilder, action, when
+
+@action(reads=[], writes=[])
+def idle(state):
+    return state
+
+@action(reads=[], writes=["draft"])
+def write(state):
+    return state.update(draft="")
+
+@action(reads=["draft"], writes=[])
+def review(state):
+    print(state["draft"])
+    return state
+
+builder = ApplicationBuilder().with_entrypoint("s0")
+"""
+
+
+def messages(folder, actions, edges):
+    """``actions`` are registered as s0, s1 and so on, in chains of a hundred calls."""
+    calls = [f".with_actions(s{number}={name})" for number, name in enumerate(actions)]
+    calls += [f".with_transitions(({edge}))" for edge in edges]
+    chains = ["builder" + "".join(calls[at : at + 100]) for at in range(0, len(calls), 100)]
+    write(folder, {"graph.py": "\n".join([STEPS, *chains, "builder.build()"])})
+    return [each.message for each in lint(folder)]
+
+
+def in_a_row(count):
+    return [f"'s{number}', 's{number + 1}'" for number in range(count - 1)]
+
+
+def test_an_early_read_shows_a_shortest_path(tmp_path):
+    edges = ["'s0', 's2', when(quick=True)", *in_a_row(4)]
+    [message] = messages(tmp_path, ["idle", "idle", "idle", "review"], edges)
+    assert "(start -> s0 -> s2 -> s3)" in message
+
+
+def test_a_long_path_is_shown_without_its_middle(tmp_path):
+    [message] = messages(tmp_path, ["idle"] * 2000 + ["review", "write"], in_a_row(2002))
+    assert "s4 -> s5 -> ... -> s1996 -> s1997 -> s1998 -> s1999 -> s2000)" in message
+
+
+def test_in_a_large_star_any_writer_can_come_before_any_reader(tmp_path):
+    edges = [f"'s0', 's{number}', when(turn={number})" for number in range(1, 2000)]
+    edges += [f"'s{number}', 's0'" for number in range(1, 2000)]
+    assert messages(tmp_path, ["idle", *["review"] * 1998, "write"], edges) == []
+
+
+def test_every_wrong_name_is_reported_and_the_first_ones_get_a_suggestion(tmp_path):
+    edges = [f"'s{number}', 'ss{number}'" for number in range(500)]
+    found = messages(tmp_path, ["idle"] * 500, edges)
+    assert len(found) == 500
+    assert found[0].endswith('did you mean "s0"?')
