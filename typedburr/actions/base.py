@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from functools import lru_cache
 from types import MethodType
-from typing import TYPE_CHECKING, Any, ClassVar, Final, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, Self, overload
 
 from typedburr.actions.parameters import Parameters
 from typedburr.analysis.wording import quoted
@@ -19,26 +19,31 @@ Keys = tuple[str, ...]
 
 MYPY: Final = False  # mypy alone takes this name to be true
 
-if TYPE_CHECKING:
-    # `reads`, `writes`, `tags` and `inputs` may be properties, class attributes or instance
-    # attributes. Each checker accepts all of those overrides under one declaration only.
+# `reads`, `writes`, `tags` and `inputs` may be properties, class variables or instance attributes.
+# mypy accepts all of those overrides under one declaration only, and pyright under another.
+if MYPY:
+
     def _any_form(declaration: Callable[[Any], object]) -> Any: ...
 
     class _Declarations:
-        if MYPY:
+        @_any_form
+        def reads(self) -> None: ...
+        @_any_form
+        def writes(self) -> None: ...
+        @_any_form
+        def tags(self) -> None: ...
+        @_any_form
+        def inputs(self) -> None: ...
 
-            @_any_form
-            def reads(self) -> None: ...
-            @_any_form
-            def writes(self) -> None: ...
-            @_any_form
-            def tags(self) -> None: ...
-            @_any_form
-            def inputs(self) -> None: ...
-        else:
-            from typing import Literal
+elif TYPE_CHECKING:
 
-            def __getattr__(self, name: Literal["reads", "writes", "tags", "inputs"]) -> Any: ...
+    class _Declarations:
+        @overload  # pyright looks at the name only if there are overloads
+        def __getattr__(self, name: Literal["reads", "writes"]) -> Any: ...
+        @overload
+        def __getattr__(self, name: Literal["tags", "inputs"]) -> Any: ...
+        def __getattr__(self, name: str) -> Any: ...
+
 else:
 
     class _InputsFromSignature:
@@ -48,8 +53,12 @@ else:
             parameters = instance._signature()
             return list(parameters.required), list(parameters.optional)
 
+    class _NoTags:
+        def __get__(self, instance, owner=None):
+            return () if instance is None else []  # a dataclass takes the first as a default
+
     class _Declarations:
-        tags = ()
+        tags = _NoTags()
         inputs = _InputsFromSignature()
 
 
@@ -62,7 +71,7 @@ class Function(_Declarations, ABC):
 
     @abstractmethod
     def run(
-        self, state: State[Any], *args: Any, **kwargs: Any
+        self, state: State[Any], /, *args: Any, **kwargs: Any
     ) -> Mapping[str, Any] | Awaitable[Mapping[str, Any]]: ...
 
     @property
@@ -135,12 +144,12 @@ class Action(Function, Reducer):
 
     def _declaration(self) -> tuple[Keys, Keys, Keys]:
         """The reads, the writes and the tags."""
-        name = self.name
-        return (
-            checked_keys(getattr(self, "reads", None), "reads", name),
-            checked_keys(getattr(self, "writes", None), "writes", name),
-            checked_keys(self.tags or (), "tags", name),
-        )
+        return self._declared("reads"), self._declared("writes"), self._declared("tags")
+
+    def _declared(self, role: str) -> Keys:
+        # A property's own AttributeError is the user's to see.
+        keys = getattr(self, role) if hasattr(type(self), role) else vars(self).get(role)
+        return checked_keys((keys or ()) if role == "tags" else keys, role, self.name)
 
     def _finish(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
         """The result and the new State, given what ``_entry`` returned for ``state``."""
@@ -162,7 +171,7 @@ class Action(Function, Reducer):
     def _wrong_return(self, value: object, where: str, remedy: str) -> ActionError:
         if inspect.iscoroutine(value):
             value.close()
-            remedy = "use astep(), aiterate() or arun(), and await what the action calls"
+            remedy = "use astep(), aiterate() or arun(); only the action or its run() may be async"
         what = "None" if value is None else f"a {type(value).__name__}"
         problem = f"Action {quoted(self.name)} returned {what} {where}"
         return ActionError(problem, action=self.name, remedy=remedy)
@@ -175,10 +184,10 @@ class SingleStepAction(Action):
 
     @abstractmethod
     def run_and_update(
-        self, state: State[Any], *args: Any, **kwargs: Any
+        self, state: State[Any], /, *args: Any, **kwargs: Any
     ) -> tuple[Mapping[str, Any], State[Any]] | Awaitable[tuple[Mapping[str, Any], State[Any]]]: ...
 
-    def run(self, state: State[Any], *args: Any, **kwargs: Any) -> ResultDict:
+    def run(self, state: State[Any], /, *args: Any, **kwargs: Any) -> ResultDict:
         raise self._indivisible()
 
     def update(self, result: Any, state: State[Any]) -> State[Any]:
@@ -194,6 +203,8 @@ class SingleStepAction(Action):
     def _finish(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
         result: ResultDict = {}
         if isinstance(outcome, tuple) and len(outcome) == 2:
+            if type(outcome[1]) is dict and isinstance(outcome[0], State):
+                raise self._wrong_return(outcome[1], "after the State", "return (result, state)")
             result, outcome = self._as_result(outcome[0]), outcome[1]
         return result, self._as_state(outcome, "in the place of a State")
 

@@ -1,29 +1,27 @@
 """``@action`` and ``@action.pydantic``."""
 
-import sys
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from functools import partial, update_wrapper
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 from typedburr.actions.base import Action
-from typedburr.actions.functions import FunctionAction, ModelAction
+from typedburr.actions.functions import FunctionAction, ModelAction, published_as
+from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError
 from typedburr.state import State
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
+    ModelOutcome = BaseModel | tuple[Mapping[str, Any], BaseModel]
+
 P = ParamSpec("P")
 Rest = ParamSpec("Rest")
 R_co = TypeVar("R_co", covariant=True)
 StateOutcome = State[Any] | tuple[Mapping[str, Any], State[Any]]
 StateOutcomeT = TypeVar("StateOutcomeT", bound=StateOutcome | Awaitable[StateOutcome])
-ModelOutcomeT = TypeVar(
-    "ModelOutcomeT",
-    bound="BaseModel | tuple[Mapping[str, Any], BaseModel] "
-    "| Awaitable[BaseModel | tuple[Mapping[str, Any], BaseModel]]",
-)
+ModelOutcomeT = TypeVar("ModelOutcomeT", bound="ModelOutcome | Awaitable[ModelOutcome]")
 
 if TYPE_CHECKING:
     _Callable = object
@@ -59,26 +57,14 @@ class ActionFunction(_Callable, Generic[P, R_co]):
         return _wrap(declared.with_function(MethodType(declared.fn, instance)))
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        """By name, as a function is: the name in the module is this object's, not ``fn``'s."""
-        found: Any = sys.modules.get(self.__module__)
-        for name in self.__qualname__.split("."):
-            found = getattr(found, name, None)
-        declared = self.action_function
-        if found is self:
-            return self.__qualname__
-        if isinstance(found, ActionFunction) and found.action_function.fn is declared.fn:
-            return _rebind, (found, declared.bound)
-        return _wrap, (declared,)
+        """By name, as a function is, unless it is bound or local."""
+        return self.__qualname__ if published_as(self) is self else (_wrap, (self.action_function,))
 
     def __repr__(self) -> str:
         return f"<action {self.__name__}>"
 
 
-def _rebind(function: ActionFunction[..., Any], bound: Mapping[str, Any]) -> object:
-    return function.bind(**bound)
-
-
-def _wrap(declared: FunctionAction) -> ActionFunction[..., Any]:
+def _wrap(declared: FunctionAction) -> ActionFunction[Any, Any]:
     make: Any = ActionFunction
     function: ActionFunction[..., Any] = make(declared.fn, **declared.bound)
     function.__name__ = function.__qualname__ = declared.label
@@ -126,6 +112,10 @@ class action:  # noqa: N801
 
 def named_action(given: object, name: str | None) -> Action:
     """The action to register for one argument of ``with_actions``."""
+    name = name and str.__str__(name)  # an enum's value
+    if name and name.startswith("@tag:"):
+        problem = f"Action {quoted(name)} has a name that stands for a tag"
+        raise ActionError(problem, action=name, remedy="give it another, and pass tags=[...]")
     declared = getattr(given, "action_function", given)
     if declared is not given and isinstance(declared, FunctionAction):
         if type(given) is not ActionFunction and callable(given):

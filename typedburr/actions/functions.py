@@ -1,7 +1,8 @@
 """The actions that ``@action`` and ``@action.pydantic`` make of functions."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping
+import sys
+from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
@@ -16,6 +17,11 @@ from typedburr.state.copying import is_model_type
 
 
 class FunctionAction(SingleStepAction):
+    """A function that takes a State, and returns one."""
+
+    reads: Sequence[str]
+    writes: Sequence[str]
+
     def __init__(
         self,
         fn: Callable[..., Any],
@@ -48,7 +54,7 @@ class FunctionAction(SingleStepAction):
         changed = self.with_name(self.name)
         changed.bound = {**self.bound, **params}
         changed._accepted = self._unbound.without(changed.bound, self.label)
-        changed._call = partial(self.fn, **changed.bound)
+        changed._call = partial(self.fn, **changed.bound) if changed.bound else self.fn
         return changed
 
     def with_function(self, fn: Callable[..., Any]) -> Self:
@@ -58,6 +64,16 @@ class FunctionAction(SingleStepAction):
         changed._unbound = Parameters.of(fn)
         changed._is_async = _is_async(fn)
         return changed.with_params()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Pickle finds a function by its name, which now belongs to what the decorator returned.
+        decorated = published_as(self.fn)
+        declared = getattr(decorated, "action_function", None)
+        stands_for_it = declared is not None and declared.fn is self.fn and not declared.bound
+        return {**vars(self), "fn": decorated if stands_for_it else self.fn, "_call": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _call=partial(state["fn"], **state["bound"]))
 
     def run_and_update(self, state: State[Any], /, **inputs: Any) -> Any:
         outcome = self._entry()(state, **inputs)
@@ -81,6 +97,14 @@ class FunctionAction(SingleStepAction):
         return self._accepted
 
     _parameters = _signature
+
+
+def published_as(function: object) -> Any:
+    """What the function's module has under the function's name, if anything."""
+    found = sys.modules.get(getattr(function, "__module__", ""))
+    for name in getattr(function, "__qualname__", "").split("."):
+        found = getattr(found, name, None)
+    return found
 
 
 def _is_async(fn: Callable[..., Any]) -> bool:

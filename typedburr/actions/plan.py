@@ -28,3 +28,6 @@ class Plan:
         self.enter = action._entry()
         """Takes the view and the inputs. It is the only part of a step that may be awaited."""
         self.may_return_state = action._may_return_state
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Plan, (self.action,)

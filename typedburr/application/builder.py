@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, overload
 from typedburr.application.context import Identity, ParentPointer
 from typedburr.application.core import Application
 from typedburr.application.source_check import check_sources
-from typedburr.errors import GraphError, StateTypeError
+from typedburr.errors import GraphError, InputError, StateTypeError
 from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
 from typedburr.graph.builder import ActionLike, TransitionSpec
 from typedburr.state import State
@@ -75,7 +75,11 @@ class ApplicationBuilder(Generic[ModelT_co]):
     @overload
     def with_state(self, state: PydanticT, /, **values: Any) -> "ApplicationBuilder[PydanticT]": ...
     @overload
-    def with_state(self, state: object = None, /, **values: Any) -> Self: ...
+    def with_state(self, /, *, state: PydanticT) -> "ApplicationBuilder[PydanticT]": ...
+    @overload  # given Self here, mypy finds the overloads ambiguous and infers Any
+    def with_state(
+        self, state: object = None, /, **values: Any
+    ) -> "ApplicationBuilder[ModelT_co]": ...
     def with_state(self, state: Any = None, /, **values: Any) -> Any:
         """Add to the initial state: a State, keys, or a model, which also types the application."""
         named = values.get("state")
@@ -97,6 +101,12 @@ class ApplicationBuilder(Generic[ModelT_co]):
         sequence_id: int | None = None,
     ) -> Self:
         """Set the id (by default a new UUID), the partition key, or the last step's number."""
+        if app_id is not None and not (isinstance(app_id, str) and app_id):
+            remedy = "pass a string that is not empty, or None for a new id"
+            raise InputError("app_id is not an id", key="app_id", remedy=remedy)
+        if sequence_id is not None and not isinstance(sequence_id, int):
+            remedy = "pass the number of the last step, as an int"
+            raise InputError("sequence_id is not a number", key="sequence_id", remedy=remedy)
         self._app_id = self._app_id if app_id is None else app_id
         self._partition_key = self._partition_key if partition_key is None else partition_key
         self._sequence_id = self._sequence_id if sequence_id is None else sequence_id

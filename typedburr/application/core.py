@@ -1,6 +1,6 @@
 """``Application``: the public face of the engine."""
 
-from collections.abc import AsyncGenerator, Generator
+from collections.abc import AsyncGenerator, Generator, Iterator
 from typing import Any, Generic, overload
 
 from typedburr.actions import Action
@@ -103,8 +103,8 @@ class Application(Generic[ModelT_co]):
         call = self._calls.until_halt(
             halt_before, halt_after, inputs, max_steps, can_wait=False, reports_steps=False
         )
-        halt: Halt[ModelT_co]
-        (halt,) = self._engine.run(call)
+        run: Iterator[Halt[ModelT_co]] = self._engine.run(call)
+        (halt,) = run
         return halt
 
     @overload

@@ -61,6 +61,11 @@ class Engine:
         self._decision: tuple[State[Any] | None, Plan | None] = None, None
         self._busy = Lock()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is between steps, and has a lock of its own."""
+        slots = {"sequence_id": self.sequence_id}
+        return Engine, (self.graph, self.state, self.identity), (None, slots)
+
     def upcoming(self) -> Plan | None:
         """The action that runs next. Conditions are evaluated once for each state."""
         decided_for, plan = self._decision
@@ -73,7 +78,8 @@ class Engine:
     def run(self, call: Call) -> Run:
         """Take steps until one of them halts."""
         steps_left = call.max_steps
-        action = result = None
+        action = None
+        result: dict[str, Any] | None = None
         busy = self._busy
         if not (held := busy.acquire(False)):
             raise self._refusal()

@@ -11,8 +11,8 @@ from typedburr.graph.checks import Outline, Texts, graph_error, verdict_on
 from typedburr.graph.conditions import Condition, default
 from typedburr.graph.core import Graph
 
-Sources = str | Sequence[str]
-TransitionSpec = tuple[Sources, str] | tuple[Sources, str, Condition]
+TransitionSpec = tuple[str | Sequence[str] | Condition, ...]
+"""Of any length, since that is all mypy knows of a list that mixes pairs and triples."""
 ActionLike = Action | Callable[..., Any]
 
 

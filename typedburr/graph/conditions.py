@@ -2,17 +2,18 @@
 
 import ast
 import builtins
+import inspect
 import operator
 from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
 from typing import Any, ClassVar
 
 from typedburr.analysis import conditions as grammar
-from typedburr.analysis.wording import quoted
+from typedburr.analysis.wording import listed, quoted
 from typedburr.errors import ConditionKeyError, GraphError, MissingKeyError
 from typedburr.state import State
 from typedburr.state.contract import Contract
-from typedburr.state.view import open_view
+from typedburr.state.view import View, open_view
 
 _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "eq": operator.eq,
@@ -45,6 +46,9 @@ class Condition:
                 "A condition takes a function and a list of keys",
                 remedy='write lmda(lambda state: ..., ["key"])',
             )
+        if inspect.iscoroutinefunction(resolver):
+            remedy = "await it in an action, and test what that writes"
+            raise GraphError("A condition cannot be async", remedy=remedy)
         self._resolver = resolver
         self._name = name or f"lmda_{getattr(resolver, '__name__', 'function')}_"
         self._keys = tuple(dict.fromkeys(map(str.__str__, given)))  # an enum's value
@@ -89,6 +93,8 @@ class Condition:
 
     def holds(self, state: State[Any]) -> object:
         """Something true if the condition is."""
+        if type(state) is View:  # within an action, its keys have to be the action's too
+            state = state.subset(*self._keys)
         return self._resolver(open_view(state, self._contract, state._position))
 
     def run(self, state: State[Any]) -> dict[str, bool]:
@@ -111,7 +117,11 @@ class Condition:
         try:
             return state[key]
         except MissingKeyError:
-            raise state._missing(key, ConditionKeyError) from None
+            error = state._missing(key, ConditionKeyError)
+        if key.rpartition("__")[0] in state._values:
+            error.suggestion = None
+            error.remedy = f"the operators of when() are {listed(grammar.OPERATORS)}"
+        raise error
 
 
 class _When(Condition):

@@ -8,8 +8,9 @@ from typedburr.analysis.conditions import POSITION_KEYS
 from typedburr.errors import ConditionKeyError, MissingKeyError
 from typedburr.state.contract import Contract
 from typedburr.state.copying import SETTLED
-from typedburr.state.core import Position, State
+from typedburr.state.core import OtherT, Position, State, make_state
 from typedburr.state.deltas import DeleteField, FieldDelta, SetFields, Values
+from typedburr.state.typing_system import TypingSystem
 
 _new = object.__new__
 
@@ -46,6 +47,10 @@ class View(State[Any]):
             if id(change) not in known:
                 merged = merged._change(*change)
         return merged
+
+    def with_typing_system(self, typing_system: TypingSystem[OtherT]) -> State[OtherT]:
+        """A State of its own, as for a child: the position stays with this one."""
+        return make_state(self._values, typing_system, (None, None), {}, ())
 
     # A copy is still held to the contract, and its appends still reach the real values.
     def __copy__(self) -> Self:

@@ -1,0 +1,135 @@
+"""Runs the static analysis on the source of live actions."""
+
+import inspect
+import linecache
+import logging
+import sys
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from types import CodeType
+
+from typedburr.actions.functions import ModelAction
+from typedburr.actions.plan import Plan
+from typedburr.analysis import check, facts
+from typedburr.analysis.project import Module, Project, is_own
+from typedburr.analysis.rules import undeclared_read, undeclared_write
+from typedburr.analysis.suppression import Suppressions
+
+_log = logging.getLogger("typedburr")
+
+
+class SourceReader:
+    """Reads the modules that are loaded, once for all the actions of one ``build()``."""
+
+    def __init__(self) -> None:
+        self._project = Project(self._resolve)
+        self._importer = ""
+        self._modules: dict[tuple[str, str], Module | None] = {}
+
+    def first_breach(self, plan: Plan, origin: CodeType | type) -> facts.Finding | None:
+        """The first certain breach of the plan's contract by its function or class."""
+        try:
+            found = self._facts(plan, origin)
+        except RecursionError:
+            return None
+        except Exception:  # a fault of the analysis is no reason to refuse a program
+            _log.warning("Could not check the source of action %r", plan.name, exc_info=True)
+            return None
+        if found is None:
+            return None
+        contract = plan.contract
+        declared = facts.Declaration(facts.names(contract.reads), facts.names(contract.writes))
+        found = replace(found, declaration=declared)
+        for finding in (*undeclared_read.on_action(found), *undeclared_write.on_action(found)):
+            if finding.site and not finding.inferred:
+                if not Suppressions(finding.site.source).cover(finding):
+                    return None if _is_edited(origin, finding.site.source) else finding
+        return None
+
+    def _facts(self, plan: Plan, origin: CodeType | type) -> facts.ActionFacts | None:
+        if isinstance(origin, type):
+            module = self._module(origin.__module__, _path_of(origin.__module__))
+            return check.class_facts(module, origin.__qualname__) if module else None
+        name = getattr(getattr(plan.action, "fn", None), "__module__", None) or ""
+        module = self._module(name, origin.co_filename)
+        if module is None:
+            return None
+        model_style = isinstance(plan.action, ModelAction)
+        return check.function_facts(
+            module, origin.co_name, origin.co_firstlineno, model_style=model_style
+        )
+
+    def _module(self, name: str, path: str) -> Module | None:
+        if (name, path) not in self._modules:
+            source = _source(name, path)
+            try:
+                self._modules[name, path] = self._project.add(source) if source else None
+            except SyntaxError:
+                self._modules[name, path] = None
+        self._importer = name
+        return self._modules[name, path]
+
+    def _resolve(self, name: str) -> facts.Source | None:
+        path = _path_of(name)
+        if name.partition(".")[0] in sys.stdlib_module_names:
+            return None
+        return _source(name, path) if is_own(path, name, self._importer) else None
+
+
+def _path_of(module: str) -> str:
+    return getattr(sys.modules.get(module), "__file__", None) or ""
+
+
+def _source(name: str, path: str) -> facts.Source | None:
+    linecache.checkcache(path)
+    lines = linecache.getlines(path)
+    return facts.Source(name, path, "".join(lines)) if lines else None
+
+
+def _is_edited(origin: CodeType | type, source: facts.Source) -> bool:
+    """Whether the file's version of the code has a name or string that the running one lacks.
+
+    The two are not compared for equality, as test runners and tracers add to what they import.
+    """
+    running = {
+        code.co_qualname: _words(code)
+        for code in ([origin] if isinstance(origin, CodeType) else _methods(origin))
+        if code.co_filename == source.path
+    }
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Python gave its warnings at the import
+        try:
+            module = compile(source.text, source.path, "exec", dont_inherit=True)
+        except SyntaxError:
+            return True
+    on_disk: dict[str, list[set[str]]] = {}
+    for code in _nested(module):
+        on_disk.setdefault(code.co_qualname, []).append(_words(code))
+    return not all(
+        any(words >= version for version in on_disk.get(name, [words]))
+        for name, words in running.items()
+    )
+
+
+def _methods(cls: type) -> Iterator[CodeType]:
+    for base in cls.__mro__:
+        functions = filter(inspect.isfunction, vars(base).values())
+        yield from (function.__code__ for function in functions)
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
+
+
+def _words(code: CodeType) -> set[str]:
+    """The names and strings in ``code``. Those of a call's keywords are in a tuple."""
+    words: set[str] = set()
+    for each in _nested(code):
+        for constant in (each.co_names, *each.co_consts):
+            parts = constant if isinstance(constant, tuple) else [constant]
+            words.update(part for part in parts if isinstance(part, str))
+    return words
