@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from functools import lru_cache
 from types import MethodType
-from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, Self, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, overload
 
 from typedburr.actions.parameters import Parameters
 from typedburr.analysis.wording import quoted
@@ -17,11 +17,10 @@ from typedburr.state.view import View
 ResultDict = dict[str, Any]
 Keys = tuple[str, ...]
 
-MYPY: Final = False  # mypy alone takes this name to be true
-
 # `reads`, `writes`, `tags` and `inputs` may be properties, class variables or instance attributes.
 # mypy accepts all of those overrides under one declaration only, and pyright under another.
-if MYPY:
+# Of two definitions, mypy keeps the first and pyright the last.
+if TYPE_CHECKING:
 
     def _any_form(declaration: Callable[[Any], object]) -> Any: ...
 
@@ -35,13 +34,11 @@ if MYPY:
         @_any_form
         def inputs(self) -> None: ...
 
-elif TYPE_CHECKING:
-
-    class _Declarations:
+    class _Declarations:  # type: ignore[no-redef]
         @overload  # pyright looks at the name only if there are overloads
-        def __getattr__(self, name: Literal["reads", "writes"]) -> Any: ...
+        def __getattr__(self, name: Literal["reads", "writes"]) -> Any: ...  # type: ignore[misc]
         @overload
-        def __getattr__(self, name: Literal["tags", "inputs"]) -> Any: ...
+        def __getattr__(self, name: Literal["tags", "inputs"]) -> Any: ...  # type: ignore[misc]
         def __getattr__(self, name: str) -> Any: ...
 
 else:

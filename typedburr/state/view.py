@@ -65,7 +65,7 @@ class View(State[Any]):
     def can_see(self, key: object) -> bool:
         if key in self._contract.read_set or key in self._values or key in POSITION_KEYS:
             return True
-        return any(kind is SetFields and key in operands for kind, operands in self._changes)
+        return any(issubclass(kind, SetFields) and key in keys for kind, keys in self._changes)
 
     def _derive(self, values: Values, changes: Any) -> Self:
         view = _new(type(self))
@@ -79,7 +79,8 @@ class View(State[Any]):
 
     def _change(self, kind: type[FieldDelta], operands: Values) -> Self:
         values = self._values.copy()
-        if kind is SetFields or values.keys() >= operands.keys():
+        # A plain subclass test: the ABC's own would be a tenth of the step.
+        if values.keys() >= operands.keys() or SetFields in kind.__mro__:
             kind.apply(values, operands)
         else:  # a hidden key changes when the step commits, and stays hidden
             kind.apply(values, {k: v for k, v in operands.items() if self.can_see(k)})
