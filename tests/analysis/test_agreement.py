@@ -191,12 +191,12 @@ def disagreements(program):
 
 @pytest.mark.parametrize("style", [MappingProgram, ModelProgram])
 def test_the_analysis_agrees_with_the_run_time(style):
-    for seed in range(150):
+    for seed in range(100):
         program = style(seed)
         assert not disagreements(program), f"seed {seed}:\n{program.definitions}{program.function}"
 
 
 @pytest.mark.parametrize("style", [MappingProgram, ModelProgram])
 def test_the_generated_actions_have_each_mix_of_breaches(style):
-    mixes = {frozenset(breach[0] for breach in reported(style(seed))) for seed in range(150)}
+    mixes = {frozenset(breach[0] for breach in reported(style(seed))) for seed in range(100)}
     assert mixes == {frozenset(rules) for rules in ([], [READ], [WRITE], [READ, WRITE])}

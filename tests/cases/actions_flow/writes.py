@@ -67,6 +67,15 @@ def shrunk(state: State) -> State:
 
 
 @action(reads=[], writes=["answer"])
+def shrunk_in_a_loop(state: State, client) -> State:
+    for _ in range(3):
+        result = {"answer": client.ask(), "score": client.score()}
+        if result.pop("score") > 0.5:
+            break
+    return state.update(**result)
+
+
+@action(reads=[], writes=["answer"])
 def filtered_by_prefix(state: State) -> State:
     result = {"answer": "a", "_raw": ""}
     return state.update(**{k: v for k, v in result.items() if not k.startswith("_")})

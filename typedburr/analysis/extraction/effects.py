@@ -50,18 +50,17 @@ def own_parameters(function: Function) -> list[str]:
 
 
 def follow(function: Function, given: Mapping[str, Value]) -> tuple[Run, list[Value]]:
-    """Run ``function`` by itself. Gives the run, and each value that it may end with.
+    """Run ``function`` by itself. It is part of an action if it is ``given`` the state.
 
-    ``given`` has the arguments if it is an action's.
+    Gives the run, and for an action each value that it may end with.
     """
     run = _new_run(function)
-    if given:
-        run.deepest_call = calls.DEEP
+    run.in_action = bool(given)
     try:
-        function, variables = _start(function, is_action=bool(given))
+        function, variables = _start(function, is_action=run.in_action)
         frame = calls.enter(run, function, {**variables, **given})
         outcomes = [*frame.outcomes, *_final_yields(frame)]
-        return run, [run.snapshot(run.force(each)) for each in outcomes] if given else outcomes
+        return run, [run.snapshot(run.force(each)) for each in outcomes if run.in_action]
     except RecursionError:  # nested beyond what we follow, and so unknown
         run = _new_run(function)
         run.record("may read")

@@ -28,11 +28,12 @@ if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
 
 DEEPEST_LAZY = 8
+_USERS_OBJECTS = (Instance, Class, Lazy, ModuleRef)
 
 
 def load(run: "Run", owner: Value, name: str, node: ast.AST) -> Value:
     """``owner.name``, put off if finding it would mean reading another module."""
-    if owner is UNKNOWN:
+    if owner is UNKNOWN or _was_assigned(run, owner, name):
         return UNKNOWN
     if type(owner) is ModuleRef or (type(owner) is Lazy and name != "state"):
         run.touched.add(owner)
@@ -40,6 +41,13 @@ def load(run: "Run", owner: Value, name: str, node: ast.AST) -> Value:
             return UNKNOWN
         return Lazy(run.frame.module, node, owner, name, depth=owner.depth + 1)
     return resolve(run, run.force(owner), name, node)
+
+
+def _was_assigned(run: "Run", owner: Value, name: str) -> bool:
+    """Whether code outside its class may have replaced the attribute."""
+    if not isinstance(owner, _USERS_OBJECTS):
+        return False
+    return name in run.assigned or name in (run.frame.module.run or run).assigned
 
 
 def resolve(run: "Run", owner: Value, name: str, node: ast.AST) -> Value:
@@ -105,4 +113,6 @@ def store(run: "Run", owner: Value, name: str, value: Value, node: ast.AST) -> N
         return
     else:
         run.escape(owner)
+        if isinstance(owner, _USERS_OBJECTS):
+            run.assigned.add(name)
     run.escape(value)

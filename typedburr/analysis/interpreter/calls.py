@@ -49,12 +49,7 @@ from typedburr.analysis.interpreter.values import (
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
 
-DEEP = 2_000
-"""How long a chain of helpers is followed from an action."""
-SHALLOW = 12
-"""The same from other code. Each helper is a start too, so more would take quadratic time."""
 _CALLS_PER_THREAD = 16
-_FUEL_PER_CALL = 200
 _FOLLOWED = (StateValue, ModelValue, Held, Builder, Built)
 
 
@@ -143,7 +138,7 @@ def call(
 
 def _may_end_a_path(run: "Run", node: ast.AST) -> bool:
     """Whether this is a statement of an action, which may be there to raise an exception."""
-    return run.deepest_call == DEEP and node in run.dropped
+    return run.in_action and node in run.dropped
 
 
 def _matters(run: "Run", callee: Lazy | Function, given: Arguments) -> bool:
@@ -233,12 +228,15 @@ def _call_perhaps(run: "Run", function: Function, given: Arguments, node: ast.AS
 
 def _follow(run: "Run", function: Function, given: Arguments, node: ast.AST) -> Value:
     if len(run.stack) == 1 and not run.loops:  # one costly helper should not hide the next
-        run.fuel = max(run.fuel, _FUEL_PER_CALL)
+        run.fuel.top_up()
     recurs = run.active[function.node] > 1
-    if recurs or len(run.stack) > run.deepest_call or run.fuel <= 0 or not run.alive:
+    if recurs or not (run.alive and run.fuel.allows_call(len(run.stack), in_action=run.in_action)):
         unknown(run, given)
         if function.receiver is not None:
             run.escape(function.receiver)
+        if run.is_closure(function) and not recurs:
+            run.forget_data()
+            run.forget_states(list(run.store))
         run.record("may write")
         return NOTHING if recurs else UNKNOWN
     variables = parameters.bind(run, function, given)
@@ -296,6 +294,8 @@ def enter(run: "Run", function: Function, variables: dict[str, Value]) -> Frame:
     if run.alive:
         frame.outcomes.append(last)
     run.go_on_from(run.here(), *frame.exits)
+    for callback in frame.callbacks:
+        run.escape(callback)
     frame.last_yield = run.store.get((frame, LAST_YIELD), UNKNOWN)
     run.stack.pop()
     run.active[node] -= 1

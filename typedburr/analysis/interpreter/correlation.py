@@ -7,6 +7,7 @@ possible under the second. Tests of different inputs can go every way.
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from typedburr.analysis.interpreter import frames, held
@@ -57,7 +58,7 @@ def _words(test: ast.expr) -> Iterator[object]:
 def meet(run: "Run", tests: Iterable[ast.expr], *ends: Store | None) -> None:
     """Go on from ``ends``, remembering what depends on which way ``tests`` went."""
     live = [end for end in ends if end is not None]
-    differing = {key for other in live[1:] for key in run.differing(live[0], other)}
+    differing = {key for pair in pairwise(live) for key in run.differing(*pair)}
     run.go_on_from(*live)
     depends_on(run, tests, differing)
 

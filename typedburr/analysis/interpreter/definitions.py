@@ -52,7 +52,11 @@ def execute_function(run: "Run", node: ast.FunctionDef | ast.AsyncFunctionDef) -
             return  # the name goes on meaning the property's getter
         value = decorate(run, run.force(run.evaluate(decorator)), value)
     if type(value) is Function and value.wrapped:
+        # What it changes counts from now on, but what it reads may be set by the time it runs.
+        run.expects_breach += 1
         run.escape(value)
+        run.expects_breach -= 1
+        run.frame.callbacks.append(value)
     run.bind(node.name, value)
 
 

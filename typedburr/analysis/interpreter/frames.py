@@ -46,6 +46,7 @@ class Frame:
     """One activation of a module, a class body, a function or a comprehension."""
 
     __slots__ = (
+        "callbacks",
         "captured",
         "exits",
         "kind",
@@ -74,6 +75,8 @@ class Frame:
         """The modules of ``from ... import *``."""
         self.captured = False
         """Whether a function or a class was defined here, and so may use its variables later."""
+        self.callbacks: list[Value] = []
+        """Functions defined here that a decorator may call at any time."""
         self.owner: Class | None = None
         """The class whose body this is."""
         self.receiver: Value | None = None

@@ -35,6 +35,10 @@ def is_changeable(value: Value) -> TypeGuard[Mutable]:
     return type(value) is Entries or (type(value) is Items and value.kind != "tuple")
 
 
+def with_identity(value: Mutable, identity: object) -> Mutable:
+    return value if value.identity is identity else replace(value, identity=identity)
+
+
 def opened(value: Value) -> Value:
     """``value`` after code that we cannot see may have changed it."""
     if type(value) is Items and value.kind != "tuple":
@@ -80,8 +84,12 @@ class Joiner:
         if not is_changeable(joined) or not sources:
             return joined
         if len(sources) == 2 and sources[0].identity == sources[1].identity:
-            return replace(joined, identity=sources[0].identity)
-        either = replace(joined, identity=new_identity())
+            return with_identity(joined, sources[0].identity)
+        return self.alias(joined, sources)
+
+    def alias(self, contents: Mutable, sources: list[Mutable]) -> Mutable:
+        """A new object that stands for whichever of ``sources`` the path has."""
+        either = with_identity(contents, new_identity())
         self.aliases[either.identity] = sources
         for source in sources:
             self.aliases.setdefault(source.identity, []).append(either)
@@ -126,6 +134,9 @@ class Joiner:
         entries = []
         for entry in a.entries:
             other = others.pop(entry.key, None)
+            if other is entry:
+                entries.append(entry)
+                continue
             value = entry.value if other is None else self(entry.value, other.value)
             certain = entry.certain and other is not None and other.certain
             entries.append(entry._replace(value=value, certain=certain))

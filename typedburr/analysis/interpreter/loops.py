@@ -15,16 +15,9 @@ from typedburr.analysis.interpreter import (
     lists,
 )
 from typedburr.analysis.interpreter.frames import Frame, Store
-from typedburr.analysis.interpreter.joins import anything_written, opened
 from typedburr.analysis.interpreter.values import (
-    UNKNOWN,
-    Choice,
-    Const,
     Entries,
     Items,
-    ModelValue,
-    Mutable,
-    StateValue,
     Value,
     new_identity,
 )
@@ -83,7 +76,7 @@ def _for_each(
 
     if not run.alive:
         return []
-    if items.is_exact and len(items.items) <= _MOST_UNROLLED and run.fuel > 0:
+    if items.is_exact and len(items.items) <= _MOST_UNROLLED and not run.fuel.is_empty:
         breaks: list[Store] = []
         for item in items.items:
             if run.alive:
@@ -96,7 +89,7 @@ def _for_each(
 
 def _pass(run: "Run", body: Callable[[], None]) -> list[Store]:
     """One time through a loop's body. Gives the stores at its ``break`` statements."""
-    run.fuel -= 1
+    run.fuel.spend(1)
     run.loops.append(([], []))
     body()
     breaks, continues = run.loops.pop()
@@ -113,9 +106,9 @@ def _until_stable(run: "Run", body: Callable[[], None]) -> list[Store]:
     head, born = run.store, new_identity()
     frame = run.frame.outside_comprehensions()
     events, outcomes = len(run.events), len(frame.outcomes)
-    passes = _MOST_PASSES if run.fuel > 0 else 1
+    passes = 1 if run.fuel.is_empty else _MOST_PASSES
     if passes == 1:
-        _widen_data(run, head)
+        run.forget_data()
     for number in range(passes):
         del run.events[events:], frame.outcomes[outcomes:]
         run.results.clear()
@@ -131,30 +124,12 @@ def _until_stable(run: "Run", body: Callable[[], None]) -> list[Store]:
         if not changed:
             break
         if number >= passes - 2:
-            _widen_data(run, head)
-            if _widen_states(head, changed) and number == passes - 1:
+            run.forget_data()
+            if run.forget_states(changed) and number == passes - 1:
                 run.events[events:] = [each for each in run.events[events:] if each[0] != "read"]
     if number > 0 or changed:
         run.events[events:events] = first_reads
     return breaks
-
-
-def _widen_data(run: "Run", store: Store) -> None:
-    """Keep only what no number of further passes could make untrue."""
-    for key, value in list(store.items()):
-        if type(value) is Const or type(value) is Choice:
-            store[key] = UNKNOWN
-        elif isinstance(value, Mutable) and type(value) is not ModelValue:
-            store[value.identity] = opened(run.current(value, store))
-
-
-def _widen_states(store: Store, changed: list[object]) -> bool:
-    """The same for the States that are still changing. Says whether there are any."""
-    keys = [key for key in changed if isinstance(store[key], (StateValue, ModelValue))]
-    for key in keys:
-        value = store[key]
-        store[key] = anything_written(value) if type(value) is StateValue else opened(value)
-    return bool(keys)
 
 
 def comprehension(run: "Run", node: Comprehension) -> Value:

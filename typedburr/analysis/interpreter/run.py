@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import compress
+from itertools import compress, pairwise
 from operator import is_not
 from typing import Any
 
@@ -13,11 +13,19 @@ from typedburr.analysis.facts import Access, Site
 from typedburr.analysis.interpreter import attributes, calls, expressions, statements
 from typedburr.analysis.interpreter.classes import Class
 from typedburr.analysis.interpreter.frames import ALWAYS_READ, Frame, Store
-from typedburr.analysis.interpreter.joins import Joiner, opened
+from typedburr.analysis.interpreter.fuel import Fuel
+from typedburr.analysis.interpreter.joins import (
+    Joiner,
+    anything_written,
+    is_changeable,
+    opened,
+    with_identity,
+)
 from typedburr.analysis.interpreter.values import (
     NOTHING,
     UNKNOWN,
     Arguments,
+    Choice,
     Const,
     Entries,
     Function,
@@ -34,7 +42,6 @@ from typedburr.analysis.interpreter.values import (
 from typedburr.analysis.project import Module
 
 _ESCAPED = Value()
-_FUEL = 20_000
 _DEEPEST_WORKING_OUT = 24
 _LARGEST_SNAPSHOT = 20_000
 
@@ -49,8 +56,7 @@ class Run:
         """False from a ``return``, ``raise``, ``break`` or ``continue`` until paths meet again."""
         self.events: list[tuple[str, Any]] = []
         """What was seen, each under the name of its kind. A loop drops those of a trial pass."""
-        self.fuel = _FUEL
-        """Spent on code that is visited more than once. Without any, less is followed."""
+        self.fuel = Fuel(module)
         self.join = Joiner(self.force, self.escape)
 
         self.entered: ast.AST | None = None
@@ -58,8 +64,7 @@ class Run:
         self.stack: list[Function] = []
         self.active: Counter[ast.AST] = Counter()
         """How often each function is on the stack."""
-        self.deepest_call = calls.SHALLOW
-        """How long a chain of helpers it follows."""
+        self.in_action = False
         self.dropped: set[ast.AST] = set()
         """The calls whose results are not used."""
         self.helper_call: Site | None = None
@@ -69,8 +74,8 @@ class Run:
         """The results of helpers under the current ``helper_call``."""
         self.loops: list[tuple[list[Store], list[Store]]] = []
         """For each loop, the stores at its ``break`` and ``continue`` statements."""
-        self.handlers: list[Store] = []
-        """For each ``try``, the join of the stores from which an exception may come."""
+        self.handlers: list[tuple[Store, Store]] = []
+        """For each ``try``, the join of the stores that an exception may leave, and the last."""
         self.guarded = 0
         """How many blocks are open that may catch a ``KeyError``."""
         self.expects_breach = 0
@@ -81,6 +86,8 @@ class Run:
         """The class whose ``__init__`` this run follows, to learn its attributes."""
         self.touched: set[Value] = set()
         """Instances, and results that may be one, whose attributes may have been set."""
+        self.assigned: set[str] = set()
+        """The names of the attributes that were set on the user's objects and classes."""
         self.updates = 0
         """How many times a State has been written to."""
         self.paths_are_free = True
@@ -99,10 +106,14 @@ class Run:
         for node in body:
             if not self.alive:
                 return
-            self.fuel -= self.helper_call is not None or bool(self.loops)
+            self.spend(1)
             statements.HANDLERS.get(type(node), statements.other)(self, node)
             if self.handlers:
                 statements.note_possible_failure(self)
+
+    def spend(self, work: int) -> None:
+        if len(self.stack) > 1 or self.loops:
+            self.fuel.spend(work)
 
     def call(self, callee: Value, arguments: Arguments, node: ast.AST) -> Value:
         return calls.call(self, callee, arguments, node)
@@ -238,8 +249,8 @@ class Run:
     def _put(self, old: Mutable, new: Value) -> Value:
         if old.identity not in self.store:
             self._originals[old.identity] = old
-        if isinstance(new, Mutable) and new.identity != old.identity:
-            new = replace(new, identity=old.identity)
+        if isinstance(new, Mutable):
+            new = with_identity(new, old.identity)
         self.store[old.identity] = new
         return new
 
@@ -269,6 +280,24 @@ class Run:
         if isinstance(value, Mutable) and (after := opened(value)) != value:
             self.change(value, after)
 
+    def forget_data(self) -> None:
+        """Keep of the constants and containers only what no further code could make untrue."""
+        for key, value in list(self.store.items()):
+            if type(value) is Const or type(value) is Choice:
+                self.store[key] = UNKNOWN
+            elif isinstance(value, Mutable) and type(value) is not ModelValue:
+                self._put(value, opened(self.current(value)))
+
+    def forget_states(self, keys: list[object]) -> bool:
+        """The same for the States under ``keys``. Says whether there are any."""
+        keys = [key for key in keys if isinstance(self.store[key], (StateValue, ModelValue))]
+        for key in keys:
+            value = self.store[key]
+            self.store[key] = (
+                anything_written(value) if type(value) is StateValue else opened(value)
+            )
+        return bool(keys)
+
     # Paths
 
     def fork(self, *, free: bool = False) -> None:
@@ -291,17 +320,22 @@ class Run:
         self.alive = bool(live)
         if live:
             self.store = live[0]
-            for store in live[1:]:
-                self.merge(self.store, store)
+            for previous, store in pairwise(live):
+                self.merge(self.store, store, previous)
 
     def differing(self, a: Store, b: Store) -> list[object]:
         """The keys at which joining ``b`` into ``a`` has anything to do."""
         keys = list(compress(b, map(is_not, b.values(), map(a.get, b))))
         return keys + [key for key in a.keys() - b.keys() if key in self._originals]
 
-    def merge(self, into: Store, other: Store) -> list[object]:
-        """Join ``other`` into the store ``into``, and say which of its entries changed."""
-        joined = [(key, self._join_entry(key, into, other)) for key in self.differing(into, other)]
+    def merge(self, into: Store, other: Store, merged: Store | None = None) -> list[object]:
+        """Join ``other`` into the store ``into``, and say which of its entries changed.
+
+        What it shares with a store that was ``merged`` before needs no joining again.
+        """
+        keys = self.differing(merged or into, other)
+        self.spend(len(keys))
+        joined = [(key, self._join_entry(key, into, other)) for key in keys]
         changed = []
         for key, value in joined:
             before = into.get(key, self._originals.get(key, NOTHING))
@@ -319,11 +353,14 @@ class Run:
             return _ESCAPED
         if type(key) is not tuple:
             value = self.join(first, second)
-            return replace(value, identity=key) if isinstance(value, Mutable) else value
+            return with_identity(value, key) if isinstance(value, Mutable) else value
         if isinstance(first, Mutable) and isinstance(second, Mutable):
             if first.identity == second.identity:
                 return first
-        return self.join(self.current(first, a), self.current(second, b))
+        value = self.join(self.current(first, a), self.current(second, b))
+        if (first is NOTHING or second is NOTHING) and is_changeable(value):
+            return self.join.alias(value, [value])  # on the other path it may not even exist
+        return value
 
     def perhaps(self, action: Callable[[], Value]) -> Value:
         """Follow ``action`` as something that happens on some paths only."""

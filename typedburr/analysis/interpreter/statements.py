@@ -121,7 +121,9 @@ def _bind_pattern(run: "Run", pattern: ast.pattern, subject: Value) -> None:
 
 def note_possible_failure(run: "Run") -> None:
     """An exception may leave the innermost ``try`` with the variables as they are now."""
-    run.merge(run.handlers[-1], run.store)
+    failed, previous = run.handlers[-1]
+    run.merge(failed, run.store, previous)
+    run.handlers[-1] = failed, run.store.copy()
 
 
 @contextmanager
@@ -131,7 +133,7 @@ def _catching(run: "Run", caught: Iterable[ast.expr | None]) -> Iterator[Store]:
         each is not None and _EXPECTS_BREACH.search(ast.unparse(each)) for each in caught
     )
     failed = run.store.copy()
-    run.handlers.append(failed)
+    run.handlers.append((failed, run.store.copy()))
     run.guarded += 1
     run.expects_breach += expected
     yield failed

@@ -1,0 +1,53 @@
+"""The bound on a run's work. Past it less is followed: findings are lost, but none made up."""
+
+from dataclasses import dataclass
+
+from typedburr.analysis.project import Module
+
+_PORTION = 1_000
+_MOST_PORTIONS = 10
+_TOP_UP = 200
+_SHALLOW = 12
+_DEEP_CALL = 4
+
+
+@dataclass(slots=True)
+class _Reserve:
+    """What all the runs of a module share, so that many costly ones are not many times as slow."""
+
+    left: int = 30_000
+
+
+class Fuel:
+    """Spent on code that may be visited more than once: in loops and in helpers."""
+
+    __slots__ = ("_left", "_module", "_portions")
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._left = _PORTION
+        self._portions = 1
+
+    @property
+    def is_empty(self) -> bool:
+        return self._left <= 0
+
+    def spend(self, work: int) -> None:
+        self._left -= work
+        if self._left <= 0 and self._portions < _MOST_PORTIONS and self._draw(_PORTION):
+            self._portions += 1
+            self._left += _PORTION
+
+    def top_up(self) -> None:
+        self._left = max(self._left, _TOP_UP)
+
+    def allows_call(self, depth: int, *, in_action: bool) -> bool:
+        """Only an action follows a long chain of helpers: each helper is the start of a run too."""
+        if self.is_empty:
+            return False
+        return depth <= _SHALLOW or (in_action and self._draw(_DEEP_CALL))
+
+    def _draw(self, amount: int) -> bool:
+        reserve: _Reserve = self._module.project.once((self._module, "reserve"), _Reserve)
+        reserve.left -= amount
+        return reserve.left >= 0
