@@ -4,8 +4,8 @@ import ast
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from typedburr.analysis.interpreter import correlation, states
-from typedburr.analysis.interpreter.frames import Store
+from typedburr.analysis.interpreter import correlation, doubts, states
+from typedburr.analysis.interpreter.frames import DOUBTED, Store
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,
     Choice,
@@ -34,12 +34,22 @@ def decide(run: "Run", test: ast.expr) -> bool | None:
     return outcome
 
 
+def part(run: "Run", test: ast.expr, outcome: bool = True) -> Store:
+    """Go on where an undecided ``test`` has ``outcome``. Gives the store for the other way."""
+    other = run.store.copy()
+    for doubted in run.doubts.get(test, ()):
+        (run.store if doubted is outcome else other)[DOUBTED] |= {(test, doubted)}
+    return other
+
+
 def narrow(run: "Run", test: ast.expr) -> None:
     """Forget what a test that we cannot decide may have ruled out about its variables.
 
     ``if key in wanted: state[key]`` does not read every key that the variable may hold.
     """
     correlation.note_test(run, test)
+    run.doubts[test] = doubts.doubted_outcomes(run, test)
+    quiet = run.doubts[test] == {True, False}
     frame = run.frame
     if type(test) is ast.Name and type(run.store.get((frame, test.id))) is not Choice:
         return
@@ -50,7 +60,7 @@ def narrow(run: "Run", test: ast.expr) -> None:
         while node.id not in home.names and home.kind == "comprehension" and home.parent:
             home = home.parent
         value = run.current(run.store.get((home, node.id), UNKNOWN))
-        if type(value) is Choice or (type(value) is Const and not value.settable):
+        if type(value) is Choice or (type(value) is Const and not (value.settable or quiet)):
             if home.kind != "module" or run.loops or type(value) is Choice:
                 run.store[home, node.id] = UNKNOWN
         elif type(value) is Entries and not all(entry.certain for entry in value.entries):
@@ -114,6 +124,8 @@ def matches(subject: Value, pattern: ast.pattern, run: "Run") -> bool | None:
         return pattern.pattern is None or matches(subject, pattern.pattern, run)
     if isinstance(pattern, ast.MatchValue):
         return _equal(subject, run.evaluate(pattern.value))
+    if isinstance(pattern, ast.MatchSingleton):
+        return _equal(subject, Const(pattern.value, run.frame.site(pattern)))
     if isinstance(pattern, ast.MatchOr):
         outcomes = {matches(subject, each, run) for each in pattern.patterns}
         return True if True in outcomes else None if None in outcomes else False
@@ -133,7 +145,7 @@ def boolean(run: "Run", node: ast.BoolOp) -> Value:
         if outcome is None and run.alive:
             outcomes.append(value)
             narrow(run, operand)
-            stopped.append(run.store.copy())
+            stopped.append(part(run, operand, not stops_on))
     else:
         outcomes.append(run.evaluate(node.values[-1]))
     joined = run.join.all(map(run.current, outcomes)) if len(outcomes) > 1 else outcomes[0]
@@ -148,7 +160,7 @@ def conditional(run: "Run", node: ast.expr) -> Value:
         outcome = decide(run, node.test)
         if outcome is None and run.alive:
             tests.append(node.test)
-            skipped = run.store.copy()
+            skipped = part(run, node.test)
             arms.append((run.current(run.evaluate(node.body)), run.here()))
             run.go_on_from(skipped)
         node = node.body if outcome else node.orelse

@@ -20,7 +20,7 @@ from typedburr.analysis.interpreter import (
 )
 from typedburr.analysis.interpreter.attributes import DEEPEST_LAZY
 from typedburr.analysis.interpreter.classes import Class
-from typedburr.analysis.interpreter.frames import LAST_YIELD, Frame
+from typedburr.analysis.interpreter.frames import DOUBTED, LAST_YIELD, Frame
 from typedburr.analysis.interpreter.values import (
     ANY_ARGUMENTS,
     NOTHING,
@@ -262,7 +262,7 @@ def _helper_result(
     run.in_typed_helper = annotations.checks_own_keys(run, function)
     arguments = [run.current(value) for value in variables.values()]
     identities = [value.identity for value in arguments if isinstance(value, Mutable)]
-    key = (function.node, run.guarded > 0, *arguments, *identities)
+    key = (function.node, run.guarded > 0, run.is_quiet, *arguments, *identities)
     result = run.results.get(key)
     if result is None:
         result = _result(run, function, variables)
@@ -281,7 +281,7 @@ def enter(run: "Run", function: Function, variables: dict[str, Value]) -> Frame:
     caller, loops, node = run.frame, run.loops, function.node
     frame = run.frame = Frame(run, function.frame.module, "function", function.frame)
     frame.receiver = function.receiver
-    run.loops = []
+    run.loops, doubted = [], run.store[DOUBTED]
     run.stack.append(function)
     run.active[node] += 1
     for name, value in variables.items():
@@ -294,6 +294,7 @@ def enter(run: "Run", function: Function, variables: dict[str, Value]) -> Frame:
     if run.alive:
         frame.outcomes.append(last)
     run.go_on_from(run.here(), *frame.exits)
+    run.store[DOUBTED] = doubted
     for callback in frame.callbacks:
         run.escape(callback)
     frame.last_yield = run.store.get((frame, LAST_YIELD), UNKNOWN)

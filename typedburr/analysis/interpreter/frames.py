@@ -31,10 +31,13 @@ if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
 
 Store = dict[Any, Any]
-"""Variables by ``(frame, name)``, changed objects by their identity, and ``ALWAYS_READ``."""
+"""Variables by ``(frame, name)``, changed objects by their identity, and the two sets below."""
 
 ALWAYS_READ = "always read"
 """Holds the keys that the path has certainly read."""
+
+DOUBTED = "doubted"
+"""Holds the tests that the path took a doubted branch of, each with its outcome."""
 
 LAST_YIELD = "<last yield>"
 """A variable that no code can name."""
@@ -107,12 +110,27 @@ class Frame:
 def look_up(run: "Run", name: str) -> Value:
     frame: Frame | None = run.frame
     while frame is not None:
+        if frame.kind == "module" and run.loops and _is_bound_later(run, name):
+            return UNKNOWN
         if name in frame.names:
             return variable(run, frame, name)
         if frame.stars and (value := from_star(run, frame, name)) is not None:
             return value
         frame = frame.enclosing()
     return _BUILTINS.get(name, UNKNOWN)
+
+
+def _is_bound_later(run: "Run", name: str) -> bool:
+    """Whether ``name`` is a local variable, which a loop uses before the line that binds it."""
+    if not run.stack:
+        return False
+    function = run.stack[-1].node
+
+    def bound() -> set[str]:
+        names = (node for node in ast.walk(function) if type(node) is ast.Name)
+        return {each.id for each in names if type(each.ctx) is ast.Store}
+
+    return name in run.project.once((function, "locals"), bound)
 
 
 def variable(run: "Run", frame: Frame, name: str) -> Value:

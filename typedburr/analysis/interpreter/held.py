@@ -102,7 +102,7 @@ def edit(run: "Run", value: Held, node: ast.AST, *, certain: bool = True) -> Non
     """``value`` is changed in place. Unless ``certain``, it may be an object that allows that."""
     if value.editable:
         run.record("may write", value.key)
-    if value.shape.kind == "other" or run.expects_breach:
+    if value.shape.kind == "other" or run.is_quiet:
         return
     if not value.editable:
         run.record("mutation" if certain else "edit", run.access(value.key, "changes", node))

@@ -159,7 +159,7 @@ def comprehension(run: "Run", node: Comprehension) -> Value:
             for test in generator.ifs:
                 outcome = branching.decide(run, test)
                 if outcome is not True and run.alive:
-                    run.loops[-1][1].append(run.store.copy())
+                    run.loops[-1][1].append(branching.part(run, test))
                 run.alive = run.alive and outcome is not False
             exact_so_far.append(exact)
             if run.alive:

@@ -46,7 +46,8 @@ def load(run: "Run", value: ModelValue, name: str, node: ast.AST) -> Value:
     if model is not None and name in model.fields:
         key = Const(name, run.frame.site(node))
         field = states.read(run, value.state, key, node, editable=value.role != "data")
-        if value.role == "deep copy":
+        replaced = value.role == "copy" and name in value.state.seen
+        if value.role == "deep copy" or replaced:
             run.escape(field)
             return UNKNOWN
         return field
@@ -79,10 +80,12 @@ def store(run: "Run", value: ModelValue, name: str, new: Value, node: ast.AST) -
             run.change(value, replace(value, state=written))
             return
         # The write counts at once, whatever is returned. Reading it back is no second mistake.
-        if not run.expects_breach:
+        run.record("may write", name)
+        if not run.is_quiet:
             run.record("write", run.access(name, "writes", node))
         if name not in value.state.surely_seen:
-            run.change(value, replace(value, state=replace(written, writes=value.state.writes)))
+            seen = replace(value.state, seen=written.seen, surely_seen=written.surely_seen)
+            run.change(value, replace(value, state=seen))
 
 
 def method(

@@ -12,7 +12,7 @@ from typing import Any
 from typedburr.analysis.facts import Access, Site
 from typedburr.analysis.interpreter import attributes, calls, expressions, statements
 from typedburr.analysis.interpreter.classes import Class
-from typedburr.analysis.interpreter.frames import ALWAYS_READ, Frame, Store
+from typedburr.analysis.interpreter.frames import ALWAYS_READ, DOUBTED, Frame, Store
 from typedburr.analysis.interpreter.fuel import Fuel
 from typedburr.analysis.interpreter.joins import (
     Joiner,
@@ -51,7 +51,7 @@ class Run:
         self.project = module.project
         self.root = Frame(self, module, kind, parent)
         self.frame: Frame = self.root
-        self.store: Store = {ALWAYS_READ: frozenset()}
+        self.store: Store = {ALWAYS_READ: frozenset(), DOUBTED: frozenset()}
         self.alive = True
         """False from a ``return``, ``raise``, ``break`` or ``continue`` until paths meet again."""
         self.events: list[tuple[str, Any]] = []
@@ -96,6 +96,8 @@ class Run:
         """The inputs that those tests have looked at, and where."""
         self.dependents: dict[object, set[object]] = {}
         """For what a test asked, the keys of the store that depend on the answer."""
+        self.doubts: dict[ast.AST, set[bool]] = {}
+        """For each undecided test, the outcomes that its helper's caller may have ruled out."""
         self._originals: dict[object, Value] = {}
         self._working_out = 0
 
@@ -167,6 +169,11 @@ class Run:
         """Whether it can reach the variables of this run's functions."""
         scope = function.frame if function.frame.kind != "class" else function.frame.enclosing()
         return scope is not None and scope.run is self and scope.kind != "module"
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether a breach here may be meant, or may never be reached."""
+        return bool(self.expects_breach or self.store[DOUBTED])
 
     def record(self, kind: str, event: object = None) -> None:
         self.events.append((kind, event))
@@ -345,7 +352,7 @@ class Run:
         return changed
 
     def _join_entry(self, key: object, a: Store, b: Store) -> Any:
-        if key is ALWAYS_READ:
+        if key is ALWAYS_READ or key is DOUBTED:
             return a[key] & b[key]
         original = self._originals.get(key, NOTHING)
         first, second = a.get(key, original), b.get(key, original)

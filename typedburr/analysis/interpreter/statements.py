@@ -74,7 +74,7 @@ def _if(run: "Run", node: ast.If) -> None:
             run.execute(node.body)
             break
         if truth is None and run.alive:
-            skipped = run.store.copy()
+            skipped = branching.part(run, node.test)
             run.execute(node.body)
             ends.append(run.here())
             run.go_on_from(skipped)

@@ -87,7 +87,7 @@ def read(
         note_use(run, state, access)
         if own:
             run.record("may read", name)
-        if own and not (name in seen or state.sets_unknown or run.expects_breach):
+        if own and not (name in seen or state.sets_unknown or run.is_quiet):
             run.record("read", access)
             required = len(keys) == 1 and not (guarded or run.guarded)
             if required and name not in run.store[ALWAYS_READ] and not _is_written(state, name):
@@ -134,14 +134,15 @@ def with_writes(
             writes.append(access)
     unknown = entries.rest is not None
     sets = verb in ("writes", "returns")
+    counts = state.origin != "parameter" and not run.is_quiet
     certain = [str(entry.key) for entry in entries.entries if entry.certain]
     return replace(
         state,
         seen=state.seen.union([write.key for write in writes]) if sets else state.seen,
         surely_seen=state.surely_seen.union(certain) if sets else state.surely_seen,
-        writes=state.writes.union(writes) if state.origin != "parameter" else state.writes,
+        writes=state.writes.union(writes) if counts else state.writes,
         sets_unknown=state.sets_unknown or (unknown and sets),
-        writes_unknown=state.writes_unknown or unknown,
+        writes_unknown=state.writes_unknown or unknown or run.is_quiet,
     )
 
 
@@ -166,7 +167,7 @@ def construct(run: "Run", given: Arguments, node: ast.AST) -> StateValue:
 
 
 def note_discarded(run: "Run", name: str, node: ast.AST) -> None:
-    if not run.expects_breach:
+    if not run.is_quiet:
         run.record("discarded", run.access("", name, node))
 
 
@@ -222,7 +223,7 @@ def _wipe(run: "Run", state: StateValue, given: Arguments, node: ast.AST) -> Sta
     kept = _keys(run, keep or UNKNOWN, node)
     for entry in kept.entries:
         note_use(run, state, run.access(str(entry.key), "keeps", entry.site.node))
-    if kept.rest is not None or state.origin != "action":
+    if kept.rest is not None or state.origin != "action" or run.is_quiet:
         writes = state.writes if state.origin == "action" else frozenset()
         return replace(state, writes=writes, writes_unknown=True)
     wipe = Wipe(frozenset(str(e.key) for e in kept.entries), run.access("", "deletes", node))
