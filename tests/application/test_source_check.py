@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import gc
 import importlib
 import linecache
 import sys
@@ -267,10 +268,16 @@ def test_the_source_is_read_once_for_each_function(load, monkeypatch):
     module = load("read_once", SOURCE.format(key="count"))
     read = []
     getlines = linecache.getlines
-    monkeypatch.setattr(linecache, "getlines", lambda path: read.append(path) or getlines(path))
+
+    def recording(path, *rest):
+        read.append(path)
+        return getlines(path, *rest)
+
+    monkeypatch.setattr(linecache, "getlines", recording)
     alone(module.act)
     assert module.__file__ in read
     read.clear()
+    gc.collect()  # equal code from other tests goes, and must not take the verdict with it
     alone(module.act.bind())
     assert read == []
 

@@ -1,9 +1,9 @@
 """The static check of each action's source that ``build()`` makes."""
 
+import weakref
 from collections.abc import Iterable
 from types import CodeType
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from typedburr.actions import Action, Input, Result
 from typedburr.actions.functions import FunctionAction
@@ -15,8 +15,11 @@ from typedburr.errors import ContractError, UndeclaredReadError, UndeclaredWrite
 _MAKES_A_STATE = frozenset({"State", "apply_operation", "merge", "subset", "update"})
 _MOST_WRAPPERS = 50
 
-_verdicts: WeakKeyDictionary[CodeType | type, dict[object, Finding | None]] = WeakKeyDictionary()
-"""For each function or class, what was found under each contract that it has been given."""
+_verdicts: dict[int, dict[object, Finding | None]] = {}
+"""For each code object or class, what was found under each contract that it has been given.
+
+It goes by identity, since code in two files may be equal though its globals differ.
+"""
 
 
 def check_sources(plans: Iterable[Plan]) -> None:
@@ -26,10 +29,11 @@ def check_sources(plans: Iterable[Plan]) -> None:
         origin = _origin(plan.action)
         if origin is None:
             continue
-        verdicts = _verdicts.get(origin) or _verdicts.setdefault(origin, {})
-        # Equal code in two files is one key, though its globals differ.
-        path = getattr(origin, "co_filename", None)
-        case = plan.contract.reads, plan.contract.writes, plan.may_return_state, path
+        verdicts = _verdicts.get(id(origin))
+        if verdicts is None:
+            verdicts = _verdicts[id(origin)] = {}
+            weakref.finalize(origin, _verdicts.pop, id(origin), None)
+        case = plan.contract.reads, plan.contract.writes, plan.may_return_state
         if case not in verdicts:
             from typedburr.application.source_reader import SourceReader  # loads the interpreter
 
