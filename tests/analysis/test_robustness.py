@@ -133,6 +133,17 @@ def test_endless_recursion():
     assert breaches(helpers + an_action("return f(state)")) == READ
 
 
+def test_an_action_that_calls_its_own_factory():
+    text = """
+def make(s):
+    @action([], [])
+    def inner(state):
+        make(state)
+        return state.update(hidden=1)
+"""
+    assert breaches(text) == WRITE
+
+
 def test_a_chain_of_a_thousand_methods():
     chain = ".update(a=1)" * 500 + ".append(hidden=1)" + ".update(a=2)" * 499
     assert breaches(an_action(f"return state{chain}", writes=["a"])) == WRITE

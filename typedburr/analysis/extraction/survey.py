@@ -40,7 +40,8 @@ def runs_in(module: Module, wanted: Wanted) -> Iterator[tuple[Run, bool]]:
         defined = [(kind, event) for kind, event in run.events if kind in _DEFINITIONS]
         for kind, value in defined:
             if (found := _summary(run, kind, value, wanted)) is not None:
-                new = [each for each in found.runs if each not in seen]
+                # An action may call what defines it, and so define itself anew without end.
+                new = [r for r in found.runs if (r.entered if is_action else r) not in seen]
                 seen.update(new, [each.entered for each in new])
                 pending += [(each, True) for each in new if each.root.module is module]
         for kind, function in defined:

@@ -44,6 +44,7 @@ from typedburr.analysis.project import Module
 _ESCAPED = Value()
 _DEEPEST_WORKING_OUT = 24
 _LARGEST_SNAPSHOT = 20_000
+_COMPARISONS_PER_FUEL = 50
 
 
 class Run:
@@ -293,7 +294,9 @@ class Run:
             if type(value) is Const or type(value) is Choice:
                 self.store[key] = UNKNOWN
             elif isinstance(value, Mutable) and type(value) is not ModelValue:
-                self._put(value, opened(self.current(value)))
+                now = self.current(value)
+                if (after := opened(now)) != now:
+                    self._put(value, after)
 
     def forget_states(self, keys: list[object]) -> bool:
         """The same for the States under ``keys``. Says whether there are any."""
@@ -341,7 +344,7 @@ class Run:
         What it shares with a store that was ``merged`` before needs no joining again.
         """
         keys = self.differing(merged or into, other)
-        self.spend(len(keys))
+        self.spend(len(keys) + len(other) // _COMPARISONS_PER_FUEL)
         joined = [(key, self._join_entry(key, into, other)) for key in keys]
         changed = []
         for key, value in joined:
