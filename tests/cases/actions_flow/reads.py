@@ -181,6 +181,14 @@ def read_before_the_first_pass_sets_it(state: State) -> State:
     return state
 
 
+@action(reads=[], writes=[])
+def key_that_was_tested(state: State, cache: dict) -> State:
+    key = "docs"
+    if key not in cache:
+        cache[key] = state[key]  # E: undeclared-read
+    return state
+
+
 @action(reads=["name"], writes=[])
 def filtered_keys(state: State, wanted: set[str]) -> State:
     for key in ("name", "age"):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from typedburr.analysis.interpreter import builders, held, imports, model_style
 from typedburr.analysis.interpreter.classes import Class
 from typedburr.analysis.interpreter.values import (
+    DEEPEST_LAZY,
     UNKNOWN,
     ActionValue,
     Applied,
@@ -27,7 +28,6 @@ from typedburr.analysis.interpreter.values import (
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
 
-DEEPEST_LAZY = 8
 _USERS_OBJECTS = (Instance, Class, Lazy, ModuleRef)
 
 

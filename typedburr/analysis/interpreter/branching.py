@@ -49,7 +49,8 @@ def narrow(run: "Run", test: ast.expr) -> None:
     """
     correlation.note_test(run, test)
     run.doubts[test] = doubts.doubted_outcomes(run, test)
-    quiet = run.doubts[test] == {True, False}
+    # A constant stands for one of several in a loop or a helper. A doubted branch is silent anyway.
+    varies = (run.loops or len(run.stack) > 1) and run.doubts[test] != {True, False}
     frame = run.frame
     if type(test) is ast.Name and type(run.store.get((frame, test.id))) is not Choice:
         return
@@ -60,9 +61,8 @@ def narrow(run: "Run", test: ast.expr) -> None:
         while node.id not in home.names and home.kind == "comprehension" and home.parent:
             home = home.parent
         value = run.current(run.store.get((home, node.id), UNKNOWN))
-        if type(value) is Choice or (type(value) is Const and not (value.settable or quiet)):
-            if home.kind != "module" or run.loops or type(value) is Choice:
-                run.store[home, node.id] = UNKNOWN
+        if type(value) is Choice or (type(value) is Const and varies and not value.settable):
+            run.store[home, node.id] = UNKNOWN
         elif type(value) is Entries and not all(entry.certain for entry in value.entries):
             sure = tuple(entry for entry in value.entries if entry.certain)
             run.change(value, replace(value, entries=sure, rest=UNKNOWN))

@@ -18,11 +18,11 @@ from typedburr.analysis.interpreter import (
     parameters,
     states,
 )
-from typedburr.analysis.interpreter.attributes import DEEPEST_LAZY
 from typedburr.analysis.interpreter.classes import Class
 from typedburr.analysis.interpreter.frames import DOUBTED, LAST_YIELD, Frame
 from typedburr.analysis.interpreter.values import (
     ANY_ARGUMENTS,
+    DEEPEST_LAZY,
     NOTHING,
     UNKNOWN,
     ActionValue,

@@ -110,10 +110,9 @@ class Frame:
 def look_up(run: "Run", name: str) -> Value:
     frame: Frame | None = run.frame
     while frame is not None:
-        if frame.kind == "module" and run.loops and _is_bound_later(run, name):
-            return UNKNOWN
         if name in frame.names:
-            return variable(run, frame, name)
+            hidden = frame.kind == "module" and run.loops and _is_bound_later(run, name)
+            return UNKNOWN if hidden else variable(run, frame, name)
         if frame.stars and (value := from_star(run, frame, name)) is not None:
             return value
         frame = frame.enclosing()

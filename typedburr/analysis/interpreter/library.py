@@ -224,11 +224,12 @@ def _as_kind(kind: str) -> Handler:
     return decorate
 
 
+# Other modules are reached through lambdas, as they may still be loading when this one does.
 _HANDLERS: dict[str, Handler] = {
-    "api.State": states.construct,
+    "api.State": lambda run, given, node: states.construct(run, given, node),
     "api.ApplicationBuilder": lambda run, given, node: Builder(is_application=True),
     "api.GraphBuilder": lambda run, given, node: Builder(is_application=False),
-    "api.RunnableGraph": builders.runnable_graph,
+    "api.RunnableGraph": lambda run, given, node: builders.runnable_graph(run, given, node),
     "builtins.dict": lambda run, given, node: dicts.construct(run, given),
     "builtins.dict.fromkeys": _from_keys,
     "collections.OrderedDict": lambda run, given, node: dicts.construct(run, given),

@@ -66,6 +66,7 @@ class Run:
         self.active: Counter[ast.AST] = Counter()
         """How often each function is on the stack."""
         self.in_action = False
+        """Whether ``entered`` is given the state of an action."""
         self.dropped: set[ast.AST] = set()
         """The calls whose results are not used."""
         self.helper_call: Site | None = None
@@ -80,7 +81,7 @@ class Run:
         self.guarded = 0
         """How many blocks are open that may catch a ``KeyError``."""
         self.expects_breach = 0
-        """How many are open that catch one of our errors by name."""
+        """How many are open in which a breach is expected, and so not reported."""
         self.failures: list[frozenset[str]] = []
         """``ALWAYS_READ`` at each ``raise``."""
         self.initialising: Class | None = None
@@ -115,6 +116,7 @@ class Run:
                 statements.note_possible_failure(self)
 
     def spend(self, work: int) -> None:
+        """The checked function's own code is free, outside its loops: it is visited once."""
         if len(self.stack) > 1 or self.loops:
             self.fuel.spend(work)
 

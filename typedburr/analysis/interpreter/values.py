@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
+DEEPEST_LAZY = 8
+
 new_identity = count().__next__
 """Numbers mutable objects in the order that they are made."""
 
