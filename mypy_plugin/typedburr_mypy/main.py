@@ -16,7 +16,7 @@ from mypy.plugin import (
 )
 from mypy.types import FunctionLike, Type
 
-from typedburr_mypy import bind, caching, keys, names, trigger
+from typedburr_mypy import bind, caching, keys, names, registration, trigger
 from typedburr_mypy.reporting import Reporter
 from typedburr_mypy.sources import Sources
 
@@ -39,6 +39,8 @@ class TypedBurrPlugin(Plugin):
         return self._on_object if fullname == trigger.CALLEE else None
 
     def get_method_hook(self, fullname: str) -> Callable[[MethodContext], Type] | None:
+        if fullname in names.WITH_ACTIONS:
+            return registration.check_actions
         owner, _, method = fullname.rpartition(".")
         return keys.read_type if method in keys.READS and self._is_state(owner) else None
 

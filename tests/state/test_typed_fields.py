@@ -345,3 +345,18 @@ def test_a_typing_system_of_ones_own_checks_each_step():
     assert written(Positive().construct_state(1), n=2).data == 2
     with pytest.raises(ArithmeticError):
         written(Positive().construct_state(1), n=-2)
+
+
+def test_loaded_values_are_checked_but_not_transformed_again():
+    class Greeting(BaseModel):
+        text: Annotated[str, AfterValidator(lambda text: text + "!")] = ""
+        other: Annotated[str, AfterValidator(lambda text: text + "?")] = ""
+
+    def started_from(state):
+        return application(state, mapping_step(lambda state: state), model=Greeting).state
+
+    stored = started_from(State({"text": "a"})).serialize()
+    loaded = State.deserialize(stored).update(other="b")
+    assert started_from(loaded) == {"text": "a!", "other": "b?"}
+    with pytest.raises(StateTypeError, match="text"):
+        started_from(State.deserialize({"text": 1}))

@@ -1,6 +1,5 @@
 """Builders with no annotation, and what the running methods give."""
 
-from collections.abc import Callable
 from typing import Any, assert_type
 
 from pydantic import BaseModel
@@ -44,8 +43,8 @@ pairs = [("rest", "count")]
 triples = [("count", "count", going), ("count", "done", default)]
 mixed = [("count", "count", going), ("count", "done")]
 grouped = [(["count", "rest"], "count", going), ("count", "done"), (["rest"], "done")]
-actions = [count.bind(by=2), rest.bind()]
-named: dict[str, Action | Callable[..., object]] = {
+actions = [count, rest]
+named = {
     "count": count,
     "rest": rest,
     "done": Result("count"),

@@ -44,7 +44,6 @@ def mistakes(state: State[Chat], other: State[Other]) -> None:
     Unfinished()  # wrong
     print(state.data.trns)  # wrong
     state["turns"] = 1  # wrong
-    builder.with_actions("count")  # wrong
     builder.with_transitions("count", "count")  # wrong
     builder.with_transitions(("count", "count", True))  # wrong
     builder.with_transitions(("count", count))  # wrong

@@ -8,7 +8,8 @@ _MOST_LISTED = 20
 
 def quoted(name: object) -> str:
     """A name in double quotes, with line breaks and control characters escaped."""
-    return json.dumps(str(name), ensure_ascii=False)
+    text = name if isinstance(name, str) else str(name)  # a string enum shows as its value
+    return json.dumps(text, ensure_ascii=False)
 
 
 def listed(names: Iterable[object]) -> str:

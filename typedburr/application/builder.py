@@ -13,7 +13,8 @@ from typedburr.graph.builder import ActionLike, TransitionSpec
 from typedburr.state import State
 from typedburr.state.commit import initial_state
 from typedburr.state.copying import is_model_type
-from typedburr.state.core import ModelT_co, Position, make_state
+from typedburr.state.core import Loaded, ModelT_co, Position, make_state
+from typedburr.state.deltas import Values
 from typedburr.state.models.typing_system import PydanticTypingSystem
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.state.view import View
@@ -121,7 +122,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
 
     def build(self) -> Application[ModelT_co]:
         """Check the graph, each action's source and the initial state, and make the application."""
-        given = self._given_state()
+        given, loaded = self._given_state()
         typing = given.typing_system
         fields = typing.field_names()
         model = None if fields is None else (typing.state_type().__name__, tuple(fields))
@@ -138,10 +139,10 @@ class ApplicationBuilder(Generic[ModelT_co]):
         position = prior, number if self._sequence_id is None else self._sequence_id
         app_id = str(uuid.uuid4()) if self._app_id is None else self._app_id
         identity = Identity(app_id, self._partition_key, self._spawned_by)
-        return Application(graph, initial_state(given, position), identity)
+        return Application(graph, initial_state(given, loaded, position), identity)
 
-    def _given_state(self) -> State[Any]:
-        """All that ``with_state`` was given, as one State under the application's typing."""
+    def _given_state(self) -> tuple[State[Any], Values]:
+        """All that ``with_state`` was given, as one State, and the values that were stored."""
         states = list(map(self._as_state, self._states))
         # An action's own State gives its keys alone: the model and the position are its parent's.
         whole = [state for state in states if type(state) is not View]
@@ -150,12 +151,15 @@ class ApplicationBuilder(Generic[ModelT_co]):
         for state in whole:
             typing = state._typing if typing is UNTYPED else typing
             position = position if state._position == (None, None) else state._position
+        loaded: Values = {}
         merged = make_state({}, typing, position, {}, ())
         for state in states:
             merged._values.update(state._values)
-            if typing.vouched_for_by(state._typing):
+            if type(state._committed) is Loaded:
+                loaded.update(state._committed)
+            elif typing.vouched_for_by(state._typing):
                 merged._committed.update(state._committed)
-        return merged
+        return merged, loaded
 
     def _as_state(self, given: object) -> State[Any]:
         if isinstance(given, State):

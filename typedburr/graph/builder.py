@@ -1,7 +1,7 @@
 """``GraphBuilder``: collects actions and transitions, and has the graph rules check them."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, Self
+from typing import Any, Final, Self, TypeAlias
 
 from typedburr.actions import Action
 from typedburr.actions.decorator import named_action
@@ -13,7 +13,13 @@ from typedburr.graph.core import Graph
 
 TransitionSpec = tuple[str | Sequence[str] | Condition, ...]
 """Of any length, since that is all mypy knows of a list that mixes pairs and triples."""
-ActionLike = Action | Callable[..., Any]
+
+MYPY: Final = False  # mypy alone takes this name to be true
+if MYPY:
+    # mypy takes a list of unlike actions for a list of objects. Our plugin refuses the rest.
+    ActionLike: TypeAlias = object
+else:
+    ActionLike = Action | Callable[..., Any]
 
 
 class GraphBuilder:

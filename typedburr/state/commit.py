@@ -4,7 +4,7 @@ from typing import Any
 
 from typedburr.state.copying import may_change, same
 from typedburr.state.core import Position, State, make_state
-from typedburr.state.deltas import Changes, DeleteField, SetFields, Values
+from typedburr.state.deltas import Changes, DeleteField, SetFields, SetValidated, Values
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.state.view import View
 
@@ -47,12 +47,19 @@ def _changes_in_foreign(view: View, returned: State[Any]) -> Changes:
     return ((SetFields, written),) if written else ()
 
 
-def initial_state(given: State[Any], position: Position) -> State[Any]:
+def initial_state(given: State[Any], loaded: Values, position: Position) -> State[Any]:
     """The first state of an application. Values that its model has passed are not checked again."""
-    trusted = given._committed
-    before = {k: v for k, v in given._values.items() if k in trusted and trusted[k] is v}
-    written = {k: v for k, v in given._values.items() if k not in before}
-    changes: Changes = ((SetFields, written),) if written else ()
+    before: Values = {}
+    stored: Values = {}
+    written: Values = {}
+    for key, value in given._values.items():
+        if key in given._committed and given._committed[key] is value:
+            before[key] = value
+        elif key in loaded and loaded[key] is value:
+            stored[key] = value
+        else:
+            written[key] = value
+    changes = tuple(each for each in ((SetValidated, stored), (SetFields, written)) if each[1])
     return _validated(before, given._values, changes, given._typing, position, initial=True)
 
 

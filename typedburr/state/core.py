@@ -32,6 +32,10 @@ Position = tuple[str | None, int | None]
 _ABSENT = object()
 
 
+class Loaded(dict[str, Any]):
+    """Committed values that were stored. A model checks them, but does not transform them again."""
+
+
 class State(Mapping[str, Any], Generic[ModelT_co]):
     """An immutable mapping of keys to values. Each method that changes it returns a new State.
 
@@ -76,7 +80,8 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
 
     def with_typing_system(self, typing_system: TypingSystem[OtherT]) -> "State[OtherT]":
         """The same values under another typing system. An application validates them."""
-        return make_state(self._values, typing_system, self._position, {}, ())
+        loaded = self._committed if type(self._committed) is Loaded else {}
+        return make_state(self._values, typing_system, self._position, loaded, ())
 
     def update(self, /, **updates: Any) -> Self:
         """Set keys."""
@@ -149,7 +154,9 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
         """The State that ``serialize`` gave ``json_dict`` for. Nothing is imported."""
         from typedburr.state.codec import decode_values
 
-        return State(decode_values(json_dict))
+        state: State[Any] = State(decode_values(json_dict))
+        state._committed = Loaded(state._values)
+        return state
 
     def __getitem__(self, key: str, /) -> Any:
         try:
