@@ -7,6 +7,7 @@ from typedburr.analysis.project import Module
 _PORTION = 1_000
 _MOST_PORTIONS = 10
 _TOP_UP = 200
+_LAST_DROP = 10
 _SHALLOW = 12
 _DEEP_CALL = 4
 
@@ -21,11 +22,11 @@ class _Reserve:
 class Fuel:
     """Spent on code that may be visited more than once: in loops and in helpers."""
 
-    __slots__ = ("_left", "_module", "_portions")
+    __slots__ = ("_left", "_portions", "_reserve")
 
     def __init__(self, module: Module) -> None:
-        self._module = module
-        self._left = _PORTION
+        self._reserve: _Reserve = module.project.once((module, "reserve"), _Reserve)
+        self._left = _PORTION if self._reserve.left > 0 else _TOP_UP
         self._portions = 1
 
     @property
@@ -39,7 +40,8 @@ class Fuel:
             self._left += _PORTION
 
     def top_up(self) -> None:
-        self._left = max(self._left, _TOP_UP)
+        if self._left < _TOP_UP:
+            self._left = _TOP_UP if self._draw(_TOP_UP) else max(self._left, _LAST_DROP)
 
     def allows_call(self, depth: int, *, in_action: bool) -> bool:
         """Only an action follows a long chain of helpers: each helper is the start of a run too."""
@@ -48,6 +50,5 @@ class Fuel:
         return depth <= _SHALLOW or (in_action and self._draw(_DEEP_CALL))
 
     def _draw(self, amount: int) -> bool:
-        reserve: _Reserve = self._module.project.once((self._module, "reserve"), _Reserve)
-        reserve.left -= amount
-        return reserve.left >= 0
+        self._reserve.left -= amount
+        return self._reserve.left >= 0
