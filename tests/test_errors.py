@@ -8,6 +8,7 @@ import pytest
 
 import typedburr
 from application.harness import Fields, alone, function, model_function
+from state.kit import application, mapping_step
 from typedburr import ApplicationBuilder, Input, Result, errors, when
 
 SECRET = "swordfish".upper()
@@ -152,3 +153,10 @@ def test_the_package_exports_the_names_that_burr_users_import():
         expr lmda default Graph GraphBuilder Application ApplicationBuilder ApplicationContext
         TypingSystem PydanticTypingSystem""".split()
     assert set(names) <= set(typedburr.__all__) <= set(vars(typedburr))
+
+
+@pytest.mark.parametrize("method", ["step", "run"])
+def test_an_actions_stop_iteration_passes_through_as_itself(method):
+    app = application({}, mapping_step(lambda state: next(iter([]))))
+    with pytest.raises(StopIteration):
+        getattr(app, method)()

@@ -124,7 +124,9 @@ def test_the_error_has_the_near_match_and_the_line():
     with pytest.raises(UndeclaredReadError, match='did you mean "count"') as caught:
         alone(misreads)
     line = misreads.__wrapped__.__code__.co_firstlineno + 2
-    assert caught.value.__notes__ == [f"Found by build(), at {__file__}:{line}"]
+    [note] = caught.value.__notes__
+    assert note.startswith(f"Found by build(), at {__file__}:{line}. ")
+    assert note.endswith("# typedburr: ignore[undeclared-read]")
 
 
 def test_the_same_code_is_judged_under_each_contract_it_is_given():

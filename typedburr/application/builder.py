@@ -154,7 +154,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
         loaded: Values = {}
         merged = make_state({}, typing, position, {}, ())
         for state in states:
-            merged._values.update(state._values)
+            merged._values.update(state.detached_values() if type(state) is View else state._values)
             if type(state._committed) is Loaded:
                 loaded.update(state._committed)
             elif typing.vouched_for_by(state._typing):

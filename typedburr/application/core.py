@@ -7,7 +7,7 @@ from typedburr.actions import Action
 from typedburr.application import drivers
 from typedburr.application.calls import Calls, Inputs, Names
 from typedburr.application.context import ApplicationContext, Identity, ParentPointer
-from typedburr.application.engine import Engine
+from typedburr.application.engine import Engine, Stopped
 from typedburr.errors import StateTypeError
 from typedburr.graph import ApplicationGraph
 from typedburr.state import State
@@ -38,7 +38,10 @@ class Application(Generic[ModelT_co]):
         call = self._calls.plain_step
         if call is None or inputs is not None:
             call = self._calls.one_step(inputs, can_wait=False)
-        (step,) = self._engine.run(call)
+        try:
+            (step,) = self._engine.run(call)
+        except Stopped as carrier:
+            raise carrier.args[0] from None
         return None if step[0] is None else step
 
     async def astep(self, inputs: Inputs = None) -> Step[ModelT_co] | None:
@@ -104,7 +107,10 @@ class Application(Generic[ModelT_co]):
             halt_before, halt_after, inputs, max_steps, can_wait=False, reports_steps=False
         )
         run: Iterator[Halt[ModelT_co]] = self._engine.run(call)
-        (halt,) = run
+        try:
+            (halt,) = run
+        except Stopped as carrier:
+            raise carrier.args[0] from None
         return halt
 
     @overload

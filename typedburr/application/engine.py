@@ -32,6 +32,10 @@ class Wait(NamedTuple):
     awaitable: Awaitable[Any]
 
 
+class Stopped(Exception):
+    """Carries an action's ``StopIteration`` out of the generator, which would replace it."""
+
+
 @dataclass(slots=True)
 class Call:
     """What one call of a running method asks for."""
@@ -109,6 +113,9 @@ class Engine:
                     self.state = state = commit(view, outcome, (name, number))
                 except Exception as error:
                     _attribute(error, view, number)
+                    plain_call = not (call.can_wait or call.reports_steps)
+                    if plain_call and isinstance(error, StopIteration):
+                        raise Stopped(error) from None
                     raise
                 finally:
                     try:

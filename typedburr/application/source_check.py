@@ -80,5 +80,8 @@ def _error(name: str, breach: Finding) -> ContractError:
         remedy=breach.remedy,
     )
     if breach.site is not None:
-        error.add_note(f"Found by build(), at {breach.site.source.path}:{breach.site.line}")
+        error.add_note(
+            f"Found by build(), at {breach.site.source.path}:{breach.site.line}. If that can never "
+            f"run, mark the line with # typedburr: ignore[{breach.rule}]"
+        )
     return error

@@ -1,5 +1,6 @@
 """Runs the static analysis on the source of live actions."""
 
+import ast
 import inspect
 import linecache
 import logging
@@ -17,6 +18,7 @@ from typedburr.analysis.rules import undeclared_read, undeclared_write
 from typedburr.analysis.suppression import Suppressions
 
 _log = logging.getLogger("typedburr")
+_BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.Match, ast.While, ast.For, ast.comprehension)
 
 
 class SourceReader:
@@ -40,11 +42,14 @@ class SourceReader:
             return None
         contract = plan.contract
         declared = facts.Declaration(facts.names(contract.reads), facts.names(contract.writes))
-        found = replace(found, declaration=declared)
-        for finding in (*undeclared_read.on_action(found), *undeclared_write.on_action(found)):
-            if finding.site and not finding.inferred:
-                if not Suppressions(finding.site.source).cover(finding):
-                    return None if _is_edited(origin, finding.site.source) else finding
+        findings = _breaches(replace(found, declaration=declared))
+        if findings and _has_branches(found):
+            # What chose this contract may also rule the access out, so the source has to agree.
+            in_source = {(each.rule, each.key) for each in _breaches(found)}
+            findings = [each for each in findings if (each.rule, each.key) in in_source]
+        for finding in findings:
+            if finding.site and not Suppressions(finding.site.source).cover(finding):
+                return None if _is_edited(origin, finding.site.source) else finding
         return None
 
     def _facts(self, plan: Plan, origin: CodeType | type) -> facts.ActionFacts | None:
@@ -53,7 +58,7 @@ class SourceReader:
             return check.class_facts(module, origin.__qualname__) if module else None
         name = getattr(getattr(plan.action, "fn", None), "__module__", None) or ""
         module = self._module(name, origin.co_filename)
-        if module is None:
+        if module is None or _shares_its_line(origin):
             return None
         model_style = isinstance(plan.action, ModelAction)
         return check.function_facts(
@@ -75,6 +80,24 @@ class SourceReader:
         if name.partition(".")[0] in sys.stdlib_module_names:
             return None
         return _source(name, path) if is_own(path, name, self._importer) else None
+
+
+def _breaches(action: facts.ActionFacts) -> list[facts.Finding]:
+    findings = (*undeclared_read.on_action(action), *undeclared_write.on_action(action))
+    return [finding for finding in findings if not finding.inferred]
+
+
+def _has_branches(action: facts.ActionFacts) -> bool:
+    accesses = (*action.effects.reads, *action.effects.writes)
+    if action.site is None or any(access.inner for access in accesses):
+        return True
+    return any(isinstance(node, _BRANCHES) for node in ast.walk(action.site.node))
+
+
+def _shares_its_line(code: CodeType) -> bool:
+    """Whether ``code`` is one of several lambdas, which their line cannot tell apart."""
+    line = linecache.getline(code.co_filename, code.co_firstlineno)
+    return code.co_name == "<lambda>" and line.count("lambda") > 1
 
 
 def _path_of(module: str) -> str:

@@ -113,7 +113,8 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
 
     def merge(self, other: Mapping[str, Any]) -> Self:
         """Set each key of ``other``."""
-        return self._change(SetFields, SetFields.prepare(dict(other)))
+        values = other._merged_values() if isinstance(other, State) else other
+        return self._change(SetFields, SetFields.prepare(dict(values)))
 
     def subset(self, /, *keys: str, ignore_missing: bool = True) -> Self:
         """A State with just these keys."""
@@ -212,6 +213,9 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
 
     def _narrow(self, values: Values, keys: Iterable[str]) -> Self:
         return cast(Self, make_state(values, self._typing, self._position, self._committed, ()))
+
+    def _merged_values(self) -> Values:
+        return self._values
 
     def _wipeable(self) -> Iterable[str]:
         return self._values

@@ -1,7 +1,7 @@
 """The State that an action gets: the keys it may see, and the changes it has made so far."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 from typedburr.analysis.conditions import POSITION_KEYS
@@ -9,7 +9,7 @@ from typedburr.errors import ConditionKeyError, MissingKeyError
 from typedburr.state.contract import Contract
 from typedburr.state.copying import SETTLED
 from typedburr.state.core import OtherT, Position, State, make_state
-from typedburr.state.deltas import DeleteField, FieldDelta, SetFields, Values
+from typedburr.state.deltas import Changes, DeleteField, FieldDelta, SetFields, Values
 from typedburr.state.typing_system import TypingSystem
 
 _new = object.__new__
@@ -38,19 +38,42 @@ class View(State[Any]):
         return view
 
     def merge(self, other: Mapping[str, Any]) -> Self:
-        """As for any State, but a key that both have from the start is not written again."""
+        """As for any State. From a sibling, a key comes with the changes that led to its value."""
         if not (type(other) is View and other.descends_from(self)):
             return super().merge(other)
-        known = set(map(id, self._changes))
-        merged = self
-        for change in other._changes:
-            if id(change) not in known:
-                merged = merged._change(*change)
-        return merged
+        taken = other._values.keys() | other._hidden_changes().keys()
+        values = {key: value for key, value in self._values.items() if key not in taken}
+        changes = _only(self._changes, lambda key: key not in taken)
+        changes += _only(other._changes, taken.__contains__)
+        return self._derive(values | other._values, changes)
+
+    def detached_values(self) -> Values:
+        """The values for another purpose, such as a child's initial state.
+
+        A key outside ``writes`` can only have been appended to or incremented for that purpose.
+        """
+        values = self._values.copy()
+        spare = self._hidden_changes().keys() - self._contract.write_set
+        for kind, operands in _only(self._changes, spare.__contains__):
+            kind.apply(values, operands)
+        return values
+
+    def _merged_values(self) -> Values:
+        for key in self._hidden_changes().keys() & self._contract.write_set:
+            raise self._contract.undeclared_read(key)  # or else its change would be lost
+        return self.detached_values()
+
+    def _hidden_changes(self) -> Values:
+        """The keys that were appended to, extended or incremented unseen, and not deleted since."""
+        hidden: Values = {}
+        for kind, operands in self._changes:
+            unseen = dict.fromkeys(operands.keys() - self._values.keys())
+            (DeleteField if kind is DeleteField else SetFields).apply(hidden, unseen)
+        return hidden
 
     def with_typing_system(self, typing_system: TypingSystem[OtherT]) -> State[OtherT]:
         """A State of its own, as for a child: the position stays with this one."""
-        return make_state(self._values, typing_system, (None, None), {}, ())
+        return make_state(self.detached_values(), typing_system, (None, None), {}, ())
 
     # A copy is still held to the contract, and its appends still reach the real values.
     def __copy__(self) -> Self:
@@ -67,7 +90,7 @@ class View(State[Any]):
             return True
         return any(issubclass(kind, SetFields) and key in keys for kind, keys in self._changes)
 
-    def _derive(self, values: Values, changes: Any) -> Self:
+    def _derive(self, values: Values, changes: Changes) -> Self:
         view = _new(type(self))
         view._values = values
         view._changes = changes
@@ -87,12 +110,7 @@ class View(State[Any]):
         return self._derive(values, (*self._changes, (kind, operands)))
 
     def _narrow(self, values: Values, keys: Iterable[str]) -> Self:
-        kept = set(keys)
-        changes = (
-            (kind, {key: operand for key, operand in operands.items() if key in kept})
-            for kind, operands in self._changes
-        )
-        return self._derive(values, tuple(changes))
+        return self._derive(values, _only(self._changes, set(keys).__contains__))
 
     def _wipeable(self) -> Iterable[str]:
         present = dict.fromkeys(self._committed)
@@ -110,6 +128,11 @@ class View(State[Any]):
         missing = others._missing(key, error if self._contract.action else ConditionKeyError)
         missing.action = self._contract.action
         return missing
+
+
+def _only(changes: Changes, wanted: Callable[[str], bool]) -> Changes:
+    narrowed = ((kind, {k: v for k, v in ops.items() if wanted(k)}) for kind, ops in changes)
+    return tuple(change for change in narrowed if change[1])
 
 
 def open_view(state: State[Any], contract: Contract, position: Position) -> View:

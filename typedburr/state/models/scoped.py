@@ -189,6 +189,20 @@ class _Scoped:
         copy.__dict__.assigned.update(update or {})
         return copy
 
+    def model_dump(self, **options: Any) -> Any:
+        return self._dump(self.__model__.model_dump, options)
+
+    def model_dump_json(self, **options: Any) -> Any:
+        return self._dump(self.__model__.model_dump_json, options)
+
+    def _dump(self, method: Callable[..., Any], options: Values) -> Any:
+        """A dump has the fields within reach. To ask for another by name is to read it."""
+        hidden = self.__dict__.hidden
+        for name in self.__model__.__pydantic_fields__.keys() & (options.get("include") or ()):
+            if name not in self.__dict__ and hidden and (error := hidden(name)):
+                raise error
+        return method(self, **options)
+
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         return shallow_copy, (shallow_copy(self),)
 

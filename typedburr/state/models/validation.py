@@ -29,6 +29,7 @@ from typedburr.state.frozen import ATOMS, FrozenList, frozen_dict, frozen_list
 from typedburr.state.models.explanation import explain
 from typedburr.state.models.schema import EXTRAS, ModelSchema
 from typedburr.state.models.scoped import Scope, default_values, private_values
+from typedburr.state.models.trial import Trial
 
 
 class _Default:
@@ -44,6 +45,8 @@ class _Write:
     extra: Values | None = None
     new_extra: Values | None = None
     """Those of the extra values that have a type and have yet to be validated."""
+    attempts = 0
+    """How often the values were handed in. A "wrap" validator may try again with others."""
     instance: Any = None
     """The model that model validators were given."""
 
@@ -94,6 +97,8 @@ class ModelValidator:
             }
         )
         self._model_validators = schema.model_validators(self._build)
+        self._trial = Trial(schema)
+        self._fixed = {name for name, field in model.__pydantic_fields__.items() if field.frozen}
 
     def validate(
         self, before: Values, after: Values, changes: Changes, *, initial: bool = False
@@ -113,6 +118,10 @@ class ModelValidator:
         for key in after if initial else written:
             if key not in self._order:
                 raise self._unknown(key)
+        for key in () if initial or not self._fixed else self._fixed & before.keys():
+            if key not in after or not same(before[key], after[key]):
+                problem = f"The field {quoted(key)} of {self.model.__name__} is frozen"
+                raise StateTypeError(problem, key=key, remedy="leave it as it is, or unfreeze it")
         self._check(write, has_changes=bool(changes))
         return after, _as_changes(write, deleted)
 
@@ -215,7 +224,15 @@ class ModelValidator:
             given = {"root": data}
         else:
             given = dict(dict.items(data)) if isinstance(data, dict) else vars(data)
+        earlier, written = write.values.copy(), set(write.written)
         self._absorb(write, given, {})
+        write.attempts += 1
+        seen_before = not write.from_scratch and self._required <= write.before.keys()
+        if seen_before and write.attempts == 1:
+            for key in (write.written.keys() & earlier.keys()) - written:
+                if self._trial.transforms(earlier, key, write.values[key]):
+                    write.values[key] = earlier[key]
+                    del write.written[key]
         for key in [key for key in write.written if key not in given]:
             if key not in self._required:  # dropping a key asks for its default
                 del write.values[key], write.written[key]
@@ -269,6 +286,10 @@ class ModelValidator:
                 del write.added[key]
         if kind is not SetValidated or not same_types(new, valid):
             values[key] = valid
+        elif items is None and not same(new, valid):
+            # A validator that leaves its own result alone shows that it has not had this value.
+            if same(valid, self._run(self._whole_fields, key, valid, values)):
+                values[key] = valid
 
     def _run(self, validator: SchemaValidator, key: str, value: Any, values: Values) -> Any:
         sources: Sources = {}
