@@ -10,6 +10,8 @@ from functools import cached_property
 _CHANGES = re.compile(
     r"\b(\w+)\s*(?:\.\s*(?:append|extend|insert|remove|pop|popitem|clear|add|discard|update"
     r"|setdefault|with_\w+|initialize_from)\s*\(|\[[^\n]*\]\s*=(?!=))|\bdel\s+(\w+)\s*\["
+    r"| = (\w+)$",  # an alias may be changed under its own name
+    re.MULTILINE,
 )
 _GLOBALS = re.compile(r"^[ \t]+global[ \t]+([\w, \t]+)", re.MULTILINE)
 
@@ -41,7 +43,7 @@ class GlobalNames:
             line += self._text.count("\n", offset, match.start())
             offset = match.start()
             if starts:
-                suspects[match[1] or match[2]].add(bisect_right(starts, line) - 1)
+                suspects[match[1] or match[2] or match[3]].add(bisect_right(starts, line) - 1)
         return suspects
 
     def _free_names(self, index: int) -> set[str]:

@@ -43,6 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     except SettingsError as error:
         arguments.refuse(str(error))
     finally:
+        gc.freeze()
         gc.enable()
     summary = f"Found {count} problem{'s' * (count != 1)}." if count else "No problems found."
     print(summary, file=sys.stderr)

@@ -233,3 +233,36 @@ def dropped(state: State, lines: list[str]) -> State:
     _ = state.update(answer="on purpose")
     lines.append("a list is changed in place")
     return state.update(answer="a").append(log="b")
+
+
+@action(reads=[], writes=["answer"])
+def previews_under_a_flag(state: State, preview: bool) -> State:
+    draft = state.update(answer="a")
+    if preview:
+        draft = draft.update(marker="shown only")
+    if preview:
+        print(draft)
+        return state.update(answer="")
+    return draft
+
+
+@action(reads=[], writes=["answer"])
+def repeats_a_flag_to_no_effect(state: State, verbose: bool) -> State:
+    if verbose:
+        state = state.update(trace="a")  # E: undeclared-write
+    if verbose:
+        print("traced")
+    return state.update(answer="a")
+
+
+PRESET = {"answer": "a"}
+
+
+def configure() -> None:
+    settings = PRESET
+    settings["log"] = []
+
+
+@action(reads=[], writes=["answer", "log"])
+def writes_a_global_that_is_filled_elsewhere(state: State) -> State:
+    return state.update(**PRESET)

@@ -177,3 +177,22 @@ def one_app_each(topics: list[str]):
         ApplicationBuilder().with_actions(write.bind(topic=topic)).with_entrypoint("write").build()
         for topic in topics
     ]
+
+
+class Assembler:
+    def __init__(self):
+        self.builder = ApplicationBuilder().with_actions(write)
+
+    def add_review(self):
+        builder = self.builder
+        builder.with_actions(review)
+
+    def finish(self):
+        return self.builder.with_transitions(("write", "review")).with_entrypoint("write").build()
+
+
+def changes_a_chosen_builder(quick):
+    short = ApplicationBuilder().with_actions(write)
+    long = ApplicationBuilder().with_actions(write)
+    (short if quick else long).with_actions(review)
+    return short.with_transitions(("write", "review")).with_entrypoint("write").build()

@@ -28,14 +28,26 @@ def evaluate(frame: Frame, node: ast.expr | None, names: dict[str, Value] | None
     """The type that ``node``, written in ``frame``, stands for. ``names`` come first."""
     if node is None:
         return UNKNOWN
+    if names or frame.kind != "module" or node.lineno != node.end_lineno:
+        return _evaluate(frame, node, names or {})
+    # Most of a module's annotations are the same few texts.
+    text = frame.module.lines[node.lineno - 1].encode()[node.col_offset : node.end_col_offset]
+    key = frame, len(frame.names), text
+    found: Value = frame.run.project.once(key, lambda: _evaluate(frame, node, {}), UNKNOWN)
+    return found
+
+
+def _evaluate(frame: Frame, node: ast.expr, names: dict[str, Value]) -> Value:
     run = frame.run.apart(frame)
-    for name, value in (names or {}).items():
+    for name, value in names.items():
         run.bind(name, value)
     return resolve(run.frame, run.evaluate(node))
 
 
 def resolve(frame: Frame, value: Value) -> Value:
     """``value`` as a type: looked up if it is imported, and parsed if it is in quotes."""
+    if isinstance(value, (External, Class, Applied)):
+        return value
     run = frame.run.apart(frame)
     value = run.force(value)
     if type(value) is Const and type(value.value) is str and value.enum is None:

@@ -11,6 +11,7 @@ from typedburr.analysis.interpreter.values import (
     ANY_ARGUMENTS,
     UNKNOWN,
     Applied,
+    Builder,
     Const,
     Entries,
     External,
@@ -115,6 +116,8 @@ class Class(Value):
             return None
         initial = self._run.project.once((self, "initial"), self._initialise, {})
         value: Value = initial.get(name, UNKNOWN) if setters == {"__init__"} else UNKNOWN
+        if type(value) is Builder:
+            return replace(value, complete=False)
         if type(value) is Entries:  # any method may fill it, under any name
             return Entries(rest=UNKNOWN)
         return replace(value, settable=True) if type(value) is Const else value
@@ -178,9 +181,13 @@ class Class(Value):
 
     def as_model(self) -> Model | None:
         """Its fields, if this is a pydantic model."""
+        model: Model | None = self._run.project.once((self, "model"), self._read_model)
+        return model
+
+    def _read_model(self) -> Model | None:
         from typedburr.analysis.interpreter.models import read_model
 
-        model: Model | None = self._run.project.once((self, "model"), lambda: read_model(self))
+        model = read_model(self)
         if model is not None:  # the way back, for a field that is known by its model alone
             self._run.project.once((model, "class"), lambda: self)
         return model

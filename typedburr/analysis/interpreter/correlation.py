@@ -5,7 +5,7 @@ possible under the second. Tests of different inputs can go every way.
 """
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -55,11 +55,16 @@ def _words(test: ast.expr) -> Iterator[object]:
             yield node.value
 
 
-def meet(run: "Run", tests: Iterable[ast.expr], *ends: Store | None) -> None:
+def meet(run: "Run", tests: Collection[ast.expr], *ends: Store | None) -> None:
     """Go on from ``ends``, remembering what depends on which way ``tests`` went."""
     live = [end for end in ends if end is not None]
     differing = {key for pair in pairwise(live) for key in run.differing(*pair)}
     run.go_on_from(*live)
+    for test in tests:
+        # If every way goes on with the State as it was, the test ruled none of its writes out.
+        for key, whole, sure in run.set_aside.pop(test, ()):
+            if len(live) == len(ends) and run.store.get(key) is sure:
+                run.store[key] = whole
     depends_on(run, tests, differing)
 
 
@@ -82,6 +87,8 @@ def _surely(run: "Run", value: Value) -> Value | None:
     value = run.current(value)
     if type(value) is Entries and not all(entry.certain for entry in value.entries):
         return replace(value, entries=tuple(e for e in value.entries if e.certain), rest=UNKNOWN)
+    if type(value) is StateValue and not value.unsure.isdisjoint(value.writes):
+        return replace(value, writes=value.writes - value.unsure, writes_unknown=True)
     if type(value) is Held:
         return held.opaque(value)
     return UNKNOWN if type(value) is Choice else None
@@ -96,6 +103,8 @@ def note_test(run: "Run", test: ast.expr) -> None:
             if type(value) is Entries:
                 run.change(value, value)
             elif value is not None:
+                if type(value) is StateValue:
+                    run.set_aside.setdefault(test, []).append((key, run.store[key], value))
                 run.store[key] = value
 
 

@@ -155,6 +155,7 @@ class Joiner:
             a.writes_unknown or b.writes_unknown,
             a.doubtful or b.doubtful,
             a.surely_seen & b.surely_seen,
+            a.unsure | b.unsure | (a.writes ^ b.writes),
         )
 
     def _models(self, a: ModelValue, b: ModelValue) -> Value:
@@ -172,7 +173,12 @@ class Joiner:
         shared = _shared_length(a.parts, b.parts)
         unsure = [[p._replace(certain=False) for p in each.parts[shared:]] for each in (a, b)]
         parts: tuple[Part, ...] = a.parts[:shared] + _union(*unsure)
-        return Builder(a.is_application, parts, a.complete and b.complete)
+        joined = replace(a, parts=parts, complete=a.complete and b.complete)
+        if a.identity == b.identity:
+            return joined
+        self._lose(a)
+        self._lose(b)
+        return replace(joined, identity=new_identity())
 
 
 _SAME_KIND: dict[type, Callable[[Joiner, Any, Any], Value]] = {

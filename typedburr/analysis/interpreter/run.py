@@ -98,6 +98,8 @@ class Run:
         """The inputs that those tests have looked at, and where."""
         self.dependents: dict[object, set[object]] = {}
         """For what a test asked, the keys of the store that depend on the answer."""
+        self.set_aside: dict[ast.AST, list[tuple[object, Value, Value]]] = {}
+        """For a repeated test: variables, their States, and what of those is sure under it."""
         self.doubts: dict[ast.AST, set[bool]] = {}
         """For each undecided test, the outcomes that its helper's caller may have ruled out."""
         self._originals: dict[object, Value] = {}

@@ -163,7 +163,8 @@ def construct(run: "Run", given: Arguments, node: ast.AST) -> StateValue:
     """``State({...})``. If an action returns it, its keys count as writes."""
     values = given.get(0, "initial_values")
     entries = Entries() if values is None else entries_at(run, values, node)
-    return with_writes(run, StateValue("other"), "returns", entries)
+    typed = not is_none(given.get(1, "typing_system"))
+    return with_writes(run, StateValue("other", writes_unknown=typed), "returns", entries)
 
 
 def note_discarded(run: "Run", name: str, node: ast.AST) -> None:

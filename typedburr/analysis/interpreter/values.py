@@ -224,6 +224,8 @@ class StateValue(Value):
     """Whether on some paths it is not a State at all."""
     surely_seen: frozenset[str] = frozenset()
     """Those of ``seen`` that were set on every path."""
+    unsure: frozenset[Access | Wipe] = field(default=frozenset(), compare=False)
+    """Those of ``writes`` that were made on some paths only."""
 
 
 @dataclass(slots=True, unsafe_hash=True)

@@ -33,23 +33,11 @@ RULE = Rule(
 An action's inputs are its parameters after the state, less those that are bound. An action with
 `**kwargs`, and a parallel action, takes any.""",
     reported="""\
-app = (
-    ApplicationBuilder()
-    .with_state(Chat())
-    .with_actions(greet)
-    .with_entrypoint("greet")
-    .build()
-)
+app = ApplicationBuilder().with_actions(greet).with_entrypoint("greet").build()
 app.run(halt_after=["greet"], inputs={"nmae": "world"})  # E: unknown-input
 """,
     silent="""\
-app = (
-    ApplicationBuilder()
-    .with_state(Chat())
-    .with_actions(greet)
-    .with_entrypoint("greet")
-    .build()
-)
+app = ApplicationBuilder().with_actions(greet).with_entrypoint("greet").build()
 app.run(halt_after=["greet"], inputs={"name": "world"})
 """,
     on_call=on_call,
