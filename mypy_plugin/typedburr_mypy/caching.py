@@ -49,13 +49,13 @@ def expose_edits(tree: MypyFile, source: Source) -> None:
     variable = Var(_MARK + _digest([source.text.encode()]), AnyType(TypeOfAny.special_form))
     variable._fullname = f"{tree.fullname}.{variable.name}"
     tree.names[variable.name] = SymbolTableNode(GDEF, variable, module_public=False)
-    depend(tree, make_wildcard_trigger(tree.fullname), _edited(tree.fullname))
+    depend(tree, make_wildcard_trigger(tree.fullname), edited(tree.fullname))
     for module in imported(tree):
-        depend(tree, _edited(module), _edited(tree.fullname))
-    depend(tree, _edited(tree.fullname), tree.fullname)
+        depend(tree, edited(module), edited(tree.fullname))
+    depend(tree, edited(tree.fullname), tree.fullname)
 
 
-def _edited(module: str) -> str:
+def edited(module: str) -> str:
     """Fires when ``module``, or anything that it imports however indirectly, is edited."""
     return make_trigger(f"{module}.{_MARK}")
 

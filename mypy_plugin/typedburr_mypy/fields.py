@@ -25,6 +25,11 @@ def _instance(given: Type) -> Instance | None:
     return proper if isinstance(proper, Instance) else None
 
 
+def has_default(model: Instance, key: str) -> bool:
+    symbol = model.type.get(key)
+    return symbol is not None and isinstance(symbol.node, Var) and symbol.node.has_explicit_value
+
+
 def field_type(model: Instance, key: str) -> Type | None:
     """``None`` if ``key`` is not a field, which is for the analysis to report."""
     symbol = model.type.get(key)

@@ -5,7 +5,7 @@ from typing import Any
 from mypy import errorcodes
 from mypy.maptype import map_instance_to_supertype
 from mypy.messages import format_type
-from mypy.nodes import ARG_NAMED, ARG_STAR2, CallExpr, Var
+from mypy.nodes import ARG_NAMED, ARG_STAR2, BytesExpr, CallExpr, StrExpr, Var
 from mypy.plugin import CheckerPluginInterface, MethodContext, MethodSigContext
 from mypy.server.trigger import make_trigger
 from mypy.subtypes import is_subtype
@@ -27,6 +27,7 @@ from mypy.types import (
 )
 
 from typedburr_mypy import caching, fields
+from typedburr_mypy.constants import Constants
 
 READS = ("__getitem__", "get")
 WRITES = ("update", "append", "extend", "increment")
@@ -59,22 +60,24 @@ def _text(given: ProperType) -> str | None:
     return _text(get_proper_type(member.type)) if isinstance(member, Var) and member.type else None
 
 
-def read_type(ctx: MethodContext) -> Type:
+def read_type(constants: Constants, ctx: MethodContext) -> Type:
     """The type of ``state[key]`` and of ``state.get(key[, default])``."""
     model = fields.model_of(ctx.type)
     if model is None or not ctx.arg_types or len(ctx.arg_types[0]) != 1:
         return ctx.default_return_type
-    found = []
-    for key in map(_text, _members(ctx.arg_types[0][0])):
+    found, always_there = [], True
+    for member in _members(ctx.arg_types[0][0]):
+        key = _text(member) or constants.text(ctx.api, ctx.args[0][0])
         field = None if key is None else _field(ctx.api, model, key)
-        if field is None:
+        if key is None or field is None:
             return ctx.default_return_type
         found.append(field)
+        always_there = always_there and fields.has_default(model, key)
     value = make_simplified_union(found)
     call = ctx.context
     if not (isinstance(call, CallExpr) and getattr(call.callee, "name", None) == "get"):
         return value
-    fallback: Type = NoneType()
+    fallback: Type = value if always_there else NoneType()
     if len(ctx.args) > 1 and ctx.args[1]:
         fallback = ctx.api.get_expression_type(ctx.args[1][0], value)
     return value if is_subtype(fallback, value) else make_simplified_union([value, fallback])
@@ -110,6 +113,10 @@ def _operand(ctx: MethodSigContext, method: str, key: str, field: Type) -> Type:
         kind = "a number" if method == "increment" else "a list"
         shown = format_type(field, ctx.api.options)
         message = f'"{method}" needs {kind}, but the field "{key}" has type {shown}'
+        ctx.api.fail(message, _keyword(ctx, key), code=errorcodes.ARG_TYPE)
+        return ANY
+    if method == "extend" and isinstance(_keyword(ctx, key), (StrExpr, BytesExpr)):
+        message = '"extend" takes several items, not one string; use "append"'
         ctx.api.fail(message, _keyword(ctx, key), code=errorcodes.ARG_TYPE)
         return ANY
     operand = UnionType.make_union(operands)

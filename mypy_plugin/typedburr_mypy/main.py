@@ -17,6 +17,7 @@ from mypy.plugin import (
 from mypy.types import FunctionLike, Type
 
 from typedburr_mypy import bind, caching, keys, names, registration, trigger
+from typedburr_mypy.constants import Constants
 from typedburr_mypy.reporting import Reporter
 from typedburr_mypy.sources import Sources
 
@@ -28,6 +29,7 @@ class TypedBurrPlugin(Plugin):
         super().__init__(options)
         self._sources = Sources(options, lambda: self._modules or {})
         self._reporter = Reporter(self._sources, self.lookup_fully_qualified)
+        self._read_type = partial(keys.read_type, Constants(self._sources))
 
     def report_config_data(self, ctx: ReportConfigContext) -> Any:
         return caching.config_data(self._sources, ctx.id, ctx.path)
@@ -42,7 +44,7 @@ class TypedBurrPlugin(Plugin):
         if fullname in names.WITH_ACTIONS:
             return registration.check_actions
         owner, _, method = fullname.rpartition(".")
-        return keys.read_type if method in keys.READS and self._is_state(owner) else None
+        return self._read_type if method in keys.READS and self._is_state(owner) else None
 
     def get_method_signature_hook(
         self, fullname: str

@@ -57,6 +57,14 @@ class Sources:
             self._projects[package] = Project(partial(self._resolve, package))
         return self._projects[package].add(source)
 
+    def imported(self, module: str) -> Module | None:
+        """One of the user's own modules, by name."""
+        source = self._resolve("", module)
+        try:
+            return None if source is None else self.parsed(source)
+        except SyntaxError:
+            return None
+
     def _resolve(self, package: str, module: str) -> Source | None:
         tree = self.modules().get(module)
         return None if tree is None else self.own(module, tree.path, package)

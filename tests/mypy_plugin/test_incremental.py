@@ -21,7 +21,7 @@ FILES = {
             prompt: str = ""
             reply: str = ""
     """,
-    "constants.py": 'KEY = "prompt"\nLAST = "count"\n',
+    "constants.py": 'KEY = "prompt"\nLAST = "count"\nTEXT = "reply"\n',
     "deep.py": """
         from typing import Any
 
@@ -64,6 +64,14 @@ FILES = {
             def update(self, result: Any, state: Any) -> Any:
                 return state
     """,
+    "views.py": """
+        from constants import TEXT
+        from models import Chat
+        from typedburr import State
+
+        def show(state: State[Chat]) -> None:
+            print(state[TEXT].upper())
+    """,
     "graph.py": """
         from constants import LAST
         from models import Chat
@@ -93,7 +101,13 @@ EDITS = [
     ),
     ("constants.py", '"prompt"', '"turns"', {("steps.py", "undeclared-read")}),
     ("constants.py", '"count"', '"cuont"', {("graph.py", "unknown-action")}),
-    ("models.py", "reply: str", "replies: str", {("steps.py", "unknown-key")}),
+    (
+        "models.py",
+        "reply: str",
+        "replies: str",
+        {("steps.py", "unknown-key"), ("views.py", "unknown-key")},
+    ),
+    ("constants.py", '"reply"', '"turns"', {("views.py", "T")}),
     ("models.py", "turns: int = 0", 'turns: str = ""', {("steps.py", "T")}),
     ("steps.py", "name", "title", {("main.py", "unknown-input")}),
 ]

@@ -7,7 +7,9 @@ from typedburr.analysis.extraction import actions, graphs
 from typedburr.analysis.extraction.survey import Survey, runs_in, survey
 from typedburr.analysis.facts import ActionFacts, Finding
 from typedburr.analysis.interpreter.classes import Class
-from typedburr.analysis.interpreter.values import ActionValue, Arguments, Function, Made
+from typedburr.analysis.interpreter.frames import variable
+from typedburr.analysis.interpreter.run import Run
+from typedburr.analysis.interpreter.values import ActionValue, Arguments, Const, Function, Made
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.project import Module
 from typedburr.analysis.rules import RULES
@@ -63,6 +65,13 @@ def _findings(found: Survey, names: Collection[str]) -> Iterator[Finding]:
         if rule.on_call is not None:
             for call in found.calls:
                 yield from (each.brought_to(call.site) for each in rule.on_call(call))
+
+
+def constant_text(module: Module, name: str) -> str | None:
+    """The string that a global of ``module`` certainly holds."""
+    run = Run.top_level(module)
+    value = run.force(variable(run, run.root, name))
+    return value.value if type(value) is Const and type(value.value) is str else None
 
 
 def function_facts(

@@ -105,6 +105,8 @@ class Model:
     derives: bool = False
     """Whether it has code that may set fields."""
     qualified_name: str = ""
+    aliased: bool = True
+    """Whether its constructor may take other names than those of its fields."""
 
     def lacks(self, key: str) -> bool:
         return self.closed and key not in self.fields and not key.startswith("__")

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypeVar, assert_type
 
-from models import TURNS, Base, Chat, Key, Message
+from models import SCORE, TURNS, Base, Chat, Key, Message, Order
 
 from typedburr import ApplicationBuilder, State, action
 
@@ -16,6 +16,7 @@ def subscripts(state: State[Chat], key: str, either: Literal["turns", "reply"]) 
     assert_type(state["items"], list[Message])
     assert_type(state["latest"], Message | None)
     assert_type(state[TURNS], int)
+    assert_type(state[SCORE], float)
     assert_type(state[Key.REPLY], str)
     assert_type(state[either], int | str)
     assert_type(state[key], Any)
@@ -24,14 +25,16 @@ def subscripts(state: State[Chat], key: str, either: Literal["turns", "reply"]) 
     print(state["turns"].upper())  # T
 
 
-def gets(state: State[Chat]) -> None:
-    assert_type(state.get("turns"), int | None)
+def gets(state: State[Chat], order: State[Order]) -> None:
+    assert_type(state.get("turns"), int)
+    assert_type(state.get("turns", None), int | None)
+    assert_type(order.get("total"), int | None)
     assert_type(state.get("turns", 0), int)
     assert_type(state.get("turns", default=0), int)
     assert_type(state.get("turns", "none"), int | str)
     assert_type(state.get("items", []), list[Message])
     assert_type(state.get("mode", "code"), Literal["chat", "code"])
-    print(state.get("turns") + 1)  # T
+    print(order.get("total") + 1)  # T
 
 
 def generic(state: State[Base[int]], bounded: State[ChatT]) -> None:

@@ -36,6 +36,7 @@ def wrong(state: State[Chat], text: str, message: Message) -> list[State[Chat]]:
         state.append(reply=text),  # T
         state.extend(items=message),  # T
         state.extend(notes=[message]),  # T
+        state.extend(notes="one"),  # T
         state.increment(turns=0.5),  # T
         state.increment(reply=1),  # T
     ]

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from typedburr.analysis.facts import Access, Effects, Wipe
+from typedburr.analysis.facts import Access, Effects, TypedUse, Wipe
 from typedburr.analysis.interpreter import annotations, calls
 from typedburr.analysis.interpreter.classes import Class
 from typedburr.analysis.interpreter.frames import ALWAYS_READ, Frame
 from typedburr.analysis.interpreter.run import Run
+from typedburr.analysis.interpreter.states import WRITE_VERBS
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,
     Const,
@@ -147,7 +148,19 @@ def action_effects(
         elif len(runs) == 1 or run.alive:
             effects.always_reads |= run.store[ALWAYS_READ].intersection(*run.failures)
     effects.returns = effects.returns and can_return
+    effects.uses = _without_spare_keys(effects)
     return effects, runs
+
+
+def _without_spare_keys(effects: Effects) -> list[TypedUse]:
+    """A State that the action does not return, such as a child's, may have keys of its own."""
+    made = {use.access.key for use in effects.uses if use.access.verb in WRITE_VERBS.values()}
+    spare = made - {access.key for access in effects.writes + effects.reads}
+    return [
+        use
+        for use in effects.uses
+        if use.access.key not in spare or not (use.model and use.model.lacks(use.access.key))
+    ]
 
 
 def _bare(result: Entries) -> Entries:

@@ -191,8 +191,11 @@ class _Reader:
         elif not is_none(value):
             self.all_keys = False
             if type(value) is Instance and value.cls.look_up("__init__") is None:
+                model = value.cls.as_model()
                 for entry in value.arguments.keywords:
                     self._value(str(entry.key), entry.value, entry.site, typed=True)
+                    if model is not None and not (model.aliased or model.derives):
+                        self.keys.append(Name(str(entry.key), entry.site))
 
     def _keys_of(self, state: StateValue, site: Site) -> None:
         displayed = _displayed_constants(site)

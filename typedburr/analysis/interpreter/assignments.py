@@ -9,6 +9,7 @@ from typedburr.analysis.interpreter import (
     correlation,
     held,
     lists,
+    models,
     operators,
 )
 from typedburr.analysis.interpreter.values import UNKNOWN, Entries, Held, Items, Lazy, Value
@@ -62,7 +63,12 @@ def execute_annotated(run: "Run", node: ast.AnnAssign) -> None:
     if run.frame.owner is not None and isinstance(node.target, ast.Name):
         run.frame.owner.annotations[node.target.id] = node
     if node.value is not None:
-        _assign_result(run, node.target, run.evaluate(node.value), node.value)
+        value = run.evaluate(node.value)
+        if type(value) is Held and value.shape.kind == "unknown":
+            # The annotation may show it to be an object that a State holds by reference.
+            shape = models.shape_of(run.frame, node.annotation)
+            value = held.value_of(value.key, value.editable, shape)
+        _assign_result(run, node.target, value, node.value)
 
 
 def execute_augmented(run: "Run", node: ast.AugAssign) -> None:

@@ -95,6 +95,8 @@ def method(
     if member(value, name) is not None:
         return None
     if name in ("model_copy", "copy"):
+        if node in run.dropped and value.state.origin == "action":
+            states.note_discarded(run, name, node)
         return copy(run, value, given.get(None, "update"), given.get(None, "deep"), node)
     if name in _READ_ALL:
         run.record("may read")

@@ -28,7 +28,7 @@ def on_action(action: ActionFacts) -> Iterator[Finding]:
             NAME, problem, access.site, suggestion, remedy, action.name, key, inferred=carried_over
         )
     present = [name for name, field in fields.items() if field.has_default]
-    yield from _wiped(action, [*present, *sorted(action.effects.always_reads)])
+    yield from _wiped(action, [*present, *reads])
 
 
 def on_graph(layout: Layout) -> Iterator[Finding]:
@@ -69,7 +69,7 @@ RULE = Rule(
     explanation="""\
 Setting, appending, extending, incrementing and deleting all need the key in `writes`; in the model
 style so does an edit in place. Only the State that the action returns counts. `wipe(keep=...)` is
-reported for each key that the model or the initial state shows it to remove.""",
+reported for each key that `reads`, the model or the initial state shows it to remove.""",
     reported="""\
 @action(reads=[], writes=["reply"])
 def answer(state: State[Chat]) -> State[Chat]:
