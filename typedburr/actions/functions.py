@@ -117,6 +117,8 @@ class ModelAction(FunctionAction):
 
     _may_return_state = False
     declared_model: type[Any] | None = None
+    _opening: tuple[object, Any] = None, None
+    """The typing system of the last step, and what starts an edit under it."""
 
     @property
     def model(self) -> type[Any] | None:
@@ -136,11 +138,17 @@ class ModelAction(FunctionAction):
         return self._call_with_model
 
     def _call_with_model(self, state: State[Any], /, **inputs: Any) -> Any:
-        from typedburr.state.models.editing import Editing
+        typing, begin = self._opening
+        if typing is not state._typing:
+            from typedburr.state.models.editing import Editing  # it imports pydantic
 
-        editing = Editing(self._model_for(state), state, self.name or self.label, self)
+            begin = partial(Editing, self._model_for(state))
+            self._opening = state._typing, begin
+        editing = begin(state, self._name or self.label, self)
         outcome = self._call(editing.model, **inputs)
-        return _Pending(editing, outcome) if isinstance(outcome, Awaitable) else (editing, outcome)
+        if outcome is not editing.model and isinstance(outcome, Awaitable):
+            return _Pending(editing, outcome)
+        return editing, outcome
 
     def _model_for(self, state: State[Any]) -> type[Any]:
         own, applications = self.model, state.typing_system.state_type()
