@@ -8,6 +8,7 @@ __all__ = [
     "ActionError",
     "ApplicationBusyError",
     "ConditionKeyError",
+    "ConflictError",
     "ContractError",
     "GraphError",
     "InputError",
@@ -133,6 +134,10 @@ class GraphError(TypedBurrError, ValueError):
         if self._problems:
             return "\n  - ".join(map(str, [self.args[0], *self._problems]))
         return super().__str__()
+
+
+class ConflictError(TypedBurrError, RuntimeError):
+    """For a store to raise when another writer has moved the same application on."""
 
 
 class StepLimitError(TypedBurrError, RuntimeError):

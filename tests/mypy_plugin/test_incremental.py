@@ -183,3 +183,12 @@ def test_a_warm_cache_follows_the_settings(project):
     write(project, {"pyproject.toml": settings})
     found = mypy_runs.errors(mypy_runs.run(project, "--strict", "."))
     assert found == {("steps.py", 11, "unused-read")}
+
+
+def test_the_daemon_honours_an_ignore_comment_while_it_is_needed(project, daemon):
+    write(project, FILES)
+    edit(project / "deep.py", '"prompt"', '"turns"')
+    edit(project / "steps.py", "+ name)", "+ name)  # type: ignore[undeclared-read]")
+    assert {path for path, _, _ in daemon()} == {"classes.py"}
+    edit(project / "deep.py", '"turns"', '"reply"')
+    assert {path for path, _, _ in daemon()} == {"classes.py"}

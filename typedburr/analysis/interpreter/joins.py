@@ -6,6 +6,7 @@ from typing import Any, TypeGuard, TypeVar
 
 from typedburr.analysis.facts import UNKNOWN_SHAPE
 from typedburr.analysis.interpreter.values import (
+    MOST_TRACKED,
     NOTHING,
     UNKNOWN,
     Builder,
@@ -141,7 +142,14 @@ class Joiner:
             certain = entry.certain and other is not None and other.certain
             entries.append(entry._replace(value=value, certain=certain))
         entries += [entry._replace(certain=False) for entry in others.values()]
-        return Entries(tuple(entries), self._rest(a.rest, b.rest), max(a.depth, b.depth))
+        rest = self._rest(a.rest, b.rest)
+        unsure = [entry for entry in entries if not entry.certain]
+        if len(unsure) > MOST_TRACKED:
+            for entry in unsure[: -MOST_TRACKED // 2]:
+                self._lose(entry.value)
+            entries = [entry for entry in entries if entry.certain] + unsure[-MOST_TRACKED // 2 :]
+            rest = UNKNOWN
+        return Entries(tuple(entries), rest, max(a.depth, b.depth))
 
     def _states(self, a: StateValue, b: StateValue) -> StateValue:
         own = b if b.origin == "action" else a

@@ -22,6 +22,7 @@ from typedburr.analysis.interpreter.joins import (
     with_identity,
 )
 from typedburr.analysis.interpreter.values import (
+    MOST_TRACKED,
     NOTHING,
     UNKNOWN,
     Arguments,
@@ -162,6 +163,11 @@ class Run:
             self.escape(value)
             return
         frame.names.add(name)
+        if len(frame.names) > MOST_TRACKED and frame.kind == "function":
+            plain = value is UNKNOWN or isinstance(value, (Const, Held))
+            if plain and (frame, name) not in self.store:
+                self.escape(value)
+                return
         self.store[frame, name] = value
 
     def leave(self, frame: Frame, back_to: Frame) -> None:

@@ -8,6 +8,7 @@ from typedburr.analysis.facts import UNKNOWN_SHAPE, Access, Literal, Model, Type
 from typedburr.analysis.interpreter import containers, dicts, held
 from typedburr.analysis.interpreter.frames import ALWAYS_READ
 from typedburr.analysis.interpreter.values import (
+    MOST_TRACKED,
     UNKNOWN,
     Arguments,
     Const,
@@ -131,7 +132,8 @@ def with_writes(
             direct = typed and isinstance(site.node, (ast.keyword, ast.Attribute))
             direct = direct and getattr(site.node, "arg", key) is not None
             note_use(run, state, access, value, typed=direct)
-            writes.append(access)
+            if len(state.writes) < MOST_TRACKED or key not in state.seen:
+                writes.append(access)
     unknown = entries.rest is not None
     sets = verb in ("writes", "returns")
     counts = state.origin != "parameter" and not run.is_quiet

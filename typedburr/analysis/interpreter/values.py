@@ -16,6 +16,12 @@ FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 DEEPEST_LAZY = 8
 
+MOST_TRACKED = 200
+"""Each branch costs a pass over a function's variables, its writes and its dicts' entries.
+
+Past this many of any of them, further ones of little interest are let go, and time stays linear.
+"""
+
 new_identity = count().__next__
 """Numbers mutable objects in the order that they are made."""
 
