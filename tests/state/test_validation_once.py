@@ -61,3 +61,19 @@ def test_dumping_a_hidden_field_by_name_is_a_read(method):
     step = model_step(lambda state: getattr(state, method)(include={"name"}), reads=["number"])
     with pytest.raises(UndeclaredReadError, match="name"):
         application(Account(), step).step()
+
+
+def test_a_before_validator_may_be_written_for_an_alias():
+    class User(BaseModel):
+        user_name: str = Field(alias="userName")
+        visits: int = 0
+
+        @model_validator(mode="before")
+        @classmethod
+        def tag(cls, data):
+            return {**data, "userName": "@" + data["userName"]}
+
+    visit = mapping_step(lambda state: state.increment(visits=1), writes=["visits"])
+    rename = mapping_step(lambda state: state.update(user_name="b"), writes=["user_name"])
+    app = application(User(userName="a"), visit, rename)
+    assert [app.step()[2]["user_name"] for _ in range(3)] == ["@a", "@b", "@b"]

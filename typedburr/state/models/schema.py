@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import SchemaValidator, core_schema
 
-from typedburr.state.frozen import DraftFields, FrozenFields
+from typedburr.state.frozen import DraftFields, FrozenFields, frozen_dict
 
 Schema = dict[str, Any]
 
@@ -28,6 +28,12 @@ class ModelSchema:
         """The fields whose validation calls Python code, which may edit its argument."""
         self.informed = False
         """Whether some validator asks for ``info``, and so may look at the other fields."""
+        declared = model.__pydantic_fields__
+        self._aliases = {
+            name: field.validation_alias
+            for name, field in declared.items()
+            if isinstance(field.validation_alias, str) and field.validation_alias not in declared
+        }
         self.config: Any = None
         self._model_validators: list[Schema] = []
 
@@ -58,6 +64,19 @@ class ModelSchema:
             self.extras = self._field(
                 EXTRAS, {"type": "dict", "values_schema": node["extras_schema"]}
             )
+
+    def as_input(self, values: dict[str, Any]) -> dict[str, Any]:
+        """What "before" validators get. They may have been written for names or for aliases."""
+        aliased = {alias: values[name] for name, alias in self._aliases.items() if name in values}
+        return frozen_dict(aliased | values)
+
+    def by_name(self, output: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
+        """What they made of ``as_input(values)``, with each alias's change moved to its field."""
+        named = dict(dict.items(output))
+        for name, alias in self._aliases.items():
+            if alias in named and (name not in named or named[name] is values.get(name)):
+                named[name] = named[alias]
+        return named
 
     def validator(self, fields: dict[str, Any]) -> SchemaValidator:
         """A validator whose ``validate_assignment`` checks one of ``fields``."""

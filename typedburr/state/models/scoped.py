@@ -20,7 +20,16 @@ class MissingFieldError(MissingKeyError, AttributeError):
 class Scope(dict[str, Any]):
     """The ``__dict__`` of a scoped model: the fields within reach, and what may be done to them."""
 
-    __slots__ = ("assigned", "drafts", "editable", "hidden", "refusal", "sources", "start")
+    __slots__ = (
+        "assigned",
+        "drafts",
+        "editable",
+        "hidden",
+        "opened",
+        "refusal",
+        "sources",
+        "start",
+    )
 
     def __init__(
         self,
@@ -41,6 +50,8 @@ class Scope(dict[str, Any]):
         """Gives the error for assigning a field that is not editable."""
         self.assigned: set[str] = set()
         self.drafts: dict[str, Drafts] = {}
+        self.opened: Values = {}
+        """The draft of each first value. Shallow copies share these, as they would a list."""
 
     @classmethod
     def of_whole(cls, model: type[Any], values: Values, sources: Sources) -> "Scope":
@@ -60,12 +71,27 @@ class Scope(dict[str, Any]):
         """A field's value, which from now on is a private copy if the field is editable."""
         if name not in self.drafts:
             self.drafts[name] = Drafts(self.sources, lazy=True)
-        value = self[name] = self.drafts[name].convert(self[name])
+        value = self[name]
+        if name not in self.start or value is not self.start[name]:
+            value = self.drafts[name].convert(value)
+        elif name in self.opened:
+            value = self.opened[name]
+        else:
+            value = self.opened[name] = self.drafts[name].convert(value)
+        self[name] = value
         return value
+
+    def catch_up(self) -> None:
+        """Take over the drafts that were opened through a shallow copy, or its original."""
+        for name, draft in self.opened.items():
+            if name in self and self[name] is self.start[name]:
+                self[name] = draft
 
     def edits(self) -> Values:
         """The fields that were assigned or reached for editing, with their drafts."""
         start, assigned = self.start, self.assigned
+        if self.opened:
+            self.catch_up()
         return {
             name: value
             for name, value in self.items()
@@ -81,13 +107,11 @@ class Scope(dict[str, Any]):
 
     def duplicate(self) -> "Scope":
         """The scope of a copy, which is held to the contract only if the action returns it."""
-        for name in self.keys() & self.editable:  # a shallow copy shares its drafts
-            self.reach(name)
         copy = Scope(self.start, self.editable, self.sources, self.hidden)
         copy.clear()
         copy.update(self)
         copy.assigned = self.assigned.copy()
-        copy.drafts = self.drafts.copy()
+        copy.drafts, copy.opened = self.drafts, self.opened
         return copy
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
@@ -178,6 +202,8 @@ class _Scoped:
     def __deepcopy__(self, memo: object = None) -> Self:
         copy = self.__copy__()
         scope = copy.__dict__
+        scope.catch_up()
+        scope.drafts, scope.opened = scope.drafts.copy(), {}
         scope.editable = self.__model__.__pydantic_fields__
         settler, drafts = Settler(scope.sources, _revise), Drafts(scope.sources, lazy=False)
         scope.update({name: drafts.convert(settler.convert(scope[name])) for name in scope})
@@ -197,6 +223,7 @@ class _Scoped:
 
     def _dump(self, method: Callable[..., Any], options: Values) -> Any:
         """A dump has the fields within reach. To ask for another by name is to read it."""
+        self.__dict__.catch_up()
         hidden = self.__dict__.hidden
         for name in self.__model__.__pydantic_fields__.keys() & (options.get("include") or ()):
             if name not in self.__dict__ and hidden and (error := hidden(name)):

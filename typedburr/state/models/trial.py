@@ -10,7 +10,6 @@ from typing import Any, NoReturn
 from typedburr.state.copying import freeze, same
 from typedburr.state.deltas import Values
 from typedburr.state.drafts import Drafts
-from typedburr.state.frozen import frozen_dict
 from typedburr.state.models.schema import ModelSchema
 
 
@@ -24,11 +23,12 @@ def _stop(data: object) -> NoReturn:
 
 class Trial:
     def __init__(self, schema: ModelSchema) -> None:
+        self._schema = schema
         self._validators = schema.model_validators(_stop)
 
     def transforms(self, values: Values, key: str, outcome: Any) -> bool:
         """Whether ``outcome`` came from the key's own value. The validators are run without it."""
-        others = frozen_dict({name: value for name, value in values.items() if name != key})
+        others = {name: value for name, value in values.items() if name != key}
         first, second = self._prepared(others), self._prepared(others)
         if key not in first or key not in second:
             return True
@@ -39,8 +39,9 @@ class Trial:
         try:
             with suppress(Exception):  # they cannot do without the key
                 if self._validators is not None:
-                    self._validators.validate_python(Drafts({}, lazy=True).convert(values))
+                    given = Drafts({}, lazy=True).convert(self._schema.as_input(values))
+                    self._validators.validate_python(given)
         except _Reached as reached:
             if isinstance(data := reached.args[0], dict):
-                return dict(freeze(data))
+                return self._schema.by_name(freeze(data), values)
         return {}

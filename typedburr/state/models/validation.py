@@ -25,7 +25,7 @@ from typedburr.state.deltas import (
     Values,
 )
 from typedburr.state.drafts import Drafts, Settler, Sources
-from typedburr.state.frozen import ATOMS, FrozenList, frozen_dict, frozen_list
+from typedburr.state.frozen import ATOMS, FrozenList, frozen_list
 from typedburr.state.models.explanation import explain
 from typedburr.state.models.schema import EXTRAS, ModelSchema
 from typedburr.state.models.scoped import Scope, default_values, private_values
@@ -184,7 +184,7 @@ class ModelValidator:
         """Check the fields from inside the code that looks at them all together."""
         data = None
         if self.schema.sees_input:
-            data = Drafts(write.sources, lazy=True).convert(frozen_dict(write.values))
+            data = Drafts(write.sources, lazy=True).convert(self.schema.as_input(write.values))
             if self.model.__pydantic_root_model__:
                 data = data["root"]
         token = _current.set(write)
@@ -223,7 +223,9 @@ class ModelValidator:
         if self.model.__pydantic_root_model__:
             given = {"root": data}
         else:
-            given = dict(dict.items(data)) if isinstance(data, dict) else vars(data)
+            given = self.schema.by_name(
+                data if isinstance(data, dict) else vars(data), write.values
+            )
         earlier, written = write.values.copy(), set(write.written)
         self._absorb(write, given, {})
         write.attempts += 1
