@@ -99,11 +99,17 @@ class ModelValidator:
         self._model_validators = schema.model_validators(self._build)
         self._trial = Trial(schema)
         self._fixed = {name for name, field in model.__pydantic_fields__.items() if field.frozen}
+        self._plain = self._order.keys() - schema.calling - self._fixed
+        """The fields that no code of the user's has a say in."""
+        if self._model_validators is not None:
+            self._plain.clear()
 
     def validate(
         self, before: Values, after: Values, changes: Changes, *, initial: bool = False
     ) -> tuple[Values, Changes]:
         """The validated values, and the changes that lead to them from ``before``."""
+        if not initial and self._pass_as_they_are(changes):
+            return after, changes
         write = _Write(before, after, initial)
         written = write.written
         deleted: Values = {}
@@ -124,6 +130,24 @@ class ModelValidator:
                 raise StateTypeError(problem, key=key, remedy="leave it as it is, or unfreeze it")
         self._check(write, has_changes=bool(changes))
         return after, _as_changes(write, deleted)
+
+    def _pass_as_they_are(self, changes: Changes) -> bool:
+        """Whether pydantic returns each value itself, so that there is nothing to keep track of.
+
+        That is the usual step, which sets a few scalars. For any other, ``validate`` starts over.
+        """
+        if len(changes) != 1 or changes[0][0] is not SetFields:
+            return False
+        check: Any = self._whole_fields.validate_assignment
+        try:
+            for key, value in changes[0][1].items():
+                if key not in self._plain or type(value) not in ATOMS:
+                    return False
+                if check({}, key, value)[0][key] is not value:
+                    return False
+        except ValidationError:
+            return False
+        return True
 
     def revise(self, before: Any, after: Any) -> Any:
         """``after``, with the fields in which it differs from ``before`` validated."""
