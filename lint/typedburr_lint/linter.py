@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from typedburr.analysis.check import check_module
 from typedburr.analysis.facts import Finding, Source
-from typedburr.analysis.project import Module, Project, is_own
+from typedburr.analysis.project import Module, Project, installed_package
 from typedburr_lint import files
 
 
@@ -46,8 +46,7 @@ class Linter:
         return [_diagnostic(path, module, finding) for finding in check_module(module, rules)]
 
     def _project(self, source: Source, roots: tuple[Path, ...]) -> Project:
-        installed = not is_own(source.path, source.module, "")
-        package = source.module.partition(".")[0] if installed else ""
+        package = installed_package(source)
         if (package, roots) not in self._projects:
             resolver = partial(files.find, roots=roots, importer=package)
             self._projects[package, roots] = Project(resolver)

@@ -51,8 +51,9 @@ class Reporter:
             return
         findings = [finding for finding in check_module(module, rules) if not finding.typed]
         if "state-type" in rules:
-            disagreements = list(agreement.findings(facts_of(module), self._look_up))
-            findings += [f for f in disagreements if not Suppressions(module.source).cover(f)]
+            if disagreements := list(agreement.findings(facts_of(module), self._look_up)):
+                suppressions = Suppressions(module.source)
+                findings += [each for each in disagreements if not suppressions.cover(each)]
         for finding in findings:
             _emit(errors, module, finding)
         consulted = module.project.consulted(module)

@@ -14,7 +14,7 @@ from mypy.options import Options
 
 from typedburr.analysis.facts import Source
 from typedburr.analysis.interpreter.imports import is_api
-from typedburr.analysis.project import Module, Project, is_own
+from typedburr.analysis.project import Module, Project, installed_package, is_own
 from typedburr.analysis.settings import Settings
 
 
@@ -51,8 +51,7 @@ class Sources:
         if self.in_daemon and self._module_count != len(self.modules()):
             self._module_count = len(self.modules())
             self._projects.clear()  # a file has been added or deleted
-        # An installed package that is checked on purpose is followed into its own modules.
-        package = "" if is_own(source.path, source.module, "") else source.module.partition(".")[0]
+        package = installed_package(source)
         if package not in self._projects:
             self._projects[package] = Project(partial(self._resolve, package))
         return self._projects[package].add(source)

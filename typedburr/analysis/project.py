@@ -30,6 +30,11 @@ def is_own(path: str, module: str, importer: str) -> bool:
     return not installed or module.partition(".")[0] == importer.partition(".")[0]
 
 
+def installed_package(source: Source) -> str:
+    """The importer for ``is_own``: an installed package that is checked is followed into itself."""
+    return "" if is_own(source.path, source.module, "") else source.module.partition(".")[0]
+
+
 def parse(source: Source) -> ast.Module:
     """Raises ``SyntaxError``, also for code that is nested too deeply for Python."""
     with warnings.catch_warnings():
