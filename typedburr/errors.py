@@ -11,13 +11,17 @@ __all__ = [
     "ConflictError",
     "ContractError",
     "GraphError",
+    "HookError",
     "InputError",
+    "MissingExtraError",
     "MissingKeyError",
     "MissingWriteError",
     "SerializationError",
     "StateMutationError",
     "StateTypeError",
     "StepLimitError",
+    "StorageError",
+    "StreamClosedError",
     "TypedBurrError",
     "UndeclaredReadError",
     "UndeclaredWriteError",
@@ -136,8 +140,24 @@ class GraphError(TypedBurrError, ValueError):
         return super().__str__()
 
 
+class HookError(TypedBurrError, ValueError):
+    """An adapter's hook is misspelt, cannot take its arguments, or needs an async call."""
+
+
+class StreamClosedError(TypedBurrError, RuntimeError):
+    """A stream was abandoned before its end, so its step has no result."""
+
+
+class StorageError(TypedBurrError, ValueError):
+    """A store is out of reach, damaged or of a newer format, or lacks what was asked for."""
+
+
 class ConflictError(TypedBurrError, RuntimeError):
-    """For a store to raise when another writer has moved the same application on."""
+    """Another writer has moved the same application on."""
+
+
+class MissingExtraError(TypedBurrError, ImportError):
+    """A feature needs a package that is not installed. The remedy names the extra."""
 
 
 class StepLimitError(TypedBurrError, RuntimeError):

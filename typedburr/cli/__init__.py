@@ -1,20 +1,25 @@
-"""The ``typedburr`` command."""
+"""The ``typedburr`` command. Each module here is one of its commands."""
 
 import argparse
 import io
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from pkgutil import iter_modules
 
 from typedburr import __version__
-from typedburr.cli import lint, rule
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status: 0 if clean, 1 for findings, 2 for misuse."""
-    parser = argparse.ArgumentParser(prog="typedburr", description="Check typedburr applications.")
+    argv = sys.argv[1:] if argv is None else argv
+    description = "Check, draw and inspect typedburr applications."
+    parser = argparse.ArgumentParser(prog="typedburr", description=description)
     parser.add_argument("--version", action="version", version=f"typedburr {__version__}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for name, module in (("lint", lint), ("rule", rule)):
+    names = [module.name for module in iter_modules(__path__) if not module.name.startswith("_")]
+    for name in argv[:1] if argv and argv[0] in names else names:  # a command loads no other
+        module = import_module(f"{__name__}.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run, refuse=command.error)

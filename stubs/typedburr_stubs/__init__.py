@@ -1,0 +1,1 @@
+"""Generates typed views of State, for checkers and editors without the plugin."""
