@@ -1,0 +1,35 @@
+"""The formats of a picture, and their files' suffixes."""
+
+from pathlib import Path
+
+from typedburr.analysis.wording import listed, near_match, quoted
+from typedburr.errors import InputError
+
+FORMATS = ("mermaid", "dot", "svg", "png", "pdf", "jpg")
+_ALIASES = {"mmd": "mermaid", "gv": "dot", "jpeg": "jpg"}
+
+
+def format_named(name: object) -> str:
+    format = _format(str(name))
+    if format is None:
+        raise InputError(
+            f"A picture has no format {quoted(name)}",
+            key="format",
+            suggestion=near_match(name, FORMATS),
+            remedy=f"the formats are {listed(FORMATS)}",
+        )
+    return format
+
+
+def format_of(path: Path) -> str | None:
+    """The format that the suffix stands for, if any."""
+    return _format(path.suffix[1:])
+
+
+def suffix_of(format: str) -> str:
+    return ".mmd" if format == "mermaid" else f".{format}"
+
+
+def _format(name: str) -> str | None:
+    name = name.lower()
+    return name if name in FORMATS else _ALIASES.get(name)
