@@ -1,68 +1,90 @@
-"""Finding Python files, and the modules that they import."""
+"""Finding the Python files that a command is about."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
-from importlib.util import decode_source
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from typedburr.analysis.facts import Source
-from typedburr.analysis.project import is_own
+from typedburr.analysis.settings import Settings, matches
+from typedburr_lint.gitignore import Ignores
 
 _SKIPPED = frozenset({"__pycache__", "build", "dist", "node_modules", "site-packages"})
-_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
-_RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.", re.MULTILINE)
 
 
 def python_files(paths: Iterable[Path]) -> Iterator[Path]:
-    """Each file that is named, and the ``.py`` files in each folder that is."""
-    for path in paths:
-        if not path.is_dir():
-            yield path
-            continue
-        for folder, folders, files in os.walk(path):
-            folders[:] = sorted(name for name in folders if _has_own_code(Path(folder, name)))
-            yield from (Path(folder, name) for name in sorted(files) if name.endswith(".py"))
+    """The files for ``paths``, by the project's settings. Raises ``SettingsError``."""
+    return Finder().files(paths)
+
+
+def absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))
+
+
+@dataclass(frozen=True)
+class Finder:
+    """The fields after ``settings`` are the command line's; ``None`` leaves one to the settings."""
+
+    settings: Settings = field(default_factory=Settings)
+    exclude: Sequence[str] = ()
+    force_exclude: bool | None = None
+    respect_gitignore: bool | None = None
+
+    def files(self, paths: Iterable[Path]) -> Iterator[Path]:
+        """Each file that is named, and the ``.py`` files in each folder that is, once.
+
+        A folder that cannot be listed is given too, so that reading it says why.
+        """
+        seen = set()
+        for named in filter(self.accepts, paths):
+            is_folder = os.path.isdir(named)
+            for path in self._walk(named, Ignores.above(absolute(named))) if is_folder else [named]:
+                if (real := os.path.realpath(path)) not in seen:
+                    seen.add(real)
+                    yield path
+
+    def accepts(self, named: Path) -> bool:
+        """A path that is named is taken even if it is excluded, unless exclusion is forced."""
+        forced = self.force_exclude
+        if forced is None:
+            forced = self.settings.in_folder(absolute(named).parent).force_exclude
+        return not (forced and self.excludes(named))
+
+    def excludes(self, path: Path) -> bool:
+        """Whether ``path``, or a folder of the project that it is in, is excluded."""
+        path = absolute(path)
+        tops = Path.cwd(), self.settings.in_folder(path.parent).folder
+        inside = [each for each in (path, *path.parents) if any(t in each.parents for t in tops)]
+        return any(map(self._is_excluded, inside or [path]))
+
+    def _is_excluded(self, path: Path) -> bool:
+        options = self.settings.in_folder(path.parent)
+        return (
+            any(matches(pattern, path, options.folder or path) for pattern in options.exclude)
+            or any(matches(pattern, path, Path.cwd()) for pattern in self.exclude)
+            or (os.path.isdir(path) and not _has_own_code(path))
+        )
+
+    def _walk(self, folder: Path, ignores: Ignores) -> Iterator[Path]:
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError:
+            yield folder
+            return
+        here = absolute(folder)
+        ignores = ignores.entering(here)
+        respected = self.respect_gitignore
+        if respected is None:
+            respected = self.settings.in_folder(here).respect_gitignore
+        for entry in entries:
+            is_folder, path = entry.is_dir(follow_symlinks=False), here / entry.name
+            if not (is_folder or entry.name.endswith(".py")) or self._is_excluded(path):
+                continue
+            if not (respected and ignores.cover(path, is_folder=is_folder)):
+                found = folder / entry.name
+                yield from self._walk(found, ignores) if is_folder else [found]
 
 
 def _has_own_code(folder: Path) -> bool:
-    if folder.name.startswith(".") or (folder / "pyvenv.cfg").exists():
+    if folder.name.startswith(".") or os.path.exists(folder / "pyvenv.cfg"):
         return False
-    return folder.name not in _SKIPPED or (folder / "__init__.py").exists()
-
-
-def read(path: Path, module: str) -> Source:
-    """Raises ``OSError``, ``SyntaxError`` or ``ValueError``, as Python would on import."""
-    return Source(module, str(path), decode_source(path.read_bytes()))
-
-
-def locate(path: Path) -> tuple[str, tuple[Path, ...]]:
-    """The module name of the file at ``path``, and the folders that its imports start from."""
-    path = Path(os.path.abspath(path))
-    project = next(filter(_is_project, path.parents), Path.cwd())
-    root = path.parent
-    while (root / "__init__.py").is_file() and root.parent != root:
-        root = root.parent
-    roots = tuple(dict.fromkeys([root, project / "src", project]))
-    if root == path.parent and _RELATIVE_IMPORT.search(path.read_bytes()):
-        # It is in a package all the same: a namespace package, with no __init__.py.
-        root = next((each for each in roots[1:] if each in root.parents), root.parent)
-        roots = tuple(dict.fromkeys([root, *roots]))
-    parts = path.relative_to(root).with_suffix("").parts
-    return ".".join(parts[:-1] if path.stem == "__init__" else parts), roots
-
-
-def _is_project(folder: Path) -> bool:
-    return any((folder / name).exists() for name in _PROJECT_FILES)
-
-
-def find(module: str, roots: Iterable[Path], importer: str) -> Source | None:
-    for root in roots:
-        base = root.joinpath(*module.split("."))
-        for path in (base / "__init__.py", base.with_name(base.name + ".py")):
-            if path.is_file() and is_own(str(path), module, importer):
-                try:
-                    return read(path, module)
-                except (OSError, SyntaxError, ValueError):
-                    return None  # it is reported if it is checked itself
-    return None
+    return folder.name not in _SKIPPED or os.path.exists(folder / "__init__.py")

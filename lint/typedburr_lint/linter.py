@@ -9,7 +9,7 @@ from typing import NamedTuple
 from typedburr.analysis.check import check_module
 from typedburr.analysis.facts import Finding, Source
 from typedburr.analysis.project import Module, Project, installed_package
-from typedburr_lint import files
+from typedburr_lint import modules
 
 
 class Diagnostic(NamedTuple):
@@ -32,8 +32,8 @@ class Linter:
 
     def check(self, path: Path, rules: Collection[str]) -> list[Diagnostic]:
         try:
-            name, roots = files.locate(path)
-            source = files.read(Path(os.path.abspath(path)), name)
+            name, roots = modules.locate(path)
+            source = modules.read(Path(os.path.abspath(path)), name)
             module = self._project(source, roots).add(source)
         except OSError as error:
             return [Diagnostic(path, 1, 1, "unreadable-file", error.strerror or str(error))]
@@ -48,7 +48,7 @@ class Linter:
     def _project(self, source: Source, roots: tuple[Path, ...]) -> Project:
         package = installed_package(source)
         if (package, roots) not in self._projects:
-            resolver = partial(files.find, roots=roots, importer=package)
+            resolver = partial(modules.find, roots=roots, importer=package)
             self._projects[package, roots] = Project(resolver)
         return self._projects[package, roots]
 

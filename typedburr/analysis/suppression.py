@@ -6,6 +6,8 @@ import tokenize
 
 from typedburr.analysis.facts import Finding, Source
 
+UNUSED_IGNORE = "unused-ignore"
+
 _COMMENT = re.compile(r"#\s*typedburr:\s*ignore(?![\w-])(?:\s*\[([^\]]*)\])?")
 
 
