@@ -5,7 +5,8 @@ from pathlib import Path
 from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import InputError
 
-FORMATS = ("mermaid", "dot", "svg", "png", "pdf", "jpg")
+BINARY = ("png", "pdf", "jpg")
+FORMATS = ("mermaid", "dot", "svg", *BINARY)
 _ALIASES = {"mmd": "mermaid", "gv": "dot", "jpeg": "jpg"}
 
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from typedburr.graph.drawing.sketch import ALARM, Arrow, Box, Kind, Lines, Sketch
+from typedburr.graph.drawing.sketch import ALARM, DIRECTIONS, Arrow, Box, Kind, Lines, Sketch
 
-_DIRECTIONS = ("TB", "BT", "LR", "RL")
 _LINKS = {Kind.DEFAULT: "-->", Kind.CONDITIONAL: "-.->", Kind.ERROR: "-.->"}
 _NAMED = {'"': "quot", "&": "amp", "<": "lt", ">": "gt"}
 _NOT_IN_ID = re.compile(r"[^A-Za-z0-9_]|_(?![A-Za-z])")
@@ -19,11 +18,14 @@ _NOT_PLAIN = re.compile(
     """,
     re.VERBOSE,
 )
+# Mermaid looks for these after it has decoded entities: a line break, a formula, an icon, and
+# its own stand-ins for an entity. An invisible word joiner in the middle hides them.
+_SEQUENCE_MIDDLE = re.compile(r"(?<=\\)(?=n)|(?<=\$)(?=\$)|(?<=:)(?=fa-)|(?<=ﬂ)(?=°)|(?<=¶)(?=ß)")
 
 
 def as_mermaid(sketch: Sketch) -> str:
-    direction = sketch.style.graph_attr.get("rankdir")
-    head = f"flowchart {direction if direction in _DIRECTIONS else 'TD'}\n"
+    turned = sketch.style.graph_attr.get("rankdir")
+    head = f"flowchart {turned if turned in DIRECTIONS[1:] else 'TD'}\n"
     return head + "".join(f"    {statement}\n" for statement in _statements(sketch))
 
 
@@ -38,7 +40,7 @@ def _statements(sketch: Sketch) -> Iterator[str]:
 
 
 def _node(box: Box) -> str:
-    details = f"<br/><small>{_text(box.details)}</small>" if box.details else ""
+    details = f"<br/>{_text(box.details)}" if box.details else ""
     return f'{_id(box.name)}("<b>{_text(box.title)}</b>{details}")'
 
 
@@ -53,7 +55,11 @@ def _id(name: str) -> str:
 
 
 def _text(lines: Lines) -> str:
-    return "<br/>".join(_NOT_PLAIN.sub(_entity, line) for line in lines)
+    return "<br/>".join(map(_line, lines))
+
+
+def _line(line: str) -> str:
+    return _NOT_PLAIN.sub(_entity, _SEQUENCE_MIDDLE.sub("\N{WORD JOINER}", line))
 
 
 def _entity(found: re.Match[str]) -> str:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Lines = tuple[str, ...]
 Attributes = Mapping[str, object]
 
+DIRECTIONS = ("TB", "BT", "LR", "RL")
 FILL, BORDER, INK, MUTED, ALARM = "#eef3fc", "#5878b4", "#1b2433", "#566175", "#c4372f"
 _WIDTH = 60
 _MOST_LINES = 12
