@@ -15,7 +15,9 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from typedburr.errors import SerializationError
-from typedburr.state.copiers import assemble_model, attributes_of, is_model_type
+from typedburr.state.copiers import assemble_model, attributes_of, copier_for, is_model_type
+from typedburr.state.copying import contents
+from typedburr.state.frozen import ATOMS
 
 _FACTORIES = {cls.__name__: cls for cls in (list, dict, set, tuple, int, float, str, bool, Counter)}
 
@@ -25,6 +27,16 @@ class Codec(NamedTuple):
 
     split: Callable[[Any], Any]
     join: Callable[[Any], Any]
+    walks: Callable[[int], bool] = lambda index: True
+    """Whether ``join`` may hash or print the simpler value at an index, and not just hold it."""
+
+
+def _holder(split: Callable[[Any], Any], join: Callable[[Any], Any]) -> Codec:
+    return Codec(split, join, lambda index: False)
+
+
+def _mapping(cls: Callable[[dict[Any, Any]], Any]) -> Codec:
+    return Codec(_pairs, lambda flat: cls(_paired(flat)), lambda index: index % 2 == 0)
 
 
 def _pairs(mapping: Mapping[Any, Any]) -> list[Any]:
@@ -70,16 +82,17 @@ _CODECS: dict[type, Codec] = {
     float: Codec(repr, float),
     complex: Codec(repr, complex),
     **{cls: _binary(cls) for cls in (bytes, bytearray)},
-    dict: Codec(_pairs, _paired),
-    OrderedDict: Codec(_pairs, lambda flat: OrderedDict(_paired(flat))),
-    Counter: Codec(_pairs, lambda flat: Counter(_paired(flat))),
+    **{cls: _mapping(cls) for cls in (dict, OrderedDict, Counter)},
     defaultdict: Codec(
         _split_defaultdict,
         lambda data: defaultdict(data[0] and _FACTORIES[data[0]], _paired(data[1:])),
+        lambda index: index == 0 or index % 2 == 1,
     ),
-    deque: Codec(lambda queue: [queue.maxlen, *queue], lambda data: deque(data[1:], data[0])),
-    **{cls: Codec(list, cls) for cls in (tuple, set, frozenset)},
-    **{cls: Codec(str, cls) for cls in (Decimal, Fraction, UUID, type(pathlib.Path()))},
+    deque: _holder(lambda queue: [queue.maxlen, *queue], lambda data: deque(data[1:], data[0])),
+    tuple: _holder(list, tuple),
+    **{cls: Codec(list, cls) for cls in (set, frozenset)},
+    Fraction: Codec(str, lambda text: Fraction(*map(int, text.split("/")))),  # no exponents
+    **{cls: Codec(str, cls) for cls in (Decimal, UUID, type(pathlib.Path()))},
     **{cls: Codec(str, cls) for cls in (pathlib.PurePosixPath, pathlib.PureWindowsPath)},
     **{cls: _moment(cls) for cls in (dt.datetime, dt.time)},
     dt.date: Codec(dt.date.isoformat, dt.date.fromisoformat),
@@ -99,9 +112,10 @@ def named_codec(cls: type[Any]) -> tuple[str, Codec]:
     if codec is None:
         raise SerializationError(
             f"A {cls.__name__} cannot be serialized",
-            remedy="keep it in .bind() or inputs, or store plain data in its place",
+            remedy="keep it in .bind() or inputs, store plain data in its place, or give it a "
+            "codec with typedburr.serde.register()",
         )
-    name = _name(cls)
+    name = class_name(cls)
     if _imported_class(name) is not cls:
         raise SerializationError(
             f"The class {name} could not be found again by its name",
@@ -127,16 +141,33 @@ def _class_codec(cls: type[Any]) -> Codec | None:
     if issubclass(cls, Enum):
         return Codec(lambda member: member.value, cls)
     if is_model_type(cls):
-        return Codec(_split_model, lambda data: assemble_model(cls, *data))
+        return Codec(_split_model, lambda data: _join_model(cls, *data), lambda index: index == 1)
     if dataclasses.is_dataclass(cls) and not issubclass(cls, (list, dict, set, tuple)):
-        return Codec(attributes_of, lambda data: _join_dataclass(cls, data))
+        return _holder(attributes_of, lambda data: _join_dataclass(cls, data))
     if issubclass(cls, tuple) and hasattr(cls, "_make"):
-        return Codec(list, cls._make)
+        return _holder(list, cls._make)
     if cls.__module__ == "pydantic.types" and hasattr(cls, "get_secret_value"):
         return Codec(cls.get_secret_value, cls)
     if cls.__module__ == "pydantic.networks" and hasattr(cls, "unicode_string"):
         return Codec(str, cls)
     return None
+
+
+def holds_references(value: Any) -> bool:
+    """Whether a frozen value has a part that is held by reference, and could change unseen."""
+    kinds = set(map(type, contents(value, set())))
+    return not all(copier_for(cls) or _is_constant(cls) for cls in kinds - ATOMS)
+
+
+def _is_constant(cls: type) -> bool:
+    if cls in _CODECS:
+        return cls not in (bytearray, deque, frozenset)  # a frozenset's members are not looked at
+    # A bare object stands for a field that a model lacks.
+    return cls is object or issubclass(cls, Enum) or cls.__module__.startswith("pydantic.")
+
+
+def is_secret(cls: type) -> bool:
+    return hasattr(cls, "get_secret_value")
 
 
 def _split_model(model: Any) -> list[Any]:
@@ -145,17 +176,42 @@ def _split_model(model: Any) -> list[Any]:
     return [fields, given, model.__pydantic_private__, model.__pydantic_extra__]
 
 
+def _join_model(cls: type[Any], fields: Any, given: Any, private: Any, extra: Any) -> Any:
+    if type(fields) is not dict or not {type(private), type(extra)} <= {dict, type(None)}:
+        raise TypeError
+    if not all(type(name) is str for name in (*fields, *(private or ()), *(extra or ()))):
+        raise TypeError
+    if fields.keys() != cls.__pydantic_fields__.keys():  # the class has changed since
+        fields = _with_new_defaults(cls, fields)
+    return assemble_model(cls, fields, given, private, extra)
+
+
+def _with_new_defaults(model: type[Any], stored: dict[str, Any]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, field in model.__pydantic_fields__.items():
+        if name in stored:
+            fields[name] = stored[name]
+        elif not field.is_required():
+            fields[name] = field.get_default(call_default_factory=True, validated_data=fields)
+    return fields
+
+
 def _join_dataclass(cls: type[Any], attributes: dict[str, Any]) -> Any:
     instance = object.__new__(cls)
     for name, value in attributes.items():
+        if name.startswith("__"):
+            raise TypeError
         object.__setattr__(instance, name, value)
+    for field in dataclasses.fields(cls):  # one that the class has gained since
+        if field.name not in attributes and field.default_factory is not dataclasses.MISSING:
+            object.__setattr__(instance, field.name, field.default_factory())
     return instance
 
 
-def _name(cls: type) -> str:
+def class_name(cls: type) -> str:
     origin = getattr(cls, "__pydantic_generic_metadata__", {}).get("origin")
     if origin is not None:  # Box[int] is a class of its own, which no module need hold
-        return f"{_name(origin)}[{cls.__name__.partition('[')[2]}"
+        return f"{class_name(origin)}[{cls.__name__.partition('[')[2]}"
     return f"{cls.__module__}:{cls.__qualname__}"
 
 
@@ -169,5 +225,5 @@ def _imported_class(name: str) -> type[Any] | None:
         return None
     if parametrized:
         variants: list[type] = type.__subclasses__(found)
-        return next((cls for cls in variants if _name(cls) == name), None)
+        return next((cls for cls in variants if class_name(cls) == name), None)
     return found

@@ -1,0 +1,1 @@
+"""Saving applications step by step, and loading them to resume or fork."""

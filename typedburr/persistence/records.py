@@ -1,0 +1,74 @@
+"""What the store holds, as plain values."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal, NamedTuple
+
+from typedburr.errors import InputError
+from typedburr.state.core import Position
+
+Status = Literal["completed", "failed"]
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LONGEST_NAME = 1200  # two of them fit an entry of a PostgreSQL index
+to_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One entry of an application's history."""
+
+    sequence_id: int
+    """The step's number; -1 for a state that was saved before the first step."""
+    position: str
+    """The action."""
+    status: Status
+    revised: bool
+    """Whether it is no step, but a change made after that step, as by ``update_state``."""
+    created_at: str
+    """In ISO 8601, in UTC."""
+    revision: int
+    """Counts the application's records from 0."""
+
+
+class Details(NamedTuple):
+    """The rest of a record's row."""
+
+    position: str
+    status: Status
+    revised: bool
+    keys: int
+    """How many the state has, so that a lost one is noticed."""
+    state_position: Position
+
+    def stored(self, sequence_id: int) -> str:
+        usual = self.state_position == (self.position, sequence_id)
+        tail = () if usual else self.state_position
+        return to_json([self.position, self.status, int(self.revised), self.keys, *tail])
+
+
+def read_record(row: Any) -> tuple[Record, Details]:
+    sequence_id, revision, saved_at, stored = row
+    position, status, revised, keys, *tail = json.loads(stored)
+    prior, number = tail or (position, sequence_id)
+    well_formed = isinstance(prior, str | None) and isinstance(number, int | None)
+    if not (well_formed and isinstance(position, str) and status in ("completed", "failed")):
+        raise ValueError
+    created_at = (_EPOCH + timedelta(microseconds=saved_at)).isoformat(timespec="microseconds")
+    return (
+        Record(sequence_id, position, status, bool(revised), created_at, revision),
+        Details(position, status, bool(revised), keys, (prior, number)),
+    )
+
+
+def stored_name(name: object, what: str) -> str:
+    """An id or a key as ASCII text that any database holds, with ``None`` apart from any string."""
+    if not isinstance(name, str | int | None):
+        problem = f"The {what} is a {type(name).__name__}"
+        raise InputError(problem, key=what, remedy="pass a string")
+    text = to_json(name)
+    if len(text) > _LONGEST_NAME:
+        problem = f"The {what} takes more than {_LONGEST_NAME} characters as JSON"
+        raise InputError(problem, key=what, remedy="use a shorter one")
+    return text

@@ -1,0 +1,215 @@
+"""Adds one application's records to a store, for as long as nobody else does."""
+
+import os
+import time
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import astuple
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from typedburr.analysis.wording import quoted
+from typedburr.application.context import ParentPointer
+from typedburr.errors import ConflictError
+from typedburr.persistence import chains, sql
+from typedburr.persistence.chains import Change, Link
+from typedburr.persistence.database import Connection
+from typedburr.persistence.records import Details, Status, stored_name, to_json
+from typedburr.persistence.store import Head, Store, names
+from typedburr.state import AppendFields, DeleteField, ExtendFields, State
+from typedburr.state.codec import EXACT, Coding
+
+Also = Callable[[Connection, int, int], object]
+"""More work for a record's transaction. It gets the application's row number and the revision."""
+
+_NOTHING = Head("", 0, 0, -1, -1, {}, frozenset())
+
+
+class Entry(NamedTuple):
+    """A record that has been encoded, and is yet to be written."""
+
+    head: Head
+    """As it will be."""
+    details: str
+    changes: list[Change]
+    state: State[Any]
+
+
+class Writer:
+    """Goes on from ``head``, or without one starts a history. Use it from one thread at a time.
+
+    ``known`` are keys that the application has had: one that a state lacks was deleted.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        partition_key: str | None,
+        app_id: str,
+        *,
+        head: Head | None = None,
+        coding: Coding = EXACT,
+        forked_from: ParentPointer | None = None,
+        known: Iterable[str] = (),
+    ) -> None:
+        self._store = store
+        self._ids = partition_key, app_id
+        self._names = names(partition_key, app_id)
+        self._head = head or _NOTHING
+        self._coding = coding
+        self._forked_from = forked_from
+        self._known = frozenset(known)
+        self._saved: State[Any] | None = None
+        self.in_doubt: Entry | None = None
+        """An entry whose writing was broken off, and which the database may have or not."""
+
+    def write(
+        self,
+        sequence_id: int,
+        position: str,
+        status: Status,
+        state: State[Any],
+        previous: State[Any] | None = None,
+        *,
+        revised: bool = False,
+        also: Also | None = None,
+    ) -> None:
+        """Store a record. ``previous`` is the State that ``state.deltas`` were applied to."""
+        self.settle()
+        self.commit(self.encode(sequence_id, position, status, state, previous, revised), also)
+
+    def settle(self) -> None:
+        """Find out what became of the entry that is in doubt, if one is."""
+        if (entry := self.in_doubt) is not None:
+            found = self._store.transact(lambda c: self._store.lock(c, *self._ids), write=True)
+            if found is not None and found[1] == entry.head.stamp:
+                self._move_to(entry, found[0])
+            self.in_doubt = None
+
+    def encode(
+        self,
+        sequence_id: int,
+        position: str,
+        status: Status,
+        state: State[Any],
+        previous: State[Any] | None,
+        revised: bool,
+    ) -> Entry:
+        """The part of ``write`` that looks at the values, and does not wait for the database."""
+        head = self._head
+        if head is not _NOTHING and sequence_id < head.sequence_id + (not revised):
+            raise self.conflict(f"already has step {head.sequence_id}")
+        revision = head.revision + 1
+        links, changes = self._changed(state, previous, revision)
+        deleted = head.deleted
+        if gone := self._gone(state, previous):
+            changes += [chains.deletion(key, revision) for key in sorted(gone)]
+        if gone or deleted:
+            deleted = deleted.union(gone).difference(links)
+        stamp = int.from_bytes(os.urandom(8)) >> 1
+        details = Details(position, status, revised, len(links), state._position)
+        after = Head(head.store_id, head.app, stamp, revision, sequence_id, links, deleted)
+        return Entry(after, details.stored(sequence_id), changes, state)
+
+    def commit(self, entry: Entry, also: Also | None = None) -> None:
+        """The rest of ``write``."""
+        self.in_doubt = entry
+        app = self._store.transact(lambda c: self._insert(c, entry, also), write=True)
+        self._move_to(entry, app)
+        self.in_doubt = None
+
+    def conflict(self, fact: str) -> ConflictError:
+        partition_key, app_id = self._ids
+        where = "" if partition_key is None else f" of partition {quoted(str(partition_key))}"
+        return ConflictError(
+            f"The app {quoted(app_id)}{where} {fact}, so this record was not saved",
+            remedy="go on from its latest step by building with initialize_from(), or fork it "
+            "under a new app id with fork_from_app_id",
+        )
+
+    def _move_to(self, entry: Entry, app: int) -> None:
+        head = entry.head
+        self._head = head if head.app == app else head._replace(app=app)
+        self._saved, self._known = entry.state, frozenset()
+
+    def _changed(
+        self, state: State[Any], previous: State[Any] | None, revision: int
+    ) -> tuple[dict[str, Link], list[Change]]:
+        old, coding = self._head.links, self._coding
+        written, appended = self._touched(state, previous)
+        links, changes = {}, []
+        place = None
+        for key, value in state._values.items():
+            link, change = old.get(key), None
+            if link is None:
+                place = max((e.place for e in old.values()), default=-1) if place is None else place
+                place += 1
+                change, link = chains.start(key, value, place, revision, coding)
+            elif link.value is not value or key in written:
+                grew = key in appended and previous is not None and previous.get(key) is link.value
+                change, link = chains.advance(key, link, value, revision, coding, appended=grew)
+            links[key] = link
+            if change is not None:
+                changes.append(change)
+        return links, changes
+
+    def _touched(
+        self, state: State[Any], previous: State[Any] | None
+    ) -> tuple[Collection[str], Collection[str]]:
+        """The keys that may have been written since the last record, and those just added to."""
+        if previous is None or (self._saved is not None and previous is not self._saved):
+            return state._values, ()
+        replaced: set[str] = set()
+        grown: set[str] = set()
+        for kind, operands in () if state is previous else state._changes:
+            (grown if kind is AppendFields or kind is ExtendFields else replaced).update(operands)
+        return replaced | grown, grown - replaced
+
+    def _gone(self, state: State[Any], previous: State[Any] | None) -> set[str]:
+        keys = {*self._head.links, *self._known}
+        if self._saved is None and previous is not None:
+            keys.update(previous._values)
+        for kind, operands in state._changes:
+            if kind is DeleteField:
+                keys.update(operands)
+        return keys.difference(state._values, self._head.deleted)
+
+    def _insert(self, connection: Connection, entry: Entry, also: Also | None) -> int:
+        store, head, now = self._store, entry.head, time.time_ns() // 1000
+        app = self._claim(connection, head, now)
+        if app is None:
+            found = store.lock(connection, *self._ids)
+            if found is not None and found[1] == head.stamp:
+                return found[0]  # an earlier try did commit, and only its answer was lost
+            raise self.conflict(self._obstacle(exists=found is not None))
+        record = app, head.sequence_id, head.revision, now, entry.details
+        connection.execute(store.sql(sql.ADD_RECORD), record)
+        rows = [(app, _stored_key(change.key), *change[1:]) for change in entry.changes]
+        connection.executemany(store.sql(sql.ADD_CHANGE), rows)
+        if also is not None:
+            also(connection, app, head.revision)
+        return app
+
+    def _claim(self, connection: Connection, head: Head, now: int) -> int | None:
+        """Put our stamp on the application, unless another writer has since we last did."""
+        if self._head is _NOTHING:
+            parent = to_json(self._forked_from and astuple(self._forked_from))
+            row = *self._names, parent, head.stamp, now
+            added = connection.execute(self._store.sql(sql.ADD_APP), row).fetchall()
+            return added[0][0] if added else None
+        claim = head.stamp, now, head.app, self._head.stamp
+        claimed = connection.execute(self._store.sql(sql.CLAIM_APP), claim).rowcount
+        return head.app if claimed else None
+
+    def _obstacle(self, *, exists: bool) -> str:
+        if not exists:
+            return "has been deleted"
+        if self._head is _NOTHING:
+            return "has a history already, which this application did not resume"
+        if self._head.stamp is None:
+            return f"has steps after step {self._head.sequence_id}"
+        return "has been moved on by another writer"
+
+
+@lru_cache(maxsize=1024)
+def _stored_key(key: str) -> str:
+    return stored_name(key, "key")
