@@ -1,6 +1,5 @@
 """A value comes back equal and of the same type, or is refused by its key."""
 
-import datetime as dt
 import enum
 import json
 import sys
@@ -13,7 +12,6 @@ from typing import Any, Generic, TypeVar
 
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import BaseModel, Field, HttpUrl, RootModel, SecretStr, field_validator
 
 from state.kit import (
@@ -21,11 +19,11 @@ from state.kit import (
     Message,
     doubled,
     everything_said,
-    nested,
     picture,
     quick,
     through_json,
 )
+from state.values import any_value
 from typedburr import State
 from typedburr.errors import SerializationError
 
@@ -89,27 +87,8 @@ class Text(str):
     pass
 
 
-zones = st.none() | st.sampled_from([dt.UTC, dt.timezone(dt.timedelta(minutes=-90))])
-hashable = st.one_of(
-    st.none(),
-    st.booleans(),
-    st.integers(),
-    st.integers(min_value=2**60),
-    st.text(max_size=3),
-    st.sampled_from(["__kind__", "value", "part", "\ud800"]),
-    st.binary(max_size=3),
-    st.uuids(),
-    st.dates(),
-    st.timedeltas(),
-    st.datetimes(timezones=zones),
-    st.times(timezones=zones),
-    st.fractions(),
-    st.frozensets(st.integers(0, 3)),
-)
-
-
 @quick
-@given(nested(hashable | st.floats() | st.decimals() | st.complex_numbers(), keys=hashable))
+@given(any_value)
 def test_any_value_survives_json_exactly(value):
     assert picture(through_json(State({"k": value})).get_all()["k"]) == picture(value)
 

@@ -1,18 +1,20 @@
-"""A key's value as a chain of changes: one that sets it, and those that have added to it since."""
+"""A key's value as a chain of changes: one that sets it, and those that have altered it since."""
 
 import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from typedburr.errors import SerializationError
+from typedburr.persistence.patches import Patched, edits, same_items
 from typedburr.state.codec import Coding, naming
 from typedburr.state.codec_kinds import holds_references
 from typedburr.state.codec_registry import registry
-from typedburr.state.copying import added_items, freeze, same
+from typedburr.state.copying import freeze, same
 from typedburr.state.frozen import FrozenList
 
-SET, EXTEND, DELETE = "set", "extend", "delete"
+SET, EXTEND, PATCH, DELETE = "set", "extend", "patch", "delete"
+_SMALL = 512
+"""A value of fewer bytes is set anew, not patched."""
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
@@ -22,12 +24,13 @@ class Change(NamedTuple):
     key: str
     revision: int
     operation: str
+    """Under lenient coding never a patch, and only a list is extended."""
     place: int
     """Orders the state's keys."""
     checksum: int
     """Of the chain up to here."""
     data: bytes
-    """The value that is set, or the list of the items that are added, as the codec's JSON."""
+    """The value that is set, what it is extended by, or the edits, as the codec's JSON."""
 
     def operand(self, coding: Coding) -> Any:
         data = naming(self.key, "The data is not JSON", _from_bytes, self.data)
@@ -40,8 +43,13 @@ class Link(NamedTuple):
     value: Any
     place: int
     checksum: int
+    credit: int
+    """The chain's bytes, less twice those of its patches. At none, a new chain loads faster."""
     settled: bool = False
     """Whether the value is known to hold nothing that can have changed since it was stored."""
+
+
+Advance = tuple[Change | None, Link]
 
 
 def _from_bytes(data: bytes) -> Any:
@@ -52,10 +60,16 @@ def _to_bytes(key: str, value: Any, coding: Coding) -> bytes:
     return _to_json(coding.encode(key, value)).encode("utf-8", "surrogatepass")
 
 
-def start(key: str, value: Any, place: int, revision: int, coding: Coding) -> tuple[Change, Link]:
+def _worth(operation: str, data: bytes) -> int:
+    return -len(data) if operation == PATCH else len(data)
+
+
+def start(key: str, value: Any, place: int, revision: int, coding: Coding) -> Advance:
     data = _to_bytes(key, value, coding)
     checksum = crc32(data)
-    return Change(key, revision, SET, place, checksum, data), Link(value, place, checksum)
+    return Change(key, revision, SET, place, checksum, data), Link(
+        value, place, checksum, len(data)
+    )
 
 
 def deletion(key: str, revision: int) -> Change:
@@ -64,55 +78,74 @@ def deletion(key: str, revision: int) -> Change:
 
 def advance(
     key: str, link: Link, value: Any, revision: int, coding: Coding, *, appended: bool
-) -> tuple[Change | None, Link]:
+) -> Advance:
     """The change, if one is needed, after which the chain gives ``value``.
 
     ``appended`` vouches that ``value`` is the link's list with more items.
     """
-    old, settled = link.value, link.settled
-    added = None
+    old = link.value
+    operation, operand = SET, None
     if key in registry.fields:
         pass  # its codec takes the value whole
     elif appended and type(old) is type(value) is FrozenList:
-        added = value[len(old) :]
-    elif (added := _added(old, value)) is not None:
-        settled = settled or not holds_references(old)
-        added = added if settled else None
-    if added is None:
+        operation, operand = EXTEND, value[len(old) :]
+    else:
+        operation, operand = _difference(link, value, exact=not coding.lenient)
+        if operation != SET and not link.settled and holds_references(old):
+            operation = SET
+        link = link._replace(settled=True)
+    if operation == SET:
         return start(key, value, link.place, revision, coding)
-    if not added:
-        return None, Link(value, link.place, link.checksum, settled)
-    data = _to_bytes(key, added, coding)
-    if not data.startswith(b"[") and coding.lenient:  # a placeholder for all the items
-        data = b"[%s]" % b",".join(_to_bytes(key, item, coding) for item in added)
+    if not operand:
+        return None, link._replace(value=value)
+    data = _to_bytes(key, operand, coding)
+    if coding.lenient and data.startswith(b'{"__kind__":"placeholder"'):  # one for all the items
+        data = b"[%s]" % b",".join(_to_bytes(key, item, coding) for item in operand)
+    if (credit := link.credit + _worth(operation, data)) <= 0:
+        return start(key, value, link.place, revision, coding)
     checksum = crc32(data, link.checksum)
-    settled = settled and not holds_references(added)
-    change = Change(key, revision, EXTEND, link.place, checksum, data)
-    return change, Link(value, link.place, checksum, settled)
+    settled = link.settled and not holds_references(operand)
+    change = Change(key, revision, operation, link.place, checksum, data)
+    return change, Link(value, link.place, checksum, credit, settled)
 
 
-def _added(old: Any, new: Any) -> list[Any] | None:
-    """The items that a list has gained; none for an unchanged value; ``None`` if it is another."""
+def _difference(link: Link, new: Any, *, exact: bool) -> tuple[str, Any]:
+    """The operation and its operand, which is empty if nothing has changed."""
+    old = link.value
     if type(old) is type(new) is FrozenList:
-        added = added_items(old, new)
-        if added is None and len(new) >= len(old) and all(map(same, old, new)):
-            return new[len(old) :]
-        return added
-    return [] if same(old, new) else None
+        if same_items(old, new):
+            return EXTEND, new[len(old) :]
+    elif same(old, new):
+        return EXTEND, None
+    if exact and type(old) is type(new) is str:
+        return (
+            (EXTEND, new[len(old) :]) if len(old) > _SMALL and new.startswith(old) else (SET, None)
+        )
+    found = edits(old, new) if exact and link.credit > _SMALL else None
+    return (SET if found is None else PATCH), found
 
 
 def follow(chain: Sequence[Change], coding: Coding) -> Link:
     """Where a chain that starts by setting a value ends. ``ValueError`` if it is not intact."""
-    first, checksum = chain[0], 0
+    first, checksum, credit = chain[0], 0, 0
     for change in chain:
         checksum = crc32(change.data, checksum)
-        if checksum != change.checksum or change.operation != (SET if change is first else EXTEND):
+        credit += _worth(change.operation, change.data)
+        if checksum != change.checksum:
             raise ValueError
-    value = first.operand(coding)
-    if len(chain) > 1:
-        lists = [value, *(change.operand(coding) for change in chain[1:])]
-        if not all(type(items) is list for items in lists):
-            raise SerializationError("Items were added to a value that is no list", key=first.key)
-        value = [item for items in lists for item in items]
-    frozen = naming(first.key, "The data is malformed", freeze, value)
-    return Link(frozen, first.place, checksum)
+    operands = [change.operand(coding) for change in chain]
+    value = naming(first.key, "The data is malformed", _rebuild, chain, operands)
+    return Link(value, first.place, checksum, credit)
+
+
+def _rebuild(chain: Sequence[Change], operands: list[Any]) -> Any:
+    if type(operands[0]) is str:
+        return "".join(operands)
+    patched = Patched(operands[0])
+    for change, operand in zip(chain[1:], operands[1:], strict=True):
+        if change.operation == EXTEND:
+            patched.extend(operand)
+        else:
+            for edit in operand:
+                patched.edit(*edit)
+    return freeze(patched.value)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from typedburr.errors import InputError
 from typedburr.state.core import Position
@@ -48,13 +48,17 @@ class Details(NamedTuple):
         return to_json([self.position, self.status, int(self.revised), self.keys, *tail])
 
 
+def is_position(prior: object, number: object) -> bool:
+    return isinstance(prior, str | None) and isinstance(number, int | None)
+
+
 def read_record(row: Any) -> tuple[Record, Details]:
     sequence_id, revision, saved_at, stored = row
     position, status, revised, keys, *tail = json.loads(stored)
     prior, number = tail or (position, sequence_id)
-    well_formed = isinstance(prior, str | None) and isinstance(number, int | None)
-    if not (well_formed and isinstance(position, str) and status in ("completed", "failed")):
+    if not (is_position(prior, number) and isinstance(position, str) and isinstance(status, str)):
         raise ValueError
+    status = cast(Status, status)  # a direct save may give any
     created_at = (_EPOCH + timedelta(microseconds=saved_at)).isoformat(timespec="microseconds")
     return (
         Record(sequence_id, position, status, bool(revised), created_at, revision),

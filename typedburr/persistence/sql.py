@@ -69,6 +69,10 @@ READ_CHAINS = (
 )
 PRUNE_CHANGES = "DELETE FROM {changes} WHERE app = ? AND key = ? AND revision < ?"
 
+TAKE_BACK = (
+    "DELETE FROM {changes} WHERE app = ? AND revision > ?",
+    "DELETE FROM {records} WHERE app = ? AND revision > ?",
+)
 DELETE_APP = (
     "DELETE FROM {changes} WHERE app = ?",
     "DELETE FROM {records} WHERE app = ?",

@@ -40,6 +40,7 @@ class SQLiteDatabase(Database):
         connection: sqlite3.Connection | None = None,
     ) -> None:
         self._options: dict[str, Any] = dict(connect_kwargs or {})
+        self._options.update(check_same_thread=False, isolation_level=None)
         path = os.fspath(path)
         self._in_memory = path in (MEMORY, "") or path.startswith("file::memory:")
         self._in_memory |= bool(self._options.get("uri")) and "mode=memory" in path
@@ -97,8 +98,7 @@ class SQLiteDatabase(Database):
     def _connect(self) -> sqlite3.Connection:
         if self._is_path:
             self._prepare_file()
-        options = self._options | {"check_same_thread": False, "isolation_level": None}
-        connection: sqlite3.Connection = sqlite3.connect(self.name, **options)
+        connection: sqlite3.Connection = sqlite3.connect(self.name, **self._options)
         self._closer = weakref.finalize(self, connection.close)
         try:
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")

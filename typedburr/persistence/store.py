@@ -154,8 +154,7 @@ class Store:
 
         def remove(connection: Connection) -> bool:
             if (app := self.lock(connection, partition_key, app_id)) is not None:
-                for template in sql.DELETE_APP:
-                    connection.execute(self.sql(template), (app[0],))
+                self.remove(connection, app[0])
             return app is not None
 
         return self.transact(remove, write=True)
@@ -186,6 +185,10 @@ class Store:
         """An application's row number and stamp, once any write that is under way has ended."""
         rows = connection.execute(self.sql(sql.LOCK_APP), names(partition_key, app_id)).fetchall()
         return (rows[0][0], rows[0][1]) if rows else None
+
+    def remove(self, connection: Connection, app: int) -> None:
+        for template in sql.DELETE_APP:
+            connection.execute(self.sql(template), (app,))
 
     def _select(self, template: str, *parameters: Any) -> list[Any]:
         statement = self.sql(template)

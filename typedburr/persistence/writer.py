@@ -3,18 +3,20 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import astuple
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from typedburr.analysis.wording import quoted
 from typedburr.application.context import ParentPointer
-from typedburr.errors import ConflictError
+from typedburr.application.saving import BEFORE_THE_FIRST
+from typedburr.errors import ConflictError, InputError, StorageError
 from typedburr.persistence import chains, sql
 from typedburr.persistence.chains import Change, Link
 from typedburr.persistence.database import Connection
-from typedburr.persistence.records import Details, Status, stored_name, to_json
-from typedburr.persistence.store import Head, Store, names
+from typedburr.persistence.records import Details, Status, is_position, stored_name, to_json
+from typedburr.persistence.store import Head, Store, checked_number, names
 from typedburr.state import AppendFields, DeleteField, ExtendFields, State
 from typedburr.state.codec import EXACT, Coding
 
@@ -27,6 +29,8 @@ _NOTHING = Head("", 0, 0, -1, -1, {}, frozenset())
 class Entry(NamedTuple):
     """A record that has been encoded, and is yet to be written."""
 
+    base: Head
+    """What it follows."""
     head: Head
     """As it will be."""
     details: str
@@ -59,8 +63,8 @@ class Writer:
         self._forked_from = forked_from
         self._known = frozenset(known)
         self._saved: State[Any] | None = None
-        self.in_doubt: Entry | None = None
-        """An entry whose writing was broken off, and which the database may have or not."""
+        self._doubts: list[tuple[int | None, Head]] = []
+        """The stamps of entries that were sent and not accepted, each with what it followed."""
 
     def write(
         self,
@@ -74,16 +78,14 @@ class Writer:
         also: Also | None = None,
     ) -> None:
         """Store a record. ``previous`` is the State that ``state.deltas`` were applied to."""
-        self.settle()
-        self.commit(self.encode(sequence_id, position, status, state, previous, revised), also)
-
-    def settle(self) -> None:
-        """Find out what became of the entry that is in doubt, if one is."""
-        if (entry := self.in_doubt) is not None:
-            found = self._store.transact(lambda c: self._store.lock(c, *self._ids), write=True)
-            if found is not None and found[1] == entry.head.stamp:
-                self._move_to(entry, found[0])
-            self.in_doubt = None
+        entry = self.encode(sequence_id, position, status, state, previous, revised)
+        self.doubt(entry)
+        try:
+            self.accept(entry, self.send(entry, also))
+        except (KeyboardInterrupt, SystemExit):
+            with suppress(StorageError):
+                self.withdraw()
+            raise
 
     def encode(
         self,
@@ -95,9 +97,10 @@ class Writer:
         revised: bool,
     ) -> Entry:
         """The part of ``write`` that looks at the values, and does not wait for the database."""
+        _check_record(self._ids[1], sequence_id, position, status, state)
         head = self._head
         if head is not _NOTHING and sequence_id < head.sequence_id + (not revised):
-            raise self.conflict(f"already has step {head.sequence_id}")
+            raise self._conflict(f"already has step {head.sequence_id}")
         revision = head.revision + 1
         links, changes = self._changed(state, previous, revision)
         deleted = head.deleted
@@ -108,16 +111,26 @@ class Writer:
         stamp = int.from_bytes(os.urandom(8)) >> 1
         details = Details(position, status, revised, len(links), state._position)
         after = Head(head.store_id, head.app, stamp, revision, sequence_id, links, deleted)
-        return Entry(after, details.stored(sequence_id), changes, state)
+        return Entry(head, after, details.stored(sequence_id), changes, state)
 
-    def commit(self, entry: Entry, also: Also | None = None) -> None:
-        """The rest of ``write``."""
-        self.in_doubt = entry
-        app = self._store.transact(lambda c: self._insert(c, entry, also), write=True)
-        self._move_to(entry, app)
-        self.in_doubt = None
+    def doubt(self, entry: Entry) -> None:
+        """Unless it is accepted, ``entry`` is taken out again, should it reach the store."""
+        self._doubts = [*self._doubts, (entry.head.stamp, entry.base)]
 
-    def conflict(self, fact: str) -> ConflictError:
+    def send(self, entry: Entry, also: Also | None = None) -> int:
+        """The part of ``write`` that waits. Returns the application's row number."""
+        return self._store.transact(lambda c: self._insert(c, entry, also), write=True)
+
+    def accept(self, entry: Entry, app: int) -> None:
+        head = entry.head
+        self._head = head if head.app == app else head._replace(app=app)
+        self._saved, self._known, self._doubts = entry.state, frozenset(), []
+
+    def withdraw(self) -> None:
+        """Take out an entry that is in doubt now, rather than with the next one."""
+        self._store.transact(self._take_back, write=True)
+
+    def _conflict(self, fact: str) -> ConflictError:
         partition_key, app_id = self._ids
         where = "" if partition_key is None else f" of partition {quoted(str(partition_key))}"
         return ConflictError(
@@ -125,11 +138,6 @@ class Writer:
             remedy="go on from its latest step by building with initialize_from(), or fork it "
             "under a new app id with fork_from_app_id",
         )
-
-    def _move_to(self, entry: Entry, app: int) -> None:
-        head = entry.head
-        self._head = head if head.app == app else head._replace(app=app)
-        self._saved, self._known = entry.state, frozenset()
 
     def _changed(
         self, state: State[Any], previous: State[Any] | None, revision: int
@@ -175,12 +183,13 @@ class Writer:
 
     def _insert(self, connection: Connection, entry: Entry, also: Also | None) -> int:
         store, head, now = self._store, entry.head, time.time_ns() // 1000
-        app = self._claim(connection, head, now)
-        if app is None:
+        if (app := self._claim(connection, entry, now)) is None:
             found = store.lock(connection, *self._ids)
             if found is not None and found[1] == head.stamp:
                 return found[0]  # an earlier try did commit, and only its answer was lost
-            raise self.conflict(self._obstacle(exists=found is not None))
+            self._take_back(connection)
+            if (app := self._claim(connection, entry, now)) is None:
+                raise self._conflict(_obstacle(entry.base, exists=found is not None))
         record = app, head.sequence_id, head.revision, now, entry.details
         connection.execute(store.sql(sql.ADD_RECORD), record)
         rows = [(app, _stored_key(change.key), *change[1:]) for change in entry.changes]
@@ -189,25 +198,61 @@ class Writer:
             also(connection, app, head.revision)
         return app
 
-    def _claim(self, connection: Connection, head: Head, now: int) -> int | None:
-        """Put our stamp on the application, unless another writer has since we last did."""
-        if self._head is _NOTHING:
+    def _claim(self, connection: Connection, entry: Entry, now: int) -> int | None:
+        """Put our stamp on the application, unless another has been put there since our last."""
+        base, stamp = entry.base, entry.head.stamp
+        if base is _NOTHING:
             parent = to_json(self._forked_from and astuple(self._forked_from))
-            row = *self._names, parent, head.stamp, now
+            row = *self._names, parent, stamp, now
             added = connection.execute(self._store.sql(sql.ADD_APP), row).fetchall()
             return added[0][0] if added else None
-        claim = head.stamp, now, head.app, self._head.stamp
+        claim = stamp, now, base.app, base.stamp
         claimed = connection.execute(self._store.sql(sql.CLAIM_APP), claim).rowcount
-        return head.app if claimed else None
+        return base.app if claimed else None
 
-    def _obstacle(self, *, exists: bool) -> str:
-        if not exists:
-            return "has been deleted"
-        if self._head is _NOTHING:
-            return "has a history already, which this application did not resume"
-        if self._head.stamp is None:
-            return f"has steps after step {self._head.sequence_id}"
-        return "has been moved on by another writer"
+    def _take_back(self, connection: Connection) -> None:
+        """Undo the latest record, if it is one of ours that the application never moved on to."""
+        store = self._store
+        app, stamp = store.lock(connection, *self._ids) or (0, 0)
+        base = dict(self._doubts).get(stamp)
+        if base is _NOTHING:
+            store.remove(connection, app)
+        elif base is not None:
+            kept = app, base.sequence_id, base.sequence_id
+            if connection.execute(store.sql(sql.FIND_RECORD), kept).fetchone():  # or else pruned
+                for template in sql.TAKE_BACK:
+                    connection.execute(store.sql(template), (app, base.revision))
+                restored = base.stamp, time.time_ns() // 1000, app, stamp
+                connection.execute(store.sql(sql.CLAIM_APP), restored)
+
+
+def _obstacle(base: Head, *, exists: bool) -> str:
+    if not exists:
+        return "has been deleted"
+    if base is _NOTHING:
+        return "has a history already, which this application did not resume"
+    if base.stamp is None:
+        return f"has steps after step {base.sequence_id}"
+    return "has been moved on by another writer"
+
+
+def _check_record(
+    app_id: object, sequence_id: object, position: object, status: object, state: object
+) -> None:
+    """What ``load`` would take for damage must not get in."""
+    if checked_number(sequence_id) < BEFORE_THE_FIRST:
+        raise InputError("sequence_id is negative", key="sequence_id", remedy="count from 0")
+    given = {"app_id": app_id, "position": position, "status": status}
+    for name, value in given.items():
+        if not isinstance(value, str):
+            raise InputError(
+                f"{name} is a {type(value).__name__}", key=name, remedy="pass a string"
+            )
+    if not isinstance(state, State):
+        raise InputError(f"state is a {type(state).__name__}", key="state", remedy="pass a State")
+    if not is_position(*state._position):
+        remedy = "give __PRIOR_STEP an action's name, and __SEQUENCE_ID an int"
+        raise InputError("The state's position is malformed", key="state", remedy=remedy)
 
 
 @lru_cache(maxsize=1024)

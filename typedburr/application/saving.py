@@ -1,0 +1,132 @@
+"""The adapter that hands each step, and each ``update_state``, to a persister."""
+
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from inspect import iscoroutinefunction
+from typing import Any, NamedTuple
+
+from typedburr.actions import Action
+from typedburr.application.context import ParentPointer
+from typedburr.state import State
+
+BEFORE_THE_FIRST = -1
+"""The number of a record that is saved before any step."""
+AT_THE_ENTRYPOINT = "__ENTRYPOINT"
+"""The position of a record after which the entrypoint runs."""
+
+
+class Checkpoint(dict[str, Any]):
+    """A loaded record that knows more than a plain one, as those of the built-in stores do."""
+
+    location: object
+    """Which store and application it is of."""
+    head: object
+    """What that store needs in order to go on from it."""
+    deleted: frozenset[str]
+    """The keys that the application had, and deleted."""
+    forked_from: ParentPointer | None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+@dataclass
+class Lineage:
+    """How one ``Application`` object joins on to what is stored."""
+
+    stored_up_to: int | None
+    """The step that a stored history of its id has to end with; ``None`` if there may be none."""
+    origin: Checkpoint | None
+    forked_from: ParentPointer | None
+    known_keys: frozenset[str]
+    """The keys that it starts with, and those that were deleted before."""
+    writers: dict[Any, Any] = field(default_factory=dict)
+    """Where the built-in persisters keep their place."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy of the application is another writer."""
+        return Lineage, (self.stored_up_to, None, self.forked_from, self.known_keys)
+
+
+class Save(NamedTuple):
+    lineage: Lineage
+    previous: State[Any]
+    revised: bool
+
+
+saving: ContextVar[Save | None] = ContextVar("typedburr_save", default=None)
+"""Travels beside ``save``'s arguments, so that a subclass or a wrapper need not pass it on."""
+
+
+def circumstances() -> tuple[State[Any] | None, bool]:
+    """The State before the one that is being saved, and whether no step lies between them."""
+    save = saving.get()
+    return (None, False) if save is None else (save.previous, save.revised)
+
+
+class _Saving:
+    def __init__(self, persister: Any, lineage: Lineage) -> None:
+        self._persister = persister
+        self._lineage = lineage
+
+    @contextmanager
+    def _record(
+        self,
+        *,
+        app_id: str,
+        partition_key: str | None,
+        sequence_id: int | None,
+        state: State[Any],
+        previous_state: State[Any],
+        action: Action | None = None,
+        exception: BaseException | None = None,
+        **_: Any,
+    ) -> Iterator[tuple[Any, ...]]:
+        """Gives the arguments of ``save``, for the body to call it with."""
+        position = (state._position[0] or AT_THE_ENTRYPOINT) if action is None else action.name
+        number = BEFORE_THE_FIRST if sequence_id is None else sequence_id
+        status = "completed" if exception is None else "failed"
+        outer = saving.set(Save(self._lineage, previous_state, revised=action is None))
+        try:
+            yield partition_key, app_id, number, position, state, status
+        finally:
+            saving.reset(outer)
+        self._lineage.stored_up_to = number
+
+
+class SavingHook(_Saving):
+    def post_run_step(self, **arguments: Any) -> None:
+        with self._record(**arguments) as record:
+            self._persister.save(*record)
+
+    post_update_state = post_run_step
+
+
+class AsyncSavingHook(_Saving):
+    async def post_run_step(self, **arguments: Any) -> None:
+        with self._record(**arguments) as record:
+            await self._persister.save(*record)
+
+    post_update_state = post_run_step
+
+
+def is_async(persister: object, method: str) -> bool:
+    declared = getattr(persister, "is_async", None)
+    return iscoroutinefunction(getattr(persister, method, None)) or bool(declared and declared())
+
+
+def saver_for(persister: Any, lineage: Lineage) -> object:
+    """The adapter that saves to ``persister``, which may be an adapter itself."""
+    if not hasattr(persister, "save") or hasattr(persister, "post_run_step"):
+        return persister
+    return (AsyncSavingHook if is_async(persister, "save") else SavingHook)(persister, lineage)
+
+
+def made_ready(persister: Any) -> Generator[Any, Any, None]:
+    """Initialize a persister that says it needs it. Yields each call's outcome, to be awaited."""
+    if hasattr(persister, "is_initialized"):
+        with suppress(NotImplementedError):
+            if not (yield persister.is_initialized()):
+                yield persister.initialize()
