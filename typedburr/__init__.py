@@ -3,14 +3,25 @@
 from typedburr.actions import (
     Action,
     ActionFunction,
+    AsyncStreamingAction,
     Function,
     Input,
     Reducer,
     Result,
+    Retry,
     SingleStepAction,
+    SingleStepStreamingAction,
+    StreamingAction,
     action,
+    streaming_action,
 )
-from typedburr.application import Application, ApplicationBuilder, ApplicationContext
+from typedburr.application import (
+    Application,
+    ApplicationBuilder,
+    ApplicationContext,
+    AsyncStreamingResultContainer,
+    StreamingResultContainer,
+)
 from typedburr.graph import (
     ApplicationGraph,
     Condition,
@@ -19,6 +30,7 @@ from typedburr.graph import (
     default,
     expr,
     lmda,
+    on_error,
     when,
 )
 from typedburr.state import State
@@ -34,6 +46,8 @@ __all__ = [
     "ApplicationBuilder",
     "ApplicationContext",
     "ApplicationGraph",
+    "AsyncStreamingAction",
+    "AsyncStreamingResultContainer",
     "Condition",
     "Function",
     "Graph",
@@ -42,12 +56,18 @@ __all__ = [
     "PydanticTypingSystem",
     "Reducer",
     "Result",
+    "Retry",
     "SingleStepAction",
+    "SingleStepStreamingAction",
     "State",
+    "StreamingAction",
+    "StreamingResultContainer",
     "TypingSystem",
     "action",
     "default",
     "expr",
     "lmda",
+    "on_error",
+    "streaming_action",
     "when",
 ]

@@ -9,6 +9,7 @@ from types import MethodType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, overload
 
 from typedburr.actions.parameters import Parameters
+from typedburr.actions.recovery import Retry, checked_timeout
 from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError
 from typedburr.state import State
@@ -78,7 +79,7 @@ class Function(_Declarations, ABC):
         return set(parameters.required), set(parameters.optional)
 
     def is_async(self) -> bool:
-        return inspect.iscoroutinefunction(self._entry())
+        return is_async_function(self._entry())
 
     def _entry(self) -> Callable[..., Any]:
         """What a step calls with the state and the inputs."""
@@ -101,6 +102,10 @@ class Function(_Declarations, ABC):
         return self._signature().declared(required, optional)
 
 
+def is_async_function(function: object) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+
+
 @lru_cache(maxsize=4096)
 def _method_parameters(method: Callable[..., Any]) -> Parameters:
     return Parameters.of(MethodType(method, object()))
@@ -117,6 +122,7 @@ class Action(Function, Reducer):
     """An action in two parts, ``run`` and ``update``. Both are held to ``reads`` and ``writes``."""
 
     _name = ""
+    _timeout: float | None = None
     _may_return_state: ClassVar[bool] = False
     """Whether a State alone is all that ``_entry`` has to return."""
 
@@ -135,6 +141,17 @@ class Action(Function, Reducer):
     def single_step(self) -> bool:
         return isinstance(self, SingleStepAction)
 
+    @property
+    def streaming(self) -> bool:
+        return False
+
+    def with_timeout(self, seconds: float | None) -> Self:
+        """A copy of this async action that raises ``TimeoutError`` if an attempt takes longer."""
+        timed = self.with_name(self.name)
+        label = getattr(self, "label", self.name or type(self).__name__)
+        object.__setattr__(timed, "_timeout", checked_timeout(seconds, label, self.is_async()))
+        return timed
+
     def __repr__(self) -> str:
         reads, writes = (", ".join(getattr(self, role, ())) or "{}" for role in ("reads", "writes"))
         return f"{self.name or type(self).__name__}: {reads} -> {writes}"
@@ -142,6 +159,10 @@ class Action(Function, Reducer):
     def _declaration(self) -> tuple[Keys, Keys, Keys]:
         """The reads, the writes and the tags."""
         return self._declared("reads"), self._declared("writes"), self._declared("tags")
+
+    def _retry(self) -> Retry | None:
+        retry = getattr(self, "retry", None)  # a class may have its own use for the name
+        return retry if isinstance(retry, Retry) else None
 
     def _declared(self, role: str) -> Keys:
         # A property's own AttributeError is the user's to see.
@@ -169,6 +190,8 @@ class Action(Function, Reducer):
         if inspect.iscoroutine(value):
             value.close()
             remedy = "use astep(), aiterate() or arun(); only the action or its run() may be async"
+        elif inspect.isgenerator(value) or inspect.isasyncgen(value):
+            remedy = "an action that yields is a @streaming_action, or a StreamingAction"
         what = "None" if value is None else f"a {type(value).__name__}"
         problem = f"Action {quoted(self.name)} returned {what} {where}"
         return ActionError(problem, action=self.name, remedy=remedy)

@@ -1,12 +1,24 @@
-"""``@action`` and ``@action.pydantic``."""
+"""``@action``, ``@streaming_action`` and their ``.pydantic`` forms."""
 
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import AsyncIterable, Awaitable, Callable, Collection, Iterable, Mapping
 from functools import partial, update_wrapper
 from types import MethodType
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    ParamSpec,
+    Protocol,
+    Self,
+    TypeVar,
+    overload,
+)
 
 from typedburr.actions.base import Action
 from typedburr.actions.functions import FunctionAction, ModelAction, published_as
+from typedburr.actions.recovery import Retry
+from typedburr.actions.streaming import FunctionStream, ModelStream
 from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError
 from typedburr.state import State
@@ -15,6 +27,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     ModelOutcome = BaseModel | tuple[Mapping[str, Any], BaseModel]
+    Ending = State[Any] | BaseModel
 
 P = ParamSpec("P")
 Rest = ParamSpec("Rest")
@@ -22,6 +35,18 @@ R_co = TypeVar("R_co", covariant=True)
 StateOutcome = State[Any] | tuple[Mapping[str, Any], State[Any]]
 StateOutcomeT = TypeVar("StateOutcomeT", bound=StateOutcome | Awaitable[StateOutcome])
 ModelOutcomeT = TypeVar("ModelOutcomeT", bound="ModelOutcome | Awaitable[ModelOutcome]")
+ItemT = TypeVar("ItemT")
+Stream = Iterable[ItemT] | AsyncIterable[ItemT]
+StreamT = TypeVar("StreamT", bound=Stream[Any])
+
+
+class Yields(Protocol[R_co]):
+    """A function under ``@streaming_action``, by the type of its items."""
+
+    def _item(self) -> R_co: ...
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
 
 if TYPE_CHECKING:
     _Callable = object
@@ -39,6 +64,17 @@ class ActionFunction(_Callable, Generic[P, R_co]):
     if TYPE_CHECKING:
 
         def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R_co: ...
+
+        # What makes it a `Yields`. The first form that fits its annotation gives the item type.
+        @overload
+        def _item(
+            self: "ActionFunction[..., Stream[tuple[ItemT, None] | tuple[Any, Ending]]]",
+        ) -> ItemT: ...
+        @overload
+        def _item(self: "ActionFunction[..., Stream[tuple[ItemT, Ending | None]]]") -> ItemT: ...
+        @overload
+        def _item(self: "ActionFunction[..., Stream[ItemT | tuple[Any, Ending]]]") -> ItemT: ...
+        def _item(self) -> Any: ...
 
     def bind(self, /, **params: Any) -> "ActionFunction[..., R_co]":
         """The same action with ``params`` fixed, so that they are no longer inputs."""
@@ -77,13 +113,19 @@ class action:  # noqa: N801
     """Make an action of a function that returns a State, or ``(result, State)``.
 
     The function sees only the keys in ``reads`` and may change only those in ``writes``.
-    Its other parameters are inputs.
+    Its other parameters are inputs. ``timeout`` is in seconds, for each attempt of an async one.
     """
 
     def __init__(
-        self, reads: Collection[str], writes: Collection[str], tags: Collection[str] | None = None
+        self,
+        reads: Collection[str],
+        writes: Collection[str],
+        tags: Collection[str] | None = None,
+        *,
+        retry: Retry | None = None,
+        timeout: float | None = None,
     ) -> None:
-        self._declaration = reads, writes, tags
+        self._declaration = reads, writes, tags, retry, timeout
 
     def __call__(self, fn: Callable[P, StateOutcomeT]) -> ActionFunction[P, StateOutcomeT]:
         return _wrap(FunctionAction(fn, *self._declaration))
@@ -95,6 +137,9 @@ class action:  # noqa: N801
         state_input_type: "type[BaseModel] | None" = None,
         state_output_type: "type[BaseModel] | None" = None,
         tags: Collection[str] | None = None,
+        *,
+        retry: Retry | None = None,
+        timeout: float | None = None,
     ) -> Callable[[Callable[P, ModelOutcomeT]], ActionFunction[P, ModelOutcomeT]]:
         """Make an action of a function that takes the state as a model, and returns a model.
 
@@ -103,7 +148,52 @@ class action:  # noqa: N801
         """
 
         def decorate(fn: Callable[P, ModelOutcomeT]) -> ActionFunction[P, ModelOutcomeT]:
-            declared = ModelAction(fn, reads, writes, tags)
+            declared = ModelAction(fn, reads, writes, tags, retry, timeout)
+            declared.declared_model = state_input_type or state_output_type
+            return _wrap(declared)
+
+        return decorate
+
+
+class streaming_action:  # noqa: N801
+    """``@action`` for a generator, which yields its items and then ``(result, State)``.
+
+    An item is yielded as it is, or as ``(item, None)``.
+    """
+
+    def __init__(
+        self,
+        reads: Collection[str],
+        writes: Collection[str],
+        tags: Collection[str] | None = None,
+        *,
+        retry: Retry | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        self._declaration = reads, writes, tags, retry, timeout
+
+    def __call__(self, fn: Callable[P, StreamT]) -> ActionFunction[P, StreamT]:
+        return _wrap(FunctionStream(fn, *self._declaration))
+
+    @staticmethod
+    def pydantic(
+        reads: Collection[str],
+        writes: Collection[str],
+        state_input_type: "type[BaseModel] | None" = None,
+        state_output_type: "type[BaseModel] | None" = None,
+        stream_type: object = None,
+        tags: Collection[str] | None = None,
+        *,
+        retry: Retry | None = None,
+        timeout: float | None = None,
+    ) -> Callable[[Callable[P, StreamT]], ActionFunction[P, StreamT]]:
+        """``@action.pydantic`` for a generator, which ends with ``(result, model)``.
+
+        Items are handed on as they are, so ``stream_type`` only documents them.
+        """
+
+        def decorate(fn: Callable[P, StreamT]) -> ActionFunction[P, StreamT]:
+            declared = ModelStream(fn, reads, writes, tags, retry, timeout)
             declared.declared_model = state_input_type or state_output_type
             return _wrap(declared)
 

@@ -8,8 +8,15 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self, get_type_hints
 
-from typedburr.actions.base import Keys, ResultDict, SingleStepAction, checked_keys
+from typedburr.actions.base import (
+    Keys,
+    ResultDict,
+    SingleStepAction,
+    checked_keys,
+    is_async_function,
+)
 from typedburr.actions.parameters import Parameters
+from typedburr.actions.recovery import Retry, checked_retry, checked_timeout
 from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError
 from typedburr.state import State
@@ -28,6 +35,8 @@ class FunctionAction(SingleStepAction):
         reads: Iterable[str],
         writes: Iterable[str],
         tags: Iterable[str] | None,
+        retry: Retry | None = None,
+        timeout: float | None = None,
     ) -> None:
         self.fn = fn
         """The function as it was written."""
@@ -42,6 +51,8 @@ class FunctionAction(SingleStepAction):
         self._unbound = self._accepted = Parameters.of(fn)
         self._call = fn
         self._is_async = _is_async(fn)
+        self.retry = checked_retry(retry, self.label)
+        self._timeout = checked_timeout(timeout, self.label, self._is_async)
 
     def with_name(self, name: str) -> Self:
         named = object.__new__(type(self))  # copy.copy would be a third of a build
@@ -109,7 +120,7 @@ def published_as(function: object) -> Any:
 
 def _is_async(fn: Callable[..., Any]) -> bool:
     """Only the outermost function counts: a plain wrapper may run an async one to its end."""
-    return inspect.iscoroutinefunction(fn) or inspect.iscoroutinefunction(type(fn).__call__)
+    return is_async_function(fn) or is_async_function(type(fn).__call__)
 
 
 class ModelAction(FunctionAction):

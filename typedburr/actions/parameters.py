@@ -1,4 +1,4 @@
-"""What an action takes besides the state: inputs, and the context."""
+"""What an action takes besides the state: inputs, the context and the tracer."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
@@ -9,7 +9,7 @@ from typing import Any
 from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import ActionError, InputError
 
-_CONTEXT = "__context"
+INJECTED = ("__context", "__tracer")
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,8 @@ class Parameters:
     optional: tuple[str, ...] = ()
     takes_any: bool = False
     """Whether there is a ``**kwargs``."""
-    context: str | None = None
-    """The keyword that takes the context: ``__context``, or its mangled form in a method."""
+    injected: tuple[tuple[str, str], ...] = ()
+    """Each of ``INJECTED`` that is taken, and its keyword, which in a method is mangled."""
     taken: frozenset[str] = frozenset()
     """Names that ``**kwargs`` cannot be given: the state's parameter, and bound ones."""
 
@@ -32,13 +32,13 @@ class Parameters:
             raise ActionError(f"{name} takes no state", remedy="make it the first parameter")
         required: list[str] = []
         optional: list[str] = []
-        context = None
+        injected = []
         for each in parameters[1:]:
             needed = each.default is each.empty
             if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
                 continue
-            if each.name.startswith("_") and each.name.endswith(_CONTEXT):
-                context = each.name
+            if each.name.startswith("_") and each.name.endswith(INJECTED):
+                injected.append(("__" + each.name.rpartition("__")[2], each.name))
             elif each.kind is not each.POSITIONAL_ONLY and not each.name.startswith("__"):
                 (required if needed else optional).append(each.name)
             elif needed:
@@ -48,15 +48,16 @@ class Parameters:
                 )
         takes_any = parameters[-1].kind is inspect.Parameter.VAR_KEYWORD
         taken = frozenset({parameters[0].name, "self"} - {*required, *optional})
-        return cls(tuple(required), tuple(optional), takes_any, context, taken)
+        return cls(tuple(required), tuple(optional), takes_any, tuple(injected), taken)
 
     def declared(self, required: Iterable[str], optional: Iterable[str]) -> "Parameters":
         """With the inputs that a class lists in the place of those in the signature."""
         required, optional = tuple(required), tuple(optional)
+        asked_for = {name: name for name in required + optional if name in INJECTED}
         return Parameters(
-            tuple(name for name in required if name != _CONTEXT),
-            tuple(name for name in optional if name != _CONTEXT),
-            context=self.context or (_CONTEXT if _CONTEXT in required + optional else None),
+            tuple(name for name in required if name not in INJECTED),
+            tuple(name for name in optional if name not in INJECTED),
+            injected=tuple((asked_for | dict(self.injected)).items()),
         )
 
     def without(self, bound: Iterable[str], action: str) -> "Parameters":
@@ -73,7 +74,7 @@ class Parameters:
                 )
         required = tuple([name for name in self.required if name not in bound])
         optional = tuple([name for name in self.optional if name not in bound])
-        return Parameters(required, optional, self.takes_any, self.context, self.taken | bound)
+        return Parameters(required, optional, self.takes_any, self.injected, self.taken | bound)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -81,7 +82,7 @@ class Parameters:
 
     @cached_property
     def takes_some(self) -> bool:
-        return bool(self.names or self.takes_any or self.context)
+        return bool(self.names or self.takes_any or self.injected)
 
     def accepts(self, name: str) -> bool:
         if name in self.required or name in self.optional:

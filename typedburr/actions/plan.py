@@ -1,6 +1,7 @@
 """Everything about an action that can be settled before its first step."""
 
 from typedburr.actions.base import Action
+from typedburr.actions.streaming import Streaming
 from typedburr.state.contract import Contract
 
 
@@ -13,8 +14,11 @@ class Plan:
         "may_return_state",
         "name",
         "parameters",
+        "retry",
+        "streams",
         "tags",
         "takes_arguments",
+        "timeout",
     )
 
     def __init__(self, action: Action) -> None:
@@ -28,6 +32,9 @@ class Plan:
         self.enter = action._entry()
         """Takes the view and the inputs. It is the only part of a step that may be awaited."""
         self.may_return_state = action._may_return_state
+        self.streams = isinstance(action, Streaming)
+        self.retry = action._retry()
+        self.timeout = action._timeout
 
     def __reduce__(self) -> tuple[object, ...]:
         return Plan, (self.action,)

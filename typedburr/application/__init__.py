@@ -1,7 +1,15 @@
 """Building an application, and the loop that runs it."""
 
 from typedburr.application.builder import ApplicationBuilder
+from typedburr.application.containers import AsyncStreamingResultContainer, StreamingResultContainer
 from typedburr.application.context import ApplicationContext, ParentPointer
 from typedburr.application.core import Application
 
-__all__ = ["Application", "ApplicationBuilder", "ApplicationContext", "ParentPointer"]
+__all__ = [
+    "Application",
+    "ApplicationBuilder",
+    "ApplicationContext",
+    "AsyncStreamingResultContainer",
+    "ParentPointer",
+    "StreamingResultContainer",
+]

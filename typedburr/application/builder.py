@@ -1,15 +1,19 @@
 """``ApplicationBuilder``."""
 
 import uuid
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, overload
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast, overload
 
-from typedburr.application.context import Identity, ParentPointer
+from typedburr.application import drivers
+from typedburr.application.context import Identity, ParentPointer, Services
 from typedburr.application.core import Application
 from typedburr.application.source_check import check_sources
-from typedburr.errors import GraphError, InputError, StateTypeError
+from typedburr.errors import GraphError, HookError, InputError, StateTypeError
 from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
 from typedburr.graph.builder import ActionLike, TransitionSpec
+from typedburr.lifecycle import LifecycleAdapter
+from typedburr.lifecycle.adapters import hooks_of
+from typedburr.lifecycle.dispatch import NO_HOOKS, Hooks
 from typedburr.state import State
 from typedburr.state.commit import initial_state
 from typedburr.state.copying import is_model_type
@@ -20,6 +24,8 @@ from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.state.view import View
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from pydantic import BaseModel
 
 DataT = TypeVar("DataT")
@@ -38,6 +44,8 @@ class ApplicationBuilder(Generic[ModelT_co]):
         self._partition_key: str | None = None
         self._sequence_id: int | None = None
         self._spawned_by: ParentPointer | None = None
+        self._adapters: list[object] = []
+        self._services = Services()
 
     def with_actions(self, /, *action_list: ActionLike, **action_dict: ActionLike) -> Self:
         """Add actions: under their own names, or under those of the keywords."""
@@ -120,8 +128,52 @@ class ApplicationBuilder(Generic[ModelT_co]):
         self._spawned_by = ParentPointer(app_id, partition_key, sequence_id)
         return self
 
+    def with_hooks(self, *adapters: LifecycleAdapter) -> Self:
+        """Add adapters. The hooks of one point are called in the order they were added."""
+        for adapter in adapters:
+            hooks_of(adapter)
+        self._adapters += adapters
+        return self
+
+    def with_tracker(
+        self,
+        tracker: Literal["local"] | LifecycleAdapter = "local",
+        project: str = "default",
+        params: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Record each run. ``project`` and ``params`` make a ``LocalTrackingClient``."""
+        if isinstance(tracker, str):
+            if tracker != "local":
+                remedy = 'pass a tracker, or write with_tracker(project="name")'
+                raise InputError('The only tracker with a name is "local"', remedy=remedy)
+            from typedburr.tracking import LocalTrackingClient
+
+            tracker = LocalTrackingClient(**{"project": project, **(params or {})})
+        self._services = self._services._replace(tracker=tracker)
+        return self.with_hooks(tracker)
+
+    def with_parallel_executor(self, executor_factory: "Callable[[], Executor]") -> Self:
+        """Say where the sub-applications of parallel actions run. By default, on threads."""
+        if not callable(executor_factory):
+            problem = "with_parallel_executor() takes a function that returns an executor"
+            raise InputError(problem, remedy="pass its class, or lambda: executor")
+        self._services = self._services._replace(parallel_executor_factory=executor_factory)
+        return self
+
     def build(self) -> Application[ModelT_co]:
         """Check the graph, each action's source and the initial state, and make the application."""
+        application: Application[ModelT_co] = drivers.finish(self._build(can_wait=False))
+        return application
+
+    async def abuild(self) -> Application[ModelT_co]:
+        """``build``, which also waits for async persisters and hooks."""
+        application: Application[ModelT_co] = await drivers.advance(self._build(can_wait=True))
+        return application
+
+    def _build(self, *, can_wait: bool) -> drivers.Run:
+        hooks = Hooks(self._adapters) if self._adapters else NO_HOOKS
+        if hooks.created and hooks.created.awaited and not can_wait:
+            raise HookError("build() cannot await post_application_create", remedy="use abuild()")
         given, loaded = self._given_state()
         typing = given.typing_system
         fields = typing.field_names()
@@ -138,8 +190,11 @@ class ApplicationBuilder(Generic[ModelT_co]):
         graph._check_position(prior)
         position = prior, number if self._sequence_id is None else self._sequence_id
         app_id = str(uuid.uuid4()) if self._app_id is None else self._app_id
-        identity = Identity(app_id, self._partition_key, self._spawned_by)
-        return Application(graph, initial_state(given, loaded, position), identity)
+        identity = Identity(app_id, self._partition_key, self._spawned_by, None, self._services)
+        application = Application(graph, initial_state(given, loaded, position), identity, hooks)
+        if hooks.created:
+            yield from application._announce(can_wait=can_wait)
+        yield application
 
     def _given_state(self) -> tuple[State[Any], Values]:
         """All that ``with_state`` was given, as one State, and the values that were stored."""

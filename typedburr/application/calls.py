@@ -1,67 +1,104 @@
 """The arguments of the running methods, checked before any step."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from typedburr.analysis.wording import listed, near_match, quoted
-from typedburr.application.engine import Call
-from typedburr.errors import ActionError, InputError
+from typedburr.errors import ActionError, GraphError, HookError, InputError, TypedBurrError
 from typedburr.graph import Graph
 from typedburr.graph.checks import halt_group
+from typedburr.lifecycle import ExecuteMethod
+from typedburr.lifecycle.dispatch import Hooks
 
-Names = str | Iterable[str] | None
+Name = str | Callable[..., Any]
+"""An action's name, ``"@tag:name"``, or a decorated function."""
+Names = Name | Iterable[Name] | None
 Inputs = Mapping[str, Any] | None
 
 _NONE: frozenset[str] = frozenset()
+_MANNERS = {
+    method.value: (
+        method,
+        method.value[0] == "a",
+        "iterate" in method.value,
+        "stream" in method.value,
+    )
+    for method in ExecuteMethod
+}
+"""The first four fields of a ``Call``, for each running method."""
+
+
+@dataclass(slots=True)
+class Call:
+    """What one call of a running method asks for."""
+
+    method: ExecuteMethod
+    can_wait: bool
+    """Whether the driver is async."""
+    reports_steps: bool
+    """Whether to yield each step and return the halt, or else to yield just the halt."""
+    streams: bool
+    """Whether to yield the items of the steps that it reports."""
+    inputs: Mapping[str, Any]
+    halt_before: frozenset[str]
+    halt_after: frozenset[str]
+    max_steps: int | None
+    item: Any = None
+    """The item that was yielded last."""
+
+    def shows(self, action: str, graph: Graph) -> bool:
+        """Whether the consumer is to get the items of ``action``."""
+        is_last = action in self.halt_after or not graph._exits[action]
+        return self.streams and (self.reports_steps or is_last)
+
+
+def refuse_sync(method: ExecuteMethod, action: str | None, hook: str | None) -> TypedBurrError:
+    remedy = f"use a{method.value}()"
+    if action is None:
+        return HookError(f"{method.value}() cannot await {hook}", remedy=remedy)
+    problem = f"{method.value}() cannot run the async action {quoted(action)}"
+    return ActionError(problem, action=action, remedy=remedy)
 
 
 class Calls:
-    """Makes the ``Call`` for a running method of one graph, or refuses its arguments."""
+    """Makes the ``Call`` for a running method of one application, or refuses its arguments."""
 
-    __slots__ = ("_first_async", "_graph", "_inputs", "_names", "plain_step")
+    __slots__ = ("_async_parts", "_graph", "_inputs", "_names", "plain_step")
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, hooks: Hooks) -> None:
         self._graph = graph
         self._names = frozenset(graph._plans)
         self._inputs: set[str] = set()
-        self._first_async = None
+        first_async = None
         for plan in graph._plans.values():
             if plan.takes_arguments:
                 self._inputs.update(plan.parameters.names)
-            if plan.is_async and self._first_async is None:
-                self._first_async = plan.name
-        self.plain_step = None if self._first_async else self.one_step(None, can_wait=False)
+            if plan.is_async and first_async is None:
+                first_async = plan.name
+        parts = first_async, hooks.first_async
+        self._async_parts = parts if any(parts) else None
+        self.plain_step = None if self._async_parts else self.one_step("step", None)
         """For ``step()`` without inputs, unless that is refused."""
 
-    def one_step(self, inputs: Inputs, *, can_wait: bool) -> Call:
-        if self._first_async and not can_wait:
-            raise self._refuse_sync("step")
-        return Call(self._checked(inputs), _NONE, self._names, None, can_wait, False)
+    def one_step(self, method: str, inputs: Inputs) -> Call:
+        return Call(*self._manner(method), self._checked(inputs), _NONE, self._names, None)
 
     def until_halt(
-        self,
-        before: Names,
-        after: Names,
-        inputs: Inputs,
-        max_steps: int | None,
-        *,
-        can_wait: bool,
-        reports_steps: bool,
+        self, method: str, before: Names, after: Names, inputs: Inputs, max_steps: int | None
     ) -> Call:
-        if self._first_async and not can_wait:
-            raise self._refuse_sync("iterate" if reports_steps else "run")
+        manner = self._manner(method)
         if max_steps is not None and not (isinstance(max_steps, int) and max_steps >= 0):
             remedy = "pass 0 or more, or None for no limit"
             raise InputError("max_steps is not a count", key="max_steps", remedy=remedy)
         halts = self._group(before, "halt_before"), self._group(after, "halt_after")
-        return Call(self._checked(inputs), *halts, max_steps, can_wait, reports_steps)
+        return Call(*manner, self._checked(inputs), *halts, max_steps)
 
-    def _refuse_sync(self, method: str) -> ActionError:
-        return ActionError(
-            f"{method}() cannot run the async action {quoted(self._first_async)}",
-            action=self._first_async,
-            remedy=f"use a{method}()",
-        )
+    def _manner(self, method: str) -> tuple[ExecuteMethod, bool, bool, bool]:
+        manner = _MANNERS[method]
+        if self._async_parts and not manner[1]:
+            raise refuse_sync(manner[0], *self._async_parts)
+        return manner
 
     def _checked(self, inputs: Inputs) -> Mapping[str, Any]:
         if inputs is None:
@@ -90,10 +127,21 @@ class Calls:
         if given is None:
             return _NONE
         several = isinstance(given, Iterable) and not isinstance(given, str)
-        names = [
-            str.__str__(name) if isinstance(name, str) else repr(name)
-            for name in (given if several else [given])
-        ]
+        entries: Any = given if several else [given]
+        names = [name for entry in entries for name in self._named_by(entry, role)]
         if self._names.issuperset(names):
             return frozenset(names)
         return halt_group(self._graph._plans.values(), names, role)
+
+    def _named_by(self, entry: object, role: str) -> list[str]:
+        if isinstance(entry, str):
+            return [str.__str__(entry)]  # an enum's value
+        function = getattr(getattr(entry, "action_function", None), "fn", None)
+        if function is None:
+            return [repr(entry)]
+        plans = self._graph._plans.values()
+        names = [plan.name for plan in plans if getattr(plan.action, "fn", None) == function]
+        if not names:
+            problem = f"{role} has {entry!r}, which is not in the graph"
+            raise GraphError(problem, remedy="pass the name that it is registered under")
+        return names

@@ -1,30 +1,89 @@
-"""The async way to drive ``Engine.run``. A sync caller just iterates over it."""
+"""The ways to drive a generator that does no waiting of its own.
 
-from collections.abc import AsyncGenerator, Callable
-from contextlib import closing
+It yields a ``Wait`` only if its caller is async, so a sync caller just iterates over it.
+"""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator
+from contextvars import Context
+from types import coroutine
 from typing import Any
 
-from typedburr.application.engine import Run, Wait
+Run = Generator[Any, Any, Any]
 
 
-async def advance(run: Run) -> Any:
+class Wait:
+    """Asks the driver to await something, and to send back its value or throw in its error."""
+
+    __slots__ = ("awaitable",)
+
+    def __init__(self, awaitable: Awaitable[Any]) -> None:
+        self.awaitable = awaitable
+
+
+class Abandoned(BaseException):
+    """Thrown into a run to end it. Unlike ``GeneratorExit``, it lets the run wait on its way out.
+
+    Its argument, if it has one, is what the hooks are told.
+    """
+
+
+def finish(run: Run) -> Any:
+    """Drive a run that has nothing to wait for, and return the last thing that it yields."""
+    last = None
+    for last in run:  # noqa: B007
+        pass
+    return last
+
+
+async def advance(run: Run, error: BaseException | None = None) -> Any:
     """Await what the run asks for, and return what it yields next; ``None`` at its end."""
-    resume: Callable[[Any], Any] = run.send
-    value = None
+    resume: Callable[[Any], Any] = run.send if error is None else run.throw
+    value: Any = error
     while True:
         try:
             yielded = resume(value)
-        except StopIteration:
+        except (StopIteration, Abandoned):
             return None
         if type(yielded) is not Wait:
             return yielded
         try:
             resume, value = run.send, await yielded.awaitable
-        except BaseException as error:  # cancellation too: the engine lets go of the step
-            resume, value = run.throw, error
+        except GeneratorExit:  # the task is being destroyed
+            give_up(run, Abandoned())
+            raise
+        except BaseException as failure:  # cancellation too: the run lets go of its step
+            resume, value = run.throw, failure
 
 
 async def steps(run: Run) -> AsyncGenerator[Any, None]:
-    with closing(run):
+    try:
         while (step := await advance(run)) is not None:
             yield step
+    finally:
+        await advance(run, Abandoned())
+
+
+def give_up(run: Run, reason: Abandoned) -> None:
+    """End the run at once. Whatever it would still wait for is dropped."""
+    try:
+        while type(yielded := run.throw(reason)) is Wait:
+            if isinstance(yielded.awaitable, Coroutine):
+                yielded.awaitable.close()
+    except (StopIteration, Abandoned):
+        pass
+
+
+@coroutine
+def within(context: Context, work: Coroutine[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    """Await ``work`` with the variables of ``context``, whichever task is awaiting."""
+    resume: Callable[[Any], Any] = work.send
+    value = None
+    while True:
+        try:
+            request = context.run(resume, value)
+        except StopIteration as stop:
+            return stop.value
+        try:
+            resume, value = work.send, (yield request)
+        except BaseException as error:
+            resume, value = work.throw, error

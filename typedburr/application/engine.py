@@ -1,186 +1,191 @@
-"""The semantics of a step and of the loop, written once.
+"""The semantics of the loop, written once.
 
 ``Engine.run`` is a generator that does no waiting of its own. It yields what its driver is to
-hand on, or a ``Wait`` for its driver to see through. The sync and async methods of
-``Application`` differ only in how they drive it.
+hand on, or a ``Wait`` for its driver to see through. The running methods of ``Application``
+differ only in the ``Call`` that they make and in how they drive it.
 """
 
-from collections.abc import Awaitable, Callable, Generator, Mapping
-from dataclasses import dataclass
-from inspect import isawaitable
+from collections.abc import Callable
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any, Protocol
 
 from typedburr.actions.plan import Plan
 from typedburr.analysis.wording import quoted
-from typedburr.application.context import ApplicationContext, Identity, running
-from typedburr.errors import ApplicationBusyError, StepLimitError, TypedBurrError, add_note
+from typedburr.application.attempt import attempt, raised
+from typedburr.application.calls import Call
+from typedburr.application.context import Decision, Identity
+from typedburr.application.drivers import Abandoned, Run, Wait
+from typedburr.application.step import REROUTED, Step
+from typedburr.errors import ApplicationBusyError, StepLimitError
 from typedburr.graph import ApplicationGraph
+from typedburr.lifecycle.dispatch import Hooks, Point
 from typedburr.state import State
-from typedburr.state.commit import commit
-from typedburr.state.copying import holds
-from typedburr.state.frozen import InPlaceChange, spelling
-from typedburr.state.view import View, open_view
-
-Run = Generator[Any, Any, Any]
-"""Apart from a ``Wait``, what it yields and returns is an action, a result and a state."""
 
 
-class Wait(NamedTuple):
-    """Asks the driver to await something, and to send back its value or throw in its error."""
-
-    awaitable: Awaitable[Any]
-
-
-class Stopped(Exception):
-    """Carries an action's ``StopIteration`` out of the generator, which would replace it."""
-
-
-@dataclass(slots=True)
-class Call:
-    """What one call of a running method asks for."""
-
-    inputs: Mapping[str, Any]
-    halt_before: frozenset[str]
-    halt_after: frozenset[str]
-    max_steps: int | None
-    can_wait: bool
-    """Whether the driver is async."""
-    reports_steps: bool
-    """Whether to yield each step and return the halt, or else to yield just the halt."""
+class OpenStream(Protocol):
+    def make_way(self, can_wait: bool) -> Run:
+        """Abandon the stream, unless its consumer is waiting for an item."""
 
 
 class Engine:
     """The moving parts of an application."""
 
-    __slots__ = ("_busy", "_decision", "graph", "identity", "sequence_id", "state")
+    __slots__ = (
+        "_busy",
+        "_elaborate",
+        "decision",
+        "graph",
+        "hooks",
+        "identity",
+        "open_stream",
+        "sequence_id",
+        "state",
+    )
 
-    def __init__(self, graph: ApplicationGraph, state: State[Any], identity: Identity) -> None:
+    def __init__(
+        self,
+        graph: ApplicationGraph,
+        state: State[Any],
+        identity: Identity,
+        hooks: Hooks,
+        sequence_id: int | None,
+    ) -> None:
         self.graph = graph
         self.identity = identity
+        self.hooks = hooks
         self.state = state
-        self.sequence_id = state._position[1]
+        self.sequence_id = sequence_id
         """The number of the last step that was started, even if it failed."""
-        # One value, so that no thread or interrupt can pair an action with the wrong state.
-        self._decision: tuple[State[Any] | None, Plan | None] = None, None
+        self.decision: Decision | tuple[None, None, None] = None, None, None
+        """One value, so that no thread or interrupt can pair an action with the wrong state."""
+        self.open_stream: OpenStream | None = None
+        self._elaborate = graph._plans if hooks.watch_steps else graph._elaborate
         self._busy = Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is between steps, and has a lock of its own."""
-        slots = {"sequence_id": self.sequence_id}
-        return Engine, (self.graph, self.state, self.identity), (None, slots)
+        return Engine, (self.graph, self.state, self.identity, self.hooks, self.sequence_id)
 
     def upcoming(self) -> Plan | None:
         """The action that runs next. Conditions are evaluated once for each state."""
-        decided_for, plan = self._decision
+        decided_for, plan, _ = self.decision
         state = self.state
         if decided_for is not state:
             plan = self.graph._follow(state._position[0], state)
-            self._decision = state, plan
+            self.decision = state, plan, None
         return plan
 
     def run(self, call: Call) -> Run:
-        """Take steps until one of them halts."""
-        steps_left = call.max_steps
-        action = None
-        result: dict[str, Any] | None = None
-        busy = self._busy
-        if not (held := busy.acquire(False)):
-            raise self._refusal()
+        """Take steps until one halts. A step or a halt is an action, a result and a state."""
+        busy, hooks, steps_left = self._busy, self.hooks, call.max_steps
+        action = result = failure = None
+        if not busy.acquire(False):
+            yield from self._take_over(call)
+        held = True
         try:
+            if hooks.before_call:
+                yield from self.tell(hooks.before_call, call.can_wait, method=call.method)
             while (plan := self.upcoming()) is not None:
                 if steps_left is not None:
                     if steps_left == 0:
                         raise _over_the_limit(plan, call)
                     steps_left -= 1
 
-                state, name = self.state, plan.name
+                name = plan.name
                 number = self.sequence_id = 0 if self.sequence_id is None else self.sequence_id + 1
-                view = open_view(state, plan.contract, (state._position[0], number))
-                outer = running.set((self.identity, number, name))
-                try:
-                    enter = plan.enter
-                    if plan.takes_arguments:
-                        outcome = enter(view, **_arguments(plan, call.inputs))
-                    else:
-                        outcome = enter(view)
-                    if call.can_wait and type(outcome) is not View and isawaitable(outcome):
-                        outcome = yield Wait(outcome)
-                    if type(outcome) is View and plan.may_return_state:
-                        result = {}
-                    else:
-                        result, outcome = plan.action._finish(view, outcome)
-                    self.state = state = commit(view, outcome, (name, number))
-                except Exception as error:
-                    _attribute(error, view, number)
-                    plain_call = not (call.can_wait or call.reports_steps)
-                    if plain_call and isinstance(error, StopIteration):
-                        raise Stopped(error) from None
-                    raise
-                finally:
-                    try:
-                        running.reset(outer)
-                    except ValueError:  # an abandoned task is closed from outside its context
-                        pass
+                turn: Any = self.identity, number, self.decision
+                if name in self._elaborate:
+                    result = yield from Step(self, turn, call).take()
+                else:
+                    result, self.state = yield from attempt(turn, call, None)
 
                 action = plan.action
-                if call.reports_steps:  # the caller may use the application until it asks for more
-                    held = False
-                    busy.release()
-                    yield action, result, state
-                    if not (held := busy.acquire(False)):
-                        raise self._refusal()
-                if call.halt_before and (plan := self.upcoming()) and plan.name in call.halt_before:
-                    action, result = plan.action, None
-                    break
-                if name in call.halt_after:
+                halts = name in call.halt_after and result is not REROUTED
+                if call.reports_steps and result is not REROUTED:
+                    step, held = (action, result, self.state), False
+                    busy.release()  # the caller may use the application until it asks for more
+                    try:
+                        yield step
+                    except (GeneratorExit, Abandoned):
+                        break
+                    if not busy.acquire(False):
+                        yield from self._take_over(call)
+                    held = True
+                if call.halt_before and not (halts and call.streams):
+                    if (plan := self.upcoming()) and plan.name in call.halt_before:
+                        action, result = plan.action, None
+                        break
+                if halts:
                     break
             halt = action, result, self.state
+        except BaseException as error:
+            failure = raised(error)
+            raise
         finally:
-            if held:
-                busy.release()
+            try:
+                if point := hooks.after_call:
+                    yield from self.tell(
+                        point, call.can_wait, method=call.method, exception=failure
+                    )
+            finally:
+                failure = None  # or its traceback would keep this frame in a cycle
+                if held:
+                    busy.release()
         if call.reports_steps:
             return halt
         yield halt  # to take a generator's return value costs an exception, a fifth of a step
 
-    def replace_state(self, make: Callable[[State[Any]], State[Any]]) -> None:
+    def reroute(self, failure: BaseException) -> bool:
+        """Make the target of an error edge the next action, if one catches ``failure``."""
+        plan = self.upcoming()
+        target = plan and self.graph._follow_failure(plan.name, self.state, failure)
+        if target is not None:
+            self.decision = self.state, target, failure
+        return target is not None
+
+    def replace_state(
+        self, make: Callable[[State[Any]], State[Any]], *, can_wait: bool, restarts: bool = False
+    ) -> Run:
         """Put ``make(state)`` in the place of the state, between steps."""
         if not self._busy.acquire(False):
             raise self._refusal()
         try:
-            self.state = make(self.state)
+            before = self.state
+            state = make(before)
+            details = {"previous_state": before, "sequence_id": self.sequence_id}
+            yield from self.tell(self.hooks.save_update, can_wait, state=state, **details)
+            decided_for, plan, failure = self.decision
+            if failure and decided_for is before and not restarts:
+                if state._position == before._position:  # still on the way along an error edge
+                    self.decision = state, plan, failure
+            self.state = state
+            yield from self.tell(self.hooks.after_update, can_wait, **details)
         finally:
             self._busy.release()
 
+    def tell(self, point: Point | None, can_wait: bool, **details: Any) -> Run:
+        """Call the hooks of a point that concerns the whole application."""
+        if point is not None:
+            app_id, partition_key = self.identity[:2]
+            about = {"app_id": app_id, "partition_key": partition_key, "state": self.state}
+            if pending := point.call(about | details, can_wait):
+                yield Wait(pending)
+
+    def _take_over(self, call: Call) -> Run:
+        """Get the lock from a stream that is paused."""
+        if (stream := self.open_stream) is not None:
+            yield from stream.make_way(call.can_wait)
+        if not self._busy.acquire(False):
+            raise self._refusal()
+
     def _refusal(self) -> ApplicationBusyError:
-        plan = self._decision[1]
+        plan = self.decision[1]
+        remedy = "wait for that call to return, or build one application for each thread or task"
         return ApplicationBusyError(
             "The application is busy" + (f" running action {quoted(plan.name)}" if plan else ""),
             action=plan.name if plan else None,
-            remedy="wait for that call to return, or build one application for each thread or task",
+            remedy="finish its stream with get(), or close it" if self.open_stream else remedy,
         )
-
-
-def _arguments(plan: Plan, inputs: Mapping[str, Any]) -> dict[str, Any]:
-    parameters = plan.parameters
-    arguments = parameters.pick(inputs, plan.name)
-    if parameters.context is not None:
-        arguments[parameters.context] = ApplicationContext.get()
-    return arguments
-
-
-def _attribute(error: Exception, view: View, number: int) -> None:
-    """Say on ``error`` which step it came from, and which key if it could not know."""
-    contract = view._contract
-    if isinstance(error, InPlaceChange) and error.key is None:
-        for key in (*contract.reads, *contract.writes):
-            if key in view._committed and holds(view._committed[key], error.target, set()):
-                error.name_key(key)
-                error.remedy = spelling(key, view._committed[key])
-                break
-    if isinstance(error, TypedBurrError) and error.action is None:
-        error.action = contract.action
-    add_note(error, f"Raised in action {quoted(contract.action)}, at step {number}")
 
 
 def _over_the_limit(plan: Plan, call: Call) -> StepLimitError:

@@ -8,7 +8,7 @@ from typedburr.actions.decorator import named_action
 from typedburr.actions.plan import Plan
 from typedburr.errors import GraphError
 from typedburr.graph.checks import Outline, Texts, graph_error, verdict_on
-from typedburr.graph.conditions import Condition, default
+from typedburr.graph.conditions import Condition, ErrorCondition, default
 from typedburr.graph.core import Graph
 
 TransitionSpec = tuple[str | Sequence[str] | Condition, ...]
@@ -68,7 +68,10 @@ class GraphBuilder:
     ) -> list[tuple[str, str, Condition]]:
         """An edge for each action of each source, if neither caller nor rule has a problem."""
         nodes = [(p.name, p.tags, p.contract.reads, p.contract.writes) for p in self._plans]
-        edges = [(a, b, None if test is default else test._keys) for a, b, test in self._edges]
+        edges = [
+            (a, b, None if test is default else test._keys, type(test) is ErrorCondition)
+            for a, b, test in self._edges
+        ]
         verdict = verdict_on(Outline(tuple(nodes), tuple(edges), entrypoint, model, initial_keys))
         problems = [*problems, *map(graph_error, verdict.findings)]
         if not self._plans:

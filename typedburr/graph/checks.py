@@ -18,8 +18,8 @@ class Outline(NamedTuple):
 
     nodes: tuple[tuple[str, Texts, Texts, Texts], ...]
     """Each action's name, tags, reads and writes."""
-    edges: tuple[tuple[Texts, str, Texts | None], ...]
-    """Each transition's sources, target and tested keys; ``None`` for the default."""
+    edges: tuple[tuple[Texts, str, Texts | None, bool], ...]
+    """Each one's sources, target, tested keys (``None`` by default) and whether it is on_error."""
     entrypoint: str | None
     model: tuple[str, Texts] | None
     """Its name and fields."""
@@ -47,7 +47,7 @@ def verdict_on(outline: Outline) -> Verdict:
         )
     )
     findings = [finding for rule in AT_BUILD for finding in rule.on_graph(layout)]
-    return Verdict(findings, [layout.members(sources) for sources, _, _ in outline.edges])
+    return Verdict(findings, [layout.members(sources) for sources, *_ in outline.edges])
 
 
 def halt_group(plans: Iterable[Plan], names: Sequence[str], role: str) -> frozenset[str]:
@@ -75,6 +75,6 @@ def _node(name: str, tags: Texts, reads: Texts, writes: Texts) -> facts.Node:
     return facts.Node(facts.Name(name), frozenset(tags), declared)
 
 
-def _edge(sources: Texts, target: str, keys: Texts | None) -> facts.Edge:
-    test = facts.DEFAULT if keys is None else facts.Test(facts.names(keys))
+def _edge(sources: Texts, target: str, keys: Texts | None, on_error: bool) -> facts.Edge:
+    test = facts.DEFAULT if keys is None else facts.Test(facts.names(keys), on_error=on_error)
     return facts.Edge(facts.names(sources), facts.Name(target), test)

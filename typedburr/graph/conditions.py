@@ -8,6 +8,7 @@ from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
 from typing import Any, ClassVar
 
+from typedburr.actions.recovery import Kinds, covers, error_kinds
 from typedburr.analysis import conditions as grammar
 from typedburr.analysis.wording import listed, quoted
 from typedburr.errors import ConditionKeyError, GraphError, MissingKeyError
@@ -101,10 +102,10 @@ class Condition:
         return {self.KEY: bool(self.holds(state))}
 
     def __and__(self, other: "Condition") -> "Condition":
-        return _Combined(all, "&", self, other) if isinstance(other, Condition) else NotImplemented
+        return _Combined(all, "&", self, other) if _tests_state(other) else NotImplemented
 
     def __or__(self, other: "Condition") -> "Condition":
-        return _Combined(any, "|", self, other) if isinstance(other, Condition) else NotImplemented
+        return _Combined(any, "|", self, other) if _tests_state(other) else NotImplemented
 
     def __invert__(self) -> "Condition":
         return _Not(self)
@@ -240,6 +241,59 @@ class _Default(Condition):
 
     def __reduce__(self) -> str:
         return "default"
+
+
+class ErrorCondition(Condition):
+    """What ``on_error`` makes. It is tried when the action has failed, and only then."""
+
+    def __init__(self, kinds: Kinds, guard: Condition | None = None) -> None:
+        self._kinds = kinds
+        self._guard = guard
+        self._keys = guard._keys if guard else ()
+        self._name = f"on_error({', '.join(kind.__name__ for kind in kinds)})"
+        self._name += f" & {_grouped(guard)}" if guard else ""
+
+    def holds(self, state: State[Any]) -> object:
+        return False
+
+    def catches(self, error: BaseException, state: State[Any]) -> object:
+        return covers(self._kinds, error) and (self._guard is None or self._guard.holds(state))
+
+    def __and__(self, other: Condition) -> Condition:
+        if not _tests_state(other):
+            raise self._not_by("&")
+        return ErrorCondition(self._kinds, self._guard & other if self._guard else other)
+
+    __rand__ = __and__
+
+    def __or__(self, other: Condition) -> Condition:
+        if not isinstance(other, ErrorCondition) or self._guard or other._guard:
+            raise self._not_by("|")
+        return ErrorCondition(self._kinds + other._kinds)
+
+    __ror__ = __or__
+
+    def __invert__(self) -> Condition:
+        raise self._not_by("~")
+
+    def _not_by(self, symbol: str) -> GraphError:
+        return GraphError(
+            f"{self.name} cannot be combined by {symbol} in this way",
+            remedy="narrow it with & when(...), or write one transition for each case",
+        )
+
+
+def _tests_state(condition: object) -> bool:
+    return isinstance(condition, Condition) and not isinstance(condition, ErrorCondition)
+
+
+def on_error(*kinds: type[Exception]) -> Condition:
+    """Take the transition if the action fails with one of ``kinds``, by default any ``Exception``.
+
+    It is taken once retries are spent, with the state unchanged and the exception at
+    ``__context.error``. A breach of the contract is never routed.
+    """
+    return ErrorCondition(error_kinds(kinds or Exception, "on_error()", GraphError))
 
 
 when = Condition.when

@@ -7,7 +7,8 @@ from typedburr.actions import Action
 from typedburr.actions.plan import Plan
 from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import GraphError, TypedBurrError, add_note
-from typedburr.graph.conditions import Condition, default
+from typedburr.graph import drawing
+from typedburr.graph.conditions import Condition, ErrorCondition, default
 from typedburr.state import State
 
 
@@ -24,8 +25,15 @@ class Graph:
         self._plans = {plan.name: plan for plan in plans}
         self._edges = list(edges)
         self._exits: dict[str | None, list[tuple[Condition, Plan]]] = {n: [] for n in self._plans}
+        self._error_exits: dict[str, list[tuple[ErrorCondition, Plan]]] = {}
         for source, target, condition in self._edges:
-            self._exits[source].append((condition, self._plans[target]))
+            if type(condition) is ErrorCondition:
+                self._error_exits.setdefault(source, []).append((condition, self._plans[target]))
+            else:
+                self._exits[source].append((condition, self._plans[target]))
+        self._elaborate = {*self._error_exits}
+        """The actions whose steps are more than one bare attempt."""
+        self._elaborate.update(n for n, plan in self._plans.items() if plan.streams or plan.retry)
 
     @property
     def actions(self) -> list[Action]:
@@ -60,6 +68,11 @@ class Graph:
         plan = self._follow(self._plan(prior_step).name, state)
         return plan.action if plan else None
 
+    visualize = drawing.visualize
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> object:
+        return self.visualize()._repr_mimebundle_(include, exclude)
+
     def _plan(self, name: str) -> Plan:
         if name not in self._plans:
             raise GraphError(
@@ -75,12 +88,28 @@ class Graph:
                 if condition is default or condition.holds(state):
                     return target
             except Exception as error:
-                if isinstance(error, TypedBurrError) and error.edge is None:
-                    error.edge = str(source), target.name
-                edge = f"{quoted(source)} -> {quoted(target.name)}"
-                add_note(error, f"Raised by the condition of the transition {edge}")
+                _attribute(error, str(source), target.name)
                 raise
         return None
+
+    def _follow_failure(
+        self, source: str, state: State[Any], failure: BaseException
+    ) -> Plan | None:
+        for condition, target in self._error_exits.get(source, ()):
+            try:
+                if condition.catches(failure, state):
+                    return target
+            except Exception as error:
+                _attribute(error, source, target.name)
+                raise
+        return None
+
+
+def _attribute(error: Exception, source: str, target: str) -> None:
+    if isinstance(error, TypedBurrError) and error.edge is None:
+        error.edge = source, target
+    edge = f"{quoted(source)} -> {quoted(target)}"
+    add_note(error, f"Raised by the condition of the transition {edge}")
 
 
 class ApplicationGraph(Graph):

@@ -1,0 +1,169 @@
+"""The run of a streaming call, as seen by the consumer of one step."""
+
+from contextvars import Context, copy_context
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+from typedburr.analysis.wording import quoted
+from typedburr.application.calls import Call
+from typedburr.application.drivers import Abandoned, Run, Wait, advance, give_up, within
+from typedburr.application.engine import Engine
+from typedburr.application.relay import Opened
+from typedburr.errors import StreamClosedError
+from typedburr.lifecycle.dispatch import logger
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop, Task
+
+_closing: set["Task[None]"] = set()
+"""The event loop keeps only weak references to its tasks."""
+
+
+class Course:
+    """A streaming call, with context variables of its own.
+
+    Those that its actions and hooks set never show in the consumer, who may be a different thread
+    or task for each item.
+    """
+
+    def __init__(self, engine: Engine, call: Call) -> None:
+        self.engine = engine
+        self.call = call
+        self.run = engine.run(call)
+        self.context: Context = copy_context()
+        self.loop: AbstractEventLoop | None = None
+        if call.can_wait:
+            import asyncio
+
+            self.loop = asyncio.get_running_loop()
+
+    def advance(self) -> Any:
+        return self.context.run(next, self.run, None)
+
+    async def aadvance(self, error: Abandoned | None = None) -> Any:
+        return await within(self.context, advance(self.run, error))
+
+    def give_up(self, reason: Abandoned) -> None:
+        self.context.run(give_up, self.run, reason)
+
+    def end_with_this_step(self) -> None:
+        """Leave the call to the consumer of its open stream."""
+        self.call.reports_steps = False
+        self.call.halt_after = frozenset(self.engine.graph._plans)
+
+
+class Feed:
+    """One step of a ``Course``. It is open until it has an outcome or a failure."""
+
+    def __init__(self, course: Course, first: Any) -> None:
+        self.course = course
+        self.action = first[0]
+        self.outcome: tuple[Any, Any] | None = None
+        self.failure: BaseException | None = None
+        self.is_open = True
+        self.was_displaced = False
+        """Whether it was abandoned behind its consumer's back."""
+        self.turn = Lock()
+        """Held while the run is being driven."""
+        self._closer: Task[None] | None = None
+        course.engine.open_stream = self
+        self.take(first)
+
+    def take(self, yielded: Any) -> None:
+        """Note what the run has yielded, other than an item."""
+        if type(yielded) is Opened:
+            self.action = yielded.action
+            return
+        engine = self.course.engine
+        # An iteration ends without a step if it halts before the target of an error edge.
+        self.action, result, state = yielded or (self.action, None, engine.state)
+        self.outcome = result, state
+        self._shut()
+
+    def fail(self, error: BaseException) -> None:
+        self.failure = error if isinstance(error, Exception) else self._closed("was interrupted")
+        self._shut()
+
+    def close(self, why: str = "was closed") -> None:
+        """Abandon the stream without waiting for anything."""
+        if (reason := self._claim(why)) is not None:
+            self._finish(reason)
+
+    async def aclose(self, why: str = "was closed") -> None:
+        import asyncio
+
+        if (reason := self._claim(why)) is not None:
+            self._finish_soon(reason)
+        if self._closer is not None and not self._closer.done():
+            await asyncio.wait([self._closer])  # which a cancellation of the caller leaves running
+
+    def drop(self) -> None:
+        """Abandon the stream from a finalizer, which may run in any thread."""
+        if (reason := self._claim("was dropped")) is None:
+            return
+        loop = self.course.loop
+        if loop is None or not loop.is_running():
+            self._finish(reason)
+        elif _is_current(loop):
+            self._finish_soon(reason)
+        else:
+            loop.call_soon_threadsafe(self._finish_soon, reason)
+
+    def make_way(self, can_wait: bool) -> Run:
+        was_open = self.is_open
+        why = "was abandoned for a later call"
+        if can_wait:
+            yield Wait(self.aclose(why))
+        else:
+            self.close(why)
+        self.was_displaced = was_open and not self.is_open
+
+    def _claim(self, why: str) -> Abandoned | None:
+        """The reason to throw into the run, if it is paused in this stream."""
+        if not self.turn.acquire(False):
+            return None
+        was_open, self.is_open = self.is_open, False
+        if was_open:
+            self.failure = self._closed(why)
+        self.turn.release()
+        return Abandoned(self.failure) if was_open else None
+
+    def _finish(self, reason: Abandoned) -> None:
+        try:
+            self.course.give_up(reason)
+        finally:
+            self._shut()
+
+    def _finish_soon(self, reason: Abandoned) -> None:
+        import asyncio
+
+        def done(task: "Task[None]") -> None:
+            _closing.discard(task)
+            self._finish(reason)  # in case the task was cancelled before it began
+            if not task.cancelled() and task.exception():
+                logger.error("Could not close a stream", exc_info=task.exception())
+
+        self._closer = asyncio.ensure_future(self.course.aadvance(reason))
+        self._closer.add_done_callback(done)
+        _closing.add(self._closer)
+
+    def _shut(self) -> None:
+        self.is_open = False
+        if self.course.engine.open_stream is self:
+            self.course.engine.open_stream = None
+
+    def _closed(self, why: str) -> StreamClosedError:
+        return StreamClosedError(
+            f"The stream of action {quoted(self.action.name)} {why}, so its step did not complete",
+            action=self.action.name,
+            remedy="call get() first to finish a stream, or run the application again",
+        )
+
+
+def _is_current(loop: "AbstractEventLoop") -> bool:
+    import asyncio
+
+    try:
+        return asyncio.get_running_loop() is loop
+    except RuntimeError:
+        return False

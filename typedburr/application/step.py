@@ -1,0 +1,133 @@
+"""A step that is more than one bare attempt: it has hooks, retries, error edges or a stream."""
+
+import time
+from collections.abc import Awaitable, Generator
+from typing import TYPE_CHECKING, Any
+
+from typedburr.application.attempt import Turn, attempt, raised
+from typedburr.application.calls import Call
+from typedburr.application.drivers import Run, Wait
+from typedburr.application.relay import Relay
+from typedburr.lifecycle.dispatch import Arguments, Point
+from typedburr.state import State
+from typedburr.state.view import View
+from typedburr.tracing.tracer import TracerFactory, innermost
+
+if TYPE_CHECKING:
+    from typedburr.application.engine import Engine
+
+REROUTED: Any = object()
+"""In the place of the result of a step that failed, and was left by an error edge."""
+
+
+class Step:
+    __slots__ = ("_about", "_call", "_engine", "_relay", "_turn", "tracer")
+
+    def __init__(self, engine: "Engine", turn: Turn, call: Call) -> None:
+        identity, number, (_, plan, _) = turn
+        self._engine = engine
+        self._turn = turn
+        self._call = call
+        self._relay: Relay | None = None
+        self._about: Arguments = {
+            "app_id": identity.app_id,
+            "partition_key": identity.partition_key,
+            "sequence_id": number,
+            "action": plan.action,
+        }
+        self.tracer: TracerFactory | None = None
+        if engine.hooks.watch_spans:
+            self.tracer = TracerFactory(plan.name, number, *identity[:2], engine.hooks)
+
+    def take(self) -> Run:
+        """Move the engine on, and return the result."""
+        engine, hooks = self._engine, self._engine.hooks
+        before, plan, _ = self._turn[2]
+        attempted = False
+        try:
+            if point := hooks.before_step:
+                inputs = dict(self._call.inputs)
+                if pending := point.call({**self._about, "state": before, "inputs": inputs}):
+                    yield Wait(pending)
+            attempted = True
+            if plan.retry is None and self.tracer is None:
+                result, state = yield from attempt(self._turn, self._call, self)
+            else:
+                result, state = yield from self._attempts()
+        except BaseException as error:
+            try:
+                yield from self._fail(hooks.save_step, error)
+            finally:
+                yield from self._fail(hooks.after_step, error)
+            if attempted and isinstance(error, Exception) and engine.reroute(raised(error)):
+                return REROUTED
+            raise
+        try:
+            if (point := hooks.save_step) and (pending := self._end(point, result, state, None)):
+                yield Wait(pending)
+        except BaseException as error:
+            yield from self._fail(hooks.after_step, error)
+            raise
+        engine.state = state
+        if (point := hooks.after_step) and (pending := self._end(point, result, state, None)):
+            yield Wait(pending)
+        return result
+
+    def relay(self, view: View, outcome: Any) -> Run:
+        """See the action's stream through, and return its result and the State that it gave."""
+        plan = self._turn[2][1]
+        is_shown = self._call.shows(plan.name, self._engine.graph)
+        about = {**self._about, "action": plan.name}
+        self._relay = Relay(plan, self._call, self._engine.hooks, about, is_shown)
+        return self._relay.run(view, outcome)
+
+    def _attempts(self) -> Generator[Any, Any, tuple[Any, State[Any]]]:
+        retry, made = self._turn[2][1].retry, 0
+        while True:
+            made += 1
+            try:
+                return (yield from self._traced_attempt())
+            except Exception as error:
+                has_streamed = self._relay is not None and self._relay.items > 0
+                delay = (
+                    retry.delay_after(made, raised(error)) if retry and not has_streamed else None
+                )
+                if delay is None:
+                    raise
+                details = {"attempt": made, "exception": raised(error), "delay": delay}
+            point = self._engine.hooks.after_attempt
+            if point and (pending := point.call(self._about | details)):
+                yield Wait(pending)
+            if self._call.can_wait:
+                import asyncio
+
+                yield Wait(asyncio.sleep(delay))
+            else:
+                time.sleep(delay)
+
+    def _traced_attempt(self) -> Generator[Any, Any, tuple[Any, State[Any]]]:
+        tracer, outer = self.tracer, innermost.get()
+        innermost.set((tracer, None) if tracer else outer)
+        try:
+            return (yield from attempt(self._turn, self._call, self))
+        finally:
+            innermost.set(outer)
+            if tracer and tracer._unheard:
+                yield Wait(tracer._catch_up())
+
+    def _fail(self, point: Point | None, error: BaseException) -> Run:
+        if point and (pending := self._end(point, None, self._turn[2][0], raised(error))):
+            yield Wait(pending)
+
+    def _end(
+        self, point: Point, result: Any, state: State[Any], error: BaseException | None
+    ) -> Awaitable[None] | None:
+        return point.call(
+            {
+                **self._about,
+                "state": state,
+                "previous_state": self._turn[2][0],
+                "result": result,
+                "exception": error,
+            }
+        )

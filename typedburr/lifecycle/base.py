@@ -1,0 +1,21 @@
+"""What the hooks share."""
+
+from abc import ABC
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+Failure: TypeAlias = Any
+"""``BaseException | None``. Left open, so that an override may also say ``Exception | None``."""
+
+
+class LifecycleAdapter(ABC):  # noqa: B024
+    """The base of every hook class. One adapter may derive from several of them."""
+
+
+@dataclass(frozen=True)
+class ParentPointer:
+    """The step of another application that this one came from."""
+
+    app_id: str
+    partition_key: str | None
+    sequence_id: int | None

@@ -1,0 +1,120 @@
+"""Calls the hooks of an application."""
+
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any
+
+from typedburr.lifecycle.adapters import hooks_of
+
+logger = logging.getLogger("typedburr")
+
+Arguments = dict[str, Any]
+
+_shielded: set[Awaitable[Any]] = set()
+"""The event loop keeps only weak references to its tasks."""
+
+
+class Point:
+    """The hooks of one name. Each is called even if another raises, so none misses its pair."""
+
+    __slots__ = ("awaited", "plain")
+
+    def __init__(self) -> None:
+        self.plain: list[Callable[..., object]] = []
+        self.awaited: list[Callable[..., Awaitable[object]]] = []
+
+    def call(self, arguments: Arguments, can_wait: bool = True) -> Awaitable[None] | None:
+        """Call the sync hooks, in order. If there are async ones, return what to await."""
+        errors = []
+        for hook in self.plain:
+            try:
+                hook(**arguments)
+            except BaseException as error:
+                errors.append(error)
+        if self.awaited and can_wait:
+            return self.finish(arguments, errors)
+        if errors:
+            _report(errors, arguments)
+        return None
+
+    async def finish(self, arguments: Arguments, errors: Iterable[BaseException] = ()) -> None:
+        """Run the async hooks, concurrently."""
+        errors = list(errors)
+        failure = arguments.get("exception")
+        interrupted = failure is not None and not isinstance(failure, Exception)
+        if len(self.awaited) == 1 and not interrupted:
+            try:
+                await self.awaited[0](**arguments)
+            except Exception as error:
+                errors.append(error)
+        else:
+            import asyncio
+
+            ends = asyncio.gather(*(h(**arguments) for h in self.awaited), return_exceptions=True)
+            if interrupted:  # a web server cancels again at each await, which would cut them short
+                _shielded.add(ends)
+                ends.add_done_callback(_shielded.discard)
+                ends = asyncio.shield(ends)
+            errors += [end for end in await ends if isinstance(end, BaseException)]
+        _report(errors, arguments)
+
+
+def _report(errors: list[BaseException], arguments: Arguments) -> None:
+    """Raise the first error, unless it would hide the one that the hooks are being told of."""
+    interrupts = [error for error in errors if not isinstance(error, Exception)]
+    raised = interrupts[:1] or (errors[:1] if arguments.get("exception") is None else [])
+    for error in errors:
+        if error not in raised:
+            logger.error("A hook failed while another error was in hand", exc_info=error)
+    if raised:
+        raise raised[0]
+
+
+class Hooks:
+    """An application's adapters, by hook. A hook that none of them has is ``None``.
+
+    The ``saver`` is the adapter that stores the state. What it does after a step or an update
+    comes first and alone, since the application must not move past what is stored.
+    """
+
+    def __init__(self, adapters: Iterable[object] = (), saver: object = None) -> None:
+        given = adapters if saver is None else (saver, *adapters)
+        self.adapters = tuple({id(adapter): adapter for adapter in given}.values())
+        self.saver = saver
+        points: dict[str, Point] = {}
+        saving: dict[str, Point] = {}
+        self.first_async: str | None = None
+        """A hook that keeps the sync running methods from being used."""
+        for adapter in self.adapters:
+            for name, is_async in hooks_of(adapter).items():
+                saves = adapter is saver and name in ("post_run_step", "post_update_state")
+                point = (saving if saves else points).setdefault(name, Point())
+                (point.awaited if is_async else point.plain).append(getattr(adapter, name))
+                if is_async and name not in ("post_application_create", "post_update_state"):
+                    self.first_async = self.first_async or f"{type(adapter).__name__}.{name}"
+
+        self.created = points.pop("post_application_create", None)
+        self.before_call = points.pop("pre_run_execute_call", None)
+        self.after_call = points.pop("post_run_execute_call", None)
+        self.save_update = saving.pop("post_update_state", None)
+        self.after_update = points.pop("post_update_state", None)
+
+        self.watch_steps = bool(points or saving)
+        self.before_step = points.pop("pre_run_step", None)
+        self.after_attempt = points.pop("post_failed_attempt", None)
+        self.save_step = saving.pop("post_run_step", None)
+        self.after_step = points.pop("post_run_step", None)
+        self.before_stream = points.pop("pre_start_stream", None)
+        self.after_item = points.pop("post_stream_item", None)
+        self.after_stream = points.pop("post_end_stream", None)
+
+        self.watch_spans = bool(points)
+        self.before_span = points.pop("pre_start_span", None)
+        self.after_span = points.pop("post_end_span", None)
+        self.attributes = points.pop("do_log_attributes", None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Hooks, (self.adapters, self.saver)
+
+
+NO_HOOKS = Hooks()

@@ -1,0 +1,117 @@
+"""``@trace``."""
+
+import inspect
+from collections.abc import AsyncIterator, Callable, Collection, Generator
+from contextlib import aclosing, nullcontext, suppress
+from functools import wraps
+from typing import Any, Self, TypeVar, cast, overload
+
+from typedburr.actions.parameters import INJECTED
+from typedburr.lifecycle.dispatch import Arguments
+from typedburr.tracing.tracer import ActionSpanTracer, TracerFactory, innermost
+
+FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+
+
+@overload
+def trace(function: FunctionT, /) -> FunctionT: ...
+@overload
+def trace(
+    capture_inputs: bool = True,
+    capture_outputs: bool = True,
+    input_filterlist: Collection[str] | None = None,
+    span_name: str | None = None,
+) -> Callable[[FunctionT], FunctionT]: ...
+def trace(
+    capture_inputs: Any = True,
+    capture_outputs: bool = True,
+    input_filterlist: Collection[str] | None = None,
+    span_name: str | None = None,
+) -> Any:
+    """Make each call of a function a span. Outside a traced step it is an ordinary call.
+
+    The arguments, except those named in ``input_filterlist``, and the return value are logged as
+    attributes. The span of a generator lasts until it ends.
+    """
+    if callable(capture_inputs):
+        return trace()(capture_inputs)
+    left_out = {"self", "cls", *(input_filterlist or ())}
+
+    def decorate(function: FunctionT) -> FunctionT:
+        name = span_name or getattr(function, "__name__", type(function).__name__)
+        signature = inspect.signature(function) if capture_inputs else None
+
+        def span(args: tuple[Any, ...], kwargs: Arguments) -> _Call | None:
+            place = innermost.get()
+            if place is None:
+                return None
+            inputs = _by_name(signature, args, kwargs, left_out) if signature else {}
+            return _Call(place[0], name, inputs, capture_outputs)
+
+        return cast(FunctionT, wraps(function)(_wrapper(function, span)))
+
+    return decorate
+
+
+class _Call(ActionSpanTracer):
+    """The span of one call of a traced function."""
+
+    def __init__(self, tracer: TracerFactory, name: str, inputs: Arguments, output: bool) -> None:
+        super().__init__(tracer, name, [])
+        self._inputs = inputs
+        self._captures_output = output
+
+    def __enter__(self) -> Self:
+        super().__enter__()
+        if self._inputs:
+            self._tracer._log(self._inputs, self.span, captured=True)
+        return self
+
+    def returned(self, value: Any) -> Any:
+        if self._captures_output:
+            self._tracer._log({"return": value}, self.span, captured=True)
+        return value
+
+
+def _by_name(
+    signature: inspect.Signature, args: tuple[Any, ...], kwargs: Arguments, left_out: set[str]
+) -> Arguments:
+    named: Arguments = {}
+    with suppress(TypeError):  # the call itself has the better message
+        for name, value in signature.bind(*args, **kwargs).arguments.items():
+            gathers = signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD
+            if name not in left_out:
+                named |= value if gathers else {name: value}
+    return {k: v for k, v in named.items() if k not in left_out and not k.endswith(INJECTED)}
+
+
+def _wrapper(function: Callable[..., Any], span: Callable[..., _Call | None]) -> Callable[..., Any]:
+    """A function of the same kind as ``function``, since the loop tells the kinds apart."""
+
+    def plain(*args: Any, **kwargs: Any) -> Any:
+        if (call := span(args, kwargs)) is None:
+            return function(*args, **kwargs)
+        with call:
+            return call.returned(function(*args, **kwargs))
+
+    async def coroutine(*args: Any, **kwargs: Any) -> Any:
+        if (call := span(args, kwargs)) is None:
+            return await function(*args, **kwargs)
+        async with call:
+            return call.returned(await function(*args, **kwargs))
+
+    def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        with span(args, kwargs) or nullcontext():
+            return (yield from function(*args, **kwargs))
+
+    async def async_generator(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        call = span(args, kwargs) or nullcontext()
+        async with call, aclosing(function(*args, **kwargs)) as items:
+            async for item in items:
+                yield item
+
+    if inspect.isasyncgenfunction(function):
+        return async_generator
+    if inspect.isgeneratorfunction(function):
+        return generator
+    return coroutine if inspect.iscoroutinefunction(function) else plain
