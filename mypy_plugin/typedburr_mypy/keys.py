@@ -83,6 +83,13 @@ def read_type(constants: Constants, ctx: MethodContext) -> Type:
     return value if is_subtype(fallback, value) else make_simplified_union([value, fallback])
 
 
+def read_signature(ctx: MethodSigContext) -> CallableType:
+    """A view takes any key, as its State does: the analysis says more about a wrong one."""
+    signature, key = ctx.default_signature, ctx.api.named_generic_type("builtins.str", [])
+    defaults = [ANY] * (len(signature.arg_types) - 1)
+    return signature.copy_modified(arg_types=[key, *defaults], ret_type=ANY, variables=[])
+
+
 def write_signature(method: str, ctx: MethodSigContext) -> CallableType:
     """A signature with a typed parameter for each keyword that this call passes."""
     model = fields.model_of(ctx.type)

@@ -52,6 +52,8 @@ class TypedBurrPlugin(Plugin):
         owner, _, method = fullname.rpartition(".")
         if method in keys.WRITES and self._is_state(owner):
             return partial(keys.write_signature, method)
+        if method in keys.READS and names.is_view(owner) and self._is_state(owner):
+            return keys.read_signature
         return bind.signature if fullname == names.BIND else None
 
     def _on_str(self, ctx: AnalyzeTypeContext) -> Type:

@@ -8,3 +8,9 @@ WITH_ACTIONS = (
 )
 ACTION = "typedburr.actions.base.Action"
 STATES = ("typedburr.state.core.State", "burr.core.state.State")
+
+
+def is_view(name: str) -> bool:
+    """Whether a class is named as ``typedburr stubs`` names its views."""
+    module, _, cls = name.rpartition(".")
+    return module.endswith("_views") and cls.endswith("View")

@@ -31,7 +31,11 @@ class Reporter:
 
     def prepare(self, tree: MypyFile) -> None:
         """mypy is starting on ``tree``, perhaps not for the first time."""
-        if tree.is_stub or is_api(tree.fullname) or not trigger.install(tree):
+        # The daemon has to pass edits on through a stub whose code the analysis follows.
+        skipped = tree.is_stub and not (
+            self._sources.in_daemon and self._sources.own(tree.fullname, tree.path)
+        )
+        if skipped or is_api(tree.fullname) or not trigger.install(tree):
             return
         if self._sources.in_daemon:
             self._sources.note_parsed(tree.path)
@@ -41,7 +45,8 @@ class Reporter:
     def report(self, api: CheckerPluginInterface) -> None:
         checker: Any = api
         tree, errors = checker.tree, api.msg.errors
-        module = None if errors.file in errors.ignored_files else self._module(tree, errors)
+        skipped = tree.is_stub or errors.file in errors.ignored_files
+        module = None if skipped else self._module(tree, errors)
         if module is None:
             return
         try:

@@ -36,7 +36,8 @@ class Sources:
             return None  # mypy reports it
 
     def own(self, module: str, path: str, importer: str = "") -> Source | None:
-        """The source, if it is the user's own code."""
+        """The source, if it is the user's own code. For a stub it is the code beside it."""
+        path = path.removesuffix("i")
         followed = is_own(path, module, importer) and not is_api(module)
         return self.read(module, path) if followed else None
 

@@ -9,6 +9,7 @@ from mypy.version import __version__ as mypy_version
 
 from support import mypy_runs
 from support.markers import lint, write
+from typedburr.cli import main
 
 FILES = {
     "models.py": """
@@ -173,6 +174,28 @@ def test_the_daemon_follows_a_helper_that_is_added_later(project, daemon):
     found = daemon()
     assert {path for path, _, _ in found} == {"steps.py", "classes.py"}
     assert daemon() == found
+
+
+@pytest.mark.parametrize("in_daemon", [False, True], ids=["cache", "daemon"])
+def test_an_edit_of_the_model_reaches_an_action_through_its_view(in_daemon, project, request):
+    steps = """
+        from models_views import ChatView
+        from typedburr import action
+
+        @action(reads=["prompt"], writes=[])
+        def look(state: ChatView) -> ChatView:
+            return state
+    """
+    write(project, {"models.py": FILES["models.py"], "steps.py": steps})
+    assert main(["stubs", str(project / "models.py")]) == 0
+
+    def with_cache():
+        return mypy_runs.errors(mypy_runs.run(project, "--strict", "."))
+
+    check = request.getfixturevalue("daemon") if in_daemon else with_cache
+    assert check() == set()
+    edit(project / "models.py", "prompt", "question")
+    assert check() == {("steps.py", 5, "unknown-key")}
 
 
 def test_a_warm_cache_follows_the_settings(project):

@@ -46,6 +46,9 @@ def _evaluate(frame: Frame, node: ast.expr, names: dict[str, Value]) -> Value:
 
 def resolve(frame: Frame, value: Value) -> Value:
     """``value`` as a type: looked up if it is imported, and parsed if it is in quotes."""
+    if type(value) is Applied and type(value.origin) is Applied:
+        if library_name(value.origin) == "api.State":  # the view of a generic model
+            return value.origin
     if isinstance(value, (External, Class, Applied)):
         return value
     run = frame.run.apart(frame)

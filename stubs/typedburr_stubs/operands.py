@@ -1,0 +1,71 @@
+"""What ``append`` and ``increment`` can take for a field of a given type."""
+
+import ast
+import sys
+from collections.abc import Callable, Iterator
+
+from typedburr_stubs.aliases import bound, is_variable, parameters, unfolded
+from typedburr_stubs.annotations import ANY, Named, Reader, Type, named, substituted, union
+from typedburr_stubs.symbols import Symbol, Symbols
+
+_INT = named("builtins", "int")
+_HOLD_A_LIST = frozenset({"builtins.list", "typing.List"}) | {
+    f"{module}.{name}"
+    for module in ("typing", "collections.abc")
+    for name in ("Collection", "Iterable", "MutableSequence", "Reversible", "Sequence")
+}
+_TAKE_AN_INT = ("builtins.int", "builtins.float", "builtins.complex")
+_EXACT_NUMBERS = ("decimal.Decimal", "fractions.Fraction")
+_ANYTHING = ("typing.Any", "builtins.object")
+
+
+def item(symbols: Symbols, field: Type) -> Type | None:
+    """The type of the field's items, if it can hold a list."""
+    return _operand(symbols, field, _item)
+
+
+def amount(symbols: Symbols, field: Type) -> Type | None:
+    """What can be added to the field, if it can hold a number."""
+    return _operand(symbols, field, _amount)
+
+
+def _item(kind: Named) -> Type | None:
+    return (*kind.arguments, ANY)[0] if kind.name in _HOLD_A_LIST else None
+
+
+def _amount(kind: Named) -> Type | None:
+    if kind.name == "typing.Literal":
+        return _INT if any(str(each).lstrip("-").isdigit() for each in kind.arguments) else None
+    if kind.name in _EXACT_NUMBERS:
+        return union([kind, _INT])
+    return kind if kind.name in _TAKE_AN_INT else None
+
+
+def _operand(symbols: Symbols, field: Type, rule: Callable[[Named], Type | None]) -> Type | None:
+    kinds = list(_kinds(symbols, field, ()))
+    if any(_is_open(symbols, kind) for kind in kinds):
+        return ANY
+    operands = [operand for kind in kinds if (operand := rule(kind)) is not None]
+    return union(operands) if operands else None
+
+
+def _kinds(symbols: Symbols, field: Type, seen: tuple[Symbol, ...]) -> Iterator[Named]:
+    """The libraries' types that a value may have. One of the user's classes counts as its bases."""
+    for member in unfolded(symbols, field):
+        node = symbols.definition(member.symbol)
+        if not isinstance(node, ast.ClassDef):
+            yield member
+        elif member.symbol not in seen:
+            bases = list(map(Reader(symbols, member.symbol.module).inside(node).read, node.bases))
+            arguments = bound(parameters(symbols, node, bases), member.arguments)
+            for base in bases:
+                yield from _kinds(symbols, substituted(base, arguments), (*seen, member.symbol))
+
+
+def _is_open(symbols: Symbols, kind: Named) -> bool:
+    """Whether the type says too little to rule anything out. A library's may be an alias."""
+    if kind.name in _ANYTHING or is_variable(symbols, kind.symbol):
+        return True
+    library = kind.name.partition(".")[0]
+    known = library in sys.stdlib_module_names or kind.name == "pydantic.BaseModel"
+    return not (known or symbols.is_own(kind.symbol))

@@ -1,0 +1,1 @@
+"""Models with every kind of annotation, for ``typedburr stubs``."""

@@ -1,0 +1,3 @@
+from .base import Base, Log, Message
+
+__all__ = ["Base", "Log", "Message"]
