@@ -22,7 +22,12 @@ graph = parts.build()
 unfinished = ApplicationBuilder().with_graph(graph)
 builder = ApplicationBuilder().with_graph(graph).with_entrypoint("größe")
 app = builder.build()
-tracked = ApplicationBuilder().with_graph(graph).with_entrypoint("größe")
+
+class Announce:
+    def post_application_create(self, **kwargs):
+        print("the builder was built")
+
+builder.with_hooks(Announce())
 broken = GraphBuilder().with_actions(größe).with_transitions(("größe", "nowhere"))
 
 def make(app_id=None):

@@ -7,7 +7,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
 
 from typedburr.actions.plan import Plan
-from typedburr.graph.conditions import Condition, default
+from typedburr.graph.conditions import Condition, ErrorCondition, default
 
 if TYPE_CHECKING:
     from typedburr.graph.core import Graph
@@ -76,7 +76,7 @@ def _box(plan: Plan, contracts: bool) -> Box:
 
 
 def _kind(condition: Condition) -> Kind:
-    if type(condition).__name__ == "ErrorCondition":
+    if isinstance(condition, ErrorCondition):
         return Kind.ERROR
     return Kind.DEFAULT if condition is default else Kind.CONDITIONAL
 
