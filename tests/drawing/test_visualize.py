@@ -51,9 +51,9 @@ def no_graphviz(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
 
 
-def edges_in(picture):
-    edges = AGraph(string=picture.dot).edges()
-    return sorted((*x, x.attr["label"].strip(), x.attr["style"]) for x in edges)
+def edges_in(picture, attributes=("label", "style")):
+    read = AGraph(string=picture.dot)  # its edges are freed with it
+    return sorted((*map(str, x), *(x.attr[a].strip() for a in attributes)) for x in read.edges())
 
 
 def files_in(folder):
@@ -93,8 +93,8 @@ def test_only_an_applications_graph_has_a_start(app, graph):
 
 
 def test_error_edges_stand_out_even_without_their_conditions(graph):
-    edges = AGraph(string=graph.visualize(include_conditions=False).dot).edges()
-    hollow = {tuple(edge) for edge in edges if edge.attr["arrowhead"] == "empty"}
+    edges = edges_in(graph.visualize(include_conditions=False), ["arrowhead"])
+    hollow = {(source, target) for source, target, head in edges if head == "empty"}
     assert hollow == {("ask", "end"), ("answer", "end")}
 
 
@@ -155,7 +155,7 @@ def test_view_opens_the_file(app, tmp_path, monkeypatch, named):
 def test_graphviz_attributes_override_ours(app):
     picture = app.visualize(graph_attr={"rankdir": "LR"}, node_attr={"fillcolor": "#abcdef"})
     assert 'fill="#abcdef"' in picture.svg
-    assert AGraph(string=picture.dot).graph_attr["rankdir"] == "LR"
+    assert 'rankdir="LR"' in picture.dot
     assert picture.mermaid.startswith("flowchart LR\n")
 
 
