@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast, ov
 from typedburr.application import drivers
 from typedburr.application.context import Identity, ParentPointer, Services
 from typedburr.application.core import Application
+from typedburr.application.resuming import Loader, Resumption, Start
+from typedburr.application.saving import Saver, is_async, made_ready, saver_for
 from typedburr.application.source_check import check_sources
 from typedburr.errors import GraphError, HookError, InputError, StateTypeError
 from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
@@ -46,6 +48,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
         self._spawned_by: ParentPointer | None = None
         self._adapters: list[object] = []
         self._services = Services()
+        self._resumption: Resumption | None = None
 
     def with_actions(self, /, *action_list: ActionLike, **action_dict: ActionLike) -> Self:
         """Add actions: under their own names, or under those of the keywords."""
@@ -67,10 +70,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
 
     def with_entrypoint(self, action: str) -> Self:
         """Name the action that runs first."""
-        if not isinstance(action, str):
-            problem = f"with_entrypoint() takes a name, not a {type(action).__name__}"
-            raise GraphError(problem, remedy="pass the action's name as a string")
-        self._entrypoint = str.__str__(action)  # an enum's value
+        self._entrypoint = _entrypoint_name(action, "with_entrypoint()")
         return self
 
     def with_typing(self, typing_system: TypingSystem[DataT]) -> "ApplicationBuilder[DataT]":
@@ -96,9 +96,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
             if isinstance(named, State) or is_model_type(type(named)):
                 state, values = named, {}
         if state is not None:
-            if is_model_type(type(state)):
-                state = PydanticTypingSystem(state.__class__).construct_state(state)
-            self._states.append(State(state) if type(state) is dict else state)
+            self._states.append(_as_given_now(state))
         if values:
             self._states.append(State(values))
         return self
@@ -152,6 +150,77 @@ class ApplicationBuilder(Generic[ModelT_co]):
         self._services = self._services._replace(tracker=tracker)
         return self.with_hooks(tracker)
 
+    def with_state_persister(
+        self, persister: Saver | LifecycleAdapter, on_every: Literal["step"] = "step"
+    ) -> Self:
+        """Save each step before it is reported, and each ``update_state``."""
+        if on_every != "step":
+            raise InputError('on_every can only be "step"', key="on_every", remedy="leave it out")
+        if isinstance(persister, type) or not hasattr(persister, "save"):
+            hooks_of(persister)
+        self._services = self._services._replace(state_persister=persister)
+        return self
+
+    @overload
+    def initialize_from(
+        self,
+        initializer: Loader,
+        resume_at_next_action: bool,
+        default_state: PydanticT,
+        default_entrypoint: str,
+        fork_from_app_id: str | None = None,
+        fork_from_partition_key: str | None = None,
+        fork_from_sequence_id: int | None = None,
+        override_state_values: Mapping[str, Any] | None = None,
+    ) -> "ApplicationBuilder[PydanticT]": ...
+    @overload
+    def initialize_from(
+        self,
+        initializer: Loader,
+        resume_at_next_action: bool,
+        default_state: object,
+        default_entrypoint: str,
+        fork_from_app_id: str | None = None,
+        fork_from_partition_key: str | None = None,
+        fork_from_sequence_id: int | None = None,
+        override_state_values: Mapping[str, Any] | None = None,
+    ) -> "ApplicationBuilder[ModelT_co]": ...
+    def initialize_from(
+        self,
+        initializer: Loader,
+        resume_at_next_action: bool,
+        default_state: object,
+        default_entrypoint: str,
+        fork_from_app_id: str | None = None,
+        fork_from_partition_key: str | None = None,
+        fork_from_sequence_id: int | None = None,
+        override_state_values: Mapping[str, Any] | None = None,
+    ) -> Any:
+        """Resume the application that ``with_identifiers`` names, or fork another.
+
+        This takes the place of ``with_state`` and ``with_entrypoint``. ``override_state_values``
+        are written over a loaded state.
+        """
+        if isinstance(initializer, type) or not hasattr(initializer, "load"):
+            problem = f"initialize_from() cannot load from {_described(initializer)}"
+            raise InputError(problem, key="initializer", remedy="pass a persister or a tracker")
+        fork = None
+        if fork_from_app_id is not None:
+            fork = ParentPointer(fork_from_app_id, fork_from_partition_key, fork_from_sequence_id)
+        elif fork_from_partition_key is not None or fork_from_sequence_id is not None:
+            problem = "There is a partition or a step to fork from, but no application"
+            raise InputError(problem, key="fork_from_app_id", remedy="pass fork_from_app_id too")
+        self._resumption = Resumption(
+            initializer,
+            resume_at_next_action,
+            _as_given_now({} if default_state is None else default_state),
+            _entrypoint_name(default_entrypoint, "default_entrypoint"),
+            fork,
+            State(override_state_values)._values,
+        )
+        self._services = self._services._replace(state_initializer=initializer)
+        return self
+
     def with_parallel_executor(self, executor_factory: "Callable[[], Executor]") -> Self:
         """Say where the sub-applications of parallel actions run. By default, on threads."""
         if not callable(executor_factory):
@@ -171,34 +240,74 @@ class ApplicationBuilder(Generic[ModelT_co]):
         return application
 
     def _build(self, *, can_wait: bool) -> drivers.Run:
-        hooks = Hooks(self._adapters) if self._adapters else NO_HOOKS
+        resumption, services = self._resumption, self._services
+        parts, entrypoint = self._beginning()
+        given, loaded = self._given_state(parts)
+        graph = self._checked_graph(entrypoint, given)
+        app_id = str(uuid.uuid4()) if self._app_id is None else self._app_id
+
+        yield from self._stores_made_ready(can_wait=can_wait)
+        if resumption is None:
+            prior, number = given._position
+            graph._check_position(prior)
+            number = number if self._sequence_id is None else self._sequence_id
+            start = Start((prior, number), number, stored_up_to=number)
+        else:
+            start = yield from resumption.load(self._partition_key, app_id, self._sequence_id)
+            start.check_actions(graph)
+            given, loaded = start.over(given), loaded | start.stored
+        state = start.without_deleted(initial_state(given, loaded, start.position))
+
+        persister = services.state_persister
+        saver = None if persister is None else saver_for(persister, start.lineage(state))
+        hooks = Hooks(self._adapters, saver) if self._adapters or saver else NO_HOOKS
         if hooks.created and hooks.created.awaited and not can_wait:
             raise HookError("build() cannot await post_application_create", remedy="use abuild()")
-        given, loaded = self._given_state()
+        parents = self._spawned_by, start.forked_from
+        identity = Identity(app_id, self._partition_key, *parents, services)
+        application = Application(graph, state, identity, hooks, start.sequence_id)
+        if (plan := start.plan_to_repeat(graph)) is not None:
+            application._engine.decision = state, plan, None
+        if hooks.created:
+            yield from application._announce(can_wait=can_wait)
+        yield application
+
+    def _beginning(self) -> tuple[list[object], str | None]:
+        """The parts of the initial state, and the entrypoint."""
+        if self._resumption is None:
+            return self._states, self._entrypoint
+        if self._states or self._entrypoint is not None:
+            raise GraphError(
+                "initialize_from() cannot be combined with with_state() or with_entrypoint()",
+                remedy="give it those as default_state and default_entrypoint",
+            )
+        return [self._resumption.default_state], self._resumption.entrypoint
+
+    def _checked_graph(self, entrypoint: str | None, given: State[Any]) -> ApplicationGraph:
         typing = given.typing_system
         fields = typing.field_names()
         model = None if fields is None else (typing.state_type().__name__, tuple(fields))
-        entrypoint, problems = self._entrypoint, []
+        problems = []
         if entrypoint is None:
             problems.append(GraphError("There is no entrypoint", remedy="call with_entrypoint()"))
         keys = tuple(given) if model else ()
         edges = self._graph._checked_edges(entrypoint, model, keys, problems)
         graph = ApplicationGraph(self._graph._plans, edges, entrypoint or "")
         check_sources(self._graph._plans)
+        return graph
 
-        prior, number = given._position
-        graph._check_position(prior)
-        position = prior, number if self._sequence_id is None else self._sequence_id
-        app_id = str(uuid.uuid4()) if self._app_id is None else self._app_id
-        identity = Identity(app_id, self._partition_key, self._spawned_by, None, self._services)
-        application = Application(graph, initial_state(given, loaded, position), identity, hooks)
-        if hooks.created:
-            yield from application._announce(can_wait=can_wait)
-        yield application
+    def _stores_made_ready(self, *, can_wait: bool) -> drivers.Run:
+        stores = {"load": self._services.state_initializer, "save": self._services.state_persister}
+        for method, store in stores.items():
+            if hasattr(store, method):
+                if not can_wait and is_async(store, method):
+                    problem = f"build() cannot wait for the async {type(store).__name__}"
+                    raise HookError(problem, remedy="use abuild(), or a sync persister")
+                yield from made_ready(store)
 
-    def _given_state(self) -> tuple[State[Any], Values]:
+    def _given_state(self, parts: list[object]) -> tuple[State[Any], Values]:
         """All that ``with_state`` was given, as one State, and the values that were stored."""
-        states = list(map(self._as_state, self._states))
+        states = list(map(self._as_state, parts))
         # An action's own State gives its keys alone: the model and the position are its parent's.
         whole = [state for state in states if type(state) is not View]
         typing = self._typing or UNTYPED
@@ -223,6 +332,25 @@ class ApplicationBuilder(Generic[ModelT_co]):
             return self._typing.construct_state(given)
         if isinstance(given, Mapping):
             return State(given)
-        what = f"the class {given.__name__}" if isinstance(given, type) else type(given).__name__
         remedy = "pass a State, an instance of a pydantic model, or keywords"
-        raise StateTypeError(f"with_state() cannot make a state of {what}", remedy=remedy)
+        raise StateTypeError(
+            f"with_state() cannot make a state of {_described(given)}", remedy=remedy
+        )
+
+
+def _described(given: object) -> str:
+    return f"the class {given.__name__}" if isinstance(given, type) else type(given).__name__
+
+
+def _as_given_now(state: Any) -> object:
+    """Later changes to a dict or a model do not reach the application."""
+    if is_model_type(type(state)):
+        return PydanticTypingSystem(state.__class__).construct_state(state)
+    return State(state) if type(state) is dict else state
+
+
+def _entrypoint_name(action: object, parameter: str) -> str:
+    if not isinstance(action, str):
+        problem = f"{parameter} takes a name, not a {type(action).__name__}"
+        raise GraphError(problem, remedy="pass the action's name as a string")
+    return str.__str__(action)  # an enum's value

@@ -1,20 +1,28 @@
 """The adapter that hands each step, and each ``update_state``, to a persister."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from inspect import iscoroutinefunction
-from typing import Any, NamedTuple
+from inspect import isawaitable, iscoroutinefunction
+from typing import Any, NamedTuple, Protocol
 
 from typedburr.actions import Action
 from typedburr.application.context import ParentPointer
+from typedburr.application.drivers import Run, Wait
 from typedburr.state import State
 
 BEFORE_THE_FIRST = -1
 """The number of a record that is saved before any step."""
 AT_THE_ENTRYPOINT = "__ENTRYPOINT"
 """The position of a record after which the entrypoint runs."""
+
+
+class Saver(Protocol):
+    """A persister, sync or async, as this layer knows it."""
+
+    @property
+    def save(self) -> Callable[..., object]: ...
 
 
 class Checkpoint(dict[str, Any]):
@@ -119,14 +127,18 @@ def is_async(persister: object, method: str) -> bool:
 
 def saver_for(persister: Any, lineage: Lineage) -> object:
     """The adapter that saves to ``persister``, which may be an adapter itself."""
-    if not hasattr(persister, "save") or hasattr(persister, "post_run_step"):
+    if not hasattr(persister, "save"):
         return persister
     return (AsyncSavingHook if is_async(persister, "save") else SavingHook)(persister, lineage)
 
 
-def made_ready(persister: Any) -> Generator[Any, Any, None]:
-    """Initialize a persister that says it needs it. Yields each call's outcome, to be awaited."""
+def awaited(outcome: Any) -> Run:
+    return (yield Wait(outcome)) if isawaitable(outcome) else outcome
+
+
+def made_ready(persister: Any) -> Run:
+    """Initialize a persister that says it needs it."""
     if hasattr(persister, "is_initialized"):
         with suppress(NotImplementedError):
-            if not (yield persister.is_initialized()):
-                yield persister.initialize()
+            if not (yield from awaited(persister.is_initialized())):
+                yield from awaited(persister.initialize())

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from typedburr.persistence.patches import Patched, edits, same_items
+from typedburr.persistence.patches import Patched, edits, same_items, unchanged
 from typedburr.state.codec import Coding, naming
 from typedburr.state.codec_kinds import holds_references
 from typedburr.state.codec_registry import registry
-from typedburr.state.copying import freeze, same
+from typedburr.state.copying import freeze
 from typedburr.state.frozen import FrozenList
 
 SET, EXTEND, PATCH, DELETE = "set", "extend", "patch", "delete"
@@ -115,7 +115,7 @@ def _difference(link: Link, new: Any, *, exact: bool) -> tuple[str, Any]:
     if type(old) is type(new) is FrozenList:
         if same_items(old, new):
             return EXTEND, new[len(old) :]
-    elif same(old, new):
+    elif unchanged(old, new):
         return EXTEND, None
     if exact and type(old) is type(new) is str:
         return (

@@ -4,6 +4,7 @@ An edit is ``[path, kind, *operands]``. The path leads to a list, dict, set or m
 """
 
 import copy
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import Enum
 from itertools import compress, count
@@ -12,7 +13,7 @@ from typing import Any
 from uuid import UUID
 
 from typedburr.state.codec_registry import registry
-from typedburr.state.copying import is_model_type, same
+from typedburr.state.copying import _counterparts, is_model_type, same
 from typedburr.state.frozen import FrozenDict, FrozenList, FrozenSet
 
 Edit = list[Any]
@@ -68,7 +69,7 @@ def _of_dict(old: dict[Any, Any], new: dict[Any, Any], path: tuple[Any, ...]) ->
 
 def _of_set(old: set[Any], new: set[Any], path: tuple[Any, ...]) -> list[Edit] | None:
     added, removed = new - old, old - new
-    if 2 * len(removed) > len(old) or not same(old - removed, new - added):
+    if 2 * len(removed) > len(old) or not unchanged(old - removed, new - added):
         return None
     return [[list(path), "members", list(added), list(removed)]]
 
@@ -78,7 +79,7 @@ def _of_model(old: Any, new: Any, path: tuple[Any, ...]) -> list[Edit] | None:
     names = [name for name in type(old).__pydantic_fields__ if name in before or name in after]
     others = ("__pydantic_extra__", "__pydantic_private__")
     if not all(name in before and name in after for name in names) or not all(
-        same(getattr(old, other), getattr(new, other)) for other in others
+        unchanged(getattr(old, other), getattr(new, other)) for other in others
     ):
         return None
     columns = map(before.get, names), map(after.get, names)
@@ -98,7 +99,7 @@ def _of_items(
 ) -> tuple[list[Edit], dict[Any, Any]]:
     """The edits inside the items at ``places``, and by place the items that replace others."""
     touched = compress(places, map(is_not, before, after))
-    changed = [place for place in touched if not same(old[place], new[place])]
+    changed = [place for place in touched if not unchanged(old[place], new[place])]
     inner, replaced = [], {}
     for place in changed:
         few = len(changed) <= _MOST_ENTERED
@@ -109,9 +110,22 @@ def _of_items(
     return inner, replaced
 
 
+def unchanged(old: Any, new: Any) -> bool:
+    """``same``, down to what equality overlooks and the codec keeps."""
+    if old is new:
+        return True
+    return same(old, new) and all(_marks(a) == _marks(b) for a, b in _counterparts(old, new))
+
+
+def _marks(value: Any) -> object:
+    if is_model_type(type(value)):
+        return value.__pydantic_fields_set__
+    return value.default_factory if isinstance(value, defaultdict) else None
+
+
 def same_items(old: list[Any], new: list[Any]) -> bool:
     """Whether ``new`` starts with the items of ``old``."""
-    return len(old) <= len(new) and (all(map(is_, old, new)) or all(map(same, old, new)))
+    return len(old) <= len(new) and (all(map(is_, old, new)) or all(map(unchanged, old, new)))
 
 
 class Patched:

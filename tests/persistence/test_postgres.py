@@ -1,0 +1,128 @@
+"""What can go wrong between us and a server."""
+
+import select
+import socket
+import socketserver
+import subprocess
+import sys
+import threading
+
+import psycopg
+import pytest
+
+from persistence.apps import builder, place
+from state.kit import everything_said
+from typedburr.errors import InputError, StorageError
+from typedburr.persistence import PostgresPersister
+
+
+class Relay(socketserver.ThreadingTCPServer):
+    """Passes bytes to and from the tests' server, and can lose the answer to a commit."""
+
+    daemon_threads = True
+
+    def __init__(self, server):
+        super().__init__((server.host, 0), Line)
+        self.upstream = server.host, server.port
+        self.conninfo = server.conninfo(port=self.server_address[1], sslmode="disable")
+        self.cuts_next_commit = self.stays_down = self.down = False
+
+
+class Line(socketserver.BaseRequestHandler):
+    def handle(self):
+        relay, client = self.server, self.request
+        with socket.create_connection(relay.upstream) as server:
+            for end in (client, server):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            while not relay.down:
+                source = select.select([client, server], [], [])[0][0]
+                if not (data := source.recv(65536)):
+                    return
+                if source is server and relay.cuts_next_commit and b"COMMIT\0" in data:
+                    relay.cuts_next_commit, relay.down = False, relay.stays_down
+                    return
+                (server if source is client else client).sendall(data)
+
+
+@pytest.fixture
+def relay(server):
+    with Relay(server) as relay:
+        threading.Thread(target=relay.serve_forever, args=(0.01,)).start()
+        yield relay
+        relay.shutdown()
+
+
+@pytest.mark.parametrize("done", [0, 1])
+def test_a_commit_whose_answer_is_lost_is_stored_once(relay, table, done):
+    with PostgresPersister(relay.conninfo, table) as persister:
+        app = builder(persister).build()
+        for number in range(3):
+            relay.cuts_next_commit = number == done
+            app.step()
+            assert not relay.cuts_next_commit
+        assert [record.sequence_id for record in persister.history(None, "a")] == [0, 1, 2]
+        assert place(builder(persister).build()) == place(app)
+
+
+@pytest.mark.parametrize("done", [0, 1])
+def test_a_commit_that_was_reported_as_failed_is_taken_back(relay, table, done):
+    with PostgresPersister(relay.conninfo, table, timeout=0.5) as persister:
+        app = builder(persister).build()
+        for _ in range(done):
+            app.step()
+        relay.cuts_next_commit = relay.stays_down = True
+        with pytest.raises(StorageError):
+            app.step({"who": "unreported"})
+        relay.down = False
+        persister.cleanup()
+        assert persister.load(None, "a")["state"]["log"][-1] == "unreported"
+        assert app.step()[2]["log"] == ["me"] * (done + 1)
+        assert place(builder(persister).build()) == place(app)
+        assert persister.load(None, "a", done) is None
+
+
+def test_a_run_goes_on_through_a_crash_of_the_server(server, table):
+    with PostgresPersister(server.conninfo(), table) as persister:
+        app = builder(persister).build()
+        restart = threading.Thread(target=lambda: (server.stop("immediate"), server.start()))
+        app.step()
+        restart.start()
+        while restart.is_alive():
+            app.step()
+        app.step()
+        numbers = [record.sequence_id for record in persister.history(None, "a")]
+        assert numbers == list(range(app.state["count"]))
+        assert place(builder(persister).build()) == place(app)
+
+
+def test_a_newer_format_is_refused(server, table):
+    with PostgresPersister(server.conninfo(), table) as persister:
+        builder(persister).build().step()
+    with psycopg.connect(server.conninfo()) as connection:
+        connection.execute(f"UPDATE {table} SET typedburr_format = 2")
+        connection.commit()
+        with PostgresPersister(connection, table) as persister:
+            with pytest.raises(StorageError, match="newer format version 2"):
+                builder(persister).build()
+        assert connection.execute(f"SELECT count(*) FROM {table}_records").fetchone() == (1,)
+
+
+def test_wrong_settings_are_named_at_once_without_the_password(server):
+    with pytest.raises(StorageError, match="authentication failed") as refused:
+        builder(PostgresPersister(server.conninfo(password="hunter2"))).build()
+    with pytest.raises(InputError, match="malformed") as malformed:
+        PostgresPersister("user:hunter2")
+    assert "hunter2" not in everything_said(refused.value) + everything_said(malformed.value)
+
+
+def test_psycopg_is_needed_only_for_postgresql():
+    program = """if True:
+        import sys
+        sys.modules["psycopg"] = None
+        from typedburr.persistence import InMemoryPersister, PostgresPersister
+        InMemoryPersister().initialize()
+        PostgresPersister("")
+    """
+    said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    assert "MissingExtraError" in said
+    assert "typedburr[postgres]" in said
