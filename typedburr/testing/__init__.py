@@ -1,5 +1,6 @@
 """Helpers for the tests of an application."""
 
 from typedburr.testing.actions import Outcome, arun_action, run_action
+from typedburr.testing.replay import ReplayMismatch, areplay_step, replay_step
 
-__all__ = ["Outcome", "arun_action", "run_action"]
+__all__ = ["Outcome", "ReplayMismatch", "areplay_step", "arun_action", "replay_step", "run_action"]

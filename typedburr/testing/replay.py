@@ -1,0 +1,163 @@
+"""Runs a recorded step against today's code, and compares the changes."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import Any
+
+from typedburr.actions.decorator import named_action
+from typedburr.analysis.wording import listed, quoted
+from typedburr.application import Application
+from typedburr.application.calls import Inputs
+from typedburr.errors import InputError, SerializationError, StorageError, TypedBurrError
+from typedburr.graph import Graph
+from typedburr.graph.builder import ActionLike
+from typedburr.persistence.chains import DELETE, SET, follow
+from typedburr.state import State
+from typedburr.state.codec import Coding
+from typedburr.state.core import Loaded, make_state
+from typedburr.state.typing_system import UNTYPED
+from typedburr.testing.actions import Outcome, arun_action, run_action
+from typedburr.tracking import LocalTrackingClient
+from typedburr.tracking.masking import MASKED_TEXT
+from typedburr.tracking.steps import recorded_step
+
+Code = Application[Any] | Graph | ActionLike
+
+
+class ReplayMismatch(TypedBurrError, AssertionError):
+    """A step changes the state otherwise than it did. A key that is absent is left out below."""
+
+    recorded: dict[str, Any]
+    """The values after the recorded step, of the keys that differ."""
+    actual: dict[str, Any]
+    """Those after today's."""
+
+
+def replay_step(
+    code: Code,
+    tracker: LocalTrackingClient,
+    app_id: str,
+    sequence_id: int,
+    *,
+    partition_key: str | None = None,
+    inputs: Inputs = None,
+    state: Mapping[str, Any] | None = None,
+    ignore: Collection[str] = (),
+) -> Outcome[Any]:
+    """Run a step again on its recorded state and inputs. Raises if its changes are not the same.
+
+    ``inputs`` and ``state`` go over what was recorded, and supply what was masked. The keys in
+    ``ignore`` are not compared. A step that did not complete only has to run without an error.
+    """
+    replay = _Replay(code, tracker, partition_key, app_id, sequence_id)
+    return replay.judge(run_action(*replay.arguments(state, inputs)), ignore)
+
+
+async def areplay_step(
+    code: Code,
+    tracker: LocalTrackingClient,
+    app_id: str,
+    sequence_id: int,
+    *,
+    partition_key: str | None = None,
+    inputs: Inputs = None,
+    state: Mapping[str, Any] | None = None,
+    ignore: Collection[str] = (),
+) -> Outcome[Any]:
+    """``replay_step``, in a test that has an event loop already."""
+    replay = _Replay(code, tracker, partition_key, app_id, sequence_id)
+    return replay.judge(await arun_action(*replay.arguments(state, inputs)), ignore)
+
+
+class _Replay:
+    def __init__(
+        self,
+        code: Code,
+        tracker: LocalTrackingClient,
+        partition_key: str | None,
+        app_id: str,
+        sequence_id: int,
+    ) -> None:
+        if (run := tracker._find(partition_key, app_id)) is None:
+            raise StorageError(
+                f"The project {quoted(tracker.project_id)} has no app {quoted(app_id)} to replay",
+                remedy="check the partition key and the folder; `typedburr runs` lists the runs",
+            )
+        self._number = sequence_id
+        self._step = step = recorded_step(tracker._archive, run, sequence_id)
+        self._exact = Coding(False, tracker.serde_kwargs)
+        self._lenient = Coding(True, tracker.serde_kwargs)
+        self._typing = UNTYPED
+        if isinstance(code, Application):
+            self._typing, code = code.state.typing_system, code.graph
+        is_graph = isinstance(code, Graph)
+        self._action = code.get_action(step.action) if is_graph else named_action(code, step.action)
+
+    def arguments(
+        self, given_state: Mapping[str, Any] | None, given_inputs: Inputs
+    ) -> tuple[ActionLike, State[Any], Inputs]:
+        overrides = State(given_state)._values
+        stored = self._stored_values(overrides)
+        position = None, self._number - 1 if self._number else None
+        state = make_state(stored | overrides, self._typing, position, Loaded(stored), ())
+        return self._action, state, self._inputs(given_inputs or {})
+
+    def judge(self, outcome: Outcome[Any], ignore: Collection[str]) -> Outcome[Any]:
+        step = self._step
+        written = (key for delta in outcome.state.deltas for key in delta.writes())
+        keys = {*written, *(change.key for change in step.changes)}.difference(ignore)
+        after, now = step.after, outcome.state
+        recorded = {key: follow(after[key], self._lenient).value for key in keys & after.keys()}
+        differing = sorted(key for key in keys if not self._agree(key, recorded, now))
+        if not (step.completed and differing):
+            return outcome
+        error = ReplayMismatch(
+            f"Step {self._number} no longer leaves {listed(differing)} as it did",
+            action=step.action,
+            key=differing[0],
+            remedy="compare this error's .recorded with its .actual; if a difference is expected, "
+            "pass the key in ignore",
+        )
+        error.recorded = {key: recorded[key] for key in differing if key in recorded}
+        error.actual = {key: now[key] for key in differing if key in now}
+        raise error
+
+    def _stored_values(self, overrides: Collection[str]) -> dict[str, Any]:
+        """A value that cannot be restored is left out, unless the step depends on it."""
+        step, fields = self._step, self._typing.field_names()
+        edited = (change.key for change in step.changes if change.operation not in (SET, DELETE))
+        needed = {*self._action.reads, *edited}
+        values = {}
+        for key, chain in step.before.items():
+            if key not in overrides and (fields is None or key in fields):
+                try:
+                    values[key] = follow(chain, self._exact).value
+                except SerializationError as error:
+                    if key in needed:
+                        error.remedy = f"pass state={{{quoted(key)}: ...}}"
+                        raise
+        return values
+
+    def _inputs(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        accepts, inputs = self._action._parameters().accepts, dict(given)
+        for name, data in self._step.inputs.items():
+            if name not in given and accepts(name):
+                with suppress(SerializationError):
+                    if MASKED_TEXT not in repr(data):
+                        inputs[name] = self._exact.decode(None, data)
+                        continue
+                raise InputError(
+                    f"The input {quoted(name)} was masked, or cannot be restored",
+                    action=self._step.action,
+                    key=name,
+                    remedy=f"pass inputs={{{quoted(name)}: ...}}",
+                )
+        return inputs
+
+    def _agree(self, key: str, recorded: Mapping[str, Any], now: State[Any]) -> bool:
+        """As far as the record can tell: one secret is as good as another."""
+        if key not in recorded or key not in now:
+            return key not in recorded and key not in now
+        old, new = (self._lenient.encode(key, side[key]) for side in (recorded, now))
+        # The data alone would make the order of a set's members count.
+        return bool(old == new or recorded[key] == self._lenient.decode(key, new))

@@ -1,0 +1,213 @@
+"""The tracker's file: the persisters' store, with tables beside it for what only a tracker knows.
+
+Each run is one application of that store, under an id of its own, so an app id can be used again.
+"""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from typedburr.application.context import ParentPointer
+from typedburr.errors import StorageError
+from typedburr.persistence.database import Connection
+from typedburr.persistence.records import to_json
+from typedburr.persistence.sqlite import SQLiteDatabase
+from typedburr.persistence.store import Store
+from typedburr.tracking.notes import Note
+
+DEFAULT_STORAGE_DIR = "~/.typedburr"
+_PATIENCE = 3.0
+"""Seconds to wait for a lock: enough for other trackers, and little for a run to lose."""
+
+_TABLES = (
+    """CREATE TABLE runs (
+        id TEXT PRIMARY KEY, project TEXT NOT NULL, partition_key TEXT NOT NULL,
+        app_id TEXT NOT NULL, started REAL NOT NULL, updated REAL NOT NULL,
+        status TEXT NOT NULL DEFAULT 'created', steps INTEGER NOT NULL DEFAULT 0,
+        seconds REAL NOT NULL DEFAULT 0, under_way TEXT)""",
+    "CREATE INDEX runs_by_app ON runs (app_id, project, partition_key)",
+    """CREATE TABLE notes (
+        run TEXT NOT NULL, revision INTEGER NOT NULL, note TEXT NOT NULL,
+        PRIMARY KEY (run, revision)) WITHOUT ROWID""",
+    """CREATE TABLE links (
+        child TEXT NOT NULL, relation TEXT NOT NULL, parent TEXT, pointer TEXT NOT NULL,
+        PRIMARY KEY (child, relation)) WITHOUT ROWID""",
+    "CREATE INDEX links_by_parent ON links (parent)",
+    "CREATE TABLE graphs (digest TEXT PRIMARY KEY, graph TEXT NOT NULL)",
+)
+_RUN = """SELECT id, project, partition_key, app_id,
+    iif(under_way IS NULL, status, 'unfinished'), steps + (under_way IS NOT NULL),
+    seconds, started, updated"""
+_LATEST_FIRST = " ORDER BY updated DESC, runs.rowid DESC"
+_ADD_RUN = """INSERT OR IGNORE INTO runs (id, project, partition_key, app_id, started, updated)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?5)"""
+_ADD_LINK = """INSERT OR IGNORE INTO links VALUES (?1, ?2, (
+    SELECT id FROM runs WHERE id != ?1 AND (id = ?3 OR app_id = ?4 AND partition_key = ?5)
+    ORDER BY project = ?6 DESC, updated DESC LIMIT 1), ?7)"""
+_ADVANCE = """UPDATE runs SET updated = ?, status = coalesce(?, status), steps = steps + ?,
+    seconds = seconds + ?, under_way = ? WHERE id = ?"""
+
+
+class Names(NamedTuple):
+    """What its user calls a run."""
+
+    project: str
+    partition_key: str | None
+    app_id: str
+
+
+class Run(NamedTuple):
+    id: str
+    project: str
+    partition_key: str | None
+    app_id: str
+    status: str
+    """That of its last step; ``created`` if it has none."""
+    steps: int
+    seconds: float
+    """Spent in steps."""
+    started: float
+    updated: float
+
+    @property
+    def names(self) -> Names:
+        return Names(self.project, self.partition_key, self.app_id)
+
+
+class Link(NamedTuple):
+    relation: str
+    """``fork`` or ``child``."""
+    pointer: ParentPointer
+    run: Run | None
+    """The one at the other end, if it was tracked."""
+
+
+class Archive:
+    """Reading it creates nothing."""
+
+    def __init__(self, storage_dir: str | os.PathLike[str]) -> None:
+        self.folder = Path(os.path.abspath(os.path.expanduser(storage_dir)))
+        self.path = self.folder / "tracking.db"
+        database = SQLiteDatabase(self.path, {"timeout": _PATIENCE}, durable=False)
+        self.store = Store(database, "tracking", _TABLES)
+        self.resting_until = 0.0
+        """After a failure, the ``time.monotonic()`` before which no write is tried."""
+        self.troubles: set[type] = set()
+        """The kinds of error that have been logged."""
+
+    def prepare(self) -> None:
+        if self.store.id is None:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def runs(self, **wanted: object) -> list[Run]:
+        """Those with the given ``Names``, or some of them. The last to have moved comes first."""
+        tests = " AND ".join([f"{column} = ?" for column in wanted] or ["1"])
+        rows = self._select(
+            f"{_RUN} FROM runs WHERE {tests}{_LATEST_FIRST}", *map(to_json, wanted.values())
+        )
+        return list(map(self._run, rows))
+
+    def run(self, run_id: str) -> Run | None:
+        rows = self._select(f"{_RUN} FROM runs WHERE id = ?", _as_id(run_id))
+        return self._run(rows[0]) if rows else None
+
+    def find(self, names: Names) -> Run | None:
+        """The latest run of an application that got anywhere, or the run whose own id is given."""
+        runs = [run for run in self.runs(**names._asdict()) if run.status != "created"]
+        run = runs[0] if runs else self.run(names.app_id)
+        return run if run and (run.project, run.partition_key) == names[:2] else None
+
+    def notes(self, run: Run) -> list[Note]:
+        """One for each of the run's records in the store, and one for a step that is under way."""
+        rows = self._select(
+            """SELECT revision, note FROM notes WHERE run = ?1 UNION ALL
+            SELECT NULL, under_way FROM runs WHERE id = ?1 AND under_way IS NOT NULL
+            ORDER BY revision NULLS LAST""",
+            run.id,
+        )
+        return [self._json(note) for _, note in rows]
+
+    def under_way(self, run: Run) -> Note | None:
+        [(note,)] = self._select("SELECT under_way FROM runs WHERE id = ?", run.id)
+        return self._json(note) if note else None
+
+    def graph(self, digest: str) -> Note:
+        [(graph,)] = self._select("SELECT graph FROM graphs WHERE digest = ?", digest)
+        described: Note = self._json(graph)
+        return described
+
+    def parents(self, run: Run) -> list[Link]:
+        return self._links("parent", "child", run)
+
+    def children(self, run: Run) -> list[Link]:
+        return self._links("child", "parent", run)
+
+    def _links(self, far: str, near: str, run: Run) -> list[Link]:
+        joined = f"links LEFT JOIN runs ON id = {far} WHERE {near} = ? ORDER BY started"
+        return [
+            Link(relation, ParentPointer(*self._json(pointer)), self._run(row) if row[0] else None)
+            for *row, relation, pointer in self._select(
+                f"{_RUN}, relation, pointer FROM {joined}", run.id
+            )
+        ]
+
+    def _select(self, statement: str, *parameters: object) -> list[Any]:
+        if not (os.path.exists(self.path) and self.store.exists()):
+            return []
+        return self.store.transact(
+            lambda c: c.execute(statement, parameters).fetchall(), write=False
+        )
+
+    def _run(self, row: Sequence[Any]) -> Run:
+        return Run._make((row[0], *map(self._json, row[1:4]), *row[4:]))
+
+    def _json(self, text: str) -> Any:
+        try:
+            return json.loads(text)
+        except (TypeError, ValueError):
+            raise StorageError(f"{self.path} is damaged", remedy="move it away") from None
+
+
+def add_run(
+    connection: Connection, run_id: str, names: Names, parents: Mapping[str, ParentPointer]
+) -> None:
+    project, *ids = map(to_json, names)
+    connection.execute(_ADD_RUN, (run_id, project, *ids, time.time()))
+    for relation, parent in parents.items():
+        sought = _as_id(parent.app_id), to_json(parent.app_id), to_json(parent.partition_key)
+        pointer = to_json([parent.app_id, parent.partition_key, parent.sequence_id])
+        connection.execute(_ADD_LINK, (run_id, relation, *sought, project, pointer))
+
+
+def add_graph(connection: Connection, graph: Note) -> str:
+    """Store a graph once, however many runs have it, and give its digest."""
+    text = to_json(graph)
+    digest = hashlib.sha256(text.encode()).hexdigest()[:32]
+    connection.execute("INSERT OR IGNORE INTO graphs VALUES (?, ?)", (digest, text))
+    return digest
+
+
+def add_notes(connection: Connection, run_id: str, notes: Iterable[tuple[int, Note]]) -> None:
+    rows = [(run_id, revision, to_json(note)) for revision, note in notes]
+    connection.executemany("INSERT INTO notes VALUES (?, ?, ?)", rows)
+
+
+def advance(
+    connection: Connection,
+    run_id: str,
+    status: str | None,
+    steps: Sequence[Note],
+    under_way: Note | None,
+) -> None:
+    seconds = sum(step.get("duration", 0) for step in steps)
+    progress = time.time(), status, len(steps), seconds, under_way and to_json(under_way)
+    connection.execute(_ADVANCE, (*progress, run_id))
+
+
+def _as_id(text: object) -> str:
+    """Fit to be compared with the ids of runs, whatever it is."""
+    return ascii(text)[1:-1]

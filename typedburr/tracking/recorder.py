@@ -1,0 +1,122 @@
+"""Turns what happens to one application into the entries of a run."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from typedburr.actions import Action
+from typedburr.application.context import ParentPointer
+from typedburr.errors import SerializationError, StorageError
+from typedburr.persistence.records import to_json
+from typedburr.persistence.store import Snapshot
+from typedburr.state import State
+from typedburr.state.codec import Coding
+from typedburr.tracking.archive import Archive, Names
+from typedburr.tracking.journal import Journal, event
+from typedburr.tracking.masking import Mask
+from typedburr.tracking.notes import AS_BEFORE, Note, StepNote
+from typedburr.tracking.pacing import Pacer
+
+_WORTH_SHARING = 100
+"""The characters of JSON above which a repeated input is stored once."""
+
+
+class Recorder:
+    def __init__(
+        self,
+        archive: Archive,
+        names: Names,
+        coding: Coding,
+        graph: Note | None,
+        parents: Mapping[str, ParentPointer],
+        state: State[Any],
+    ) -> None:
+        self.names = names
+        self.state = state
+        """The application's, which tells it from another with the same id."""
+        self.step: StepNote | None = None
+        self._resumed: Note | None = None
+        """Added with the next entry, so that an application that is only looked at leaves no mark."""
+        self._archive = archive
+        self._coding = coding
+        self._forked_from = parents.get("fork")
+        self._inputs: dict[str, str] = {}
+        self._journal = Journal(archive, names, coding, graph, parents)
+        self._pacer = Pacer(self._journal, archive)
+
+    def start(self, sequence_id: int | None) -> None:
+        """Go on with the run that the application was resumed from, or else begin a new one."""
+        with suppress(StorageError, SerializationError):
+            if sequence_id is not None and self._resume(sequence_id):
+                return
+        title = "initial state" if sequence_id is None else f"state after step {sequence_id}"
+        self._journal.open(event(title, sequence_id), self.state)
+        self.write()
+
+    def begin(self, action: Action, sequence_id: int, inputs: Mapping[str, Any]) -> None:
+        mask = Mask(self._coding)
+        taken = inputs and self._taken(action, mask.arguments(inputs))
+        self.step = step = StepNote(action.name, sequence_id, self.state._position[0], mask)
+        if taken:
+            step.opening["inputs"] = taken
+        with self._pacer.lock:
+            self._announce(step.opening)
+            self._journal.under_way = step.opening
+            self._pacer.write_soon()
+
+    def end(self, state: State[Any], result: Any, exception: BaseException | None) -> None:
+        step, self.step = self.step, None
+        if step is not None:
+            self._add(step.end(state, result, exception), state)
+
+    def update(self, sequence_id: int | None, state: State[Any]) -> None:
+        with self._pacer.lock:
+            self._announce(None)
+        self._add(event("update_state", sequence_id), state)
+        self.write()
+
+    def write(self) -> None:
+        self._pacer.write()
+
+    def _add(self, note: Note, state: State[Any]) -> None:
+        previous, self.state = self.state, state
+        with self._pacer.lock:
+            self._journal.under_way = None
+            self._journal.add(note, state, previous)
+            # With the next step's beginning paid for, a crash never passes for a clean end.
+            self._pacer.write_soon(reserve=1)
+
+    def _announce(self, upcoming: Note | None) -> None:
+        resumed, self._resumed = self._resumed, None
+        if resumed is not None:
+            self._journal.open(resumed, self.state, upcoming)
+
+    def _resume(self, sequence_id: int) -> bool:
+        run = self._archive.find(self.names)
+        if run is None or run.app_id != self.names.app_id:
+            return False
+        latest = self._archive.store.load(None, run.id, None, self._coding)
+        if latest is None or not self._follows(latest, sequence_id):
+            return False
+        resumed = event("resumed", sequence_id)
+        if (interrupted := self._archive.under_way(run)) is not None:
+            resumed["interrupted"] = interrupted
+        self._journal.go_on(run.id, latest.head)
+        self._resumed = resumed
+        return True
+
+    def _follows(self, latest: Snapshot, sequence_id: int) -> bool:
+        """A step that did not complete may be given its number again."""
+        reached = latest.record.sequence_id - (latest.record.status == "failed")
+        return reached <= sequence_id and self._forked_from in (None, latest.forked_from)
+
+    def _taken(self, action: Action, inputs: Note) -> Note:
+        """Those of a call's inputs that the action takes."""
+        accepts = action._parameters().accepts
+        taken = {name: data for name, data in inputs.items() if accepts(name)}
+        for name, data in taken.items():
+            text = to_json(data)
+            if len(text) > _WORTH_SHARING and self._inputs.get(name) == text:
+                taken[name] = AS_BEFORE
+            self._inputs[name] = text
+        return taken
