@@ -1,4 +1,7 @@
-"""Pictures of a graph: Mermaid and DOT as text, and images through Graphviz."""
+"""Pictures of a graph: Mermaid and DOT as text, and images through Graphviz.
+
+``import typedburr`` loads this package, so what does the work is imported on use.
+"""
 
 from typedburr.graph.drawing.picture import Picture
 from typedburr.graph.drawing.showing import visualize

@@ -1,6 +1,7 @@
 """The formats of a picture, and their files' suffixes."""
 
-from pathlib import Path
+from os import PathLike
+from os.path import splitext
 
 from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import InputError
@@ -22,9 +23,9 @@ def format_named(name: object) -> str:
     return format
 
 
-def format_of(path: Path) -> str | None:
+def format_of(path: PathLike[str]) -> str | None:
     """The format that the suffix stands for, if any."""
-    return _format(path.suffix[1:])
+    return _format(splitext(path)[1][1:])
 
 
 def suffix_of(format: str) -> str:

@@ -2,29 +2,35 @@
 
 from collections.abc import Collection
 from os import PathLike
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from typedburr.errors import MissingExtraError
-from typedburr.graph.drawing.dot import as_dot
 from typedburr.graph.drawing.formats import format_named, format_of, suffix_of
 from typedburr.graph.drawing.images import render
-from typedburr.graph.drawing.mermaid import as_mermaid
-from typedburr.graph.drawing.sketch import Sketch
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from typedburr.graph.drawing.sketch import Sketch
 
 
 class Picture:
     """A graph in any format. Mermaid and DOT need nothing; images need ``typedburr[graphviz]``."""
 
-    def __init__(self, sketch: Sketch, format: str | None = None) -> None:
+    def __init__(self, sketch: "Sketch", format: str | None = None) -> None:
         self._sketch = sketch
         self._format = None if format is None else format_named(format)
 
     @property
     def mermaid(self) -> str:
+        from typedburr.graph.drawing.mermaid import as_mermaid
+
         return as_mermaid(self._sketch)
 
     @property
     def dot(self) -> str:
+        from typedburr.graph.drawing.dot import as_dot
+
         return as_dot(self._sketch)
 
     @property
@@ -46,11 +52,13 @@ class Picture:
         text = self.mermaid if format == "mermaid" else self.dot
         return text.encode() if format in ("mermaid", "dot") else render(text, format)
 
-    def save(self, path: str | PathLike[str]) -> Path:
+    def save(self, path: str | PathLike[str]) -> "Path":
         """Write the format that the suffix names, and return the file's path.
 
         A path without such a suffix gets that of the format asked for, or else ``.png``.
         """
+        from pathlib import Path
+
         file = Path(path)
         if format_of(file) is None:
             format = self._format or format_named(file.suffix[1:] or "png")
@@ -85,6 +93,6 @@ class Picture:
         return f"Picture(actions={len(self._sketch.boxes)}, transitions={len(self._sketch.arrows)})"
 
 
-def write(file: Path, content: bytes) -> None:
+def write(file: "Path", content: bytes) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(content)

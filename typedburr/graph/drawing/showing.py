@@ -1,17 +1,16 @@
 """``visualize``: makes the picture, and saves or opens it."""
 
 from collections.abc import Mapping
-from os import PathLike
-from pathlib import Path
+from os import PathLike, path
 from typing import TYPE_CHECKING, Any, Literal
 
 from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import InputError
 from typedburr.graph.drawing.picture import Picture
-from typedburr.graph.drawing.sketch import Style, sketch_of
 
 if TYPE_CHECKING:
     from typedburr.graph.core import Graph
+    from typedburr.graph.drawing.sketch import Style
 
 _ENGINES = {"graphviz": None, "mermaid": "mermaid"}
 
@@ -32,6 +31,8 @@ def visualize(
     ``write_dot`` puts the DOT beside it, under its name without the suffix. The keywords are
     ``format``, and Graphviz's attributes as ``graph_attr``, ``node_attr`` and ``edge_attr``.
     """
+    from typedburr.graph.drawing.sketch import sketch_of
+
     if engine not in _ENGINES:
         remedy = f"the engines are {listed(_ENGINES)}"
         raise InputError(f"There is no engine {quoted(engine)}", key="engine", remedy=remedy)
@@ -43,11 +44,15 @@ def visualize(
         if write_dot:
             file.with_suffix("").write_bytes(picture.pipe("dot"))
         if view:
-            _open(file)
+            import webbrowser
+
+            webbrowser.open(file.resolve().as_uri())
     return picture
 
 
-def _style(keywords: Mapping[str, Any]) -> Style:
+def _style(keywords: Mapping[str, Any]) -> "Style":
+    from typedburr.graph.drawing.sketch import Style
+
     known = ("format", *Style._fields)
     for name, attributes in keywords.items():
         if name not in known:
@@ -63,14 +68,8 @@ def _style(keywords: Mapping[str, Any]) -> Style:
     return Style(**{name: dict(attributes or {}) for name, attributes in keywords.items()})
 
 
-def _temporary_path() -> Path:
+def _temporary_path() -> str:
     """In a folder that stays, since the viewer may start after this process has ended."""
     import tempfile
 
-    return Path(tempfile.mkdtemp(prefix="typedburr-"), "graph")
-
-
-def _open(file: Path) -> None:
-    import webbrowser
-
-    webbrowser.open(file.resolve().as_uri())
+    return path.join(tempfile.mkdtemp(prefix="typedburr-"), "graph")
