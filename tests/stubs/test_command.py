@@ -206,7 +206,7 @@ def test_a_sibling_that_a_person_wrote_is_never_overwritten(folder, name, text, 
         (b"class Plain: ...", "bad.py defines no pydantic model"),
         (b"", "bad.py defines no pydantic model"),
         (b"\nclass (", "bad.py:2:7: syntax-error"),
-        (b"\n\n\n'\xff'", "bad.py:1:1: syntax-error"),
+        (b"\n\n\n'\xff'", "bad.py:4:1: syntax-error"),
     ],
 )
 def test_a_file_without_views_says_why_and_the_others_get_theirs(folder, data, message, capsys):

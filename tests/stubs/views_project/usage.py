@@ -67,8 +67,8 @@ def others(share: ShareView, crate: CrateView[int], names: NamesView, own: State
     assert_type(names["content"], list[str])
     assert_type(own["done"], bool)
     assert_type(own.data, models.State)
-    for key in crate:
-        print(crate[key])
+    for key in own:
+        print(own[key])
 
 
 def computed(state: State[Chat], key: str) -> object:

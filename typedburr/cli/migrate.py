@@ -1,0 +1,55 @@
+"""Rewrite Apache Burr code in place for typedburr, and list what cannot be ported."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from typedburr.analysis.settings import SettingsError
+from typedburr.cli._streams import emit
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a file or a folder")
+    parser.add_argument("--diff", action="store_true", help="print a patch, and change nothing")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from typedburr_lint.files import python_files
+
+    for path in arguments.paths:
+        if not path.exists():
+            arguments.refuse(f"{path} does not exist")
+    try:
+        paths = list(python_files(arguments.paths))
+    except SettingsError as error:
+        arguments.refuse(str(error))
+    outcomes = [_port(path, diff=arguments.diff) for path in paths]
+    changed, left = sum(each[0] for each in outcomes), sum(each[1] for each in outcomes)
+    done = f"{'Would port' if arguments.diff else 'Ported'} {changed} file{'s' * (changed != 1)}."
+    rest = f" {left} left to do by hand." if left else ""
+    emit(f"{done}{rest}\n", sys.stderr)
+    return 1 if left or (changed and arguments.diff) else 0
+
+
+def _port(path: Path, *, diff: bool) -> tuple[bool, int]:
+    """Whether the file changes, and how many things in it are left to the user."""
+    from typedburr_lint import diagnostics, rewriting
+    from typedburr_lint.migrate import migrate
+
+    listing = sys.stderr if diff else sys.stdout
+    try:
+        old = path.read_bytes()
+        new, leftovers, cautions = migrate(old, is_package=path.name == "__init__.py")
+        if diff:
+            emit(rewriting.unified_diff(path, old, new))
+        elif new != old:
+            rewriting.write(path, new)
+    except (OSError, SyntaxError) as error:
+        reason = diagnostics.of_error(path, error)
+        emit(f"{path}:{reason.line}:{reason.column}: not ported: {reason.problem}\n", listing)
+        return False, 1
+    for line, column, message in leftovers:
+        emit(f"{path}:{line}:{column}: {message}\n", listing)
+    for caution in cautions:
+        emit(f"{path}: note: {caution}\n", listing)
+    return new != old, len(leftovers)
