@@ -1,0 +1,43 @@
+"""Which tracker, persister and initializer a child gets."""
+
+import inspect
+from typing import Any, Final
+
+from typedburr.errors import ActionError
+from typedburr.persistence.async_persisters import AsyncStorePersister
+from typedburr.persistence.backends import OnStore
+from typedburr.persistence.persisters import StorePersister
+
+CASCADE: Final = "cascade"
+"""In the place of an adapter: the parent's."""
+
+
+def chosen(given: Any, parents: Any, is_async: bool) -> Any:
+    """The adapter for a child whose actions are async, or are not."""
+    if type(given) is str:
+        if given != CASCADE:
+            problem = "A child's tracker, state_persister or state_initializer is an unknown string"
+            raise ActionError(problem, remedy=f'give "{CASCADE}", None or an adapter')
+        if parents is None:
+            return None
+        # As in Burr, an adapter that serves one application at a time has a copy() for others.
+        needs_a_copy = hasattr(parents, "copy") and not isinstance(parents, OnStore)
+        given = parents.copy() if needs_a_copy else parents
+    is_built_in = type(given).__module__ == AsyncStorePersister.__module__
+    return _sync_twin(given) if is_built_in and not is_async else given
+
+
+def _sync_twin(persister: AsyncStorePersister) -> StorePersister:
+    """On the same store, so that a sync child need not hold up the event loop."""
+    twin = object.__new__(StorePersister)
+    twin._store, twin._coding = persister._store, persister._coding
+    return twin
+
+
+def can_load(adapter: Any) -> bool:
+    return hasattr(adapter, "load")
+
+
+def is_async_adapter(adapter: Any) -> bool:
+    methods = "save", "load", "pre_run_step", "post_run_step"
+    return any(inspect.iscoroutinefunction(getattr(adapter, name, None)) for name in methods)

@@ -1,0 +1,166 @@
+"""The children of one run of a parallel action: drawn lazily, and handed on in order.
+
+``Batch`` does no waiting. It says what to do next, and its two subclasses do it.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, Generator
+from concurrent.futures import Future, wait
+from contextlib import closing
+from enum import Enum, auto
+from functools import partial
+from queue import SimpleQueue
+from typing import Any
+
+from typedburr.errors import ActionError, add_note
+from typedburr.parallelism.flights import Flight
+from typedburr.parallelism.launcher import Launcher
+from typedburr.parallelism.sources import closing_each, each
+from typedburr.parallelism.spawning import Spawner
+from typedburr.parallelism.tasks import SubGraphTask
+from typedburr.state import State
+
+_LOOK_AHEAD = 2
+"""So many times the concurrency may be started while the oldest child keeps ``reduce`` waiting."""
+_END = object()
+
+
+class Move(Enum):
+    DRAW = auto()
+    WAIT = auto()
+    HAND_ON = auto()
+    STOP = auto()
+
+
+class Batch:
+    _done: SimpleQueue[Flight] | asyncio.Queue[Flight]
+
+    def __init__(self, spawner: Spawner, launcher: Launcher) -> None:
+        self.started = False
+        """Whether anything has asked for a result."""
+        self._spawner = spawner
+        self._launcher = launcher
+        self._window: deque[Flight] = deque()
+        self._drawn = 0
+        self._unfinished = 0
+        self._exhausted = False
+        self._failures: list[Flight] = []
+
+    def _next_move(self) -> Move:
+        while not self._done.empty():
+            self._land(self._done.get_nowait())
+        window, limit = self._window, self._launcher.limit
+        if self._failures:
+            return Move.STOP
+        if not self._exhausted and self._unfinished < limit and len(window) < _LOOK_AHEAD * limit:
+            return Move.DRAW
+        if not window:
+            return Move.STOP
+        return Move.HAND_ON if window[0].landed else Move.WAIT
+
+    def _start(self, given: Any) -> None:
+        if given is _END:
+            self._exhausted = True
+            return
+        index = self._drawn
+        self._drawn += 1
+        task = None
+        if not isinstance(given, SubGraphTask):
+            problem = f"tasks() gave a {type(given).__name__}"
+            raise ActionError(problem, remedy="yield a SubGraphTask for each child")
+        try:
+            task = self._spawner.settle(given, index)
+            flight = self._launcher.launch(index, task)
+        except Exception as error:
+            add_note(
+                error, f"Raised in starting {task._title(index) if task else f'child {index}'}"
+            )
+            raise
+        self._window.append(flight)
+        self._unfinished += 1
+        flight.future.add_done_callback(partial(self._report, flight))
+
+    def _report(self, flight: Flight, future: object) -> None:
+        self._done.put_nowait(flight)
+
+    def _land(self, flight: Flight, *, counts: bool = True) -> None:
+        """How a child ends once we have cancelled it does not count."""
+        self._unfinished -= 1
+        flight.land()
+        if flight.error is not None and counts:
+            self._failures.append(flight)
+
+    def _cancel(self) -> list[Flight]:
+        """Returns the children that it is too late for."""
+        return [one for one in self._window if not (one.landed or one.future.cancel())]
+
+    def _raise_first_failure(self) -> None:
+        """The first in the order of the tasks, so that timing has the least say."""
+        if self._failures:
+            flight = min(self._failures, key=lambda failed: failed.index)
+            assert flight.error is not None
+            add_note(flight.error, f"Raised in {flight.task._title(flight.index)}")
+            raise flight.error
+
+
+class SyncBatch(Batch):
+    _done: SimpleQueue[Flight]
+
+    def results(self, tasks: object) -> Generator[State[Any], None, None]:
+        """The final states. However it ends, nothing is left running."""
+        self.started, self._done = True, SimpleQueue()
+        try:
+            with closing(each(tasks)) as drawn:
+                while (move := self._next_move()) is not Move.STOP:
+                    if move is Move.DRAW:
+                        self._start(next(drawn, _END))
+                    elif move is Move.HAND_ON:
+                        yield self._window.popleft().state
+                    else:
+                        self._launcher.lend_a_hand(self._window)
+                        self._land(self._done.get())
+        finally:
+            self._stop()
+        self._raise_first_failure()
+
+    def _stop(self) -> None:
+        # Not by the count of the unfinished, which a KeyboardInterrupt may have upset.
+        with self._launcher.workers:
+            running = self._cancel()
+            wait([flight.future for flight in running])
+            for flight in running:
+                self._land(flight)
+
+
+class AsyncBatch(Batch):
+    _done: asyncio.Queue[Flight]
+
+    async def results(self, tasks: object) -> AsyncGenerator[State[Any], None]:
+        """The final states. However it ends, nothing is left running."""
+        self.started, self._done, self._loop = True, asyncio.Queue(), asyncio.get_running_loop()
+        try:
+            async with closing_each(tasks) as drawn:
+                while (move := self._next_move()) is not Move.STOP:
+                    if move is Move.DRAW:
+                        self._start(await anext(drawn, _END))
+                    elif move is Move.HAND_ON:
+                        yield self._window.popleft().state
+                    else:
+                        self._land(await self._done.get())
+        finally:
+            await self._stop()
+        self._raise_first_failure()
+
+    async def _stop(self) -> None:
+        with self._launcher.workers:
+            running = self._cancel()
+            while self._unfinished:
+                flight = await self._done.get()
+                self._land(flight, counts=flight in running)
+
+    def _report(self, flight: Flight, future: object) -> None:
+        if not isinstance(future, Future):
+            self._done.put_nowait(flight)
+        elif not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._done.put_nowait, flight)

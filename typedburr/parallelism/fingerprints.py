@@ -1,0 +1,59 @@
+"""Digests that tell whether a child is the same piece of work, in any process."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any
+
+from typedburr.actions import Action
+from typedburr.actions.functions import FunctionAction
+from typedburr.errors import SerializationError
+from typedburr.parallelism.graphs import RunnableGraph
+from typedburr.state.codec import encode_values
+from typedburr.state.copying import SETTLED
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b(json.dumps(parts, default=str).encode(), digest_size=12).hexdigest()
+
+
+def fingerprint(
+    graph: RunnableGraph, values: Mapping[str, Any], inputs: Mapping[str, Any]
+) -> str | None:
+    """``None`` if there is a value that cannot be stored, and so cannot be compared."""
+    edges = [(source, target, test.name) for source, target, test in graph.graph._edges]
+    actions = [(each.name, _settings(each)) for each in graph.graph.actions]
+    try:
+        return digest(graph.entrypoint, edges, actions, _canonical(values), _canonical(inputs))
+    except SerializationError:
+        return None
+
+
+def _settings(action: Action) -> list[Any]:
+    """The constants among what is bound to an action. A client or a list is no part of the work."""
+    is_function = isinstance(action, FunctionAction)
+    settings: list[Any] = [action.label if isinstance(action, FunctionAction) else None]
+    for name, value in sorted(getattr(action, "bound" if is_function else "__dict__").items()):
+        if type(value) in SETTLED or isinstance(value, Enum):
+            try:
+                settings += _canonical({name: value})
+            except SerializationError:
+                continue
+    return settings
+
+
+def _canonical(values: Mapping[str, Any]) -> list[Any]:
+    return [(key, _in_order(data)) for key, data in sorted(encode_values(values).items())]
+
+
+def _in_order(data: Any) -> Any:
+    """A set's members come in an order that differs from one process to the next."""
+    if isinstance(data, list):
+        return [_in_order(item) for item in data]
+    if not isinstance(data, dict):
+        return data
+    data = {key: _in_order(item) for key, item in data.items()}
+    if data.get("__kind__") in ("set", "frozenset"):
+        data["value"].sort(key=json.dumps)
+    return data

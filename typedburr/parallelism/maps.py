@@ -1,0 +1,117 @@
+"""The parallel actions that make their tasks from actions and states."""
+
+from abc import abstractmethod
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from functools import partial
+from typing import Any
+
+from typedburr.application import ApplicationContext
+from typedburr.parallelism.action import TaskBasedParallelAction
+from typedburr.parallelism.adapters import CASCADE
+from typedburr.parallelism.graphs import RunnableGraph, SubgraphType
+from typedburr.parallelism.sources import Several, closing_each, each
+from typedburr.parallelism.tasks import SubGraphTask
+from typedburr.state import State
+
+Inputs = dict[str, Any]
+
+
+class MapActionsAndStates(TaskBasedParallelAction):
+    """Runs each of ``actions`` on each of ``states``, action by action."""
+
+    @abstractmethod
+    def actions(
+        self, state: State[Any], context: ApplicationContext, inputs: Inputs, /
+    ) -> Several[SubgraphType]:
+        """Yield each action, or ``RunnableGraph``."""
+
+    @abstractmethod
+    def states(
+        self, state: State[Any], context: ApplicationContext, inputs: Inputs, /
+    ) -> Several[State[Any]]:
+        """Yield each initial state. It is called once for each action."""
+
+    def state_persister(self, **kwargs: Any) -> Any:
+        """Where the children are saved: ``"cascade"`` for the parent's, another, or ``None``."""
+        return CASCADE
+
+    def state_initializer(self, **kwargs: Any) -> Any:
+        """Where the children are resumed from. With ``None``, each starts again."""
+        return CASCADE
+
+    def tracker(self, **kwargs: Any) -> Any:
+        """What tracks the children: ``"cascade"`` for the parent's, another, or ``None``."""
+        return CASCADE
+
+    def tasks(self, state: State[Any], context: ApplicationContext, inputs: Inputs) -> Any:
+        pair = _pairs_async if self.is_async() else _pairs
+        task = partial(
+            SubGraphTask,
+            inputs=inputs,
+            tracker=self.tracker(),
+            state_persister=self.state_persister(),
+            state_initializer=self.state_initializer(),
+        )
+        return pair(
+            partial(self.actions, state, context, inputs),
+            partial(self.states, state, context, inputs),
+            task,
+        )
+
+    def _methods(self) -> list[object]:
+        return [*super()._methods(), self.actions, self.states]
+
+
+class MapStates(MapActionsAndStates):
+    """Runs one ``action`` on each of ``states``."""
+
+    @abstractmethod
+    def action(
+        self, state: State[Any], inputs: Inputs, /
+    ) -> SubgraphType | Awaitable[SubgraphType]:
+        """The action, or ``RunnableGraph``."""
+
+    def actions(self, state: State[Any], context: ApplicationContext, inputs: Inputs) -> Any:
+        return _alone(self.action(state, inputs))
+
+    def _methods(self) -> list[object]:
+        return [*super()._methods(), self.action]
+
+
+class MapActions(MapActionsAndStates):
+    """Runs each of ``actions`` on one ``state``."""
+
+    def state(self, state: State[Any], inputs: Inputs, /) -> State[Any] | Awaitable[State[Any]]:
+        """The initial state: by default the keys in ``reads``."""
+        return state
+
+    def states(self, state: State[Any], context: ApplicationContext, inputs: Inputs) -> Any:
+        return _alone(self.state(state, inputs))
+
+    def _methods(self) -> list[object]:
+        return [*super()._methods(), self.state]
+
+
+def _alone(item: object) -> object:
+    return item if isinstance(item, Awaitable) else [item]
+
+
+Source = Callable[[], object]
+MakeTask = Callable[..., SubGraphTask]
+
+
+def _pairs(actions: Source, states: Source, task: MakeTask) -> Generator[SubGraphTask, None, None]:
+    for graph in map(RunnableGraph.create, each(actions())):
+        for state in each(states()):
+            yield task(graph, state=state)
+
+
+async def _pairs_async(
+    actions: Source, states: Source, task: MakeTask
+) -> AsyncGenerator[SubGraphTask, None]:
+    async with closing_each(actions()) as all_actions:
+        async for action in all_actions:
+            graph = RunnableGraph.create(action)
+            async with closing_each(states()) as all_states:
+                async for state in all_states:
+                    yield task(graph, state=state)

@@ -1,0 +1,126 @@
+"""A child's initial state, and how much of the parent's model holds in it."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from typedburr.errors import StateTypeError
+from typedburr.state import State
+from typedburr.state.copying import added_items, is_model_type
+from typedburr.state.core import make_state
+from typedburr.state.deltas import Changes, SetFields, Values
+from typedburr.state.models.typing_system import PydanticTypingSystem
+from typedburr.state.typing_system import UNTYPED, TypingSystem
+from typedburr.state.view import View
+
+_START = None, None
+_ABSENT = object()
+
+
+class Inherited(TypingSystem[Any]):
+    """The parent's model, over those of the child's keys that are its fields.
+
+    Nothing is filled in: a default would stand in silently for the parent's real value.
+    """
+
+    def __init__(self, parent: TypingSystem[Any]) -> None:
+        self._parent = parent
+        self._fields: frozenset[str] = frozenset()
+        if isinstance(parent, PydanticTypingSystem):
+            self._fields = frozenset(parent.field_names())
+            model: type = parent.state_type()
+            self._validator = _validator_of_parts(model)
+
+    def state_type(self) -> type[Any]:
+        return self._parent.state_type()
+
+    def construct_data(self, state: State[Any]) -> Any:
+        return self._parent.construct_data(state)
+
+    def construct_state(self, data: Any) -> State[Any]:
+        return self._parent.construct_state(data)
+
+    def validate_changes(
+        self, before: Values, after: Values, changes: Changes, *, initial: bool = False
+    ) -> tuple[Values, Changes]:
+        typed = self._part(changes, of_fields=True)
+        if not typed:
+            return after, changes
+        fields = {key: value for key, value in after.items() if key in self._fields}
+        fields, typed = self._validator.validate(before, fields, typed)
+        return after | fields, typed + self._part(changes, of_fields=False)
+
+    def _part(self, changes: Changes, *, of_fields: bool) -> Changes:
+        parts = [
+            (kind, {k: v for k, v in operands.items() if (k in self._fields) is of_fields})
+            for kind, operands in changes
+        ]
+        return tuple([part for part in parts if part[1]])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Inherited, (self._parent,)
+
+
+@lru_cache(maxsize=128)
+def _validator_of_parts(model: type[Any]) -> Any:
+    """Its model validators wait for every field, lest they judge by defaults."""
+    from typedburr.state.models.validation import ModelValidator  # it imports pydantic
+
+    validator = ModelValidator(model)
+    validator._required = set(model.__pydantic_fields__)
+    return validator
+
+
+class InitialStates:
+    """Makes the initial states of one parent's children."""
+
+    def __init__(self, parent: State[Any]) -> None:
+        self._valid = parent._committed
+        self._typing = (
+            parent._typing if has_no_model_of_its_own(parent) else Inherited(parent._typing)
+        )
+
+    def of(self, given: object) -> State[Any]:
+        state = given if isinstance(given, State) else _as_state(given)
+        typing = self._typing
+        if type(state) is View:
+            values, valid = (
+                state.detached_values() if state._changes else state._values,
+                self._valid,
+            )
+        elif state._typing is UNTYPED:
+            values, valid = state._values, self._valid
+        else:
+            values, valid = state._values, state._committed
+            if state._typing.state_type() is not typing.state_type():
+                return make_state(values, state._typing, _START, valid, ())
+        if typing is not UNTYPED:
+            values = _validated(values, valid, typing)
+        return make_state(values, typing, _START, values, ())
+
+
+def has_no_model_of_its_own(state: State[Any]) -> bool:
+    return state._typing is UNTYPED or type(state._typing) is Inherited
+
+
+def _validated(values: Values, valid: Values, typing: TypingSystem[Any]) -> Values:
+    """What is ``valid`` already, a list's earlier items too, is not transformed again."""
+    before, written = {}, {}
+    for key, value in values.items():
+        old = valid.get(key, _ABSENT)
+        if old is not value:
+            written[key] = value
+        if old is value or added_items(old, value) is not None:
+            before[key] = old
+    return typing.validate_changes(before, values, ((SetFields, written),))[0]
+
+
+def _as_state(given: Any) -> State[Any]:
+    if isinstance(given, Mapping):
+        return State(given)
+    if is_model_type(type(given)):
+        return PydanticTypingSystem(given.__class__).construct_state(given)
+    raise StateTypeError(
+        f"A child's state cannot be a {type(given).__name__}",
+        remedy="yield state.update(...), or a new State",
+    )
