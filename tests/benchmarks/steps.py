@@ -90,10 +90,16 @@ def model_appender(lib: Any) -> Any:
 
 
 def looping(
-    lib: Any, step: Any, steps: int, state: Any = None, condition: Any = None, **keys: Any
+    lib: Any,
+    step: Any,
+    steps: int,
+    state: Any = None,
+    condition: Any = None,
+    hooks: Any = (),
+    **keys: Any,
 ) -> Any:
     """An application that runs ``step`` until the count is ``steps``, and then ``done``."""
-    builder = lib.ApplicationBuilder()
+    builder = lib.ApplicationBuilder().with_hooks(*hooks)
     if state is None:
         builder = builder.with_state(count=0, **keys)
     else:

@@ -44,8 +44,6 @@ class Call:
     halt_before: frozenset[str]
     halt_after: frozenset[str]
     max_steps: int | None
-    item: Any = None
-    """The item that was yielded last."""
 
     def shows(self, action: str, graph: Graph) -> bool:
         """Whether the consumer is to get the items of ``action``."""

@@ -8,13 +8,13 @@ from typing_extensions import TypeVar
 
 from typedburr.actions import Action
 from typedburr.application.calls import Call
-from typedburr.application.drivers import Abandoned, advance, within
+from typedburr.application.drivers import Abandoned
 from typedburr.application.engine import Engine
 from typedburr.application.feed import Course, Feed
-from typedburr.application.relay import ITEM
 from typedburr.errors import ApplicationBusyError, StreamClosedError
 from typedburr.state import State
 from typedburr.state.core import ModelT_co
+from typedburr.tracing.contexts import within
 
 ItemT_co = TypeVar("ItemT_co", covariant=True, default=Any)
 
@@ -62,21 +62,25 @@ class StreamingResultContainer(_Container[ModelT_co, ItemT_co]):
 
     def __next__(self) -> ItemT_co:
         feed = self._feed
-        course, turn = feed.course, feed.turn
-        if not turn.acquire(False):
-            raise self._busy()
-        try:
-            while feed.is_open:
-                yielded = course.context.run(next, course.run, None)
-                if yielded is ITEM:
-                    item: ItemT_co = course.call.item
-                    return item
-                feed.take(yielded)
-        except BaseException as error:
-            feed.fail(error)
-            raise
-        finally:
-            turn.release()
+        while True:
+            try:  # only one thread can be in a context, which saves each item a lock
+                found = feed.run_in_context(next, feed.items, None)
+            except RuntimeError:
+                raise self._busy() from None
+            if found:
+                item: ItemT_co = found[0]
+                return item
+            if not feed.turn.acquire(False):
+                raise self._busy()
+            try:
+                if not feed.is_open:
+                    break
+                feed.take(feed.course.advance())
+            except BaseException as error:
+                feed.fail(error)
+                raise
+            finally:
+                feed.turn.release()
         self._check_ending()
         raise StopIteration
 
@@ -107,21 +111,22 @@ class AsyncStreamingResultContainer(_Container[ModelT_co, ItemT_co]):
 
     async def __anext__(self) -> ItemT_co:
         feed = self._feed
-        course, turn = feed.course, feed.turn
-        if not turn.acquire(False):
+        if not feed.turn.acquire(False):
             raise self._busy()
         try:
             while feed.is_open:
-                yielded = await within(course.context, advance(course.run))
-                if yielded is ITEM:
-                    item: ItemT_co = course.call.item
+                found: Any = feed.run_in_context(next, feed.items, ())
+                if type(found) is not tuple:
+                    found = await within(feed.course.context, feed.items, found, tuple)
+                if found:
+                    item: ItemT_co = found[0]
                     return item
-                feed.take(yielded)
+                feed.take(await feed.course.aadvance())
         except BaseException as error:
             feed.fail(error)
             raise
         finally:
-            turn.release()
+            feed.turn.release()
         self._check_ending()
         raise StopAsyncIteration
 

@@ -4,8 +4,6 @@ It yields a ``Wait`` only if its caller is async, so a sync caller just iterates
 """
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator
-from contextvars import Context
-from types import coroutine
 from typing import Any
 
 Run = Generator[Any, Any, Any]
@@ -71,19 +69,3 @@ def give_up(run: Run, reason: Abandoned) -> None:
                 yielded.awaitable.close()
     except (StopIteration, Abandoned):
         pass
-
-
-@coroutine
-def within(context: Context, work: Coroutine[Any, Any, Any]) -> Generator[Any, Any, Any]:
-    """Await ``work`` with the variables of ``context``, whichever task is awaiting."""
-    resume: Callable[[Any], Any] = work.send
-    value = None
-    while True:
-        try:
-            request = context.run(resume, value)
-        except StopIteration as stop:
-            return stop.value
-        try:
-            resume, value = work.send, (yield request)
-        except BaseException as error:
-            resume, value = work.throw, error

@@ -1,20 +1,23 @@
 """The run of a streaming call, as seen by the consumer of one step."""
 
+from collections.abc import Iterator
 from contextvars import Context, copy_context
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from typedburr.analysis.wording import quoted
 from typedburr.application.calls import Call
-from typedburr.application.drivers import Abandoned, Run, Wait, advance, give_up, within
+from typedburr.application.drivers import Abandoned, Run, Wait, advance, give_up
 from typedburr.application.engine import Engine
 from typedburr.application.relay import Opened
 from typedburr.errors import StreamClosedError
 from typedburr.lifecycle.dispatch import logger
+from typedburr.tracing.contexts import within
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop, Task
 
+_NO_ITEMS: Iterator[Any] = iter(())
 _closing: set["Task[None]"] = set()
 """The event loop keeps only weak references to its tasks."""
 
@@ -58,21 +61,23 @@ class Feed:
     def __init__(self, course: Course, first: Any) -> None:
         self.course = course
         self.action = first[0]
+        self.items: Iterator[Any] = _NO_ITEMS
+        self.run_in_context = course.context.run
         self.outcome: tuple[Any, Any] | None = None
         self.failure: BaseException | None = None
         self.is_open = True
         self.was_displaced = False
         """Whether it was abandoned behind its consumer's back."""
         self.turn = Lock()
-        """Held while the run is being driven."""
+        """Held while the run is being driven, and while an async item is awaited."""
         self._closer: Task[None] | None = None
         course.engine.open_stream = self
         self.take(first)
 
     def take(self, yielded: Any) -> None:
-        """Note what the run has yielded, other than an item."""
+        """Note what the run has yielded: a stream, or the step's end."""
         if type(yielded) is Opened:
-            self.action = yielded.action
+            self.action, self.items = yielded
             return
         engine = self.course.engine
         # An iteration ends without a step if it halts before the target of an error edge.
@@ -82,7 +87,7 @@ class Feed:
 
     def fail(self, error: BaseException) -> None:
         self.failure = error if isinstance(error, Exception) else self._closed("was interrupted")
-        self._shut()
+        self._finish(Abandoned(error))  # the run is over, unless an interrupt came between items
 
     def close(self, why: str = "was closed") -> None:
         """Abandon the stream without waiting for anything."""
@@ -120,13 +125,19 @@ class Feed:
 
     def _claim(self, why: str) -> Abandoned | None:
         """The reason to throw into the run, if it is paused in this stream."""
+
+        def stop() -> Abandoned:
+            self.is_open, self.items, self.failure = False, _NO_ITEMS, self._closed(why)
+            return Abandoned(self.failure)
+
         if not self.turn.acquire(False):
             return None
-        was_open, self.is_open = self.is_open, False
-        if was_open:
-            self.failure = self._closed(why)
-        self.turn.release()
-        return Abandoned(self.failure) if was_open else None
+        try:
+            return self.run_in_context(stop) if self.is_open else None
+        except RuntimeError:  # the context is in use, to make an item
+            return None
+        finally:
+            self.turn.release()
 
     def _finish(self, reason: Abandoned) -> None:
         try:
@@ -148,7 +159,7 @@ class Feed:
         _closing.add(self._closer)
 
     def _shut(self) -> None:
-        self.is_open = False
+        self.is_open, self.items = False, _NO_ITEMS
         if self.course.engine.open_stream is self:
             self.course.engine.open_stream = None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
+from types import coroutine
 from typing import Any, NamedTuple, cast
 
 from typedburr.actions import Action
@@ -13,14 +14,16 @@ from typedburr.application.drivers import Run, Wait
 from typedburr.lifecycle.dispatch import Arguments, Hooks, Point, logger
 from typedburr.state.view import View
 
-ITEM = object()
-"""Yielded to the consumer, who finds the item in the ``Call``."""
-
 
 class Opened(NamedTuple):
-    """Yielded to the consumer before the items of an action."""
+    """Asks the consumer to run ``items`` to its end before it goes on with the run.
+
+    Sending each item up through the generators of the loop and the step would double its cost.
+    """
 
     action: Action
+    items: Run
+    """Yields ``(item,)`` for each item, and otherwise what it awaits, as a coroutine does."""
 
 
 class Relay:
@@ -35,8 +38,9 @@ class Relay:
         self._hooks = hooks
         self._about = about
         self._is_shown = is_shown
-        self._times: Arguments = {"stream_initialize_time": datetime.now(UTC)}
+        self._item_arguments: Arguments = {"stream_initialize_time": datetime.now(UTC)}
         self._last: Any = NOTHING
+        self._failure: BaseException | None = None
         self.items = 0
 
     def run(self, view: View, outcome: Any) -> Run:
@@ -46,9 +50,15 @@ class Relay:
         failure = None
         try:
             yield from self._tell(self._hooks.before_stream)
+            items = self._drain(source)
             if self._is_shown:
-                yield Opened(self._action)
-            yield from self._drain(source)
+                yield Opened(self._action, items)
+            elif self._call.can_wait:
+                yield Wait(items)
+            else:
+                yield from items
+            if self._failure is not None:
+                raise self._failure
             if self._last is NOTHING:
                 raise self._action._misshapen("ended without a state")
         except BaseException as error:
@@ -59,50 +69,58 @@ class Relay:
             yield from self._tell(self._hooks.after_stream, exception=failure)
         return self._action._conclude(view, outcome, self._last)
 
+    @coroutine
     def _drain(self, source: Any) -> Run:
-        """Run the generator to its end, and keep its final yield."""
-        action, call, point = self._action, self._call, self._hooks.after_item
+        """Run the action's generator to its end, and keep its final yield or its failure."""
+        action, point = self._action, self._hooks.after_item
         is_async, is_shown = isinstance(source, AsyncIterator), self._is_shown
         holds_back = not action.single_step  # any yield may turn out to be the result
         allowance = Allowance(self._plan) if self._plan.timeout else None
-        failure = None
-        while failure is None:
-            try:
-                if not is_async:
-                    item = next(source)
-                else:
-                    pending = anext(source)
-                    item = yield Wait(allowance.spend_on(pending) if allowance else pending)
-            except (StopIteration, StopAsyncIteration):
-                return
-            except Exception as error:
-                if self._last is NOTHING:
-                    raise
-                if not holds_back:
-                    logger.exception("Action %r failed after its final yield", action.name)
+        try:
+            while self._failure is None:
+                try:
+                    if not is_async:
+                        item = next(source)
+                    elif allowance is None:
+                        item = yield from anext(source).__await__()
+                    else:
+                        item = yield from allowance.spend_on(anext(source)).__await__()
+                except (StopIteration, StopAsyncIteration):
                     return
-                failure, item = error, NOTHING  # what was held back is an item after all
+                except Exception as error:
+                    if not holds_back and self._last is not NOTHING:
+                        logger.exception("Action %r failed after its final yield", action.name)
+                        return
+                    self._failure, item = error, NOTHING  # what is held back is an item after all
 
-            if holds_back:
-                item, self._last = self._last, item
+                if holds_back:
+                    item, self._last = self._last, item
+                elif self._last is not NOTHING:
+                    raise action._misshapen("went on after it yielded its state")
+                if type(item) is tuple and len(item) == 2:
+                    if item[1] is None:
+                        item = item[0]
+                    elif not holds_back and action._is_ending(item[1]):
+                        item, self._last = NOTHING, item
                 if item is NOTHING:
                     continue
-            elif self._last is not NOTHING:
-                raise action._misshapen("went on after it yielded its state")
-            if type(item) is tuple and len(item) == 2:
-                if item[1] is None:
-                    item = item[0]
-                elif not holds_back and action._is_ending(item[1]):
-                    self._last = item
-                    continue
 
-            self.items += 1
-            if point:
-                yield from self._tell_of(point, item)
-            if is_shown:
-                call.item = item
-                yield ITEM
-        raise failure
+                self.items += 1
+                if point and (pending := point.call(self._about_item(item))):
+                    yield from pending.__await__()
+                if is_shown:
+                    yield (item,)
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            self._failure = error
+
+    def _about_item(self, item: object) -> Arguments:
+        about = self._item_arguments
+        if self.items == 1:
+            about |= self._about | {"first_stream_item_start_time": datetime.now(UTC)}
+        about["item"], about["item_index"] = item, self.items - 1
+        return about
 
     def _close(self, source: Any) -> Run:
         try:
@@ -112,11 +130,6 @@ class Relay:
                 source.close()
         except Exception:
             logger.exception("Action %r failed as its stream was closed", self._plan.name)
-
-    def _tell_of(self, point: Point, item: object) -> Run:
-        if self.items == 1:
-            self._times["first_stream_item_start_time"] = datetime.now(UTC)
-        return self._tell(point, item=item, item_index=self.items - 1, **self._times)
 
     def _tell(self, point: Point | None, **details: Any) -> Run:
         if point and (pending := point.call(self._about | details)):

@@ -1,7 +1,7 @@
 """Calls the hooks of an application."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
 from typedburr.lifecycle.adapters import hooks_of
@@ -25,12 +25,12 @@ class Point:
 
     def call(self, arguments: Arguments, can_wait: bool = True) -> Awaitable[None] | None:
         """Call the sync hooks, in order. If there are async ones, return what to await."""
-        errors = []
+        errors: tuple[BaseException, ...] = ()
         for hook in self.plain:
             try:
                 hook(**arguments)
             except BaseException as error:
-                errors.append(error)
+                errors += (error,)
         if self.awaited and can_wait:
             return self.finish(arguments, errors)
         if errors:
@@ -59,7 +59,7 @@ class Point:
         _report(errors, arguments)
 
 
-def _report(errors: list[BaseException], arguments: Arguments) -> None:
+def _report(errors: Sequence[BaseException], arguments: Arguments) -> None:
     """Raise the first error, unless it would hide the one that the hooks are being told of."""
     interrupts = [error for error in errors if not isinstance(error, Exception)]
     raised = interrupts[:1] or (errors[:1] if arguments.get("exception") is None else [])

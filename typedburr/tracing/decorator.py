@@ -1,13 +1,15 @@
 """``@trace``."""
 
 import inspect
-from collections.abc import AsyncIterator, Callable, Collection, Generator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Generator
 from contextlib import aclosing, nullcontext, suppress
+from contextvars import copy_context
 from functools import wraps
 from typing import Any, Self, TypeVar, cast, overload
 
 from typedburr.actions.parameters import INJECTED
 from typedburr.lifecycle.dispatch import Arguments
+from typedburr.tracing.contexts import within
 from typedburr.tracing.tracer import ActionSpanTracer, TracerFactory, innermost
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
@@ -100,18 +102,37 @@ def _wrapper(function: Callable[..., Any], span: Callable[..., _Call | None]) ->
         async with call:
             return call.returned(await function(*args, **kwargs))
 
+    # A generator that is paused must not leave its span open in its consumer's context.
     def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-        with span(args, kwargs) or nullcontext():
-            return (yield from function(*args, **kwargs))
+        call, items = span(args, kwargs), function(*args, **kwargs)
+        return (yield from within(copy_context(), _spanning(call, items)) if call else items)
 
     async def async_generator(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        call = span(args, kwargs) or nullcontext()
-        async with call, aclosing(function(*args, **kwargs)) as items:
-            async for item in items:
-                yield item
+        context = copy_context()
+        items = _spanning_async(span(args, kwargs), function(*args, **kwargs))
+        try:
+            while True:
+                yield await within(context, anext(items))
+        except StopAsyncIteration:
+            pass
+        finally:
+            await within(context, items.aclose())
 
     if inspect.isasyncgenfunction(function):
         return async_generator
     if inspect.isgeneratorfunction(function):
         return generator
     return coroutine if inspect.iscoroutinefunction(function) else plain
+
+
+def _spanning(call: _Call, items: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    with call:
+        return (yield from items)
+
+
+async def _spanning_async(
+    call: _Call | None, items: AsyncGenerator[Any, None]
+) -> AsyncGenerator[Any, None]:
+    async with call or nullcontext(), aclosing(items):
+        async for item in items:
+            yield item
