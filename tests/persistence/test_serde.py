@@ -2,8 +2,11 @@
 
 import json
 import random
+import sqlite3
 import sys
 import threading
+import zlib
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +14,11 @@ import pytest
 from pydantic import BaseModel, SecretStr
 
 from persistence.apps import builder
+from persistence.format_1 import FIRST, SECOND
 from state.kit import Box, everything_said, through_json
 from typedburr import State, serde
 from typedburr.errors import SerializationError
-from typedburr.persistence import InMemoryPersister
+from typedburr.persistence import InMemoryPersister, SQLitePersister
 from typedburr.state.codec import Coding, Placeholder
 from typedburr.state.codec_registry import registry
 
@@ -141,6 +145,10 @@ def test_the_deepest_value_that_a_state_holds_comes_back():
     for around in (lambda v: [v], lambda v: (v,), lambda v: {1: v}):
         state = State({"k": nest(100, around)})
         assert through_json(state) == state
+        persister, entries = InMemoryPersister(), {"long": "x" * 5000}
+        for number, value in enumerate([entries, entries | {"deep": nest(99, around)}]):
+            persister.save(None, "a", number, "go", State({"k": value}), "completed")
+        assert persister.load(None, "a")["state"]["k"] == value
     with pytest.raises(SerializationError, match="too deeply"):
         State({"k": nest(201, Plain)}).serialize()
 
@@ -203,3 +211,38 @@ def test_any_data_gives_a_value_or_a_refusal_and_imports_nothing():
             pass
     assert 1000 < built < 9000
     assert set(sys.modules) == modules
+
+
+def mangled(rng, data):
+    """Other bytes: a piece of these is moved, dropped or replaced."""
+    start, source = rng.randrange(len(data)), rng.randrange(len(data))
+    piece = rng.choice([b"", rng.randbytes(1), b"0", data[source : source + rng.randrange(20)]])
+    return data[:start] + piece + data[start + rng.randrange(4) :]
+
+
+def test_any_stored_bytes_give_a_value_or_a_refusal():
+    rng, built = random.Random(0), 0
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+        persister = SQLitePersister(":memory:", connection=connection)
+        for number, values in enumerate([FIRST, SECOND]):
+            persister.save(None, "a", number, "go", State(values), "completed")
+        rows = connection.execute(
+            "SELECT key, revision, data FROM burr_state_changes WHERE key IN (?, ?) ORDER BY 1, 2",
+            ('"kinds"', '"table"'),
+        ).fetchall()
+        for _ in range(1500):
+            victim, checksums = rng.choice(rows), {}
+            for key, revision, data in rows:  # with checksums that pass
+                data = mangled(rng, data) if data is victim[2] else data
+                checksums[key] = zlib.crc32(data, checksums.get(key, 0))
+                connection.execute(
+                    "UPDATE burr_state_changes SET data = ?, checksum = ? "
+                    "WHERE (key, revision) = (?, ?)",
+                    (data, checksums[key], key, revision),
+                )
+            try:
+                persister.load(None, "a")["state"].get_all()
+                built += 1
+            except SerializationError:
+                pass
+    assert 100 < built < 1400

@@ -11,7 +11,14 @@ from pydantic import AfterValidator, BaseModel, create_model
 
 from persistence.apps import afresh, builder, count, place
 from state.kit import everything_said, mapping_step
-from typedburr import ApplicationBuilder, PydanticTypingSystem, State
+from typedburr import (
+    ApplicationBuilder,
+    PydanticTypingSystem,
+    State,
+    action,
+    on_error,
+    streaming_action,
+)
 from typedburr.errors import ConflictError, StateTypeError, TypedBurrError
 from typedburr.lifecycle import PostRunStepHook
 from typedburr.persistence import (
@@ -184,6 +191,41 @@ def test_an_action_s_error_is_not_hidden_by_a_failure_to_save_it():
         second.step({"error": ZeroDivisionError()})
 
 
+@pytest.mark.parametrize(("asks_for_the_error", "resumes_at"), [(False, "mend"), (True, "count")])
+def test_a_failed_error_handler_runs_again_and_with_its_error(asks_for_the_error, resumes_at):
+    @action(reads=[], writes=[])
+    def blind(state):
+        raise LookupError
+
+    @action(reads=[], writes=[])
+    def informed(state, *, __context):
+        raise LookupError from __context.error
+
+    persister = InMemoryPersister()
+    parts = ApplicationBuilder().with_actions(count, mend=informed if asks_for_the_error else blind)
+    parts.with_transitions(("count", "mend", on_error(OSError))).with_identifiers(app_id="a")
+    parts.initialize_from(persister, True, {"count": 0}, "count").with_state_persister(persister)
+    with pytest.raises(LookupError):
+        parts.build().run(inputs={"error": OSError()})
+    assert [record.position for record in persister.history(None, "a")] == ["count", "mend"]
+    assert parts.build().get_next_action().name == resumes_at
+
+
+def test_a_stream_is_stored_when_it_ends_and_as_failed_if_it_is_abandoned():
+    @streaming_action(reads=[], writes=["count"])
+    def talk(state):
+        yield "word"
+        yield {}, state.increment(count=1)
+
+    persister = InMemoryPersister()
+    app = builder(persister, actions={"talk": talk}).build()
+    with app.stream_result(halt_after=["talk"])[1] as stream:
+        next(stream)
+    app.stream_result(halt_after=["talk"])[1].get()
+    assert [record.status for record in persister.history(None, "a")] == ["failed", "completed"]
+    assert persister.load(None, "a")["state"] == {"count": 1}
+
+
 def test_an_adapter_may_stand_in_for_a_persister():
     saved = []
 
@@ -251,6 +293,7 @@ def bare():
         (lambda: builder(Own(), fork_from_sequence_id=0), "fork_from_app_id"),
         (lambda: builder(Own()).with_state(count=1).build(), "default_state"),
         (lambda: builder(Own()).with_entrypoint("tick").build(), "default_entrypoint"),
+        (lambda: builder(Own(), "a", fork_from_app_id="a").build(), "from itself"),
         (lambda: builder(Garbled()).build(), r"Garbled\.load"),
     ],
 )

@@ -83,6 +83,11 @@ class SpecialBox(Box):
     more: int = 1
 
 
+@dataclass
+class Problem(Exception):
+    detail: str
+
+
 class Text(str):
     pass
 
@@ -156,7 +161,15 @@ def loop():
 
 @pytest.mark.parametrize(
     "value",
-    [threading.Lock(), Text("hunter2"), local_model(), defaultdict(lambda: 1), loop(), print],
+    [
+        threading.Lock(),
+        Text("hunter2"),
+        local_model(),
+        defaultdict(lambda: 1),
+        loop(),
+        print,
+        Problem("hunter2"),
+    ],
     ids=lambda value: type(value).__name__,
 )
 def test_what_would_not_come_back_is_refused_by_its_key(value):

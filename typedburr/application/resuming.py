@@ -14,7 +14,7 @@ from typedburr.application.saving import (
     Lineage,
     awaited,
 )
-from typedburr.errors import GraphError, StateTypeError, StorageError
+from typedburr.errors import GraphError, InputError, StateTypeError, StorageError
 from typedburr.graph import ApplicationGraph
 from typedburr.state import State
 from typedburr.state.copying import contents, is_model_type
@@ -105,6 +105,9 @@ class Resumption:
     ) -> Generator[Any, Any, Start]:
         wanted = self.fork or ParentPointer(app_id, partition_key, sequence_id)
         found_in = wanted.partition_key
+        if self.fork and wanted.app_id == app_id and found_in == partition_key:
+            remedy = "give the fork an app id of its own"
+            raise InputError(f"App {quoted(app_id)} would fork from itself", remedy=remedy)
         record = yield from awaited(self.loader.load(found_in, wanted.app_id, wanted.sequence_id))
         if record is None and found_in is None and partition_key is not None:
             found_in = partition_key  # a fork that names no partition may mean its own

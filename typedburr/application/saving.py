@@ -1,13 +1,12 @@
 """The adapter that hands each step, and each ``update_state``, to a persister."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar, Token
 from dataclasses import dataclass, field
 from inspect import isawaitable, iscoroutinefunction
 from typing import Any, NamedTuple, Protocol
 
-from typedburr.actions import Action
 from typedburr.application.context import ParentPointer
 from typedburr.application.drivers import Run, Wait
 from typedburr.state import State
@@ -30,7 +29,7 @@ class Checkpoint(dict[str, Any]):
 
     location: object
     """Which store and application it is of."""
-    head: object
+    head: Any
     """What that store needs in order to go on from it."""
     deleted: frozenset[str]
     """The keys that the application had, and deleted."""
@@ -79,45 +78,46 @@ class _Saving:
         self._persister = persister
         self._lineage = lineage
 
-    @contextmanager
-    def _record(
-        self,
-        *,
-        app_id: str,
-        partition_key: str | None,
-        sequence_id: int | None,
-        state: State[Any],
-        previous_state: State[Any],
-        action: Action | None = None,
-        exception: BaseException | None = None,
-        **_: Any,
-    ) -> Iterator[tuple[Any, ...]]:
-        """Gives the arguments of ``save``, for the body to call it with."""
-        position = (state._position[0] or AT_THE_ENTRYPOINT) if action is None else action.name
-        number = BEFORE_THE_FIRST if sequence_id is None else sequence_id
-        status = "completed" if exception is None else "failed"
-        outer = saving.set(Save(self._lineage, previous_state, revised=action is None))
-        try:
-            yield partition_key, app_id, number, position, state, status
-        finally:
-            saving.reset(outer)
-        self._lineage.stored_up_to = number
+    def _begin(self, hook: dict[str, Any]) -> Token[Save | None]:
+        return saving.set(Save(self._lineage, hook["previous_state"], "action" not in hook))
 
 
 class SavingHook(_Saving):
-    def post_run_step(self, **arguments: Any) -> None:
-        with self._record(**arguments) as record:
+    def post_run_step(self, **hook: Any) -> None:
+        record, outer = _record(hook), self._begin(hook)
+        try:
             self._persister.save(*record)
+        finally:
+            saving.reset(outer)
+        self._lineage.stored_up_to = record[2]
 
     post_update_state = post_run_step
 
 
 class AsyncSavingHook(_Saving):
-    async def post_run_step(self, **arguments: Any) -> None:
-        with self._record(**arguments) as record:
+    async def post_run_step(self, **hook: Any) -> None:
+        record, outer = _record(hook), self._begin(hook)
+        try:
             await self._persister.save(*record)
+        finally:
+            with suppress(ValueError):  # an abandoned task is closed from outside its context
+                saving.reset(outer)
+        self._lineage.stored_up_to = record[2]
 
     post_update_state = post_run_step
+
+
+def _record(hook: dict[str, Any]) -> tuple[str | None, str, int, str, State[Any], str]:
+    """The arguments of ``save``. An update is saved like the step that completed last."""
+    state, action, number = hook["state"], hook.get("action"), hook["sequence_id"]
+    return (
+        hook["partition_key"],
+        hook["app_id"],
+        BEFORE_THE_FIRST if number is None else number,
+        (state._position[0] or AT_THE_ENTRYPOINT) if action is None else action.name,
+        state,
+        "completed" if hook.get("exception") is None else "failed",
+    )
 
 
 def is_async(persister: object, method: str) -> bool:

@@ -44,7 +44,7 @@ class AsyncStorePersister(OnStore, AsyncBaseStatePersister):
         status: Status,
         **kwargs: Any,
     ) -> None:
-        writer = self._writer_at_hand(partition_key, app_id)
+        writer = self._writer_at_hand(self._store.id, partition_key, app_id)
         writer = writer or await self._threads.start(self._writer, partition_key, app_id)
         # Encoded here and now, before another task can change an object held by reference.
         entry = writer.encode(sequence_id, position, status, state, *circumstances())
@@ -72,7 +72,7 @@ class AsyncStorePersister(OnStore, AsyncBaseStatePersister):
         return await self._threads.start(self._store.prune, partition_key, app_id, keep_last)
 
     async def cleanup(self) -> None:
-        await self._threads.start(self._store.database.close)
+        await self._threads.start(self._store.close)
         self._threads.close()
 
     async def close(self) -> None:

@@ -12,7 +12,7 @@ from typedburr.persistence.base import PersistedStateData
 from typedburr.persistence.database import Database
 from typedburr.persistence.postgres import PostgresDatabase
 from typedburr.persistence.sqlite import MEMORY, SQLiteDatabase
-from typedburr.persistence.store import Snapshot, Store
+from typedburr.persistence.store import Head, Snapshot, Store
 from typedburr.persistence.writer import Writer
 from typedburr.state.codec import Coding
 
@@ -45,12 +45,14 @@ class OnStore:
         snapshot = self._store.load(partition_key, app_id, sequence_id, self._coding)
         return None if snapshot is None else checkpoint(partition_key, snapshot)
 
-    def _writer_at_hand(self, partition_key: str | None, app_id: str) -> Writer | None:
+    def _writer_at_hand(
+        self, store_id: str | None, partition_key: str | None, app_id: str
+    ) -> Writer | None:
         """The running application's writer, if it can be had without asking the database."""
-        save, store = saving.get(), self._store
-        if save is None or store.id is None:
+        save = saving.get()
+        if save is None or store_id is None:
             return None
-        lineage, key = save.lineage, (store.id, partition_key, app_id)
+        lineage, key = save.lineage, (store_id, partition_key, app_id)
         if key not in lineage.writers:
             origin = lineage.origin
             if origin is not None and origin.location == key:
@@ -63,7 +65,7 @@ class OnStore:
     def _writer(self, partition_key: str | None, app_id: str) -> Writer:
         """For a call of ``save`` from outside an application, one that goes on from the latest."""
         key = self._store.open(), partition_key, app_id
-        if (writer := self._writer_at_hand(partition_key, app_id)) is not None:
+        if (writer := self._writer_at_hand(key[0], partition_key, app_id)) is not None:
             return writer
         latest = self._store.load(partition_key, app_id, None, self._coding)
         head = None if latest is None else latest.head
@@ -73,7 +75,7 @@ class OnStore:
         in_step = head is not None and head.sequence_id == save.lineage.stored_up_to
         return self._keep(save, key, head if in_step else None)
 
-    def _keep(self, save: Save, key: tuple[str, str | None, str], head: Any) -> Writer:
+    def _keep(self, save: Save, key: tuple[str, str | None, str], head: Head | None) -> Writer:
         lineage = save.lineage
         writer = lineage.writers[key] = Writer(
             self._store,

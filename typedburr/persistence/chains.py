@@ -1,18 +1,21 @@
 """A key's value as a chain of changes: one that sets it, and those that have altered it since."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 from zlib import crc32
 
 from typedburr.persistence.patches import Patched, edits, same_items, unchanged
-from typedburr.state.codec import Coding, naming
+from typedburr.state.codec import KIND, MALFORMED, Coding, naming
 from typedburr.state.codec_kinds import holds_references
 from typedburr.state.codec_registry import registry
 from typedburr.state.copying import freeze
 from typedburr.state.frozen import FrozenList
 
 SET, EXTEND, PATCH, DELETE = "set", "extend", "patch", "delete"
+_KIND = KIND.encode()
+_SCALARS = (int, float, bool, type(None))
 _SMALL = 512
 """A value of fewer bytes is set anew, not patched."""
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
@@ -34,7 +37,7 @@ class Change(NamedTuple):
 
     def operand(self, coding: Coding) -> Any:
         data = naming(self.key, "The data is not JSON", _from_bytes, self.data)
-        return coding.decode(self.key, data)
+        return coding.decode(self.key, data) if _KIND in self.data else data
 
 
 class Link(NamedTuple):
@@ -57,7 +60,8 @@ def _from_bytes(data: bytes) -> Any:
 
 
 def _to_bytes(key: str, value: Any, coding: Coding) -> bytes:
-    return _to_json(coding.encode(key, value)).encode("utf-8", "surrogatepass")
+    data = coding.encode(key, value)
+    return b"%d" % data if type(data) is int else _to_json(data).encode("utf-8", "surrogatepass")
 
 
 def _worth(operation: str, data: bytes) -> int:
@@ -84,10 +88,9 @@ def advance(
     ``appended`` vouches that ``value`` is the link's list with more items.
     """
     old = link.value
-    operation, operand = SET, None
-    if key in registry.fields:
-        pass  # its codec takes the value whole
-    elif appended and type(old) is type(value) is FrozenList:
+    if key in registry.fields or (type(value) in _SCALARS and value is not old):
+        return start(key, value, link.place, revision, coding)  # a field's codec takes it whole
+    if appended and type(old) is type(value) is FrozenList:
         operation, operand = EXTEND, value[len(old) :]
     else:
         operation, operand = _difference(link, value, exact=not coding.lenient)
@@ -99,7 +102,7 @@ def advance(
     if not operand:
         return None, link._replace(value=value)
     data = _to_bytes(key, operand, coding)
-    if coding.lenient and data.startswith(b'{"__kind__":"placeholder"'):  # one for all the items
+    if coding.lenient and not data.startswith(b"["):  # one placeholder may stand for all the items
         data = b"[%s]" % b",".join(_to_bytes(key, item, coding) for item in operand)
     if (credit := link.credit + _worth(operation, data)) <= 0:
         return start(key, value, link.place, revision, coding)
@@ -133,17 +136,27 @@ def follow(chain: Sequence[Change], coding: Coding) -> Link:
         credit += _worth(change.operation, change.data)
         if checksum != change.checksum:
             raise ValueError
-    operands = [change.operand(coding) for change in chain]
-    value = naming(first.key, "The data is malformed", _rebuild, chain, operands)
+    operands = [(change.operation, change.operand(coding)) for change in _merged(chain)]
+    value = naming(first.key, MALFORMED, _rebuild, *operands)
     return Link(value, first.place, checksum, credit)
 
 
-def _rebuild(chain: Sequence[Change], operands: list[Any]) -> Any:
-    if type(operands[0]) is str:
-        return "".join(operands)
-    patched = Patched(operands[0])
-    for change, operand in zip(chain[1:], operands[1:], strict=True):
-        if change.operation == EXTEND:
+def _merged(chain: Sequence[Change]) -> Iterator[Change]:
+    """Each run of added items as one change, which is much quicker to parse."""
+    for adds_items, run in groupby(chain, lambda c: c.operation == EXTEND and c.data[:1] == b"["):
+        changes = list(run)
+        if adds_items:
+            yield changes[0]._replace(data=b"[%s]" % b",".join(c.data[1:-1] for c in changes))
+        else:
+            yield from changes
+
+
+def _rebuild(first: tuple[str, Any], *rest: tuple[str, Any]) -> Any:
+    if type(first[1]) is str:
+        return "".join(text for _, text in (first, *rest))
+    patched = Patched(first[1])
+    for operation, operand in rest:
+        if operation == EXTEND:
             patched.extend(operand)
         else:
             for edit in operand:

@@ -72,7 +72,7 @@ class StorePersister(OnStore, BaseStatePersister):
 
     def cleanup(self) -> None:
         """Close the connections. A later call opens new ones."""
-        self._store.database.close()
+        self._store.close()
 
     def __enter__(self) -> Self:
         return self

@@ -83,7 +83,9 @@ class SQLiteDatabase(Database):
     def create(self, work: Callable[[Connection], T]) -> T:
         with self._lock:
             try:
-                (self._connection or self._connect()).execute("PRAGMA journal_mode = WAL")
+                connection = self._connection or self._connect()
+                connection.execute("PRAGMA page_size = 2048")  # a step logs a few pages whole
+                connection.execute("PRAGMA journal_mode = WAL")
             except (sqlite3.Error, OSError) as error:
                 raise self._failure(error) from error
             return self.transact(work, write=True)

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -81,15 +82,22 @@ class Store:
 
     def exists(self) -> bool:
         """Whether the tables are there. Raises if they are not of a format that we read."""
-        if self.id is None:
-            self.id = self._patiently(lambda: self.database.transact(self._read_id, write=False))
-        return self.id is not None
+        store_id = self.id = self.id or self._stored_id()
+        return store_id is not None
 
     def open(self) -> str:
         """Create the tables if need be, and give the store's id."""
-        if not self.exists():
-            self.id = self._patiently(lambda: self.database.create(self._create))
-        return str(self.id)
+        store_id = self.id = (
+            self.id
+            or self._stored_id()
+            or self._patiently(lambda: self.database.create(self._create))
+        )
+        return store_id
+
+    def close(self) -> None:
+        """Let go of the database. A later use checks its format anew."""
+        self.id = None
+        self.database.close()
 
     def transact(self, work: Callable[[Connection], T], *, write: bool) -> T:
         """Do ``work`` in one transaction; again, if that is interrupted."""
@@ -244,6 +252,9 @@ class Store:
             remedy="restore it from a backup, or load an earlier step; it has been left as it is",
         )
 
+    def _stored_id(self) -> str | None:
+        return self._patiently(lambda: self.database.transact(self._read_id, write=False))
+
     def _read_id(self, connection: Connection) -> str | None:
         columns = connection.execute(self.sql(self.database.columns), (self.table_name,)).fetchall()
         if not columns:
@@ -294,10 +305,15 @@ def checked_number(sequence_id: object) -> int:
 
 
 def _change(row: Any) -> Change:
-    key = json.loads(row[0])
+    return Change(_key(row[0]), *row[1:])
+
+
+@lru_cache(maxsize=1024)
+def _key(stored: str) -> str:
+    key = json.loads(stored)
     if not isinstance(key, str) or key.startswith("__"):
         raise ValueError
-    return Change(key, *row[1:])
+    return key
 
 
 def _check_table_name(name: object) -> None:

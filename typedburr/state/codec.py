@@ -15,7 +15,8 @@ from typedburr.state.codec_registry import FIELD, REGISTERED, registry
 from typedburr.state.copying import MAX_DEPTH, freeze
 from typedburr.state.frozen import ordinary_type
 
-_KIND = "__kind__"
+KIND = "__kind__"
+MALFORMED = "The data is malformed"
 _PLACEHOLDER = "placeholder"
 _LARGEST_PLAIN_INT = 2**53  # what every JSON reader holds exactly
 _LARGEST_REPEATED = 1000
@@ -45,6 +46,8 @@ class Coding:
     """Passed to the functions that users have registered."""
 
     def encode(self, key: str | None, value: Any) -> Any:
+        if _is_plain(value) and key not in registry.fields:
+            return value
         try:
             return naming(key, "A value cannot be taken apart", _Encoder(self).whole, key, value)
         except SerializationError:
@@ -53,7 +56,7 @@ class Coding:
             raise
 
     def decode(self, key: str | None, data: Any) -> Any:
-        return naming(key, "The data is malformed", _Decoder(self).whole, data)
+        return naming(key, MALFORMED, _Decoder(self).whole, data)
 
 
 EXACT = Coding()
@@ -70,12 +73,12 @@ class _Encoder:
     def whole(self, key: str | None, value: Any) -> Any:
         if key in registry.fields:
             parts = registry.field_codec(self._coding.serde_kwargs).split((key, value))
-            data = {_KIND: FIELD, "value": self._encode(parts, 0)}
+            data = {KIND: FIELD, "value": self._encode(parts, 0)}
         else:
             data = self._encode(value, 0)
         if not self._numbers:
             return data
-        data = {_KIND: "shared", "value": [*(self._large[key][0] for key in self._numbers), data]}
+        data = {KIND: "shared", "value": [*(self._large[key][0] for key in self._numbers), data]}
         _Decoder(self._coding).whole(data)  # only unfolding shows whether it is within the limits
         return data
 
@@ -84,7 +87,7 @@ class _Encoder:
         if _is_plain(value):
             return value
         if id(value) in self._large:
-            return {_KIND: "part", "value": self._numbers.setdefault(id(value), len(self._numbers))}
+            return {KIND: "part", "value": self._numbers.setdefault(id(value), len(self._numbers))}
         if depth > _DEEPEST:
             raise RecursionError
         start = self._count
@@ -97,7 +100,7 @@ class _Encoder:
         cls = ordinary_type(value)
         if cls is list:
             return [self._encode(item, depth + 1) for item in value]
-        if cls is dict and _KIND not in value and all(type(key) is str for key in value):
+        if cls is dict and KIND not in value and all(type(key) is str for key in value):
             return {key: self._encode(item, depth + 1) for key, item in value.items()}
         lenient = self._coding.lenient
         if lenient and is_secret(cls):
@@ -109,7 +112,7 @@ class _Encoder:
             if lenient:
                 return _placeholder(value)
             raise
-        return {_KIND: name, "value": self._encode(parts, depth)}
+        return {KIND: name, "value": self._encode(parts, depth)}
 
     def _codec(self, cls: type) -> tuple[str, Codec]:
         if registry.covers(cls):
@@ -126,7 +129,7 @@ def _is_plain(value: Any) -> bool:
 
 def _placeholder(value: Any) -> dict[str, Any]:
     name = value.type_name if type(value) is Placeholder else ordinary_type(value).__name__
-    return {_KIND: _PLACEHOLDER, "value": name}
+    return {KIND: _PLACEHOLDER, "value": name}
 
 
 class _Decoder:
@@ -139,14 +142,17 @@ class _Decoder:
         self._size = self._height = self._unfolded = 0
 
     def whole(self, data: Any) -> Any:
-        if type(data) is dict and data.get(_KIND) == "shared" and type(data["value"]) is list:
+        if type(data) is dict and data.get(KIND) == "shared" and type(data["value"]) is list:
             # Each part refers only to those before it, and the last is the value.
             *parts, data = data["value"]
             for part in parts:
                 value = self._decode(part, 0, False)
                 self._parts.append((value, self._size, self._height))
                 self._size = self._height = 0
-        value = self._decode(data, 0, False)
+        return self._decode(data, 0, False)
+
+    def for_a_state(self, data: Any) -> Any:
+        value = self.whole(data)
         if self._height >= MAX_DEPTH:
             freeze(value)  # what a State could not hold is refused here, as bad data
         return value
@@ -160,9 +166,9 @@ class _Decoder:
             self._reach(depth)
         if isinstance(data, list):
             return [self._decode(item, depth + 1, walked) for item in data]
-        if _KIND not in data:
+        if KIND not in data:
             return {key: self._decode(item, depth + 1, walked) for key, item in data.items()}
-        kind, content = data[_KIND], data["value"]
+        kind, content = data[KIND], data["value"]
         if kind == "part":
             return self._part(content, depth, walked)
         try:
@@ -235,4 +241,4 @@ def decode_values(data: object, coding: Coding = EXACT) -> dict[str, Any]:
     for key in data:
         if not isinstance(key, str) or (key.startswith("__") and key not in POSITION_KEYS):
             raise SerializationError("The data has a key that no State can have")
-    return {key: coding.decode(key, each) for key, each in data.items()}
+    return {k: naming(k, MALFORMED, _Decoder(coding).for_a_state, each) for k, each in data.items()}

@@ -143,7 +143,7 @@ def _class_codec(cls: type[Any]) -> Codec | None:
     if is_model_type(cls):
         return Codec(_split_model, lambda data: _join_model(cls, *data), lambda index: index == 1)
     if dataclasses.is_dataclass(cls) and not issubclass(cls, (list, dict, set, tuple)):
-        return _holder(attributes_of, lambda data: _join_dataclass(cls, data))
+        return _holder(_split_dataclass, lambda data: _join_dataclass(cls, data))
     if issubclass(cls, tuple) and hasattr(cls, "_make"):
         return _holder(list, cls._make)
     if cls.__module__ == "pydantic.types" and hasattr(cls, "get_secret_value"):
@@ -171,7 +171,8 @@ def is_secret(cls: type) -> bool:
 
 
 def _split_model(model: Any) -> list[Any]:
-    fields = {k: v for k, v in vars(model).items() if k in type(model).__pydantic_fields__}
+    declared = type(model).__pydantic_fields__
+    fields = {k: v for k, v in vars(model).items() if k in declared}
     given = sorted(model.__pydantic_fields_set__)
     return [fields, given, model.__pydantic_private__, model.__pydantic_extra__]
 
@@ -179,7 +180,7 @@ def _split_model(model: Any) -> list[Any]:
 def _join_model(cls: type[Any], fields: Any, given: Any, private: Any, extra: Any) -> Any:
     if type(fields) is not dict or not {type(private), type(extra)} <= {dict, type(None)}:
         raise TypeError
-    if not all(type(name) is str for name in (*fields, *(private or ()), *(extra or ()))):
+    if not all(isinstance(name, str) for name in (*fields, *(private or ()), *(extra or ()))):
         raise TypeError
     if fields.keys() != cls.__pydantic_fields__.keys():  # the class has changed since
         fields = _with_new_defaults(cls, fields)
@@ -194,6 +195,11 @@ def _with_new_defaults(model: type[Any], stored: dict[str, Any]) -> dict[str, An
         elif not field.is_required():
             fields[name] = field.get_default(call_default_factory=True, validated_data=fields)
     return fields
+
+
+def _split_dataclass(instance: Any) -> dict[str, Any]:
+    object.__new__(type(instance))  # refuses one that derives from a built-in, as loading would
+    return attributes_of(instance)
 
 
 def _join_dataclass(cls: type[Any], attributes: dict[str, Any]) -> Any:
@@ -212,7 +218,8 @@ def class_name(cls: type) -> str:
     origin = getattr(cls, "__pydantic_generic_metadata__", {}).get("origin")
     if origin is not None:  # Box[int] is a class of its own, which no module need hold
         return f"{class_name(origin)}[{cls.__name__.partition('[')[2]}"
-    return f"{cls.__module__}:{cls.__qualname__}"
+    module = "__main__" if cls.__module__ == "__mp_main__" else cls.__module__  # a spawned process
+    return f"{module}:{cls.__qualname__}"
 
 
 def _imported_class(name: str) -> type[Any] | None:

@@ -1,8 +1,8 @@
 """Private, editable copies of frozen values, made item by item as they are reached."""
 
 from collections.abc import Callable, Iterator
-from itertools import compress, count
-from operator import is_, is_not
+from itertools import compress
+from operator import is_, is_not, length_hint
 from typing import Any, Self, SupportsIndex
 
 from typedburr.state.copiers import Copier, Walk, copier_for, is_frozen, is_model_type, may_change
@@ -118,7 +118,7 @@ class Settler(Freezer):
         return source if unmarked else settled
 
     def _settle_list(self, items: list[Any], source: FrozenList) -> FrozenList:
-        touched = list(compress(count(), map(is_not, items, source)))
+        touched = list(_differing(items, source))
         for index in (*touched, *range(len(source), len(items))):
             items[index] = self.convert(items[index])
         intact = len(items) >= len(source) and all(items[i] is source[i] for i in touched)
@@ -133,6 +133,14 @@ class Settler(Freezer):
         touched = compress(entries, map(is_not, entries.values(), map(source.get, entries)))
         entries.update({key: self.convert(entries[key]) for key in touched})
         return source if same_parts(source, entries) else frozen_dict(entries)
+
+
+def _differing(items: list[Any], source: list[Any]) -> Iterator[int]:
+    """The indexes at which two lists hold different objects. To count along would take as long."""
+    rest = iter(items)
+    differences = map(is_not, rest, source)
+    while any(differences):
+        yield len(items) - length_hint(rest) - 1
 
 
 def _is_untouched_model(draft: Any, source: Any) -> bool:

@@ -1,0 +1,42 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import astuple
+from pathlib import Path
+
+import pytest
+
+from persistence.apps import builder
+from persistence.format_1 import FIRST, SECOND, write
+from state.kit import picture
+from typedburr.persistence import SQLitePersister
+
+
+@pytest.fixture
+def file(tmp_path):
+    return shutil.copy(Path(__file__).with_name("format_1.db"), tmp_path)
+
+
+def test_a_database_of_version_1_loads_and_goes_on(file):
+    with SQLitePersister(file) as persister:
+        for number, values in enumerate([FIRST, SECOND, SECOND]):
+            assert picture(persister.load("p", "a", number)["state"].get_all()) == picture(values)
+        assert persister.load("p", "a")["status"] == "failed"
+        assert [record.revised for record in persister.history(None, "b")] == [False, True]
+        fork = builder(persister, "b", default_state={"draft": ""}).build()
+        assert astuple(fork.parent_pointer) == ("a", "p", 2)
+        assert fork.step()[2] == SECOND | {"count": 11, "log": ["a", "b", "me", "me"]}
+        assert persister.load(None, "b", 4)["state"] == fork.state
+
+
+def test_what_is_written_today_is_still_version_1(file, tmp_path):
+    def rows(path):
+        with closing(sqlite3.connect(path)) as connection:
+            columns = "app, key, revision, operation, place, iif(instr(data, 'set'), '', data)"
+            changes = connection.execute(f"SELECT {columns} FROM burr_state_changes").fetchall()
+            return changes, connection.execute("SELECT details FROM burr_state_records").fetchall()
+
+    with SQLitePersister(tmp_path / "new.db") as persister:
+        write(persister)
+    # Data with a set in it is left out: the members come in any order.
+    assert rows(tmp_path / "new.db") == rows(file)
