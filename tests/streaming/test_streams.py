@@ -150,9 +150,9 @@ def test_a_halt_list_may_name_an_action_by_its_function():
     app = ApplicationBuilder().with_actions(hear=listen.bind(text="a"), say=talk)
     app = app.with_transitions(("hear", "say"), ("say", "hear")).with_entrypoint("hear").build()
     assert list(app.stream_result(halt_after=[talk])[1]) == ["a"]
-    assert app.run(halt_after=listen)[0].name == "hear"
+    assert app.stream_result(halt_after=listen)[0].name == "hear"
     with pytest.raises(GraphError, match="not in the graph"):
-        app.run(halt_after=[stream_of()])
+        app.stream_result(halt_after=[stream_of()])
 
 
 def test_items_of_any_kind_are_handed_on_as_they_are():

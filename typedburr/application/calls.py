@@ -11,9 +11,9 @@ from typedburr.graph.checks import halt_group
 from typedburr.lifecycle import ExecuteMethod
 from typedburr.lifecycle.dispatch import Hooks
 
-Name = str | Callable[..., Any]
-"""An action's name, ``"@tag:name"``, or a decorated function."""
-Names = Name | Iterable[Name] | None
+Names = str | Iterable[str] | None
+Halts = Names | Callable[..., Any] | Iterable[str | Callable[..., Any]]
+"""Names, among which a decorated function stands for the actions that were made of it."""
 Inputs = Mapping[str, Any] | None
 
 _NONE: frozenset[str] = frozenset()
@@ -83,7 +83,7 @@ class Calls:
         return Call(*self._manner(method), self._checked(inputs), _NONE, self._names, None)
 
     def until_halt(
-        self, method: str, before: Names, after: Names, inputs: Inputs, max_steps: int | None
+        self, method: str, before: Names, after: Halts, inputs: Inputs, max_steps: int | None
     ) -> Call:
         manner = self._manner(method)
         if max_steps is not None and not (isinstance(max_steps, int) and max_steps >= 0):
@@ -121,7 +121,7 @@ class Calls:
                 remedy=f"the actions take {listed(sorted(self._inputs))}",
             )
 
-    def _group(self, given: Names, role: str) -> frozenset[str]:
+    def _group(self, given: Halts, role: str) -> frozenset[str]:
         if given is None:
             return _NONE
         several = isinstance(given, Iterable) and not isinstance(given, str)

@@ -10,7 +10,7 @@ from typedburr.actions import Action
 from typedburr.actions.decorator import Yields
 from typedburr.application import drivers
 from typedburr.application.attempt import Stopped
-from typedburr.application.calls import Calls, Inputs, Names
+from typedburr.application.calls import Calls, Halts, Inputs, Names
 from typedburr.application.containers import (
     AsyncStreamingResultContainer,
     StreamingResultContainer,
@@ -182,7 +182,7 @@ class Application(Generic[ModelT_co]):
     @overload
     def stream_result(
         self,
-        halt_after: Names = None,
+        halt_after: Halts = None,
         halt_before: Names = None,
         inputs: Inputs = None,
         *,
@@ -190,7 +190,7 @@ class Application(Generic[ModelT_co]):
     ) -> Streamed[ModelT_co, Any]: ...
     def stream_result(
         self,
-        halt_after: Names = None,
+        halt_after: Halts = None,
         halt_before: Names = None,
         inputs: Inputs = None,
         *,
@@ -218,7 +218,7 @@ class Application(Generic[ModelT_co]):
     @overload
     async def astream_result(
         self,
-        halt_after: Names = None,
+        halt_after: Halts = None,
         halt_before: Names = None,
         inputs: Inputs = None,
         *,
@@ -226,7 +226,7 @@ class Application(Generic[ModelT_co]):
     ) -> AsyncStreamed[ModelT_co, Any]: ...
     async def astream_result(
         self,
-        halt_after: Names = None,
+        halt_after: Halts = None,
         halt_before: Names = None,
         inputs: Inputs = None,
         *,
