@@ -6,12 +6,13 @@ import socketserver
 import subprocess
 import sys
 import threading
+import time
 
 import psycopg
 import pytest
 
 from persistence.apps import builder, place
-from state.kit import everything_said
+from state.kit import everything_said, mapping_step
 from typedburr.errors import InputError, StorageError
 from typedburr.persistence import PostgresPersister
 
@@ -93,6 +94,30 @@ def test_a_run_goes_on_through_a_crash_of_the_server(server, table):
         numbers = [record.sequence_id for record in persister.history(None, "a")]
         assert numbers == list(range(app.state["count"]))
         assert place(builder(persister).build()) == place(app)
+
+
+def test_loading_a_small_state_reads_few_rows_of_a_long_history(server, table):
+    def rows_read():
+        with psycopg.connect(server.conninfo(), autocommit=True) as connection:
+            # A session hands in its counts when it ends.
+            sessions = "SELECT FROM pg_stat_activity WHERE application_name = %s"
+            while connection.execute(sessions, [table]).rowcount:
+                time.sleep(0.01)
+            counts = (
+                "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = %s"
+            )
+            return connection.execute(counts, [f"{table}_changes"]).fetchone()[0]
+
+    settings = server.conninfo(application_name=table, options="-c synchronous_commit=off")
+    with PostgresPersister(settings, table) as persister:
+        step = mapping_step(lambda state: state.increment(count=1), writes=["count"])
+        app = builder(persister, actions={"go": step}).build()
+        for _ in range(200):
+            app.step()
+    before = rows_read()
+    with persister:
+        assert persister.load(None, "a")["state"] == {"count": 200}
+    assert 0 < rows_read() - before < 10
 
 
 def test_a_newer_format_is_refused(server, table):

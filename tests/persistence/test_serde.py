@@ -227,8 +227,9 @@ def test_any_stored_bytes_give_a_value_or_a_refusal():
         for number, values in enumerate([FIRST, SECOND]):
             persister.save(None, "a", number, "go", State(values), "completed")
         rows = connection.execute(
-            "SELECT key, revision, data FROM burr_state_changes WHERE key IN (?, ?) ORDER BY 1, 2",
-            ('"kinds"', '"table"'),
+            "SELECT key, revision, data FROM burr_state_changes "
+            "WHERE key = ? OR (key = ? AND revision = 1) ORDER BY 1, 2",
+            ('"table"', '"kinds"'),
         ).fetchall()
         for _ in range(1500):
             victim, checksums = rng.choice(rows), {}

@@ -1,8 +1,9 @@
 """A key's value as a chain of changes: one that sets it, and those that have altered it since."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -36,8 +37,7 @@ class Change(NamedTuple):
     """The value that is set, what it is extended by, or the edits, as the codec's JSON."""
 
     def operand(self, coding: Coding) -> Any:
-        data = naming(self.key, "The data is not JSON", _from_bytes, self.data)
-        return coding.decode(self.key, data) if _KIND in self.data else data
+        return _from_bytes(self.key, self.data, coding)
 
 
 class Link(NamedTuple):
@@ -55,8 +55,9 @@ class Link(NamedTuple):
 Advance = tuple[Change | None, Link]
 
 
-def _from_bytes(data: bytes) -> Any:
-    return json.loads(data.decode("utf-8", "surrogatepass"))
+def _from_bytes(key: str, data: bytes, coding: Coding) -> Any:
+    parsed = naming(key, MALFORMED, lambda: json.loads(data.decode("utf-8", "surrogatepass")))
+    return coding.decode(key, parsed) if _KIND in data else parsed
 
 
 def _to_bytes(key: str, value: Any, coding: Coding) -> bytes:
@@ -128,27 +129,24 @@ def _difference(link: Link, new: Any, *, exact: bool) -> tuple[str, Any]:
     return (SET if found is None else PATCH), found
 
 
-def follow(chain: Sequence[Change], coding: Coding) -> Link:
-    """Where a chain that starts by setting a value ends. ``ValueError`` if it is not intact."""
-    first, checksum, credit = chain[0], 0, 0
-    for change in chain:
-        checksum = crc32(change.data, checksum)
-        credit += _worth(change.operation, change.data)
-        if checksum != change.checksum:
-            raise ValueError
-    operands = [(change.operation, change.operand(coding)) for change in _merged(chain)]
-    value = naming(first.key, MALFORMED, _rebuild, *operands)
-    return Link(value, first.place, checksum, credit)
+def follow(chain: Sequence[Any], coding: Coding) -> Link:
+    """The end of a chain, which starts with a ``Change``. ``ValueError`` if it is not intact.
 
-
-def _merged(chain: Sequence[Change]) -> Iterator[Change]:
-    """Each run of added items as one change, which is much quicker to parse."""
-    for adds_items, run in groupby(chain, lambda c: c.operation == EXTEND and c.data[:1] == b"["):
-        changes = list(run)
-        if adds_items:
-            yield changes[0]._replace(data=b"[%s]" % b",".join(c.data[1:-1] for c in changes))
-        else:
-            yield from changes
+    A history has a row for each message, so the rest may be bare rows, taken a run at a time.
+    """
+    key, checksum, credit, operands = chain[0].key, 0, 0, []
+    for operation, run in groupby(chain, itemgetter(2)):
+        pieces = list(map(itemgetter(5), run))
+        whole = b"".join(pieces)
+        checksum, credit = crc32(whole, checksum), credit + _worth(operation, whole)
+        if operation == EXTEND and all(piece[:1] == b"[" for piece in pieces):
+            pieces = [b"[%s]" % b",".join([piece[1:-1] for piece in pieces])]
+        operands += [(operation, piece) for piece in pieces]
+    last = Change(*chain[-1])
+    if checksum != last.checksum:
+        raise ValueError
+    decoded = [(operation, _from_bytes(key, data, coding)) for operation, data in operands]
+    return Link(naming(key, MALFORMED, _rebuild, *decoded), last.place, checksum, credit)
 
 
 def _rebuild(first: tuple[str, Any], *rest: tuple[str, Any]) -> Any:

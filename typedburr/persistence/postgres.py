@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from typedburr.errors import InputError, MissingExtraError, StorageError
 from typedburr.persistence.database import Connection, Database, Interruption, Rows, T
+from typedburr.persistence.sql import CHAIN
 
 if TYPE_CHECKING:
     import psycopg
@@ -36,6 +37,8 @@ class PostgresDatabase(Database):
     blob = "BYTEA"
     columns = """SELECT attname::text FROM pg_attribute
         WHERE attrelid = to_regclass(quote_ident(?))"""
+    # The offset keeps the planner from making a plain join of it, which reads every change.
+    chain_of_each = "LATERAL (SELECT * FROM {changes} c WHERE " + CHAIN + " OFFSET 0) c"
     _pool: "ConnectionPool[Any] | None"
     _lock: threading.Lock
 
@@ -131,7 +134,7 @@ def _setup(timeout: float) -> str:
 
     Every statement is written for an index, whatever the statistics of a young table say.
     """
-    off = ("enable_seqscan", "enable_bitmapscan", "enable_hashjoin", "enable_mergejoin", "jit")
+    off = "enable_seqscan", "enable_bitmapscan", "enable_sort", "jit"
     settings = {"lock_timeout": max(1, int(timeout * 1000))} | dict.fromkeys(off, "off")
     return "; ".join(f"SET LOCAL {name} = {value}" for name, value in settings.items())
 

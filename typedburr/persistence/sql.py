@@ -61,12 +61,9 @@ _STARTS = """WITH RECURSIVE keys (key) AS (
         FROM keys WHERE key IS NOT NULL
     ) """
 LIST_STARTS = _STARTS + "SELECT key, revision FROM starts"
-READ_CHAINS = (
-    _STARTS
-    + _CHANGE
-    + """ FROM starts CROSS JOIN {changes} c
-    WHERE c.app = ? AND c.key = starts.key AND c.revision BETWEEN starts.revision AND ?"""
-)
+READ_CHAINS = _STARTS + _CHANGE + " FROM starts CROSS JOIN "
+"""Ends with the database's own ``chain_of_each``."""
+CHAIN = "app = ? AND c.key = starts.key AND c.revision BETWEEN starts.revision AND ?"
 PRUNE_CHANGES = "DELETE FROM {changes} WHERE app = ? AND key = ? AND revision < ?"
 
 TAKE_BACK = (

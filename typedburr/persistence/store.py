@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
-from operator import attrgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from typedburr.analysis.wording import quoted
@@ -125,7 +125,8 @@ class Store:
             if (row := connection.execute(find, (app[0], *span)).fetchone()) is None:
                 return None
             parameters = (app[0], app[0], app[0], row[1], app[0], row[1])
-            changes = connection.execute(self.sql(sql.READ_CHAINS), parameters).fetchall()
+            chains = self.sql(sql.READ_CHAINS + self.database.chain_of_each)
+            changes = connection.execute(chains, parameters).fetchall()
             return app, row, changes, row[1] == latest[1]
 
         if (found := self.transact(read, write=False)) is None:
@@ -220,8 +221,8 @@ class Store:
     ) -> Snapshot:
         number, app_id, forked_from, stamp = app
         record, details = read_record(row)
-        changes = sorted(map(_change, rows))
-        chains = [list(chain) for _, chain in groupby(changes, attrgetter("key"))]
+        by_key = groupby(sorted(map(tuple, rows)), itemgetter(0))
+        chains: list[list[Any]] = [[_change(next(chain)), *chain] for _, chain in by_key]
         chains.sort(key=lambda chain: chain[0].place)
         links = {c[0].key: follow(c, coding) for c in chains if c[0].operation != DELETE}
         deleted = frozenset(chain[0].key for chain in chains).difference(links)
