@@ -27,6 +27,13 @@ def test_a_folder_is_ported_in_place_without_running_it(folder, capsys):
     assert capsys.readouterr().err == "Ported 0 files.\n"
 
 
+def test_an_old_name_that_another_file_imports_stays_as_an_alias(folder):
+    base = "from burr.core import safe_expr\nalways = safe_expr('1')\n"
+    write(folder, {"base.py": base, "user.py": "from base import safe_expr\n"})
+    assert main(["migrate", "."]) == 0
+    assert "from typedburr import expr as safe_expr\n" in (folder / "base.py").read_text()
+
+
 def test_what_is_left_is_listed_with_its_column_in_characters(folder, capsys):
     write(folder, {"a.py": f"{OLD}größe = 1; import burr.telemetry\n"})
     assert main(["migrate", "a.py"]) == 1

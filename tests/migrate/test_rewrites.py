@@ -148,8 +148,8 @@ except ImportError:
 if burr and SQLLitePersister: burr.core.State()
 ---
 try:
-    import typedburr as burr
     import typedburr
+    import typedburr as burr
     from typedburr.persistence import SQLitePersister as SQLLitePersister
 except ImportError:
     burr = SQLLitePersister = None
@@ -331,6 +331,26 @@ def test_what_has_no_counterpart_keeps_its_import_and_is_listed_by_its_new_line(
         (9, "burr.core.validation"),
         (10, "burr.integrations.streamlit"),
     ]
+
+
+@pytest.mark.parametrize("fallback", ["pass", "persistence = None"])
+def test_a_module_keeps_its_name_for_the_uses_that_still_need_burr(fallback):
+    code = f"""\
+        try:
+            from burr.core import persistence
+        except ImportError:
+            {fallback}
+        persistence.DevNullPersister, persistence.InMemoryPersister
+    """
+    result, [(line, _)] = ported(code)
+    lines = result.splitlines()
+    assert lines[1:3] == [
+        "    from burr.core import persistence",
+        "    import typedburr.persistence",
+    ]
+    assert (
+        lines[line - 1] == "persistence.DevNullPersister, typedburr.persistence.InMemoryPersister"
+    )
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from typedburr_lint.files import python_files
+    from typedburr_lint.migrate import borrowed_names
 
     for path in arguments.paths:
         if not path.exists():
@@ -23,7 +24,8 @@ def run(arguments: argparse.Namespace) -> int:
         paths = list(python_files(arguments.paths))
     except SettingsError as error:
         arguments.refuse(str(error))
-    outcomes = [_port(path, diff=arguments.diff) for path in paths]
+    borrowed = borrowed_names(paths)
+    outcomes = [_port(path, borrowed, diff=arguments.diff) for path in paths]
     changed, left = sum(each[0] for each in outcomes), sum(each[1] for each in outcomes)
     done = f"{'Would port' if arguments.diff else 'Ported'} {changed} file{'s' * (changed != 1)}."
     rest = f" {left} left to do by hand." if left else ""
@@ -31,15 +33,16 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if left or (changed and arguments.diff) else 0
 
 
-def _port(path: Path, *, diff: bool) -> tuple[bool, int]:
+def _port(path: Path, borrowed: set[str], *, diff: bool) -> tuple[bool, int]:
     """Whether the file changes, and how many things in it are left to the user."""
     from typedburr_lint import diagnostics, rewriting
     from typedburr_lint.migrate import migrate
 
+    is_package = path.name == "__init__.py"
     listing = sys.stderr if diff else sys.stdout
     try:
         old = path.read_bytes()
-        new, leftovers, cautions = migrate(old, is_package=path.name == "__init__.py")
+        new, leftovers, cautions = migrate(old, is_package=is_package, borrowed=borrowed)
         if diff:
             emit(rewriting.unified_diff(path, old, new))
         elif new != old:

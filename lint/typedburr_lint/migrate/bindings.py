@@ -3,13 +3,12 @@
 A name keeps its spelling wherever another might change what the code means.
 """
 
-from collections.abc import Iterator
-
 import libcst as cst
 
+from typedburr_lint.migrate import modules
 from typedburr_lint.migrate.plan import Needed, Plan
 from typedburr_lint.migrate.survey import Binding, Survey, Use
-from typedburr_lint.migrate.table import ERASER, MODULES, NAMES, TOP, Target, resolve
+from typedburr_lint.migrate.table import ERASER, MODULES, NAMES, Target, resolve
 
 
 def port(plan: Plan) -> None:
@@ -19,7 +18,7 @@ def port(plan: Plan) -> None:
         if target is None:
             plan.keep(binding, binding.node, binding.path)
         if binding.is_dotted or (target and not target.name):
-            _port_module(plan, binding, target and target.module)
+            modules.port(plan, binding, target.module if target else None)
         elif target:
             port_name(plan, binding, target)
 
@@ -42,6 +41,8 @@ def port_name(plan: Plan, binding: Binding, target: Target) -> None:
     if old == ERASER:
         for use in binding.uses:
             plan.erase(binding, use, 1)
+        if binding.name in survey.borrowed:
+            plan.keep(binding, binding.node, binding.path)
     elif attribute and shared:
         plan.kept.add(binding.node)
         plan.leave(binding.node, f"{old} is now {target}; write that wherever it is used")
@@ -77,50 +78,3 @@ def _is_free(survey: Survey, binding: Binding, target: Target) -> bool:
     others = [use for use in survey.uses if use.parts[0] == head]
     unbound = any(not use.owners() for use in others)  # it comes from a star
     return not (unbound and survey.has_other_stars) and all(map(is_ours, binding.uses + others))
-
-
-def _port_module(plan: Plan, binding: Binding, module: str | None) -> None:
-    """A name for one of Burr's modules, whose counterpart is ``module``."""
-    survey = plan.survey
-    start = binding.path[:1] if binding.is_dotted else binding.path
-    same_name = _import_as(TOP if binding.is_dotted else module or TOP, binding)
-    natural = binding.alias is not None or same_name.alias is None
-    for use in binding.uses:
-        path = (*start, *use.parts[1:])
-        end, target = resolve(path)
-        length = max(1, end - len(start) + 1)
-        if survey.is_rebound(use) and not (target and target.name) and len(use.parts) == 1:
-            plan.need(binding, same_name)  # as in `if burr is not None`
-        elif target is None:
-            if binding in _sources(survey, use) and module and not survey.is_rebound(use):
-                plan.keep(binding, use.nodes[0], path[:end])
-        elif target.name == ERASER:
-            plan.erase(binding, use, length)
-        elif natural and module and target.is_in(module):
-            plan.need(binding, same_name)
-            plan.respell(use, length, f"{binding.name}.{target.name}".rstrip("."))
-        else:
-            plan.need(binding, Needed(target.module))
-            plan.respell(use, length, str(target))
-    if module and binding.is_dotted and not binding.uses:
-        plan.need(binding, Needed(module))
-    elif module and not binding.is_dotted and (survey.is_exported(binding) or not binding.uses):
-        plan.need(binding, same_name)
-
-
-def _import_as(module: str, binding: Binding) -> Needed:
-    package, _, last = module.rpartition(".")
-    if package and isinstance(binding.statement, cst.ImportFrom):
-        return Needed(
-            package, last, binding.alias or (None if last == binding.name else binding.name)
-        )
-    return Needed(module, "", binding.name)
-
-
-def _sources(survey: Survey, use: Use) -> Iterator[Binding]:
-    """Of the imports that bind a name, those that come nearest to what ``use`` goes on to."""
-    nearness = {
-        each: len(each.path) * (use.parts[: len(each.path)] == each.path)
-        for each in survey.imports_of(use)
-    }
-    return (each for each, near in nearness.items() if near == max(nearness.values()))

@@ -1,6 +1,7 @@
 """Finds a module's imports of Burr, and each use of the names that they bind."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -67,8 +68,9 @@ class Survey(cst.CSTVisitor):
         ScopeProvider,
     )
 
-    def __init__(self, module: cst.Module, *, is_package: bool) -> None:
-        self.is_package = is_package
+    def __init__(self, module: cst.Module, borrowed: Container[str], *, is_package: bool) -> None:
+        self.borrowed = borrowed
+        self._is_package = is_package
         self.bindings: list[Binding] = []
         self.stars: list[Binding] = []
         self.has_other_stars = False
@@ -100,7 +102,8 @@ class Survey(cst.CSTVisitor):
         """Whether another module may import the name from this one."""
         is_global = isinstance(self.scope(binding.statement), GlobalScope)
         listed = any(each.raw_value == binding.name for each in self.strings)
-        return is_global and (self.is_package or listed or not binding.uses)
+        listed = listed or binding.name in self.borrowed
+        return is_global and (self._is_package or listed or not binding.uses)
 
     def parent(self, node: cst.CSTNode) -> cst.CSTNode:
         return self.get_metadata(ParentNodeProvider, node)

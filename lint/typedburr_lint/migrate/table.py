@@ -91,6 +91,7 @@ CAUTIONS = {
 KEYWORDS = {("with_tracker", "use_otel_tracing"): "pass OpenTelemetryBridge to with_hooks()"}
 
 _HINTS = {
+    f"burr.core.{ERASER}": "delete it, as an override with named inputs needs nothing",
     "burr.examples": "point it at your own copy",
     "burr.integrations.opentelemetry": "pass OpenTelemetryBridge to with_hooks()",
     "burr.integrations.persisters": "use SQLite or PostgreSQL, or subclass BaseStatePersister",
