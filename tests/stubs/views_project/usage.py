@@ -67,7 +67,7 @@ def others(share: ShareView, crate: CrateView[int], names: NamesView, own: State
     assert_type(names["content"], list[str])
     assert_type(own["done"], bool)
     assert_type(own.data, models.State)
-    for key in own:
+    for key in own.keys():
         print(own[key])
 
 
