@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         page = render(report(archive, chosen))
     except StorageError as error:
         arguments.refuse(str(error))
-    path = (arguments.output or archive.folder / "view.html").resolve()
+    path = (arguments.output or archive.folder / "view.html").absolute()
     try:
         _write_privately(path, page)
     except OSError as error:
@@ -65,6 +65,7 @@ def _write_privately(path: Path, page: str) -> None:
     if path.exists() and not path.is_file():  # such as /dev/stdout
         path.write_text(page, "utf-8")
         return
+    path = path.resolve()
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".view-")
     try:
         with open(descriptor, "w", encoding="utf-8", newline="") as file:

@@ -15,7 +15,7 @@ from typedburr.persistence.chains import DELETE, SET, follow
 from typedburr.state import State
 from typedburr.state.codec import Coding
 from typedburr.state.core import Loaded, make_state
-from typedburr.state.typing_system import UNTYPED
+from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.testing.actions import Outcome, arun_action, run_action
 from typedburr.tracking import LocalTrackingClient
 from typedburr.tracking.masking import MASKED_TEXT
@@ -87,11 +87,11 @@ class _Replay:
         self._step = step = recorded_step(tracker._archive, run, sequence_id)
         self._exact = Coding(False, tracker.serde_kwargs)
         self._lenient = Coding(True, tracker.serde_kwargs)
-        self._typing = UNTYPED
+        self._typing: TypingSystem[Any] = UNTYPED
         if isinstance(code, Application):
             self._typing, code = code.state.typing_system, code.graph
-        is_graph = isinstance(code, Graph)
-        self._action = code.get_action(step.action) if is_graph else named_action(code, step.action)
+        action = code.get_action(step.action) if isinstance(code, Graph) else code
+        self._action = named_action(action, step.action)
 
     def arguments(
         self, given_state: Mapping[str, Any] | None, given_inputs: Inputs

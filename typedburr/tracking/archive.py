@@ -8,6 +8,7 @@ import json
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,6 +49,8 @@ _ADD_RUN = """INSERT OR IGNORE INTO runs (id, project, partition_key, app_id, st
 _ADD_LINK = """INSERT OR IGNORE INTO links VALUES (?1, ?2, (
     SELECT id FROM runs WHERE id != ?1 AND (id = ?3 OR app_id = ?4 AND partition_key = ?5)
     ORDER BY project = ?6 DESC, updated DESC LIMIT 1), ?7)"""
+_UPDATED_OR_FORKED = """SELECT 1 FROM notes WHERE run = ?1 AND revision = 1
+    UNION SELECT 1 FROM links WHERE child = ?1 AND relation = 'fork'"""
 _ADVANCE = """UPDATE runs SET updated = ?, status = coalesce(?, status), steps = steps + ?,
     seconds = seconds + ?, under_way = ? WHERE id = ?"""
 
@@ -94,12 +97,17 @@ class Archive:
         self.path = self.folder / "tracking.db"
         database = SQLiteDatabase(self.path, {"timeout": _PATIENCE}, durable=False)
         self.store = Store(database, "tracking", _TABLES)
-        self.resting_until = 0.0
-        """After a failure, the ``time.monotonic()`` before which no write is tried."""
+        self.was_locked = False
+        """Whether the last write gave up waiting."""
         self.troubles: set[type] = set()
         """The kinds of error that have been logged."""
 
     def prepare(self) -> None:
+        """Get ready for a write. A lock that we have given up on is not waited for again."""
+        if self.was_locked:
+            with closing(SQLiteDatabase(self.path, {"timeout": 0}, durable=False)) as probe:
+                probe.transact(lambda connection: None, write=True)
+            self.was_locked = False
         if self.store.id is None:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
@@ -115,10 +123,14 @@ class Archive:
         rows = self._select(f"{_RUN} FROM runs WHERE id = ?", _as_id(run_id))
         return self._run(rows[0]) if rows else None
 
+    def latest(self, names: Names, *, even_new: bool = False) -> Run | None:
+        """An application's last run. One that was only built does not hide the one before."""
+        runs = self.runs(**names._asdict())
+        return next((run for run in runs if even_new or self._has_history(run)), None)
+
     def find(self, names: Names) -> Run | None:
-        """The latest run of an application that got anywhere, or the run whose own id is given."""
-        runs = [run for run in self.runs(**names._asdict()) if run.status != "created"]
-        run = runs[0] if runs else self.run(names.app_id)
+        """``latest``, or else the run whose own id is given in the place of the app id."""
+        run = self.latest(names) or self.run(names.app_id)
         return run if run and (run.project, run.partition_key) == names[:2] else None
 
     def notes(self, run: Run) -> list[Note]:
@@ -129,15 +141,15 @@ class Archive:
             ORDER BY revision NULLS LAST""",
             run.id,
         )
-        return [self._json(note) for _, note in rows]
+        return [self.parse(note) for _, note in rows]
 
     def under_way(self, run: Run) -> Note | None:
         [(note,)] = self._select("SELECT under_way FROM runs WHERE id = ?", run.id)
-        return self._json(note) if note else None
+        return self.parse(note) if note else None
 
     def graph(self, digest: str) -> Note:
         [(graph,)] = self._select("SELECT graph FROM graphs WHERE digest = ?", digest)
-        described: Note = self._json(graph)
+        described: Note = self.parse(graph)
         return described
 
     def parents(self, run: Run) -> list[Link]:
@@ -146,10 +158,13 @@ class Archive:
     def children(self, run: Run) -> list[Link]:
         return self._links("child", "parent", run)
 
+    def _has_history(self, run: Run) -> bool:
+        return run.status != "created" or bool(self._select(_UPDATED_OR_FORKED, run.id))
+
     def _links(self, far: str, near: str, run: Run) -> list[Link]:
         joined = f"links LEFT JOIN runs ON id = {far} WHERE {near} = ? ORDER BY started"
         return [
-            Link(relation, ParentPointer(*self._json(pointer)), self._run(row) if row[0] else None)
+            Link(relation, ParentPointer(*self.parse(pointer)), self._run(row) if row[0] else None)
             for *row, relation, pointer in self._select(
                 f"{_RUN}, relation, pointer FROM {joined}", run.id
             )
@@ -163,11 +178,11 @@ class Archive:
         )
 
     def _run(self, row: Sequence[Any]) -> Run:
-        return Run._make((row[0], *map(self._json, row[1:4]), *row[4:]))
+        return Run._make((row[0], *map(self.parse, row[1:4]), *row[4:]))
 
-    def _json(self, text: str) -> Any:
+    def parse(self, text: str | bytes, **options: Any) -> Any:
         try:
-            return json.loads(text)
+            return json.loads(text, **options)
         except (TypeError, ValueError):
             raise StorageError(f"{self.path} is damaged", remedy="move it away") from None
 

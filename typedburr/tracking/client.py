@@ -158,7 +158,8 @@ class LocalTrackingClient(
     ) -> None:
         ids, recorders = (partition_key, app_id), self._recorders
         # An application that was unpickled here has not been through post_application_create.
-        recorder = recorders.at(ids, state) or recorders.add(ids, sequence_id - 1, state, action)
+        if (recorder := recorders.at(ids, state)) is None:
+            recorder = recorders.add(ids, sequence_id - 1 if sequence_id else None, state, action)
         recorder.begin(action, sequence_id, inputs)
 
     @_harmless

@@ -83,7 +83,6 @@ class Journal:
         self._append(note, state, previous, note)
 
     def write(self) -> None:
-        self._archive.prepare()
         try:
             self._send()
         except ConflictError:  # two applications went on from one place, and each keeps its record

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
-from typedburr.state.codec import Coding
+from typedburr.state.codec import KIND, Coding
 from typedburr.state.codec_kinds import is_secret
 
-MASKED = {"__kind__": "placeholder", "value": "masked"}
-UNREADABLE = {"__kind__": "placeholder", "value": "unreadable"}
+MASKED = {KIND: "placeholder", "value": "masked"}
+UNREADABLE = {KIND: "placeholder", "value": "unreadable"}
 MASKED_TEXT = "<masked>"
 
 _SHORTEST_SECRET = 8
@@ -34,11 +34,15 @@ def names_a_credential(name: str) -> bool:
 class StateCoding(Coding):
     """Lenient, though it passes for exact: only then does the store keep small edits small."""
 
+    @cached_property
+    def _lenient(self) -> Coding:
+        return Coding(True, self.serde_kwargs)
+
     def encode(self, key: str | None, value: Any) -> Any:
-        return Coding(True, self.serde_kwargs).encode(key, value)
+        return self._lenient.encode(key, value)
 
     def decode(self, key: str | None, data: Any) -> Any:
-        return Coding(True, self.serde_kwargs).decode(key, data)
+        return self._lenient.decode(key, data)
 
 
 class Mask:
@@ -94,6 +98,6 @@ class Mask:
             return [self._scrub(item) for item in data]
         if type(data) is not dict:
             return self.text(data) if type(data) is str else data
-        if "__kind__" in data and type(data["value"]) is str:
+        if KIND in data and type(data["value"]) is str:
             return data  # bytes or a number, which would no longer decode
-        return {n: part if n == "__kind__" else self._scrub(part) for n, part in data.items()}
+        return {n: part if n == KIND else self._scrub(part) for n, part in data.items()}

@@ -11,15 +11,16 @@ from typedburr.graph import ApplicationGraph
 from typedburr.graph.conditions import ErrorCondition
 from typedburr.lifecycle.spans import ActionSpan
 from typedburr.state import State
+from typedburr.state.codec import KIND
 from typedburr.state.copying import same
 from typedburr.tracking.masking import Mask
 
 Note = dict[str, Any]
 """JSON data. Times within a step are in seconds from its start."""
 
-AS_IN_STATE = {"__kind__": "state"}
+AS_IN_STATE = {KIND: "state"}
 """Stands for a result that is also the new value of the key with its name."""
-AS_BEFORE = {"__kind__": "again"}
+AS_BEFORE = {KIND: "again"}
 """Stands for an input that has the value that it was last given."""
 
 
@@ -38,6 +39,10 @@ class StepNote:
         """What is stored until the step ends, and for good if it never does."""
         self._rest: Note = {}
         self._spans: dict[str, Note] = {}
+        self._start = time.perf_counter()
+
+    def start_clock(self) -> None:
+        """Again, so that the time it took to record the beginning is not the step's."""
         self._start = time.perf_counter()
 
     def open_span(self, span: ActionSpan) -> None:

@@ -15,9 +15,10 @@ _BURST = 64
 """Commits that a run may make in a row. A step takes two: one as it begins, and one as it ends."""
 _RATE = 100
 """Commits that it earns each second."""
+_ONE_STEP = 3
+"""Enough for a call's first step to be written as it goes: a timer for it would cost more."""
 _LONGEST_DELAY = 0.1
-_REST = 10
-"""After a failure, the archive is left alone for this many times as long as the attempt took."""
+_NEXT_TRY = 1.0
 
 
 class Pacer:
@@ -43,31 +44,33 @@ class Pacer:
             self._write_in(_LONGEST_DELAY)
 
     def write(self) -> None:
+        """Write now, as when a call ends."""
         with self.lock:
-            if self._timer is not None:
-                self._timer.cancel()
-                self._timer = None
+            timer, self._timer = self._timer, None
+            self._credit = max(self._credit, _ONE_STEP)
             if self._journal.is_behind:
                 self._try()
+        if timer is not None and timer is not threading.current_thread():
+            timer.cancel()
+            timer.join()
 
     def _try(self) -> None:
-        archive, start = self._archive, time.monotonic()
-        if start >= archive.resting_until:
-            try:
-                self._journal.write()
-                return
-            except Exception as error:
-                complain(error, archive)
-                if not isinstance(error, Interruption):
-                    return  # the next entry tries again
-                archive.resting_until = start + _REST * (time.monotonic() - start)
-        if self._timer is None:
-            self._write_in(archive.resting_until - time.monotonic())
+        """After a failure, the next entry tries again. So does a timer, if the cause is a lock."""
+        archive = self._archive
+        try:
+            archive.prepare()
+            self._journal.write()
+        except Exception as error:
+            complain(error, archive)
+            archive.was_locked = isinstance(error, Interruption)
+            if archive.was_locked and self._timer is None:
+                self._write_in(_NEXT_TRY)
 
     def _write_in(self, seconds: float) -> None:
-        self._timer = threading.Timer(seconds, self.write)
-        self._timer.daemon = seconds > _LONGEST_DELAY  # a lock must not keep the process alive
-        self._timer.start()
+        timer = threading.Timer(seconds, self.write)
+        timer.daemon = seconds > _LONGEST_DELAY  # a locked file must not keep the process alive
+        timer.start()
+        self._timer = timer
 
 
 def complain(error: Exception, archive: Archive) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from typedburr.actions import Action
 from typedburr.application.context import ParentPointer
+from typedburr.application.saving import BEFORE_THE_FIRST
 from typedburr.errors import SerializationError, StorageError
 from typedburr.persistence.records import to_json
 from typedburr.persistence.store import Snapshot
@@ -36,9 +37,11 @@ class Recorder:
         """The application's, which tells it from another with the same id."""
         self.step: StepNote | None = None
         self._resumed: Note | None = None
-        """Added with the next entry, so that an application that is only looked at leaves no mark."""
+        """Added with the next entry: an application that is only looked at leaves no mark."""
         self._archive = archive
         self._coding = coding
+        self._is_copy = graph is None
+        """Whether the application was built elsewhere, so that its run has begun already."""
         self._forked_from = parents.get("fork")
         self._inputs: dict[str, str] = {}
         self._journal = Journal(archive, names, coding, graph, parents)
@@ -47,7 +50,7 @@ class Recorder:
     def start(self, sequence_id: int | None) -> None:
         """Go on with the run that the application was resumed from, or else begin a new one."""
         with suppress(StorageError, SerializationError):
-            if sequence_id is not None and self._resume(sequence_id):
+            if (sequence_id is not None or self._is_copy) and self._resume(sequence_id):
                 return
         title = "initial state" if sequence_id is None else f"state after step {sequence_id}"
         self._journal.open(event(title, sequence_id), self.state)
@@ -55,7 +58,7 @@ class Recorder:
 
     def begin(self, action: Action, sequence_id: int, inputs: Mapping[str, Any]) -> None:
         mask = Mask(self._coding)
-        taken = inputs and self._taken(action, mask.arguments(inputs))
+        taken = inputs and self._taken(action, inputs, mask)
         self.step = step = StepNote(action.name, sequence_id, self.state._position[0], mask)
         if taken:
             step.opening["inputs"] = taken
@@ -63,6 +66,7 @@ class Recorder:
             self._announce(step.opening)
             self._journal.under_way = step.opening
             self._pacer.write_soon()
+        step.start_clock()
 
     def end(self, state: State[Any], result: Any, exception: BaseException | None) -> None:
         step, self.step = self.step, None
@@ -70,8 +74,6 @@ class Recorder:
             self._add(step.end(state, result, exception), state)
 
     def update(self, sequence_id: int | None, state: State[Any]) -> None:
-        with self._pacer.lock:
-            self._announce(None)
         self._add(event("update_state", sequence_id), state)
         self.write()
 
@@ -79,8 +81,9 @@ class Recorder:
         self._pacer.write()
 
     def _add(self, note: Note, state: State[Any]) -> None:
-        previous, self.state = self.state, state
         with self._pacer.lock:
+            self._announce(None)
+            previous, self.state = self.state, state
             self._journal.under_way = None
             self._journal.add(note, state, previous)
             # With the next step's beginning paid for, a crash never passes for a clean end.
@@ -91,9 +94,8 @@ class Recorder:
         if resumed is not None:
             self._journal.open(resumed, self.state, upcoming)
 
-    def _resume(self, sequence_id: int) -> bool:
-        run = self._archive.find(self.names)
-        if run is None or run.app_id != self.names.app_id:
+    def _resume(self, sequence_id: int | None) -> bool:
+        if (run := self._archive.latest(self.names, even_new=self._is_copy)) is None:
             return False
         latest = self._archive.store.load(None, run.id, None, self._coding)
         if latest is None or not self._follows(latest, sequence_id):
@@ -105,15 +107,16 @@ class Recorder:
         self._resumed = resumed
         return True
 
-    def _follows(self, latest: Snapshot, sequence_id: int) -> bool:
+    def _follows(self, latest: Snapshot, sequence_id: int | None) -> bool:
         """A step that did not complete may be given its number again."""
         reached = latest.record.sequence_id - (latest.record.status == "failed")
-        return reached <= sequence_id and self._forked_from in (None, latest.forked_from)
+        number = BEFORE_THE_FIRST if sequence_id is None else sequence_id
+        return reached <= number and self._forked_from in (None, latest.forked_from)
 
-    def _taken(self, action: Action, inputs: Note) -> Note:
+    def _taken(self, action: Action, inputs: Mapping[str, Any], mask: Mask) -> Note:
         """Those of a call's inputs that the action takes."""
         accepts = action._parameters().accepts
-        taken = {name: data for name, data in inputs.items() if accepts(name)}
+        taken = mask.arguments({name: value for name, value in inputs.items() if accepts(name)})
         for name, data in taken.items():
             text = to_json(data)
             if len(text) > _WORTH_SHARING and self._inputs.get(name) == text:

@@ -1,6 +1,5 @@
 """A run as plain data: its entries in order, each with its changes as they are stored."""
 
-import json
 import shlex
 from collections import defaultdict
 from pathlib import Path
@@ -42,7 +41,9 @@ def report(archive: Archive, run: Run) -> dict[str, Any]:
                 lossy.discard(change.key)
             if _PLACEHOLDER in change.data:
                 lossy.add(change.key)
-        shown = [[change.operation, change.key, _operand(change)] for change in changes]
+        shown = [
+            _shown(archive, each) for each in sorted(changes, key=lambda c: c.operation == DELETE)
+        ]
         entries.append(note | {"graph": graphs[graph], "changes": shown, "lossy": bool(lossy)})
     _add_children(entries, archive, run)
     drawn = [archive.graph(digest) if digest else _no_graph(entries) for digest in graphs]
@@ -54,9 +55,9 @@ def report(archive: Archive, run: Run) -> dict[str, Any]:
     }
 
 
-def _operand(change: Change) -> Any:
-    text = change.data.decode("utf-8", "surrogatepass")
-    return json.loads(text, parse_float=_float) if text else None
+def _shown(archive: Archive, change: Change) -> list[Any]:
+    operand = archive.parse(change.data or "null", parse_float=_float)
+    return [change.operation, change.key, operand]
 
 
 def _float(text: str) -> Any:
@@ -97,7 +98,7 @@ def _fork_snippet(archive: Archive, run: Run, entrypoint: str | None) -> list[st
     """The code before a step's number, and the code after it."""
     folder = _folder(archive)
     settings = repr(run.project) + (f", storage_dir={folder!r}" if folder else "")
-    is_latest = (found := archive.find(run.names)) is not None and found.id == run.id
+    is_latest = (found := archive.latest(run.names)) is not None and found.id == run.id
     partition = f"    fork_from_partition_key={run.partition_key!r},\n"
     before = (
         "from typedburr.tracking import LocalTrackingClient\n\n"

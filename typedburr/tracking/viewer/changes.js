@@ -15,18 +15,24 @@ function verb(before, after, found) {
   if (before === undefined) return "new";
   if (found.length === 0) return "written, and the same as before";
   const grew = Array.isArray(before) && found.every((place) => place.before === undefined);
-  return grew && after.length > before.length ? `${counted(found.length, "item")} added` : "changed";
+  return grew && after.length > before.length
+    ? `${counted(found.length, "item")} added`
+    : "changed";
 }
 
 function differenceRows({ path, before, after }, key, open) {
   const label = path.slice(key.length) || null;
   const bothText = typeof before === "string" && typeof after === "string";
-  return [["removed", before, after], ["added", after, before]]
+  return [
+    ["removed", before, after],
+    ["added", after, before],
+  ]
     .filter(([, value]) => value !== undefined)
     .map(([side, value, other]) => {
-      const row = bothText && value.length <= LONG_TEXT
-        ? html("div.line", {}, label && html("span.label", {}, label), editedText(value, other))
-        : tree(label, value, `${side}/${path}`, { open: open && side === "added" });
+      const row =
+        bothText && value.length <= LONG_TEXT
+          ? html("div.line", {}, label && html("span.label", {}, label), editedText(value, other))
+          : tree(label, value, `${side}/${path}`, { open: open && side === "added" });
       return html(`div.${side}`, {}, row);
     });
 }
@@ -36,6 +42,8 @@ function editedText(text, other) {
   const [words, others] = [text, other].map((it) => it.split(/(?<=\s)/));
   const [start, shared] = commonEnds(words, others, Object.is);
   const end = words.length - shared;
-  const [head, middle, tail] = [[0, start], [start, end], [end]].map((at) => words.slice(...at).join(""));
+  const [head, middle, tail] = [[0, start], [start, end], [end]].map((at) =>
+    words.slice(...at).join(""),
+  );
   return html("span.string", {}, head, head || tail ? html("mark", {}, middle) : middle, tail);
 }

@@ -57,8 +57,14 @@ const BUILT_IN = new Map([
   ["field", (type, [, data], inner) => inner(data)],
   ["int", spelt((hex) => hex.replace(/0x\w+/, (digits) => BigInt(digits)))],
   ...each("float complex", spelt(String)),
-  ...each("datetime time", spelt(([text], type) => `${type}(${text})`)),
+  ...each(
+    "datetime time",
+    spelt(([text], type) => `${type}(${text})`),
+  ),
   ["timedelta", spelt(([days, s, micro]) => `timedelta(${86400 * days + s + micro / 1e6} s)`)],
-  ...each("bytes bytearray", spelt((base64, type) => `${type}(${JSON.stringify(atob(base64))})`)),
+  ...each(
+    "bytes bytearray",
+    spelt((base64, type) => `${type}(${JSON.stringify(atob(base64))})`),
+  ),
   ["placeholder", spelt((name) => `<${name}>`)],
 ]);

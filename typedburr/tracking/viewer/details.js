@@ -24,7 +24,10 @@ class Details {
       ["Time", waterfall(entry)],
       ["Reads", reads.length > 0 && this.keys(reads, entry.index - 1, "reads")],
       ["Inputs", namedValues(entry.inputs, "inputs")],
-      ["Result", namedValues(entry.result, "result", (key) => this.states.valueAt(key, entry.index))],
+      [
+        "Result",
+        namedValues(entry.result, "result", (key) => this.states.valueAt(key, entry.index)),
+      ],
       ["Attributes", namedValues(entry.attributes, "attributes")],
       ["Forks and children", entry.children.length > 0 && paged(entry.children, relative)],
       ["State", keys.length > 0 && this.keys(keys, entry.index, "state")],
@@ -41,7 +44,12 @@ class Details {
     return paged(keys, (key) => {
       const value = this.states.valueAt(key, index);
       if (value === undefined) {
-        return html("div.line", {}, html("span.label", {}, key), html("span.placeholder", {}, "absent"));
+        return html(
+          "div.line",
+          {},
+          html("span.label", {}, key),
+          html("span.placeholder", {}, "absent"),
+        );
       }
       const source = this.run.entries[this.states.lastChange(key, index).index];
       const onclick = (event) => {
@@ -56,7 +64,8 @@ class Details {
 
   fork(entry) {
     if (entry.lossy) {
-      const why = "This state holds a masked value or a placeholder, so the tracker cannot restore it.";
+      const why =
+        "This state holds a masked value or a placeholder, so the tracker cannot restore it.";
       return html("p.note", {}, why);
     }
     return snippet(this.run.fork.join(entry.sequence_id));

@@ -9,9 +9,10 @@ function equal(a, b) {
   }
   // A part may occur many times over in one value, and is compared once.
   if (compared.get(a) === b) return true;
-  const [left, right] = [a, b].map((value) => (Array.isArray(value) ? value : [...(value.parts ?? [])]));
-  const alike =
-    left.length === right.length && left.every((part, i) => equal(part, right[i]));
+  const [left, right] = [a, b].map((value) =>
+    Array.isArray(value) ? value : [...(value.parts ?? [])],
+  );
+  const alike = left.length === right.length && left.every((part, i) => equal(part, right[i]));
   if (alike) compared.set(a, b);
   return alike;
 }

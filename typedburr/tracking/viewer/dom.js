@@ -45,7 +45,7 @@ function figures(pairs) {
 
 const pill = (status) => html(`span.pill.${status}`, {}, status);
 
-const number = (value) => value.toLocaleString("en");
+const number = new Intl.NumberFormat("en").format;
 
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -59,8 +59,8 @@ function duration(seconds) {
   return `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
 }
 
-const moment = (seconds) =>
-  new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+const clock = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "medium" });
+const moment = (seconds) => clock.format(seconds * 1000);
 
 /** How many of the sorted `items` are at or before `index`. */
 function countUpTo(items, index, position = (item) => item) {

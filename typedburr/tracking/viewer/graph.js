@@ -72,7 +72,12 @@ class GraphView {
       maxWidth: `${1.15 * wide}px`,
     };
     const tip = svg("path", { d: "M-7,-4 L1,0 L-7,4 Z", fill: "context-stroke" });
-    const marker = { id: "tip", orient: "auto", overflow: "visible", markerUnits: "userSpaceOnUse" };
+    const marker = {
+      id: "tip",
+      orient: "auto",
+      overflow: "visible",
+      markerUnits: "userSpaceOnUse",
+    };
     return svg(
       "svg",
       { viewBox: `${-MARGIN} ${-MARGIN} ${wide} ${high}`, style },
@@ -114,7 +119,8 @@ function drawEdge(edge) {
     { class: edge.error ? "edge error" : "edge" },
     svg("title", {}, edge.title),
     svg("path", { d: edge.path, "marker-end": "url(#tip)" }),
-    lines.length > 0 && svg("g", { transform: `translate(${edge.x} ${edge.y})` }, box(edge, 6), lines),
+    lines.length > 0 &&
+      svg("g", { transform: `translate(${edge.x} ${edge.y})` }, box(edge, 6), lines),
   );
 }
 
@@ -123,7 +129,11 @@ function drawNode(node, onPick) {
   node.tally = svg("text", { class: "tally", y: 11 });
   return svg(
     "g",
-    { class: "node", transform: `translate(${node.x} ${node.y})`, onclick: () => onPick(node.visits) },
+    {
+      class: "node",
+      transform: `translate(${node.x} ${node.y})`,
+      onclick: () => onPick(node.visits),
+    },
     svg("title", {}, `${name}\nreads: ${reads.join(", ")}\nwrites: ${writes.join(", ")}`),
     box(node, 10),
     svg("text", { class: "name", y: -7 }, node.label),

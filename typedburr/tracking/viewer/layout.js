@@ -11,7 +11,7 @@ const EFFORT = 4000; // shared among the places, so that a large graph gets fewe
 
 /**
  * Gives each node ({width, height}) its centre `x` and `y`, and each edge ({from, to, width,
- * height}, the size of its label) a `path` and the `x` and `y` of its label. The first node is on top.
+ * height}, the size of its label) a `path` and that label's `x` and `y`. The first node is on top.
  */
 function layOut(nodes, edges) {
   const loops = edges.filter((edge) => edge.from === edge.to);
@@ -148,7 +148,7 @@ function spreadAcross(layers) {
   return items.reduce((most, item) => Math.max(most, item.x + item.right), 0);
 }
 
-/** Moves each place as near to its neighbours as its order allows: those that collide move as one. */
+/** Moves each place as near to its neighbours as it can get. Those that collide move as one. */
 function settle(layer, slack) {
   const blocks = [];
   let offset = 0;
@@ -174,10 +174,12 @@ function settle(layer, slack) {
 
 const shift = (block) => block.sum / block.weight;
 
-/** Long edges want to be straight, and the way back should not bend the way forward. */
+/** Long edges want to be straight. The way back, and a node with many edges, pull less. */
 function tension(item, other) {
   if (item.edge && other.edge) return 4;
-  return (item.edge ?? other.edge).upward ? 0.1 : 1;
+  const [lane, node] = item.edge ? [item, other] : [other, item];
+  const fan = (lane.layer > node.layer ? node.below : node.above).length;
+  return (lane.edge.upward ? 0.1 : 1) / Math.sqrt(fan);
 }
 
 /** The further that edges run sideways below a layer, the more room they get to curve in. */

@@ -56,6 +56,11 @@ document.onkeydown = (event) => {
   }
 };
 
+byId("fit").onclick = ({ target }) => {
+  target.ariaPressed = byId("graph").classList.toggle("fitted");
+  go(current);
+};
+
 byId("theme").onclick = () => {
   const { style } = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
@@ -66,11 +71,22 @@ function drawHeader() {
   document.title = `${run.app_id} · ${run.project}`;
   const origins = run.parents.map(({ relation, app_id, sequence_id, command }) => {
     const step = sequence_id === null ? "" : ` at step ${sequence_id}`;
-    return html("span", {}, `${relation} of ${app_id}${step}`, command && copyButton(command, "Copy command"));
+    return html(
+      "span",
+      {},
+      `${relation} of ${app_id}${step}`,
+      command && copyButton(command, "Copy command"),
+    );
   });
   const partition = run.partition_key && html("span", {}, `partition ${run.partition_key}`);
   fill(byId("identity"), {}, [
-    html("h1", {}, html("span.project", {}, run.project), html("span", {}, run.app_id), pill(run.status)),
+    html(
+      "h1",
+      {},
+      html("span.project", {}, run.project),
+      html("span", {}, run.app_id),
+      pill(run.status),
+    ),
     html("p", {}, html("span", {}, moment(run.started)), partition, origins),
   ]);
   const failures = indexesWhere((entry) => entry.status === "failed").length;

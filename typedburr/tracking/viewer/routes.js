@@ -35,7 +35,10 @@ function attach(node, side, layer) {
     const { edge } = others[index];
     const rim = node.y + (sign * node.height) / 2;
     const hasArrow = edge.to === node;
-    edge[side] = [{ x, y: rim }, { x, y: node.y + sign * (node.reach + ARROW * hasArrow) }];
+    edge[side] = [
+      { x, y: rim },
+      { x, y: node.y + sign * (node.reach + ARROW * hasArrow) },
+    ];
   });
 }
 
@@ -61,7 +64,10 @@ function route(edge) {
   const through = edge.places
     .slice(1, -1)
     .filter((lane) => lane.reach > 0 || edge.places.length > 3)
-    .flatMap(({ x, y, reach }) => [{ x, y: y - reach }, { x, y: y + reach }]);
+    .flatMap(({ x, y, reach }) => [
+      { x, y: y - reach },
+      { x, y: y + reach },
+    ]);
   const points = [...edge.below, ...through, ...edge.above.toReversed()];
   if (edge.upward) points.reverse();
   const curves = points.slice(1).map((to, index) => {

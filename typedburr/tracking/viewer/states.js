@@ -32,10 +32,11 @@ class States {
     if (!this.has(key, index)) return undefined;
     const changes = this.changes.get(key).slice(0, this.countAt(key, index));
     const [first, ...rest] = changes.slice(changes.findLastIndex((it) => it.operation === "set"));
-    if (typeof first.operand === "string") return first.operand + rest.map((it) => it.operand).join("");
+    if (typeof first.operand === "string")
+      return first.operand + rest.map((it) => it.operand).join("");
     const draft = new Draft(first.operand);
     for (const { operation, operand } of rest) {
-      if (operation === "extend") draft.edit([], "splice", Infinity, Infinity, [operand].flat());
+      if (operation === "extend") draft.extend(Array.isArray(operand) ? operand : [operand]);
       else if (Array.isArray(operand)) for (const edit of operand) draft.edit(...edit);
     }
     return draft.root[0];
@@ -62,8 +63,14 @@ class Draft {
     this.own = new Set();
   }
 
+  extend(items) {
+    const list = this.reach(this.root, 0);
+    for (const item of items) list?.push(item);
+  }
+
   edit(path, kind, ...operands) {
-    const target = [0, ...path].reduce((holder, place) => holder && this.reach(holder, place), this.root);
+    let target = this.root;
+    for (const place of [0, ...path]) target &&= this.reach(target, place);
     if (target) EDITS[kind](target, ...operands);
   }
 
@@ -71,7 +78,9 @@ class Draft {
   reach(holder, place) {
     const part = holder.parts ? holder.parts.get(keyOf(place)) : holder[place];
     if (this.own.has(part)) return part;
-    const copy = Array.isArray(part) ? [...part] : part?.parts && { ...part, parts: new Map(part.parts) };
+    const copy = Array.isArray(part)
+      ? [...part]
+      : part?.parts && { ...part, parts: new Map(part.parts) };
     if (!copy) return undefined;
     this.own.add(copy);
     if (holder.parts) holder.parts.set(keyOf(place), copy);

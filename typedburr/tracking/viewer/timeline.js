@@ -41,8 +41,10 @@ class Timeline {
   row(entry) {
     const share = `${(100 * (entry.duration ?? 0)) / this.longest}%`;
     const marks = [
-      entry.retries.length > 0 && html("span.mark.retried", { title: "retries" }, `↻${entry.retries.length}`),
-      entry.children.length > 0 && html("span.mark", { title: "forks and children" }, `↳${entry.children.length}`),
+      entry.retries.length > 0 &&
+        html("span.mark.retried", { title: "retries" }, `↻${entry.retries.length}`),
+      entry.children.length > 0 &&
+        html("span.mark", { title: "forks and children" }, `↳${entry.children.length}`),
     ];
     return html(
       `div.entry.${entry.status}`,

@@ -2,12 +2,16 @@
 
 const LINE_LENGTH = 64;
 const LONG_TEXT = 2000;
-const CONSTANTS = new Map([[true, "True"], [false, "False"], [null, "None"]]);
+const CONSTANTS = new Map([
+  [true, "True"],
+  [false, "False"],
+  [null, "None"],
+]);
 
 /** The paths that the reader has opened or closed. They stay so from one step to the next. */
 const unfolded = new Map();
 
-const partsOf = (value) => (Array.isArray(value) ? [...value.entries()] : value?.parts && [...value.parts]);
+const partsOf = (value) => (Array.isArray(value) ? value : value?.parts);
 
 function brackets(value) {
   if (Array.isArray(value)) return "[]";
@@ -21,9 +25,11 @@ function inline(value, room) {
   if (!(value instanceof Object)) return CONSTANTS.get(value) ?? String(value);
   if (value.text !== undefined) return value.text;
   const [open, close] = brackets(value);
-  const lead = { keys: (key) => `${spellingOf(key)}: `, fields: (name) => `${name}=` }[value.naming];
+  const lead = { keys: (key) => `${spellingOf(key)}: `, fields: (name) => `${name}=` }[
+    value.naming
+  ];
   let text = "";
-  for (const [key, part] of value.parts ?? value.entries()) {
+  for (const [key, part] of partsOf(value).entries()) {
     if (open.length + text.length > room) break;
     text += (text && ", ") + (lead?.(key) ?? "");
     text += inline(part, room - open.length - text.length);
@@ -70,12 +76,14 @@ function tree(label, value, path, { open = false, note = null } = {}) {
   if (!parts || preview.length <= LINE_LENGTH - 16) {
     return html("div.line", {}, name, leaf(value), note);
   }
+  const size = counted(parts.size ?? parts.length, "item");
   const summary = [
     name,
     html("span.preview", {}, clipped(preview, 2 * LINE_LENGTH)),
-    html("span.size", {}, value.naming === "fields" ? value.type : counted(parts.length, "item")),
+    html("span.size", {}, value.naming === "fields" ? value.type : size),
     note,
   ];
-  const branch = ([key, part], index) => tree(labelOf(value.naming ? key : index), part, `${path}/${key}`);
-  return foldable("details.tree", path, open, summary, () => paged(parts, branch));
+  const branch = ([key, part], index) =>
+    tree(labelOf(value.naming ? key : index), part, `${path}/${key}`);
+  return foldable("details.tree", path, open, summary, () => paged([...parts.entries()], branch));
 }

@@ -30,13 +30,18 @@ function streamBars({ start, first_item: first, end, items }) {
 function inTreeOrder(spans) {
   const children = new Map();
   const known = new Set(spans.map((span) => span.id));
-  for (const span of spans) listAt(children, known.has(span.parent) ? span.parent : null).push(span);
+  for (const span of spans)
+    listAt(children, known.has(span.parent) ? span.parent : null).push(span);
   const under = (id, depth) =>
     listAt(children, id).flatMap((span) => [{ ...span, depth }, ...under(span.id, depth + 1)]);
   return under(null, 0);
 }
 
-function barRow({ name, start, end, error, attributes = {}, depth = 0, kind = "span" }, total, path) {
+function barRow(
+  { name, start, end, error, attributes = {}, depth = 0, kind = "span" },
+  total,
+  path,
+) {
   const percent = (seconds) => `${(100 * seconds) / total}%`;
   const style = { left: percent(start), width: percent((end ?? total) - start) };
   const row = [
@@ -44,7 +49,10 @@ function barRow({ name, start, end, error, attributes = {}, depth = 0, kind = "s
     html("span.track", {}, html(`i.${error ? "failed" : kind}`, { style })),
     html("span.time", {}, end === null ? "open" : duration(end - start)),
   ];
-  const notes = [error && html("div.line.problem", {}, errorLine(error)), namedValues(attributes, path)];
+  const notes = [
+    error && html("div.line.problem", {}, errorLine(error)),
+    namedValues(attributes, path),
+  ];
   if (!notes.some(Boolean)) return html("div.bar", {}, row);
   return foldable("details.bar", path, Boolean(error), row, () => notes);
 }

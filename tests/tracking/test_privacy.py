@@ -1,0 +1,126 @@
+"""What must not reach the disk, or other users."""
+
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from pydantic import BaseModel, SecretBytes, SecretStr
+
+from tracking.kit import all_bytes, command, entries, page_of, runs, take, tracked
+from typedburr import action
+from typedburr.tracing import trace
+from typedburr.tracking import LocalTrackingClient
+
+SECRET = "correct-horse-battery"
+
+
+class Account(BaseModel):
+    user: str
+    pin: SecretStr
+
+
+@dataclass
+class Client:
+    host: str
+    api_key: str
+
+
+@action(reads=[], writes=[])
+def anything(state, **inputs):
+    return state
+
+
+def assert_no_trace(tracker):
+    assert "placeholder" in page_of(tracker).read_text("utf-8")
+    assert SECRET.encode() not in all_bytes(tracker)
+
+
+def test_secret_values_are_masked_wherever_they_are(tracker):
+    def secrets():
+        return [SecretStr(SECRET), {"a": (Account(user="ann", pin=SECRET), SecretBytes(b"x"))}]
+
+    @action(reads=[], writes=["written", "log"])
+    def spill(state, given, *, __tracer):
+        with __tracer("span") as span:
+            span.log_attributes(logged=secrets())
+        return {"returned": secrets()}, state.update(written=secrets()).append(log=secrets())
+
+    take(tracked(tracker, spill, initial=secrets()), 2, given=secrets())
+    assert_no_trace(tracker)
+    assert all_bytes(tracker).count(b'"ann"') >= 5
+
+
+CREDENTIALS = """api_key apiKey APIKEY OPENAI_API_KEY openai_key x-api-key password db_password
+passwd token access_token authToken hf_token secret client_secret aws_secret_access_key private_key
+Authorization credentials auth cookie dsn connection_string database_url""".split()
+HARMLESS = """prompt max_tokens tokens token_limit key keywords author partition_key secretary
+monkey""".split()
+
+
+def test_inputs_are_masked_by_their_names(tracker):
+    inputs = dict.fromkeys(CREDENTIALS, SECRET) | dict.fromkeys(HARMLESS, "plain")
+    tracked(tracker, anything).step(inputs=inputs)
+    recorded = entries(tracker)[-1]["inputs"]
+    assert [name for name, value in recorded.items() if value == "plain"] == HARMLESS
+    assert_no_trace(tracker)
+
+
+@pytest.mark.parametrize(
+    "value", [{"headers": [{"Authorization": SECRET}]}, Client("here", SECRET)]
+)
+def test_a_credential_inside_an_input_is_masked(tracker, value):
+    tracked(tracker, anything).step(inputs={"settings": value})
+    assert_no_trace(tracker)
+
+
+@pytest.mark.parametrize("wrap", [str, SecretStr])
+def test_a_masked_input_is_not_let_out_by_a_result_a_span_or_an_error(tracker, wrap):
+    @trace()
+    def ask(text):
+        return text
+
+    @action(reads=["count"], writes=["count"])
+    def leak(state, api_key):
+        text = ask(f"Bearer {SECRET}")
+        if state["count"]:
+            raise PermissionError(text)
+        return {"sent": [text]}, state.update(count=1)
+
+    with pytest.raises(PermissionError):
+        tracked(tracker, leak).run(inputs={"api_key": wrap(SECRET)})
+    assert entries(tracker)[-1]["error"]["message"] == "Bearer <masked>"
+    assert_no_trace(tracker)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="file modes")
+def test_files_and_pages_are_private_whatever_the_umask(tracker, tmp_path):
+    output = tmp_path / "page.html"
+    umask = os.umask(0)
+    try:
+        output.write_text("an older page")
+        take(tracked(tracker), 1)
+        page_of(tracker)
+        command(tracker, "view", "--no-open", "--output", str(output))
+    finally:
+        os.umask(umask)
+    folder = Path(tracker.storage_dir)
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    assert {stat.S_IMODE(path.stat().st_mode) for path in (output, *folder.iterdir())} == {0o600}
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["../../out", "a/b\\c", "..", "nul\0", "é\ud800", "'; --", "x" * 5000],
+    ids=lambda name: ascii(name[:9]),
+)
+def test_names_and_ids_never_become_paths(tmp_path, name):
+    tracker = LocalTrackingClient(name, tmp_path / "a" / "b" / "runs")
+    take(tracked(tracker, app_id=name, partition_key=name), 1)
+    page_of(tracker, name)
+    [run] = runs(tracker)
+    assert (run["project"], run["partition_key"], run["app_id"]) == (name, name, name)
+    assert tracker.load(name, name)["state"]["count"] == 1
+    made = {path.name.partition("-")[0] for path in tmp_path.rglob("*")}
+    assert made == {"a", "b", "runs", "tracking.db", "view.html"}
