@@ -118,6 +118,11 @@ def meddle(state):
     return state.update(out=None)
 
 
+@action(reads=[], writes=[])
+def die(state):
+    os._exit(1)
+
+
 class Picky(Exception):
     """Pickle cannot make this again from its ``args``."""
 

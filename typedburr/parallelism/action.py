@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from typedburr.actions import SingleStepAction
-from typedburr.actions.base import ResultDict
+from typedburr.actions.base import Keys, ResultDict
 from typedburr.actions.parameters import INJECTED, Parameters
 from typedburr.analysis.wording import quoted
 from typedburr.application import ApplicationContext
@@ -64,11 +64,10 @@ class TaskBasedParallelAction(SingleStepAction):
     def _parameters(self) -> Parameters:
         """It takes any input, since which its children will take is not known yet."""
         declared = super()._parameters()
-        return replace(
-            declared.declared([*declared.required, INJECTED[0]], declared.optional), takes_any=True
-        )
+        with_context = declared.declared([*declared.required, "__context"], declared.optional)
+        return replace(with_context, takes_any=True)
 
-    def _declaration(self) -> Any:
+    def _declaration(self) -> tuple[Keys, Keys, Keys]:
         limit = self.max_concurrency
         if limit is not None and not (type(limit) is int and limit > 0):
             problem = f"The max_concurrency of action {quoted(self.name)} is not a count"

@@ -5,7 +5,6 @@ from typing import Any, Final
 
 from typedburr.errors import ActionError
 from typedburr.persistence.async_persisters import AsyncStorePersister
-from typedburr.persistence.backends import OnStore
 from typedburr.persistence.persisters import StorePersister
 
 CASCADE: Final = "cascade"
@@ -20,11 +19,15 @@ def chosen(given: Any, parents: Any, is_async: bool) -> Any:
             raise ActionError(problem, remedy=f'give "{CASCADE}", None or an adapter')
         if parents is None:
             return None
-        # As in Burr, an adapter that serves one application at a time has a copy() for others.
-        needs_a_copy = hasattr(parents, "copy") and not isinstance(parents, OnStore)
-        given = parents.copy() if needs_a_copy else parents
+        given = parents.copy() if _needs_a_copy(parents) else parents
     is_built_in = type(given).__module__ == AsyncStorePersister.__module__
     return _sync_twin(given) if is_built_in and not is_async else given
+
+
+def _needs_a_copy(adapter: Any) -> bool:
+    """As in Burr, one that serves one application at a time has ``copy()``. Ours serve many."""
+    origin = getattr(getattr(adapter, "copy", None), "__module__", "typedburr.")
+    return origin is not None and not origin.startswith("typedburr.")
 
 
 def _sync_twin(persister: AsyncStorePersister) -> StorePersister:

@@ -10,9 +10,11 @@ from concurrent.futures import Future, wait
 from contextlib import closing
 from enum import Enum, auto
 from functools import partial
+from itertools import count
 from queue import SimpleQueue
 from typing import Any
 
+from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError, add_note
 from typedburr.parallelism.flights import Flight
 from typedburr.parallelism.launcher import Launcher
@@ -42,7 +44,7 @@ class Batch:
         self._spawner = spawner
         self._launcher = launcher
         self._window: deque[Flight] = deque()
-        self._drawn = 0
+        self._indexes = count()
         self._unfinished = 0
         self._exhausted = False
         self._failures: list[Flight] = []
@@ -63,19 +65,14 @@ class Batch:
         if given is _END:
             self._exhausted = True
             return
-        index = self._drawn
-        self._drawn += 1
-        task = None
         if not isinstance(given, SubGraphTask):
             problem = f"tasks() gave a {type(given).__name__}"
             raise ActionError(problem, remedy="yield a SubGraphTask for each child")
+        index = next(self._indexes)
         try:
-            task = self._spawner.settle(given, index)
-            flight = self._launcher.launch(index, task)
+            flight = self._launcher.launch(index, self._spawner.settle(given, index))
         except Exception as error:
-            add_note(
-                error, f"Raised in starting {task._title(index) if task else f'child {index}'}"
-            )
+            add_note(error, f"Raised when child {index} was to start")
             raise
         self._window.append(flight)
         self._unfinished += 1
@@ -100,7 +97,8 @@ class Batch:
         if self._failures:
             flight = min(self._failures, key=lambda failed: failed.index)
             assert flight.error is not None
-            add_note(flight.error, f"Raised in {flight.task._title(flight.index)}")
+            name, app_id = quoted(flight.task.graph.entrypoint), quoted(flight.task.application_id)
+            add_note(flight.error, f"Raised in child {flight.index} ({name}, app {app_id})")
             raise flight.error
 
 

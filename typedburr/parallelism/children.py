@@ -1,11 +1,13 @@
 """Runs a settled task as an application: from the start, or from where it was stored."""
 
+from contextlib import suppress
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any, cast
 
 from typedburr.application import Application, ApplicationBuilder, ApplicationContext, drivers
 from typedburr.application.context import Identity, ParentPointer, Services
 from typedburr.application.drivers import Run, Wait
+from typedburr.errors import SerializationError
 from typedburr.parallelism.adapters import can_load
 from typedburr.parallelism.fingerprints import digest
 from typedburr.parallelism.states import has_no_model_of_its_own
@@ -55,7 +57,8 @@ def _built(task: "SubGraphTask", parent: ApplicationContext, *, can_wait: bool) 
     latest = (yield from _call(saver.load(key, app_id))) if can_load(saver) else None
     stored = None
     if (yield from _is_the_same_work(task, key, latest)) and loader is not None:
-        stored = latest if loader is saver else (yield from _call(loader.load(key, app_id)))
+        with suppress(SerializationError):  # a tracker has kept a placeholder, so run it again
+            stored = latest if loader is saver else (yield from _call(loader.load(key, app_id)))
 
     builder = ApplicationBuilder().with_graph(graph.graph).with_identifiers(app_id, key)
     builder.with_spawning_parent(parent.app_id, cast(int, parent.sequence_id), key)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from enum import Enum
+from contextlib import suppress
 from typing import Any
 
 from typedburr.actions import Action
@@ -11,7 +11,7 @@ from typedburr.actions.functions import FunctionAction
 from typedburr.errors import SerializationError
 from typedburr.parallelism.graphs import RunnableGraph
 from typedburr.state.codec import encode_values
-from typedburr.state.copying import SETTLED
+from typedburr.state.copiers import is_frozen
 
 
 def digest(*parts: object) -> str:
@@ -31,15 +31,17 @@ def fingerprint(
 
 
 def _settings(action: Action) -> list[Any]:
-    """The constants among what is bound to an action. A client or a list is no part of the work."""
-    is_function = isinstance(action, FunctionAction)
-    settings: list[Any] = [action.label if isinstance(action, FunctionAction) else None]
-    for name, value in sorted(getattr(action, "bound" if is_function else "__dict__").items()):
-        if type(value) in SETTLED or isinstance(value, Enum):
-            try:
-                settings += _canonical({name: value})
-            except SerializationError:
-                continue
+    """The constants among what an action holds. A client or a log is no part of the work."""
+    if isinstance(action, FunctionAction):
+        label, held = action.label, action.bound
+    else:
+        label, held = type(action).__name__, vars(action)
+    settings: list[Any] = [label]
+    for name, value in sorted(held.items()):
+        with suppress(TypeError, SerializationError):
+            if not is_frozen(value):
+                hash(value)  # what has no hash can change
+            settings += _canonical({name: value})
     return settings
 
 

@@ -45,7 +45,7 @@ class Launcher:
         return in_process
 
     def lend_a_hand(self, flights: Iterable[Flight]) -> None:
-        """Run a child that no worker has reached. So no worker ever waits for a queue."""
+        """Run a child that is still queued: the worker that it waits for may be this one."""
         for flight in flights if self._can_starve else ():
             if isinstance(flight, InProcess) and not flight.landed and flight.future.cancel():
                 if not flight.held_back:

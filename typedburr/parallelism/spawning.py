@@ -52,6 +52,9 @@ class Spawner:
         task._settled = Settled(work, task.application_id is None, is_async, bool(recorders))
         if task.application_id is None:
             task.application_id = f"{self._invocation}-{place}" + (f"-{work}" if work else "")
+        elif not (isinstance(task.application_id, str) and task.application_id):
+            remedy = "pass a string that is not empty, or leave it out"
+            raise InputError("application_id is not an id", key="application_id", remedy=remedy)
         elif recorders:
             self._reserve(task.application_id)
         return task

@@ -76,22 +76,18 @@ class InitialStates:
 
     def __init__(self, parent: State[Any]) -> None:
         self._valid = parent._committed
-        self._typing = (
-            parent._typing if has_no_model_of_its_own(parent) else Inherited(parent._typing)
-        )
+        self._typing = parent._typing
+        if not has_no_model_of_its_own(parent):
+            self._typing = Inherited(parent._typing)
 
     def of(self, given: object) -> State[Any]:
         state = given if isinstance(given, State) else _as_state(given)
-        typing = self._typing
+        typing, values, valid = self._typing, state._values, self._valid
         if type(state) is View:
-            values, valid = (
-                state.detached_values() if state._changes else state._values,
-                self._valid,
-            )
-        elif state._typing is UNTYPED:
-            values, valid = state._values, self._valid
-        else:
-            values, valid = state._values, state._committed
+            if any(kind is not SetFields for kind, _ in state._changes):  # some may be hidden
+                values = state.detached_values()
+        elif state._typing is not UNTYPED:
+            valid = state._committed
             if state._typing.state_type() is not typing.state_type():
                 return make_state(values, state._typing, _START, valid, ())
         if typing is not UNTYPED:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from typedburr.analysis.wording import quoted
 from typedburr.application import ApplicationContext
 from typedburr.parallelism import children
 from typedburr.parallelism.adapters import CASCADE
@@ -44,6 +43,3 @@ class SubGraphTask:
         if self._settled:
             return self
         return Spawner(self.state, parent).settle(self, uuid.uuid4().hex)
-
-    def _title(self, index: int) -> str:
-        return f"child {index} ({quoted(self.graph.entrypoint)}, app {quoted(self.application_id)})"

@@ -7,6 +7,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextvars import ContextVar
 
 from typedburr.application.context import thread_pool
+from typedburr.errors import InputError
 
 Factory = Callable[[], Executor]
 
@@ -35,8 +36,11 @@ class Workers:
     def can_starve(self) -> bool:
         """Whether waiting for the executor may mean waiting for a worker that we hold."""
         executor = self.executor()
-        threads = getattr(executor, "_threads", ())
-        return executor in occupied.get() or threading.current_thread() in threads
+        if isinstance(executor, ThreadPoolExecutor):
+            with executor._shutdown_lock:  # a new thread starts before the pool has listed it
+                if threading.current_thread() in executor._threads:
+                    return True
+        return executor in occupied.get()
 
     def __enter__(self) -> None:
         """Around the wait for the last children. If that is interrupted, nothing more waits."""
@@ -52,5 +56,8 @@ class Workers:
 def _call(factory: Factory) -> tuple[Executor, bool]:
     """What the factory gives, and whether it is ours to shut down: nobody else holds it."""
     executor, unshared = factory(), object()
+    if not hasattr(executor, "submit"):
+        problem = f"The factory of with_parallel_executor() gave a {type(executor).__name__}"
+        raise InputError(problem, remedy="have it return a concurrent.futures.Executor")
     alone = sys.getrefcount(executor) == sys.getrefcount(unshared)
     return executor, alone or isinstance(factory, type)
