@@ -23,7 +23,8 @@ def file_of(tracker):
 def test_a_folder_that_cannot_be_made_is_logged_once(tmp_path, caplog):
     (tmp_path / "file").touch()
     tracker = LocalTrackingClient("demo", tmp_path / "file" / "runs")
-    assert take(tracked(tracker), 5).state["count"] == 5
+    for twin in (tracker, tracker.copy()):
+        assert take(tracked(twin), 5).state["count"] == 5
     [warning] = caplog.messages
     assert str(tmp_path / "file") in warning
 

@@ -4,7 +4,9 @@ import datetime
 import enum
 import itertools
 import json
+import pickle
 import random
+import shutil
 import threading
 from decimal import Decimal
 
@@ -316,6 +318,27 @@ def test_each_step_is_shown_on_the_graph_that_it_ran_under(tracker, show):
     assert texts(page, ".node .name") == ["work", "listen"]
     press(page, "k", "k")
     assert (texts(page, ".node .name"), texts(page, ".node .tally")) == (["work"], ["2 runs"])
+
+
+def test_what_was_stored_once_is_shown_at_each_step(tracker, show):
+    @action(reads=[], writes=["size"])
+    def measure(state, text):
+        return {"size": len(text)}, state.update(size=len(text))
+
+    take(tracked(tracker, measure), 2, text="x" * 200)
+    page = show(tracker)
+    assert lines(page, "Inputs") + lines(page, "Result") == [f"text {'x' * 200}", "size 200"]
+
+
+def test_a_step_under_way_is_shown_even_if_the_graph_was_never_recorded(tracker, show):
+    app = pickle.loads(pickle.dumps(tracked(tracker, answer, usage={})))
+    shutil.rmtree(tracker.storage_dir)
+    _, stream = app.stream_result(halt_after=["work"])
+    next(stream)
+    page = show(tracker.copy())
+    stream.close()
+    assert texts(page, ".pill") == ["unfinished", "unfinished"]
+    assert texts(page, '.node[data-status="unfinished"] .name') == ["work"]
 
 
 def test_ten_thousand_steps_make_no_more_elements_than_a_screenful(tracker, show):

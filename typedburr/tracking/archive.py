@@ -9,6 +9,8 @@ import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -89,6 +91,20 @@ class Link(NamedTuple):
     """The one at the other end, if it was tracked."""
 
 
+@dataclass
+class Health:
+    was_locked: bool = False
+    """Whether the last write gave up waiting."""
+    logged: set[type] = field(default_factory=set)
+    """The kinds of error that the user has been told of."""
+
+
+@lru_cache(maxsize=64)
+def _health_of(path: Path) -> Health:
+    """One for the process, since a web server may make a tracker for each request."""
+    return Health()
+
+
 class Archive:
     """Reading it creates nothing."""
 
@@ -97,17 +113,14 @@ class Archive:
         self.path = self.folder / "tracking.db"
         database = SQLiteDatabase(self.path, {"timeout": _PATIENCE}, durable=False)
         self.store = Store(database, "tracking", _TABLES)
-        self.was_locked = False
-        """Whether the last write gave up waiting."""
-        self.troubles: set[type] = set()
-        """The kinds of error that have been logged."""
+        self.health = _health_of(self.path)
 
     def prepare(self) -> None:
         """Get ready for a write. A lock that we have given up on is not waited for again."""
-        if self.was_locked:
+        if self.health.was_locked:
             with closing(SQLiteDatabase(self.path, {"timeout": 0}, durable=False)) as probe:
                 probe.transact(lambda connection: None, write=True)
-            self.was_locked = False
+            self.health.was_locked = False
         if self.store.id is None:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
@@ -133,15 +146,15 @@ class Archive:
         run = self.latest(names) or self.run(names.app_id)
         return run if run and (run.project, run.partition_key) == names[:2] else None
 
-    def notes(self, run: Run) -> list[Note]:
-        """One for each of the run's records in the store, and one for a step that is under way."""
+    def notes(self, run: Run) -> list[tuple[int | None, Note]]:
+        """Each with the revision of its record in the store. A step that is under way has none."""
         rows = self._select(
             """SELECT revision, note FROM notes WHERE run = ?1 UNION ALL
             SELECT NULL, under_way FROM runs WHERE id = ?1 AND under_way IS NOT NULL
             ORDER BY revision NULLS LAST""",
             run.id,
         )
-        return [self.parse(note) for _, note in rows]
+        return [(revision, self.parse(note)) for revision, note in rows]
 
     def under_way(self, run: Run) -> Note | None:
         [(note,)] = self._select("SELECT under_way FROM runs WHERE id = ?", run.id)

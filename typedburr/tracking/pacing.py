@@ -62,8 +62,8 @@ class Pacer:
             self._journal.write()
         except Exception as error:
             complain(error, archive)
-            archive.was_locked = isinstance(error, Interruption)
-            if archive.was_locked and self._timer is None:
+            archive.health.was_locked = isinstance(error, Interruption)
+            if archive.health.was_locked and self._timer is None:
                 self._write_in(_NEXT_TRY)
 
     def _write_in(self, seconds: float) -> None:
@@ -75,7 +75,7 @@ class Pacer:
 
 def complain(error: Exception, archive: Archive) -> None:
     """Log each kind of trouble once. Only our own messages are sure to quote no value."""
-    if type(error) not in archive.troubles:
-        archive.troubles.add(type(error))
+    if type(error) not in archive.health.logged:
+        archive.health.logged.add(type(error))
         cause = error if isinstance(error, (TypedBurrError, OSError)) else type(error).__name__
         logger.warning("The run goes on, but its record in %s may not: %s", archive.folder, cause)

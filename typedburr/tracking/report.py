@@ -19,11 +19,10 @@ def history(archive: Archive, run: Run) -> list[tuple[Note, list[Change]]]:
     for change in archive.store.changes(None, run.id):
         changes[change.revision].append(change)
     entries: list[tuple[Note, list[Change]]] = []
-    for revision, note in enumerate(notes):
+    for revision, note in notes:
         if "interrupted" in note:
             entries.append((note.pop("interrupted"), []))
-        is_under_way = "action" in note and "duration" not in note
-        entries.append((note, [] if is_under_way else changes[revision]))
+        entries.append((note, [] if revision is None else changes[revision]))
     return entries
 
 
