@@ -3,7 +3,7 @@
 Each step of a chat adds a message of about 200 characters and counts it. Every library saves each
 step to SQLite before it takes the next, with a write-ahead log and ``synchronous=FULL``. LangGraph
 has its ``DeltaChannel``, set never to take a snapshot, which is its quickest and smallest. The
-clock is the wall's, rounds alternate, and the best counts. Sizes are of the closed file.
+clock is the wall's, and the best round counts. Sizes are of the closed file.
 """
 
 import gc
@@ -11,7 +11,6 @@ import logging
 import sqlite3
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, TypedDict
@@ -27,10 +26,10 @@ from pydantic import BaseModel
 import typedburr
 import typedburr.persistence
 
-SIZES = {500: 5, 5_000: 2}
-"""The number of rounds, by the number of steps."""
-PATIENCE = 10.0
-"""Seconds after which Burr's run is stopped. Its figures are then lower bounds."""
+SIZES = {500: (5, 2), 5_000: (2, 1)}
+"""The number of rounds, and Burr's, by the number of steps."""
+PATIENCE = 8.0
+"""Seconds after which a run is stopped. Its figures are then lower bounds."""
 
 
 class Message(BaseModel):
@@ -147,19 +146,20 @@ def measure(run, steps, style):
 def saving() -> None:
     print("| Chat | typedburr | Burr | LangGraph | A bare commit | Beside the best peer |")
     print("|---|--:|--:|--:|--:|--:|")
-    for steps, rounds in SIZES.items():
+    rows = []
+    for steps, (rounds, _) in SIZES.items():
         for style in ("mapping", "model"):
-            taken: dict[Callable, list] = {r: [] for r in (ours, burr_s, langgraph_s, bare_commits)}
-            for _ in range(rounds):
-                for run, results in taken.items():
-                    if not (results and results[-1][2]):
-                        results.append(measure(run, steps, style))
-            best = [min(results) for results in taken.values()]
-            for column, unit in enumerate(("µs a step", "kB")):
-                cells = [f"{'> ' if each[2] else ''}{each[column]:,.0f}" for each in best]
-                ratio = min(each[column] for each in best[1:3]) / best[0][column]
-                title = f"{steps:,} steps, {style} style, {unit}"
-                print(f"| {title} | {' | '.join(cells)} | {ratio:.1f}x |", flush=True)
+            quick = (ours, langgraph_s, bare_commits)
+            taken = [[measure(run, steps, style) for run in quick] for _ in range(rounds)]
+            best = [min(results) for results in zip(*taken, strict=True)]
+            rows.append((steps, style, best))
+    for steps, style, best in rows:  # last, as its gigabytes slow the disk down for what follows
+        best.insert(1, min(measure(burr_s, steps, style) for _ in range(SIZES[steps][1])))
+        for column, unit in enumerate(("µs a step", "kB")):
+            cells = [f"{'> ' if each[2] else ''}{each[column]:,.0f}" for each in best]
+            ratio = min(each[column] for each in best[1:3]) / best[0][column]
+            title = f"{steps:,} steps, {style} style, {unit}"
+            print(f"| {title} | {' | '.join(cells)} | {ratio:.1f}x |", flush=True)
 
 
 def counter(persister, app_id):

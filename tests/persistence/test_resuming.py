@@ -95,9 +95,11 @@ def test_update_state_is_stored_without_a_step(store, before):
     assert place(store.steps(app)) == place(resumed(store))
 
 
-def test_a_sync_update_is_stored_with_the_next_step_at_the_latest(store):
-    cart = Cart([])
-    app = store.steps(resumed(store, default_state={"count": 0, "cart": cart, "old": 1}))
+@pytest.mark.parametrize("just_resumed", [False, True])
+def test_a_sync_update_is_stored_with_the_next_step_at_the_latest(store, just_resumed):
+    app = store.steps(resumed(store, default_state={"count": 0, "cart": Cart([]), "old": 1}))
+    app = resumed(store) if just_resumed else app
+    cart = app.state["cart"]
     cart.items.append("tea")
     app.update_state(app.state.update(cart=cart).append(log="human").wipe(delete=["old"]))
     store.steps(app)

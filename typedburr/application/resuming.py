@@ -47,7 +47,8 @@ class Start:
     forked_from: ParentPointer | None = None
 
     def lineage(self, state: State[Any]) -> Lineage:
-        return Lineage(self.stored_up_to, self.origin, self.forked_from, self.deleted.union(state))
+        known = self.deleted.union(state)
+        return Lineage(self.stored_up_to, self.origin, self.forked_from, known, state)
 
     def over(self, defaults: State[Any]) -> State[Any]:
         """The stored values, with ``defaults`` for the keys that the application never had."""

@@ -49,6 +49,7 @@ class Lineage:
     forked_from: ParentPointer | None
     known_keys: frozenset[str]
     """The keys that it starts with, and those that were deleted before."""
+    initial: State[Any] | None = None
     writers: dict[Any, Any] = field(default_factory=dict)
     """Where the built-in persisters keep their place."""
 

@@ -85,6 +85,7 @@ class OnStore:
             coding=self._coding,
             forked_from=lineage.forked_from,
             known=lineage.known_keys,
+            initial=lineage.initial,
         )
         return writer
 

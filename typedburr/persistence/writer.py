@@ -42,6 +42,7 @@ class Writer:
     """Goes on from ``head``, or without one starts a history. Use it from one thread at a time.
 
     ``known`` are keys that the application has had: one that a state lacks was deleted.
+    ``initial`` is the State that it was built with, which shows whether it has been updated since.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class Writer:
         coding: Coding = EXACT,
         forked_from: ParentPointer | None = None,
         known: Iterable[str] = (),
+        initial: State[Any] | None = None,
     ) -> None:
         self._store = store
         self._ids = partition_key, app_id
@@ -62,7 +64,7 @@ class Writer:
         self._coding = coding
         self._forked_from = forked_from
         self._known = frozenset(known)
-        self._saved: State[Any] | None = None
+        self._saved = initial
         self._doubts: list[tuple[int | None, Head]] = []
         """The stamps of entries that were sent and not accepted, each with what it followed."""
 
