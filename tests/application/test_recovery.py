@@ -250,6 +250,29 @@ def test_a_missing_input_and_a_hooks_failure_are_not_routed():
         graph(action([], [])(lambda state, needed: state), edge).run()
 
 
+@pytest.mark.parametrize("hook", ["pre_start_stream", "post_stream_item", "post_end_span"])
+def test_the_failure_of_a_hook_within_the_action_is_neither_retried_nor_routed(hook):
+    async def fail(self, **future_kwargs):
+        raise ConnectionError
+
+    @streaming_action(reads=[], writes=[], retry=Retry(backoff=0))
+    def charge(state, *, __tracer):
+        with __tracer("card"):
+            yield "charged"
+        yield {}, state
+
+    hooks = [type("Failing", (), {hook: fail})(), recorder := Recorder()]
+    with pytest.raises(ConnectionError):
+        asyncio.run(graph(charge, ("call", "fallback", on_error()), hooks=hooks).arun())
+    assert recorder.names.count("pre_start_stream") == 1
+
+
+def test_a_breach_inside_an_exception_group_is_neither_retried_nor_routed():
+    group = ExceptionGroup("tasks", [OSError(), UndeclaredReadError("breach")])
+    with pytest.raises(ExceptionGroup):
+        graph(flaky(group, 1, retry=Retry(backoff=0)), ("call", "fallback", on_error())).run()
+
+
 def test_retries_and_error_conditions_survive_pickling():
     retry, condition = pickle.loads(
         pickle.dumps((Retry(2, OSError), on_error(OSError) & when(a=1)))

@@ -1,31 +1,23 @@
-"""Times async steps, hooks and streams beside Apache Burr, by the method of ``steps.py``."""
+"""Times hooks and streams beside Burr. The size is the number of steps, or of items."""
 
 import asyncio
-import logging
 import sys
-from functools import partial
 from typing import Any
 
 import burr.core.action
 import burr.lifecycle.base
-from steps import Work, by_arun, by_run, counter, looping, row, time_case
+from loops import both, loop
+from timing import OURS, Work, table
 
 import typedburr
 import typedburr.lifecycle
 
-SIZES = (1_000, 10_000)
+ITEMS = 10_000
+"""How many a round has, in as many streams as that takes."""
 
 
 def hook_classes(lib: Any) -> Any:
     return typedburr.lifecycle if lib is typedburr else burr.lifecycle.base
-
-
-def async_counter(lib: Any) -> Any:
-    @lib.action(reads=["count"], writes=["count"])
-    async def count(state: Any) -> Any:
-        return state.update(count=state["count"] + 1)
-
-    return count
 
 
 def step_hook(lib: Any) -> Any:
@@ -45,11 +37,6 @@ def item_hook(lib: Any) -> Any:
             self.item = item
 
     return Items()
-
-
-def steps(lib: Any, size: int, make: Any, drive: Any, hook: Any = None) -> Work:
-    app = looping(lib, make(lib), size, hooks=[hook(lib)] if hook else [])
-    return partial(drive, app), size + 1
 
 
 def streamer(lib: Any, size: int, is_async: bool, hook: Any) -> Any:
@@ -75,47 +62,34 @@ def streamer(lib: Any, size: int, is_async: bool, hook: Any) -> Any:
     return builder.with_transitions(("talk", "talk")).build()
 
 
-def items(lib: Any, size: int, hook: Any = None, times: int = 1) -> Work:
+def items(lib: Any, size: int, hook: Any = None) -> Work:
     app = streamer(lib, size, False, hook)
 
     def work() -> None:
-        for _ in range(times):
+        for _ in range(ITEMS // size):
             assert len(list(app.stream_result(halt_after=["talk"])[1])) == size
 
-    return work, size * times
+    return work, ITEMS
 
 
-def async_items(lib: Any, size: int, hook: Any = None, times: int = 1) -> Work:
+def async_items(lib: Any, size: int, hook: Any = None) -> Work:
     app = streamer(lib, size, True, hook)
 
     async def work() -> None:
-        for _ in range(times):
+        for _ in range(ITEMS // size):
             _, stream = await app.astream_result(halt_after=["talk"])
             assert len([item async for item in stream]) == size
 
-    return lambda: asyncio.run(work()), size * times
+    return lambda: asyncio.run(work()), ITEMS
 
 
 CASES = {
-    "Async step": partial(steps, make=async_counter, drive=by_arun),
-    "Step with a before-and-after hook": partial(steps, make=counter, drive=by_run, hook=step_hook),
-    "Streamed item": items,
-    "Streamed item, async": async_items,
-    "Streamed item with a hook": partial(items, hook=item_hook),
-    "Streamed item with a hook, async": partial(async_items, hook=item_hook),
+    "Step with a before-and-after hook": (both(loop, hook=step_hook), 200),
+    "Streamed item": (both(items), 100),
+    "Streamed item, async": (both(async_items), 100),
+    "Streamed item with a hook": (both(items, hook=item_hook), 100),
+    "Streamed item with a hook, async": (both(async_items, hook=item_hook), 100),
 }
 
-
-def main() -> None:
-    logging.disable()
-    print("| Case | typedburr (µs) | Burr (µs) | Times as fast |\n|---|--:|--:|--:|")
-    for title, case in CASES.items():
-        for size in SIZES:
-            print(row(f"{title}, {size:,}", partial(time_case, partial(case, size=size))))
-    for title, case in (("", items), (", async", async_items)):
-        short = partial(case, size=10, times=200)
-        print(row(f"Item of a stream of 10{title}", partial(time_case, short)))
-
-
 if __name__ == "__main__":
-    main()
+    table(CASES, [OURS, "Burr"])

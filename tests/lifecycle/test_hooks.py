@@ -2,12 +2,13 @@
 
 import asyncio
 import inspect
+from collections import Counter
 
 import burr.lifecycle.base
 import pytest
 
 from support.recording import AsyncRecorder, Recorder
-from typedburr import ApplicationBuilder, action, lifecycle
+from typedburr import ApplicationBuilder, action, lifecycle, streaming_action
 from typedburr.errors import HookError
 from typedburr.lifecycle import (
     PostApplicationCreateHook,
@@ -120,6 +121,52 @@ def test_async_hooks_of_one_point_run_concurrently():
     barrier = asyncio.Barrier(2)
     app = builder(Meet(), Meet()).build()
     assert asyncio.run(asyncio.wait_for(app.astep(), 10))[2]["count"] == 1
+
+
+def test_whenever_a_call_is_cancelled_each_before_has_its_after():
+    @streaming_action(reads=[], writes=[])
+    async def talk(state, *, __tracer):
+        async with __tracer("outer"):
+            with __tracer("inner"):
+                yield await asyncio.sleep(0)
+        yield {}, state
+
+    async def cancel_after(turns):
+        recorders = [AsyncRecorder(), AsyncRecorder(), Recorder()]
+        prepared = ApplicationBuilder().with_actions(talk).with_entrypoint("talk")
+        task = asyncio.create_task(prepared.with_hooks(*recorders).build().arun())
+        for turn in range(150):
+            await asyncio.sleep(0)
+            if turn == turns:
+                task.cancel()
+        for recorder in recorders:
+            openings = Counter(name[4:] for name in recorder.names if name.startswith("pre_"))
+            closings = (
+                name[5:].replace("end", "start")
+                for name in recorder.names
+                if name.startswith("post_")
+            )
+            assert openings == Counter(name for name in closings if name != "stream_item")
+        return task.cancelled()
+
+    async def sweep():
+        return {await cancel_after(turns) for turns in range(70)}
+
+    assert asyncio.run(sweep()) == {True, False}
+
+
+def test_an_async_hook_under_a_plain_decorator_is_awaited():
+    heard = []
+
+    async def note(**future_kwargs):
+        heard.append(True)
+
+    class Decorated(PreRunStepHookAsync):
+        def pre_run_step(self, **future_kwargs):
+            return note(**future_kwargs)
+
+    asyncio.run(builder(Decorated()).build().astep())
+    assert heard == [True]
 
 
 def test_a_sync_call_with_an_async_hook_is_refused_before_anything_runs():

@@ -1,6 +1,7 @@
 """Spans, as the hooks hear of them."""
 
 import asyncio
+import contextlib
 import contextvars
 import inspect
 from concurrent.futures import ThreadPoolExecutor
@@ -129,6 +130,40 @@ def test_a_traced_generator_spans_its_items_but_not_its_consumer():
     assert traced(act, "astep") == [
         *("0:0 words", *asked("0:0.0"), *asked("0:1"), "end words"),
         *("0:2 later_words", *asked("0:2.0"), *asked("0:3"), "end later_words"),
+    ]
+
+
+def test_a_traced_generator_still_serves_as_a_context_manager():
+    tenant = contextvars.ContextVar("tenant", default=None)
+
+    @contextlib.contextmanager
+    @trace()
+    def as_tenant():
+        token = tenant.set("shop")
+        with contextlib.suppress(KeyError):
+            yield
+        tenant.reset(token)
+
+    @contextlib.asynccontextmanager
+    @trace()
+    async def forgiving():
+        with contextlib.suppress(IndexError):
+            yield
+
+    @action(reads=[], writes=[])
+    async def act(state):
+        with as_tenant():
+            assert tenant.get() == "shop"
+            async with forgiving():
+                raise IndexError
+            raise KeyError
+        return state
+
+    assert traced(act, "astep") == [
+        "0:0 as_tenant",
+        "0:1 forgiving",
+        "end forgiving",
+        "end as_tenant",
     ]
 
 

@@ -1,10 +1,14 @@
 """What the matrix leaves out: the forms of a stream, its container, and where a call halts."""
 
 import asyncio
+import contextlib
 import contextvars
+import copy
+import gc
 import logging
 import pickle
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -208,6 +212,17 @@ def test_a_failed_stream_raises_again_at_each_get():
     assert list(stream) == []
 
 
+@pytest.mark.parametrize("ending", [end, KeyError(), "no state"])
+def test_a_stream_that_is_over_keeps_nothing_alive(ending):
+    app = alone(stream_of("a", copy.copy(ending)))
+    graph = weakref.ref(app.graph)
+    with contextlib.suppress(KeyError, ActionError):
+        app.stream_result()[1].get()
+    del app
+    gc.collect()
+    assert graph() is None
+
+
 def test_a_missing_input_fails_the_call_itself():
     @streaming_action(reads=[], writes=[])
     def act(state, needed):
@@ -303,6 +318,8 @@ def test_a_call_waits_for_a_dropped_stream_to_finish_closing():
         app = alone(act)
         await anext((await app.astream_result())[1])
         await asyncio.sleep(0)
+        await anext((await app.astream_result())[1])
+        await app.aupdate_state(app.state.update(edited=True))
         return await app.astep()
 
     assert asyncio.run(main())[1] == "result"
@@ -368,6 +385,18 @@ def test_a_model_style_stream_edits_a_copy_until_it_ends():
     _, stream = app.stream_result()
     assert (next(stream), app.state["words"]) == ({"word": "word"}, [])
     assert stream.get()[1].data == Draft(words=["word"])
+
+
+def test_a_pair_with_another_model_in_it_is_an_item():
+    class Tool(BaseModel):
+        name: str = "search"
+
+    @streaming_action.pydantic(reads=[], writes=["words"])
+    def act(state: Draft):
+        yield "tool", Tool()
+        yield {}, Draft(words=["done"])
+
+    assert list(alone(act, Draft()).stream_result()[1]) == [("tool", Tool())]
 
 
 def test_a_streaming_action_can_be_called_directly():

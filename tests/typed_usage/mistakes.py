@@ -52,7 +52,7 @@ def mistakes(state: State[Chat], other: State[Other]) -> None:
     print(when(turns=1) & True)  # wrong
     expr(lambda: True)  # wrong
     app.run(["count"])  # wrong
-    app.run(halt_after=[count])  # wrong
+    app.run(halt_after=[print])  # wrong
     app.step()[0]  # wrong
     app.run(halt_before=["count"])[1]["turns"]  # wrong
     print(app.graph.entrypoint.wrties)  # wrong

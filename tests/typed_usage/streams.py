@@ -14,6 +14,7 @@ from typedburr import (
     SingleStepStreamingAction,
     State,
     StreamingAction,
+    action,
     streaming_action,
 )
 from typedburr.lifecycle import PostRunStepHook, PreRunStepHookAsync
@@ -30,7 +31,7 @@ class Chunk(BaseModel):
 
 
 @streaming_action(reads=[], writes=["reply"], retry=Retry(on=OSError))
-def bare(state: State[Chat]) -> Iterator[str | tuple[dict[str, int], State[Chat]]]:
+def bare(state: State[Chat]) -> Iterator[str | tuple[dict[str, Any], State]]:
     yield "a"
     yield {}, state.update(reply="a")
 
@@ -42,7 +43,7 @@ def pairs(state: State[Chat]) -> Generator[tuple[Chunk, State[Chat] | None], Non
 
 
 @streaming_action(reads=[], writes=["reply"], timeout=1)
-async def exact(state: State[Chat]) -> AsyncIterator[tuple[int, None] | tuple[str, State[Chat]]]:
+async def exact(state: State[Chat]) -> AsyncIterator[tuple[int, None] | tuple[Any, State[Chat]]]:
     yield 1, None
     yield "a", state.update(reply="a")
 
@@ -57,6 +58,11 @@ async def modelled(state: Chat) -> AsyncGenerator[tuple[Chunk, Chat | None], Non
 def bare_models(state: Chat) -> Iterator[Chunk | tuple[Chunk, Chat]]:
     state.reply = "a"
     yield Chunk(text="a"), state
+
+
+@action(reads=[], writes=[])
+def plain(state: State[Chat]) -> State[Chat]:
+    return state
 
 
 class TwoParts(StreamingAction):
@@ -110,6 +116,8 @@ async def consume(app: Application[Chat]) -> None:
     assert_type(next(app.stream_result(halt_after=[bare])[1]), str)
     assert_type(next(app.stream_result(halt_after=pairs)[1]), Chunk)
     assert_type(next(app.stream_result([bare_models])[1]), Chunk)
+    print(next(app.stream_result([plain, pairs])[1]).text)
+    app.run(halt_after=[plain, "other"], halt_before=bare)
     assert_type(next(app.stream_result(["bare"])[1]), Any)
     assert_type(app.stream_result([bare, "other"])[1].get()[1], State[Chat])
     async for number in (await app.astream_result([exact]))[1]:

@@ -1,6 +1,15 @@
 """``@action``, ``@streaming_action`` and their ``.pydantic`` forms."""
 
-from collections.abc import AsyncIterable, Awaitable, Callable, Collection, Iterable, Mapping
+from collections.abc import (
+    AsyncIterable,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    Mapping,
+)
 from functools import partial, update_wrapper
 from types import MethodType
 from typing import (
@@ -36,12 +45,12 @@ StateOutcome = State[Any] | tuple[Mapping[str, Any], State[Any]]
 StateOutcomeT = TypeVar("StateOutcomeT", bound=StateOutcome | Awaitable[StateOutcome])
 ModelOutcomeT = TypeVar("ModelOutcomeT", bound="ModelOutcome | Awaitable[ModelOutcome]")
 ItemT = TypeVar("ItemT")
-Stream = Iterable[ItemT] | AsyncIterable[ItemT]
-StreamT = TypeVar("StreamT", bound=Stream[Any])
+Stream = Iterator[ItemT] | AsyncIterator[ItemT]
+StreamT = TypeVar("StreamT", bound=Iterable[Any] | AsyncIterable[Any])
 
 
 class Yields(Protocol[R_co]):
-    """A function under ``@streaming_action``, by the type of its items."""
+    """A decorated function, by the type of the items that it streams."""
 
     def _item(self) -> R_co: ...
 
@@ -68,12 +77,14 @@ class ActionFunction(_Callable, Generic[P, R_co]):
         # What makes it a `Yields`. The first form that fits its annotation gives the item type.
         @overload
         def _item(
-            self: "ActionFunction[..., Stream[tuple[ItemT, None] | tuple[Any, Ending]]]",
+            self: "ActionFunction[..., Stream[tuple[ItemT, None] | tuple[object, Ending]]]",
         ) -> ItemT: ...
         @overload
         def _item(self: "ActionFunction[..., Stream[tuple[ItemT, Ending | None]]]") -> ItemT: ...
         @overload
-        def _item(self: "ActionFunction[..., Stream[ItemT | tuple[Any, Ending]]]") -> ItemT: ...
+        def _item(self: "ActionFunction[..., Stream[ItemT | tuple[object, Ending]]]") -> ItemT: ...
+        @overload
+        def _item(self) -> Any: ...
         def _item(self) -> Any: ...
 
     def bind(self, /, **params: Any) -> "ActionFunction[..., R_co]":
@@ -86,6 +97,8 @@ class ActionFunction(_Callable, Generic[P, R_co]):
     def __get__(
         self: "ActionFunction[Concatenate[Any, Rest], R_co]", instance: object, owner: type, /
     ) -> "ActionFunction[Rest, R_co]": ...
+    @overload  # for the checkers that cannot follow Concatenate here
+    def __get__(self, instance: object, owner: type, /) -> "ActionFunction[..., R_co]": ...
     def __get__(self, instance: object, owner: type | None = None, /) -> Any:
         if instance is None:
             return self

@@ -63,6 +63,8 @@ class Retry:
 
 def covers(kinds: Kinds, error: BaseException) -> bool:
     """Whether ``Retry`` or ``on_error``, given ``kinds``, applies to ``error``."""
+    if isinstance(error, ExceptionGroup) and error.subgroup((*_MISTAKES, StateTypeError)):
+        return False
     if isinstance(error, StateTypeError):  # only by name, though it is a ValueError
         kinds = tuple(kind for kind in kinds if issubclass(kind, StateTypeError))
     return isinstance(error, kinds) and not isinstance(error, _MISTAKES)

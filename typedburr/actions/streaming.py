@@ -130,7 +130,12 @@ class ModelStream(ModelAction, FunctionStream):
         return super()._source(outcome[1])
 
     def _is_ending(self, second: object) -> bool:
-        return is_model_type(type(second))
+        """An item may be a pair with some other model in it, which lacks the fields to write."""
+        if not is_model_type(type(second)):
+            return False
+        fields = getattr(type(second), "__pydantic_fields__", {})
+        model = self.model or object
+        return isinstance(second, model) or (bool(self.writes) and fields.keys() >= {*self.writes})
 
     def _conclude(self, state: State[Any], outcome: Any, last: Any) -> tuple[Any, State[Any]]:
         return last[0], outcome[0].apply(last[1])

@@ -1,9 +1,10 @@
 """The arguments of the running methods, checked before any step."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from typedburr.actions.decorator import Yields
 from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import ActionError, GraphError, HookError, InputError, TypedBurrError
 from typedburr.graph import Graph
@@ -11,9 +12,9 @@ from typedburr.graph.checks import halt_group
 from typedburr.lifecycle import ExecuteMethod
 from typedburr.lifecycle.dispatch import Hooks
 
-Names = str | Iterable[str] | None
-Halts = Names | Callable[..., Any] | Iterable[str | Callable[..., Any]]
-"""Names, among which a decorated function stands for the actions that were made of it."""
+Name = str | Yields[Any]
+Names = Name | Iterable[Name] | None
+"""A halt list. A decorated function stands for the actions that were made of it."""
 Inputs = Mapping[str, Any] | None
 
 _NONE: frozenset[str] = frozenset()
@@ -83,7 +84,7 @@ class Calls:
         return Call(*self._manner(method), self._checked(inputs), _NONE, self._names, None)
 
     def until_halt(
-        self, method: str, before: Names, after: Halts, inputs: Inputs, max_steps: int | None
+        self, method: str, before: Names, after: Names, inputs: Inputs, max_steps: int | None
     ) -> Call:
         manner = self._manner(method)
         if max_steps is not None and not (isinstance(max_steps, int) and max_steps >= 0):
@@ -121,7 +122,7 @@ class Calls:
                 remedy=f"the actions take {listed(sorted(self._inputs))}",
             )
 
-    def _group(self, given: Halts, role: str) -> frozenset[str]:
+    def _group(self, given: Names, role: str) -> frozenset[str]:
         if given is None:
             return _NONE
         several = isinstance(given, Iterable) and not isinstance(given, str)

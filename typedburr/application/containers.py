@@ -8,13 +8,12 @@ from typing_extensions import TypeVar
 
 from typedburr.actions import Action
 from typedburr.application.calls import Call
-from typedburr.application.drivers import Abandoned
+from typedburr.application.drivers import Abandoned, within
 from typedburr.application.engine import Engine
 from typedburr.application.feed import Course, Feed
 from typedburr.errors import ApplicationBusyError, StreamClosedError
 from typedburr.state import State
 from typedburr.state.core import ModelT_co
-from typedburr.tracing.contexts import within
 
 ItemT_co = TypeVar("ItemT_co", covariant=True, default=Any)
 
@@ -24,7 +23,7 @@ class _Container(Generic[ModelT_co, ItemT_co]):
         self._feed = feed
         if feed.is_open:
             # Unlike __del__, this keeps the run from being finalized first, in a cycle.
-            weakref.finalize(self, feed.drop)
+            feed.finalizer = weakref.finalize(self, feed.drop)
 
     @property
     def action(self) -> Action:
@@ -117,7 +116,7 @@ class AsyncStreamingResultContainer(_Container[ModelT_co, ItemT_co]):
             while feed.is_open:
                 found: Any = feed.run_in_context(next, feed.items, ())
                 if type(found) is not tuple:
-                    found = await within(feed.course.context, feed.items, found, tuple)
+                    found = await within(feed.course.context, feed.items, found)
                 if found:
                     item: ItemT_co = found[0]
                     return item

@@ -1,6 +1,6 @@
 """``Application``: the public face of the engine."""
 
-from collections.abc import AsyncGenerator, Generator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Generator, Iterable, Iterator
 from os import PathLike
 from typing import Any, Generic, Literal, overload
 
@@ -10,7 +10,7 @@ from typedburr.actions import Action
 from typedburr.actions.decorator import Yields
 from typedburr.application import drivers
 from typedburr.application.attempt import Stopped
-from typedburr.application.calls import Calls, Halts, Inputs, Names
+from typedburr.application.calls import Calls, Inputs, Names
 from typedburr.application.containers import (
     AsyncStreamingResultContainer,
     StreamingResultContainer,
@@ -34,7 +34,7 @@ Halt = tuple[Action, dict[str, Any] | None, State[ModelT_co]]
 """Where a call stopped. An action that has yet to run has no result."""
 
 ItemT = TypeVar("ItemT", default=Any)
-Streams = Yields[ItemT] | Sequence[Yields[ItemT]]
+Streams = str | Yields[ItemT] | Iterable[str | Yields[ItemT]] | None
 Streamed = tuple[Action, StreamingResultContainer[ModelT_co, ItemT]]
 AsyncStreamed = tuple[Action, AsyncStreamingResultContainer[ModelT_co, ItemT]]
 
@@ -43,8 +43,9 @@ class Application(Generic[ModelT_co]):
     """A graph with a state and a position in it. ``ApplicationBuilder`` makes one.
 
     In the running methods, ``inputs`` are offered to every step of the call. A halt list holds
-    action names and ``"@tag:name"``; at least one step runs before it is looked at. A step that
-    fails and is left by an error edge is not reported: the call goes on at the edge's target.
+    action names, ``"@tag:name"`` and decorated functions; at least one step runs before it is
+    looked at. A step that fails and is left by an error edge is not reported: the call goes on at
+    the edge's target.
     """
 
     def __init__(
@@ -170,32 +171,14 @@ class Application(Generic[ModelT_co]):
         halt: Halt[ModelT_co] = await drivers.advance(self._engine.run(call))
         return halt
 
-    @overload
     def stream_result(
         self,
-        halt_after: Streams[ItemT],
+        halt_after: Streams[ItemT] = None,
         halt_before: Names = None,
         inputs: Inputs = None,
         *,
         max_steps: int | None = None,
-    ) -> Streamed[ModelT_co, ItemT]: ...
-    @overload
-    def stream_result(
-        self,
-        halt_after: Halts = None,
-        halt_before: Names = None,
-        inputs: Inputs = None,
-        *,
-        max_steps: int | None = None,
-    ) -> Streamed[ModelT_co, Any]: ...
-    def stream_result(
-        self,
-        halt_after: Halts = None,
-        halt_before: Names = None,
-        inputs: Inputs = None,
-        *,
-        max_steps: int | None = None,
-    ) -> Any:
+    ) -> Streamed[ModelT_co, ItemT]:
         """Run up to the last step, and return its action and a container of its items.
 
         A last action that does not stream has run already, and has no items. Naming an action by
@@ -206,32 +189,14 @@ class Application(Generic[ModelT_co]):
         feed = Feed(course, course.advance())
         return feed.action, StreamingResultContainer(feed)
 
-    @overload
     async def astream_result(
         self,
-        halt_after: Streams[ItemT],
+        halt_after: Streams[ItemT] = None,
         halt_before: Names = None,
         inputs: Inputs = None,
         *,
         max_steps: int | None = None,
-    ) -> AsyncStreamed[ModelT_co, ItemT]: ...
-    @overload
-    async def astream_result(
-        self,
-        halt_after: Halts = None,
-        halt_before: Names = None,
-        inputs: Inputs = None,
-        *,
-        max_steps: int | None = None,
-    ) -> AsyncStreamed[ModelT_co, Any]: ...
-    async def astream_result(
-        self,
-        halt_after: Halts = None,
-        halt_before: Names = None,
-        inputs: Inputs = None,
-        *,
-        max_steps: int | None = None,
-    ) -> Any:
+    ) -> AsyncStreamed[ModelT_co, ItemT]:
         """``stream_result``, for sync and async actions."""
         call = self._calls.until_halt("astream_result", halt_before, halt_after, inputs, max_steps)
         course = Course(self._engine, call)

@@ -4,9 +4,13 @@ It yields a ``Wait`` only if its caller is async, so a sync caller just iterates
 """
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator
+from contextvars import Context
+from types import coroutine
 from typing import Any
 
 Run = Generator[Any, Any, Any]
+
+_NONE_YET = object()
 
 
 class Wait:
@@ -69,3 +73,22 @@ def give_up(run: Run, reason: Abandoned) -> None:
                 yielded.awaitable.close()
     except (StopIteration, Abandoned):
         pass
+
+
+@coroutine
+def within(context: Context, work: Any, request: Any = _NONE_YET) -> Generator[Any, Any, Any]:
+    """Await the coroutine ``work`` with the variables of ``context``, whichever task is awaiting.
+
+    ``request`` is what it yielded last, if it has begun. A tuple is no request to the event loop
+    but a stream's item: it is returned, and ``work`` is left paused.
+    """
+    while type(request) is not tuple:
+        try:
+            resume, value = work.send, None if request is _NONE_YET else (yield request)
+        except BaseException as error:
+            resume, value = work.throw, error
+        try:
+            request = context.run(resume, value)
+        except StopIteration as stop:
+            return stop.value
+    return request

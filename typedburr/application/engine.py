@@ -23,6 +23,9 @@ from typedburr.state import State
 
 
 class OpenStream(Protocol):
+    is_open: bool
+    """False while it is being closed."""
+
     def make_way(self, can_wait: bool) -> Run:
         """Abandon the stream, unless its consumer is waiting for an item."""
 
@@ -147,6 +150,8 @@ class Engine:
         self, make: Callable[[State[Any]], State[Any]], *, can_wait: bool, restarts: bool = False
     ) -> Run:
         """Put ``make(state)`` in the place of the state, between steps."""
+        if (stream := self.open_stream) is not None and not stream.is_open:
+            yield from stream.make_way(can_wait)
         if not self._busy.acquire(False):
             raise self._refusal()
         try:
@@ -168,7 +173,7 @@ class Engine:
         if point is not None:
             app_id, partition_key = self.identity[:2]
             about = {"app_id": app_id, "partition_key": partition_key, "state": self.state}
-            if pending := point.call(about | details, can_wait):
+            if pending := point.call(about | details, can_wait=can_wait):
                 yield Wait(pending)
 
     def _take_over(self, call: Call) -> Run:

@@ -1,5 +1,6 @@
 """The run of a streaming call, as seen by the consumer of one step."""
 
+import weakref
 from collections.abc import Iterator
 from contextvars import Context, copy_context
 from threading import Lock
@@ -7,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from typedburr.analysis.wording import quoted
 from typedburr.application.calls import Call
-from typedburr.application.drivers import Abandoned, Run, Wait, advance, give_up
+from typedburr.application.drivers import Abandoned, Run, Wait, advance, give_up, within
 from typedburr.application.engine import Engine
 from typedburr.application.relay import Opened
 from typedburr.errors import StreamClosedError
 from typedburr.lifecycle.dispatch import logger
-from typedburr.tracing.contexts import within
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop, Task
@@ -70,6 +70,7 @@ class Feed:
         """Whether it was abandoned behind its consumer's back."""
         self.turn = Lock()
         """Held while the run is being driven, and while an async item is awaited."""
+        self.finalizer: weakref.finalize[[], Any] | None = None
         self._closer: Task[None] | None = None
         course.engine.open_stream = self
         self.take(first)
@@ -160,6 +161,8 @@ class Feed:
 
     def _shut(self) -> None:
         self.is_open, self.items = False, _NO_ITEMS
+        if self.finalizer is not None:  # it holds the failure, whose traceback holds the container
+            self.finalizer.detach()
         if self.course.engine.open_stream is self:
             self.course.engine.open_stream = None
 

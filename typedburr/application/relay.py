@@ -11,7 +11,7 @@ from typedburr.actions.streaming import NOTHING, Streaming
 from typedburr.application.attempt import Allowance, raised
 from typedburr.application.calls import Call, refuse_sync
 from typedburr.application.drivers import Run, Wait
-from typedburr.lifecycle.dispatch import Arguments, Hooks, Point, logger
+from typedburr.lifecycle.dispatch import Arguments, Hooks, Point, Raised, logger
 from typedburr.state.view import View
 
 
@@ -42,6 +42,7 @@ class Relay:
         self._last: Any = NOTHING
         self._failure: BaseException | None = None
         self.items = 0
+        self.raised: Raised = []
 
     def run(self, view: View, outcome: Any) -> Run:
         source = self._action._source(outcome)
@@ -106,7 +107,7 @@ class Relay:
                     continue
 
                 self.items += 1
-                if point and (pending := point.call(self._about_item(item))):
+                if point and (pending := point.call(self._about_item(item), self.raised)):
                     yield from pending.__await__()
                 if is_shown:
                     yield (item,)
@@ -132,5 +133,5 @@ class Relay:
             logger.exception("Action %r failed as its stream was closed", self._plan.name)
 
     def _tell(self, point: Point | None, **details: Any) -> Run:
-        if point and (pending := point.call(self._about | details)):
+        if point and (pending := point.call(self._about | details, self.raised)):
             yield Wait(pending)

@@ -59,7 +59,7 @@ class Step:
                 yield from self._fail(hooks.save_step, error)
             finally:
                 yield from self._fail(hooks.after_step, error)
-            if attempted and isinstance(error, Exception) and engine.reroute(raised(error)):
+            if attempted and self._is_the_actions(error) and engine.reroute(raised(error)):
                 return REROUTED
             raise
         try:
@@ -89,9 +89,9 @@ class Step:
                 return (yield from self._traced_attempt())
             except Exception as error:
                 has_streamed = self._relay is not None and self._relay.items > 0
-                delay = (
-                    retry.delay_after(made, raised(error)) if retry and not has_streamed else None
-                )
+                if retry is None or has_streamed or not self._is_the_actions(error):
+                    raise
+                delay = retry.delay_after(made, raised(error))
                 if delay is None:
                     raise
                 details = {"attempt": made, "exception": raised(error), "delay": delay}
@@ -114,6 +114,11 @@ class Step:
             innermost.set(outer)
             if tracer and tracer._unheard:
                 yield Wait(tracer._catch_up())
+
+    def _is_the_actions(self, error: BaseException) -> bool:
+        """Whether to recover from ``error``. A hook's failure says nothing about the action."""
+        by_hooks = (self._relay and self._relay.raised) or (self.tracer and self.tracer._raised)
+        return isinstance(error, Exception) and not by_hooks
 
     def _fail(self, point: Point | None, error: BaseException) -> Run:
         if point and (pending := self._end(point, None, self._turn[2][0], raised(error))):

@@ -40,13 +40,20 @@ def _hooks_in(kind: type) -> dict[str, bool]:
                 suggestion=meant,
                 remedy="start its name with an underscore",
             )
-    hooks = {name: getattr(kind, name) for name in methods if name in DECLARATIONS}
+    hooks = [name for name in methods if name in DECLARATIONS]
     if not hooks:
         remedy = "derive it from a class in typedburr.lifecycle, such as PostRunStepHook"
         raise HookError(f"{kind.__name__} has no hook", remedy=remedy)
     for name in hooks:
         _check_parameters(kind, name)
-    return {name: inspect.iscoroutinefunction(hook) for name, hook in hooks.items()}
+    return {name: _is_async(kind, name) for name in hooks}
+
+
+def _is_async(kind: type, name: str) -> bool:
+    """A plain decorator hides that a method is async, but its base class still tells."""
+    declared = (vars(base)[name] for base in kind.__mro__ if name in vars(base))
+    abstract = next((each for each in declared if hasattr(each, "__isabstractmethod__")), None)
+    return any(map(inspect.iscoroutinefunction, (getattr(kind, name), abstract)))
 
 
 def _meant_by(name: str, hooks: set[str]) -> str | None:

@@ -9,6 +9,8 @@ from typedburr.lifecycle.adapters import hooks_of
 logger = logging.getLogger("typedburr")
 
 Arguments = dict[str, Any]
+Raised = list[BaseException]
+"""Collects what hooks raise in the middle of an action, to tell it from the action's own."""
 
 _shielded: set[Awaitable[Any]] = set()
 """The event loop keeps only weak references to its tasks."""
@@ -23,7 +25,9 @@ class Point:
         self.plain: list[Callable[..., object]] = []
         self.awaited: list[Callable[..., Awaitable[object]]] = []
 
-    def call(self, arguments: Arguments, can_wait: bool = True) -> Awaitable[None] | None:
+    def call(
+        self, arguments: Arguments, raised: Raised | None = None, can_wait: bool = True
+    ) -> Awaitable[None] | None:
         """Call the sync hooks, in order. If there are async ones, return what to await."""
         errors: tuple[BaseException, ...] = ()
         for hook in self.plain:
@@ -32,12 +36,14 @@ class Point:
             except BaseException as error:
                 errors += (error,)
         if self.awaited and can_wait:
-            return self.finish(arguments, errors)
+            return self.finish(arguments, raised, errors)
         if errors:
-            _report(errors, arguments)
+            _report(errors, arguments, raised)
         return None
 
-    async def finish(self, arguments: Arguments, errors: Iterable[BaseException] = ()) -> None:
+    async def finish(
+        self, arguments: Arguments, raised: Raised | None, errors: Iterable[BaseException] = ()
+    ) -> None:
         """Run the async hooks, concurrently."""
         errors = list(errors)
         failure = arguments.get("exception")
@@ -51,23 +57,24 @@ class Point:
             import asyncio
 
             ends = asyncio.gather(*(h(**arguments) for h in self.awaited), return_exceptions=True)
-            if interrupted:  # a web server cancels again at each await, which would cut them short
-                _shielded.add(ends)
-                ends.add_done_callback(_shielded.discard)
-                ends = asyncio.shield(ends)
-            errors += [end for end in await ends if isinstance(end, BaseException)]
-        _report(errors, arguments)
+            # A cancellation would keep them from starting, and anyio repeats it at each await.
+            _shielded.add(ends)
+            ends.add_done_callback(_shielded.discard)
+            errors += [end for end in await asyncio.shield(ends) if isinstance(end, BaseException)]
+        _report(errors, arguments, raised)
 
 
-def _report(errors: Sequence[BaseException], arguments: Arguments) -> None:
+def _report(errors: Sequence[BaseException], arguments: Arguments, raised: Raised | None) -> None:
     """Raise the first error, unless it would hide the one that the hooks are being told of."""
     interrupts = [error for error in errors if not isinstance(error, Exception)]
-    raised = interrupts[:1] or (errors[:1] if arguments.get("exception") is None else [])
+    first = interrupts[:1] or (errors[:1] if arguments.get("exception") is None else [])
     for error in errors:
-        if error not in raised:
+        if error not in first:
             logger.error("A hook failed while another error was in hand", exc_info=error)
-    if raised:
-        raise raised[0]
+    if first:
+        if raised is not None:
+            raised += first
+        raise first[0]
 
 
 class Hooks:

@@ -1,15 +1,14 @@
 """``@trace``."""
 
 import inspect
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Generator
-from contextlib import aclosing, nullcontext, suppress
-from contextvars import copy_context
+from collections.abc import AsyncGenerator, Callable, Collection, Generator, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar, copy_context
 from functools import wraps
 from typing import Any, Self, TypeVar, cast, overload
 
 from typedburr.actions.parameters import INJECTED
 from typedburr.lifecycle.dispatch import Arguments
-from typedburr.tracing.contexts import within
 from typedburr.tracing.tracer import ActionSpanTracer, TracerFactory, innermost
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
@@ -102,21 +101,35 @@ def _wrapper(function: Callable[..., Any], span: Callable[..., _Call | None]) ->
         async with call:
             return call.returned(await function(*args, **kwargs))
 
-    # A generator that is paused must not leave its span open in its consumer's context.
     def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-        call, items = span(args, kwargs), function(*args, **kwargs)
-        return (yield from within(copy_context(), _spanning(call, items)) if call else items)
-
-    async def async_generator(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        context = copy_context()
-        items = _spanning_async(span(args, kwargs), function(*args, **kwargs))
-        try:
+        items, value = function(*args, **kwargs), None
+        resume = items.send
+        with _Intermittent(span(args, kwargs)) as call:
             while True:
-                yield await within(context, anext(items))
-        except StopAsyncIteration:
-            pass
-        finally:
-            await within(context, items.aclose())
+                with call.current():
+                    try:
+                        item = resume(value)
+                    except StopIteration as stop:
+                        return stop.value
+                try:
+                    resume, value = items.send, (yield item)
+                except BaseException as error:
+                    resume, value = items.throw, error
+
+    async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        items, value = function(*args, **kwargs), None
+        resume = items.asend
+        with _Intermittent(span(args, kwargs)) as call:
+            while True:
+                with call.current():
+                    try:
+                        item = await resume(value)
+                    except StopAsyncIteration:
+                        return
+                try:
+                    resume, value = items.asend, (yield item)
+                except BaseException as error:
+                    resume, value = items.athrow, error
 
     if inspect.isasyncgenfunction(function):
         return async_generator
@@ -125,14 +138,38 @@ def _wrapper(function: Callable[..., Any], span: Callable[..., _Call | None]) ->
     return coroutine if inspect.iscoroutinefunction(function) else plain
 
 
-def _spanning(call: _Call, items: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
-    with call:
-        return (yield from items)
+class _Intermittent:
+    """The span of a generator, which must not be current in the consumer between items.
 
+    Only the context variables that opening it sets are swapped, ours and those of hooks. The
+    generator's own are left alone, as a context manager may be setting them for its caller.
+    """
 
-async def _spanning_async(
-    call: _Call | None, items: AsyncGenerator[Any, None]
-) -> AsyncGenerator[Any, None]:
-    async with call or nullcontext(), aclosing(items):
-        async for item in items:
-            yield item
+    def __init__(self, call: _Call | None) -> None:
+        self._call = call or nullcontext()
+        self._context = copy_context()
+        self._variables: dict[ContextVar[Any], Any] = {}
+
+    def __enter__(self) -> Self:
+        before = self._context.copy()
+        self._context.run(self._call.__enter__)
+        self._variables = {
+            variable: value
+            for variable, value in self._context.items()
+            if variable not in before or before[variable] is not value
+        }
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self._context.run(self._call.__exit__, *exception)
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        tokens = [variable.set(value) for variable, value in self._variables.items()]
+        try:
+            yield
+        finally:
+            for token in tokens:
+                self._variables[token.var] = token.var.get()
+                with suppress(ValueError):  # an abandoned task is closed from outside its context
+                    token.var.reset(token)

@@ -7,7 +7,7 @@ from threading import Lock
 from types import TracebackType
 from typing import Any, Self
 
-from typedburr.lifecycle.dispatch import NO_HOOKS, Arguments, Hooks, Point
+from typedburr.lifecycle.dispatch import NO_HOOKS, Arguments, Hooks, Point, Raised
 from typedburr.lifecycle.spans import ActionSpan
 
 Place = tuple["TracerFactory", ActionSpan | None]
@@ -35,6 +35,7 @@ class TracerFactory:
             "partition_key": partition_key,
         }
         self._root = ActionSpan(action, sequence_id, action, None)
+        self._raised: Raised = []
         self._numbering = Lock()
         self._unheard: deque[tuple[Point, Arguments]] = deque()
         """What sync code has told the sync hooks, and the async ones have yet to hear."""
@@ -72,12 +73,20 @@ class TracerFactory:
             details |= self._about
             if point.awaited:
                 self._unheard.append((point, details))
-            point.call(details, can_wait=False)
+            point.call(details, self._raised, can_wait=False)
 
     async def _catch_up(self) -> None:
+        failure = None
         while self._unheard:
             point, details = self._unheard.popleft()
-            await point.finish(details)
+            try:
+                await point.finish(details, self._raised)
+            except GeneratorExit:
+                raise
+            except BaseException as error:  # the rest are still due, or a span would stay open
+                failure = error if failure is None or isinstance(failure, Exception) else failure
+        if failure is not None:
+            raise failure
 
 
 class ActionSpanTracer:
