@@ -18,8 +18,8 @@ import burr.core.parallelism
 
 import typedburr.parallelism
 
-ROUNDS = 7
-PATIENCE = 8.0
+ROUNDS = 21
+PATIENCE = 4.0
 """Seconds of CPU time after which a library gets no further round of a case."""
 LIBRARIES = typedburr, burr.core
 
