@@ -63,6 +63,8 @@ def test_burr_s_way_to_register_works_and_gets_the_persister_s_keywords():
     def read(data, *, scale, **kwargs):
         return Money(data["amount"] * scale)
 
+    data = State({"k": Money(250)}).serialize(scale=100)
+    assert State.deserialize(data, scale=10)["k"].cents == 25
     persister = InMemoryPersister(serde_kwargs={"scale": 100})
     look_alike = {serde.KEY: "money", "amount": 1}
     persister.save(None, "a", 0, "go", State({"k": Money(250), "data": look_alike}), "completed")

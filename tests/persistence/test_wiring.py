@@ -156,6 +156,16 @@ def test_a_persister_of_one_s_own_resumes_and_forks():
     assert (fork.step()[0].name, fork.parent_pointer.sequence_id) == ("tock", 0)
 
 
+def test_a_deleted_key_stays_deleted_in_a_persister_of_one_s_own():
+    drop = mapping_step(lambda state: state.wipe(delete=["draft"]), writes=["draft"])
+    parts = builder(
+        Own(), actions={"drop": drop, "tick": count}, default_state={"count": 0, "draft": ""}
+    )
+    for _ in range(2):
+        parts.build().step()
+    assert parts.build().state == {"count": 1, "log": ["me"]}
+
+
 def test_a_wrapper_around_a_built_in_persister_keeps_its_guarantees():
     async def main(wrapper):
         first = await builder(wrapper).abuild()

@@ -147,7 +147,7 @@ class Resumption:
             sequence_id=sequence_id,
             stored=state._values,
             overrides=self.overrides,
-            deleted=origin.deleted if origin else frozenset(),
+            deleted=origin.deleted if origin else state._deleted_keys(),
             unfinished=action if self.at_next_action and not completed else None,
             stored_up_to=None if parent else number,
             origin=None if parent else origin,

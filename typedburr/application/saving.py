@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 from typedburr.application.context import ParentPointer
 from typedburr.application.drivers import Run, Wait
-from typedburr.state import State
+from typedburr.state import DeleteField, State
 
 BEFORE_THE_FIRST = -1
 """The number of a record that is saved before any step."""
@@ -79,13 +79,23 @@ class _Saving:
         self._persister = persister
         self._lineage = lineage
 
+    def _state_to_save(self, state: State[Any]) -> State[Any]:
+        """A built-in store knows which keys were deleted. For any other the State has to."""
+        lineage = self._lineage
+        if lineage.writers:
+            return state
+        wiped = (keys for kind, keys in state._changes if kind is DeleteField)
+        lineage.known_keys = lineage.known_keys.union(state, *wiped)
+        deleted = lineage.known_keys.difference(state)
+        return state._as_stored(deleted) if deleted else state
+
     def _begin(self, hook: dict[str, Any]) -> Token[Save | None]:
         return saving.set(Save(self._lineage, hook["previous_state"], "action" not in hook))
 
 
 class SavingHook(_Saving):
     def post_run_step(self, **hook: Any) -> None:
-        record, outer = _record(hook), self._begin(hook)
+        record, outer = _record(hook, self._state_to_save(hook["state"])), self._begin(hook)
         try:
             self._persister.save(*record)
         finally:
@@ -97,7 +107,7 @@ class SavingHook(_Saving):
 
 class AsyncSavingHook(_Saving):
     async def post_run_step(self, **hook: Any) -> None:
-        record, outer = _record(hook), self._begin(hook)
+        record, outer = _record(hook, self._state_to_save(hook["state"])), self._begin(hook)
         try:
             await self._persister.save(*record)
         finally:
@@ -108,9 +118,11 @@ class AsyncSavingHook(_Saving):
     post_update_state = post_run_step
 
 
-def _record(hook: dict[str, Any]) -> tuple[str | None, str, int, str, State[Any], str]:
+def _record(
+    hook: dict[str, Any], state: State[Any]
+) -> tuple[str | None, str, int, str, State[Any], str]:
     """The arguments of ``save``. An update is saved like the step that completed last."""
-    state, action, number = hook["state"], hook.get("action"), hook["sequence_id"]
+    action, number = hook.get("action"), hook["sequence_id"]
     return (
         hook["partition_key"],
         hook["app_id"],

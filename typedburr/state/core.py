@@ -30,10 +30,14 @@ Position = tuple[str | None, int | None]
 """The action that ran last and the step's number, in the order of ``POSITION_KEYS``."""
 
 _ABSENT = object()
+_DELETED = "__DELETED"
 
 
 class Loaded(dict[str, Any]):
     """Committed values that were stored. A model checks them, but does not transform them again."""
+
+    deleted: frozenset[str] = frozenset()
+    """The keys that the application once had. They get no default when it resumes."""
 
 
 class State(Mapping[str, Any], Generic[ModelT_co]):
@@ -144,20 +148,25 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
         """A copy of the keys and values as ordinary data, all the way down."""
         return {key: thaw(value) for key, value in self._values.items()}
 
-    def serialize(self) -> dict[str, Any]:
+    def serialize(self, **kwargs: Any) -> dict[str, Any]:
         """The values and the position, as JSON data that ``deserialize`` restores exactly."""
-        from typedburr.state.codec import encode_values
+        from typedburr.state.codec import Coding, encode_values
 
-        return encode_values({**self._values, **position_values(self._position)})
+        values = {**self._values, **position_values(self._position)}
+        data = encode_values(values, Coding(serde_kwargs=kwargs))
+        deleted = self._deleted_keys()
+        return data | {_DELETED: sorted(deleted)} if deleted else data
 
     @classmethod
-    def deserialize(cls, json_dict: Mapping[str, Any]) -> "State[Any]":
+    def deserialize(cls, json_dict: Mapping[str, Any], **kwargs: Any) -> "State[Any]":
         """The State that ``serialize`` gave ``json_dict`` for. Nothing is imported."""
-        from typedburr.state.codec import decode_values
+        from typedburr.state.codec import Coding, decode_values
 
-        state: State[Any] = State(decode_values(json_dict))
-        state._committed = Loaded(state._values)
-        return state
+        deleted = json_dict.get(_DELETED) if isinstance(json_dict, Mapping) else None
+        if isinstance(deleted, list) and all(isinstance(key, str) for key in deleted):
+            json_dict = {key: data for key, data in json_dict.items() if key != _DELETED}
+        state: State[Any] = State(decode_values(json_dict, Coding(serde_kwargs=kwargs)))
+        return state._as_stored(deleted or ())
 
     def __getitem__(self, key: str, /) -> Any:
         try:
@@ -200,6 +209,15 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
             raise StateMutationError(problem, key=key, remedy=spelling(key, None))
 
         __delitem__ = __setitem__
+
+    def _as_stored(self, deleted: Iterable[str]) -> "State[Any]":
+        loaded = Loaded(self._values)
+        loaded.deleted = frozenset(deleted)
+        return make_state(self._values, self._typing, self._position, loaded, self._changes)
+
+    def _deleted_keys(self) -> frozenset[str]:
+        stored = self._committed
+        return stored.deleted.difference(self._values) if type(stored) is Loaded else frozenset()
 
     def _change(self, kind: type[FieldDelta], operands: Values) -> Self:
         moves = {key: operands.pop(key) for key in POSITION_KEYS if key in operands}
