@@ -113,3 +113,15 @@ def test_a_copy_of_an_application_goes_on_by_itself(clone):
     assert twin.run(inputs={"count": "2"})[1] == {"count": 2}
     assert (twin.uid, twin.sequence_id) == (app.uid, 2)
     assert (app.state.data, app.sequence_id) == (Fields(), 0)
+
+
+def test_an_application_knows_its_builder_and_each_action_its_source():
+    @action(reads=[], writes=[])
+    def idle(state):
+        return state
+
+    prepared = ApplicationBuilder().with_actions(idle, end=Result()).with_entrypoint("idle")
+    app = prepared.build()
+    sources = [each.get_source() for each in app.graph.actions]
+    assert app.builder is prepared
+    assert ("def idle" in sources[0], sources[1].startswith("class Result")) == (True, True)

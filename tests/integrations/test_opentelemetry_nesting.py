@@ -326,14 +326,15 @@ def fan_out(child, **overrides):
     return type("Fan", (MapStates,), members | overrides)().with_name("fan")
 
 
-def test_what_parallel_children_call_is_under_the_parents_step(otel, work):
+def test_the_children_of_children_are_traced_too(otel, work):
+    otel.app(fan_out(fan_out(work))).run()
+    inner = "run(fan(run(work(http)) run(work(http))))"
+    assert otel.tree() == f"run(fan({inner} {inner}))"
+
+
+def test_parallel_children_nest_under_the_parents_step(otel, work, atalk):
     otel.app(fan_out(work)).run()
-    assert otel.tree() == "run(fan(http http))"
-
-
-def test_parallel_children_that_have_the_bridge_nest_under_the_parents_step(otel, work, atalk):
-    otel.builder(fan_out(work)).with_tracker(otel.bridge).build().run()
-    asyncio.run(otel.builder(fan_out(atalk)).with_tracker(otel.bridge).build().arun())
+    asyncio.run(otel.app(fan_out(atalk)).arun())
     threads, tasks = " ".join(["run(work(http))"] * 2), " ".join(["arun(talk(llm(a b)))"] * 2)
     assert otel.tree() == f"run(fan({threads})) arun(fan({tasks}))"
 

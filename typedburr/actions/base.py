@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from functools import lru_cache
 from types import MethodType
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, overload
 
 from typedburr.actions.parameters import Parameters
 from typedburr.actions.recovery import Retry, checked_timeout
@@ -17,6 +17,8 @@ from typedburr.state.view import View
 
 ResultDict = dict[str, Any]
 Keys = tuple[str, ...]
+AnyState: TypeAlias = Any
+"""A State, where an override may narrow it to a generated view."""
 
 # `reads`, `writes`, `tags` and `inputs` may be properties, class variables or instance attributes.
 # mypy accepts all of those overrides under one declaration only, and pyright under another.
@@ -69,7 +71,7 @@ class Function(_Declarations, ABC):
 
     @abstractmethod
     def run(
-        self, state: State[Any], /, *args: Any, **kwargs: Any
+        self, state: AnyState, /, *args: Any, **kwargs: Any
     ) -> Mapping[str, Any] | Awaitable[Mapping[str, Any]]: ...
 
     @property
@@ -115,7 +117,7 @@ class Reducer(_Declarations, ABC):
     """Folds a result into the keys in ``writes``."""
 
     @abstractmethod
-    def update(self, result: Any, state: State[Any]) -> State[Any]: ...
+    def update(self, result: Any, state: AnyState) -> State[Any]: ...
 
 
 class Action(Function, Reducer):
@@ -152,9 +154,19 @@ class Action(Function, Reducer):
         object.__setattr__(timed, "_timeout", checked_timeout(seconds, label, self.is_async()))
         return timed
 
+    def get_source(self) -> str:
+        """The source of the function or the class; empty if Python cannot find it."""
+        try:
+            return inspect.getsource(self._definition())
+        except (OSError, TypeError):
+            return ""
+
     def __repr__(self) -> str:
         reads, writes = (", ".join(getattr(self, role, ())) or "{}" for role in ("reads", "writes"))
         return f"{self.name or type(self).__name__}: {reads} -> {writes}"
+
+    def _definition(self) -> Callable[..., Any]:
+        return type(self)
 
     def _declaration(self) -> tuple[Keys, Keys, Keys]:
         """The reads, the writes and the tags."""
@@ -204,13 +216,13 @@ class SingleStepAction(Action):
 
     @abstractmethod
     def run_and_update(
-        self, state: State[Any], /, *args: Any, **kwargs: Any
+        self, state: AnyState, /, *args: Any, **kwargs: Any
     ) -> tuple[Mapping[str, Any], State[Any]] | Awaitable[tuple[Mapping[str, Any], State[Any]]]: ...
 
-    def run(self, state: State[Any], /, *args: Any, **kwargs: Any) -> ResultDict:
+    def run(self, state: AnyState, /, *args: Any, **kwargs: Any) -> ResultDict:
         raise self._indivisible()
 
-    def update(self, result: Any, state: State[Any]) -> State[Any]:
+    def update(self, result: Any, state: AnyState) -> State[Any]:
         raise self._indivisible()
 
     def _indivisible(self) -> ActionError:

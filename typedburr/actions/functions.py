@@ -98,6 +98,9 @@ class FunctionAction(SingleStepAction):
     def is_async(self) -> bool:
         return self._is_async
 
+    def _definition(self) -> Callable[..., Any]:
+        return self.fn
+
     def _declaration(self) -> tuple[Keys, Keys, Keys]:
         return self._keys
 

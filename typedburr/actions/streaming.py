@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
 from typing import Any, ClassVar
 
-from typedburr.actions.base import Action, SingleStepAction
+from typedburr.actions.base import Action, AnyState, SingleStepAction
 from typedburr.actions.functions import FunctionAction, ModelAction
 from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError
@@ -84,14 +84,14 @@ class StreamingAction(_TwoParts):
     """
 
     @abstractmethod
-    def stream_run(self, state: State[Any], /, *args: Any, **kwargs: Any) -> Iterable[Any]: ...
+    def stream_run(self, state: AnyState, /, *args: Any, **kwargs: Any) -> Iterable[Any]: ...
 
 
 class AsyncStreamingAction(_TwoParts):
     """``StreamingAction``, with an async generator."""
 
     @abstractmethod
-    def stream_run(self, state: State[Any], /, *args: Any, **kwargs: Any) -> AsyncIterable[Any]: ...
+    def stream_run(self, state: AnyState, /, *args: Any, **kwargs: Any) -> AsyncIterable[Any]: ...
 
 
 class SingleStepStreamingAction(Streaming, SingleStepAction):
@@ -99,7 +99,7 @@ class SingleStepStreamingAction(Streaming, SingleStepAction):
 
     @abstractmethod
     def stream_run_and_update(
-        self, state: State[Any], /, *args: Any, **kwargs: Any
+        self, state: AnyState, /, *args: Any, **kwargs: Any
     ) -> Iterable[Any] | AsyncIterable[Any]: ...
 
     def run_and_update(self, state: State[Any], /, *args: Any, **kwargs: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast, ov
 from typedburr.application import drivers
 from typedburr.application.context import Identity, ParentPointer, Services
 from typedburr.application.core import Application
+from typedburr.application.given import as_given_now, described, merged
 from typedburr.application.resuming import Loader, Resumption, Start
 from typedburr.application.saving import Saver, is_async, made_ready, saver_for
 from typedburr.application.source_check import check_sources
@@ -19,11 +20,8 @@ from typedburr.lifecycle.dispatch import NO_HOOKS, Hooks
 from typedburr.state import State
 from typedburr.state.commit import initial_state
 from typedburr.state.copying import is_model_type
-from typedburr.state.core import Loaded, ModelT_co, Position, make_state
-from typedburr.state.deltas import Values
-from typedburr.state.models.typing_system import PydanticTypingSystem
-from typedburr.state.typing_system import UNTYPED, TypingSystem
-from typedburr.state.view import View
+from typedburr.state.core import ModelT_co
+from typedburr.state.typing_system import TypingSystem
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -96,7 +94,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
             if isinstance(named, State) or is_model_type(type(named)):
                 state, values = named, {}
         if state is not None:
-            self._states.append(_as_given_now(state))
+            self._states.append(as_given_now(state))
         if values:
             self._states.append(State(values))
         return self
@@ -202,7 +200,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
         are written over a loaded state.
         """
         if isinstance(initializer, type) or not hasattr(initializer, "load"):
-            problem = f"initialize_from() cannot load from {_described(initializer)}"
+            problem = f"initialize_from() cannot load from {described(initializer)}"
             raise InputError(problem, key="initializer", remedy="pass a persister or a tracker")
         fork = None
         if fork_from_app_id is not None:
@@ -213,7 +211,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
         self._resumption = Resumption(
             initializer,
             resume_at_next_action,
-            _as_given_now({} if default_state is None else default_state),
+            as_given_now({} if default_state is None else default_state),
             _entrypoint_name(default_entrypoint, "default_entrypoint"),
             fork,
             State(override_state_values)._values,
@@ -242,7 +240,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
     def _build(self, *, can_wait: bool) -> drivers.Run:
         resumption, services = self._resumption, self._services
         parts, entrypoint = self._beginning()
-        given, loaded = self._given_state(parts)
+        given, loaded = merged(parts, self._typing)
         graph = self._checked_graph(entrypoint, given)
         app_id = str(uuid.uuid4()) if self._app_id is None else self._app_id
 
@@ -263,9 +261,12 @@ class ApplicationBuilder(Generic[ModelT_co]):
         hooks = Hooks(self._adapters, saver) if self._adapters or saver else NO_HOOKS
         if hooks.created and hooks.created.awaited and not can_wait:
             raise HookError("build() cannot await post_application_create", remedy="use abuild()")
+        if followers := [x for x in hooks.adapters if getattr(x, "_follows_children", False)]:
+            services = services._replace(child_hooks=tuple(followers))
         parents = self._spawned_by, start.forked_from
         identity = Identity(app_id, self._partition_key, *parents, services)
         application = Application(graph, state, identity, hooks, start.sequence_id)
+        application.builder = self
         if (plan := start.plan_to_repeat(graph)) is not None:
             application._engine.decision = state, plan, None
         if hooks.created:
@@ -304,49 +305,6 @@ class ApplicationBuilder(Generic[ModelT_co]):
                     problem = f"build() cannot wait for the async {type(store).__name__}"
                     raise HookError(problem, remedy="use abuild(), or a sync persister")
                 yield from made_ready(store)
-
-    def _given_state(self, parts: list[object]) -> tuple[State[Any], Values]:
-        """All that ``with_state`` was given, as one State, and the values that were stored."""
-        states = list(map(self._as_state, parts))
-        # An action's own State gives its keys alone: the model and the position are its parent's.
-        whole = [state for state in states if type(state) is not View]
-        typing = self._typing or UNTYPED
-        position: Position = None, None
-        for state in whole:
-            typing = state._typing if typing is UNTYPED else typing
-            position = position if state._position == (None, None) else state._position
-        loaded: Values = {}
-        merged = make_state({}, typing, position, {}, ())
-        for state in states:
-            merged._values.update(state.detached_values() if type(state) is View else state._values)
-            if type(state._committed) is Loaded:
-                loaded.update(state._committed)
-            elif typing.vouched_for_by(state._typing):
-                merged._committed.update(state._committed)
-        return merged, loaded
-
-    def _as_state(self, given: object) -> State[Any]:
-        if isinstance(given, State):
-            return given
-        if self._typing is not None and isinstance(given, self._typing.state_type()):
-            return self._typing.construct_state(given)
-        if isinstance(given, Mapping):
-            return State(given)
-        remedy = "pass a State, an instance of a pydantic model, or keywords"
-        raise StateTypeError(
-            f"with_state() cannot make a state of {_described(given)}", remedy=remedy
-        )
-
-
-def _described(given: object) -> str:
-    return f"the class {given.__name__}" if isinstance(given, type) else type(given).__name__
-
-
-def _as_given_now(state: Any) -> object:
-    """Later changes to a dict or a model do not reach the application."""
-    if is_model_type(type(state)):
-        return PydanticTypingSystem(state.__class__).construct_state(state)
-    return State(state) if type(state) is dict else state
 
 
 def _entrypoint_name(action: object, parameter: str) -> str:

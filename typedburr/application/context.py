@@ -30,6 +30,7 @@ class Services(NamedTuple):
     parallel_executor_factory: Callable[[], "Executor"] = thread_pool
     state_initializer: Any = None
     state_persister: Any = None
+    child_hooks: tuple[Any, ...] = ()
 
 
 class Identity(NamedTuple):
@@ -64,6 +65,7 @@ class ApplicationContext:
     )
     state_initializer: Any = field(default=None, compare=False, repr=False)
     state_persister: Any = field(default=None, compare=False, repr=False)
+    child_hooks: tuple[Any, ...] = field(default=(), compare=False, repr=False)
 
     @staticmethod
     def get() -> "ApplicationContext | None":

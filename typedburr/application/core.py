@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator, Generator, Iterable, Iterator
 from os import PathLike
-from typing import Any, Generic, Literal, overload
+from typing import TYPE_CHECKING, Any, Generic, Literal, overload
 
 from typing_extensions import TypeVar
 
@@ -28,6 +28,9 @@ from typedburr.state import State
 from typedburr.state.commit import replacement
 from typedburr.state.core import ModelT_co, make_state
 
+if TYPE_CHECKING:
+    from typedburr.application.builder import ApplicationBuilder
+
 Step = tuple[Action, dict[str, Any], State[ModelT_co]]
 """An action, its result, and the state after it."""
 Halt = tuple[Action, dict[str, Any] | None, State[ModelT_co]]
@@ -48,6 +51,9 @@ class Application(Generic[ModelT_co]):
     the edge's target.
     """
 
+    builder: "ApplicationBuilder[Any] | None" = None
+    """The builder that made it. A copy or a pickle of the application has none."""
+
     def __init__(
         self,
         graph: ApplicationGraph,
@@ -59,6 +65,9 @@ class Application(Generic[ModelT_co]):
         last_started = state._position[1] if sequence_id is None else sequence_id
         self._engine = Engine(graph, state, identity, hooks, last_started)
         self._calls = Calls(graph, hooks)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "builder": None}
 
     def _announce(self, *, can_wait: bool) -> drivers.Run:
         """Tell the hooks that the application exists."""

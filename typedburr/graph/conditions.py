@@ -6,7 +6,9 @@ import inspect
 import operator
 from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
+
+from typing_extensions import TypeVar
 
 from typedburr.actions.recovery import Kinds, covers, error_kinds
 from typedburr.analysis import conditions as grammar
@@ -15,6 +17,9 @@ from typedburr.errors import ConditionKeyError, GraphError, MissingKeyError
 from typedburr.state import State
 from typedburr.state.contract import Contract
 from typedburr.state.view import View, open_view
+
+StateT = TypeVar("StateT", bound=State[Any], default=State[Any])
+"""A State, or a generated view of one."""
 
 _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "eq": operator.eq,
@@ -76,9 +81,9 @@ class Condition:
         return _expression(expr)
 
     @staticmethod
-    def lmda(resolver: Callable[[State[Any]], object], state_keys: Iterable[str]) -> "Condition":
+    def lmda(resolver: Callable[[StateT], object], state_keys: Iterable[str]) -> "Condition":
         """True if ``resolver`` says so, given a State with just ``state_keys``."""
-        return Condition(state_keys, resolver)
+        return Condition(state_keys, cast(Any, resolver))
 
     @property
     def name(self) -> str:

@@ -11,6 +11,9 @@ Failure: TypeAlias = Any
 class LifecycleAdapter(ABC):  # noqa: B024
     """The base of every hook class. One adapter may derive from several of them."""
 
+    _follows_children = False
+    """Whether the children of parallel actions get this adapter too, within the process."""
+
 
 @dataclass(frozen=True)
 class ParentPointer:

@@ -41,7 +41,7 @@ async def arun(task: "SubGraphTask", parent: ApplicationContext) -> State[Any]:
 def _plain(task: "SubGraphTask", parent: ApplicationContext) -> Application[Any] | None:
     """The usual child has nothing left for a builder to check, load or attach."""
     assert task._settled is not None and task.application_id is not None
-    if task._settled.is_recorded or not has_no_model_of_its_own(task.state):
+    if task._settled.is_recorded or parent.child_hooks or not has_no_model_of_its_own(task.state):
         return None
     key = parent.partition_key
     spawned_by = ParentPointer(parent.app_id, key, parent.sequence_id)
@@ -62,7 +62,7 @@ def _built(task: "SubGraphTask", parent: ApplicationContext, *, can_wait: bool) 
 
     builder = ApplicationBuilder().with_graph(graph.graph).with_identifiers(app_id, key)
     builder.with_spawning_parent(parent.app_id, cast(int, parent.sequence_id), key)
-    builder.with_parallel_executor(parent.parallel_executor_factory)
+    builder.with_parallel_executor(parent.parallel_executor_factory).with_hooks(*parent.child_hooks)
     finished = False
     if stored is None:  # its steps are numbered on from any that are there
         builder.with_entrypoint(graph.entrypoint).with_state(task.state)

@@ -10,7 +10,7 @@ from shop import models, parts
 from shop.models import Chat
 from shop.models_views import ChatView, CrateView, NamesView, ShareView, StateView
 
-from typedburr import ApplicationBuilder, State, action
+from typedburr import Action, ApplicationBuilder, State, action, lmda
 
 
 @action(reads=["history"], writes=["reply", "turns", "history"])
@@ -73,6 +73,23 @@ def others(share: ShareView, crate: CrateView[int], names: NamesView, own: State
 
 def computed(state: State[Chat], key: str) -> object:
     return state[key]
+
+
+class Greet(Action):
+    reads = writes = ["reply"]
+
+    def run(self, state: ChatView) -> dict[str, str]:
+        return {"reply": state["reply"].title()}
+
+    def update(self, result: dict[str, str], state: ChatView) -> ChatView:
+        return state.update(reply=result["reply"])
+
+
+def is_long(state: ChatView) -> bool:
+    return state["turns"] > 9
+
+
+conditions = lmda(is_long, ["turns"]), lmda(lambda state: state["turns"] > 9, ["turns"])
 
 
 def mistakes(state: ChatView, crate: CrateView[int], model: Chat) -> None:

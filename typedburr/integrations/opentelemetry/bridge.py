@@ -52,6 +52,8 @@ class OpenTelemetryBridge(
     bridge can serve any number of applications, threads and tasks.
     """
 
+    _follows_children = True
+
     def __init__(
         self,
         tracer_name: str | None = None,
