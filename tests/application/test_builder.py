@@ -7,7 +7,7 @@ from types import MappingProxyType
 import pytest
 
 from application.harness import Fields, function
-from typedburr import ApplicationBuilder, Input, PydanticTypingSystem, Result, State
+from typedburr import ApplicationBuilder, Input, PydanticTypingSystem, Result, State, action
 from typedburr.errors import GraphError, InputError, StateTypeError
 
 
