@@ -7,7 +7,7 @@ demo: .venv-demo/.ready
 	@.venv-demo/bin/python docs/examples/demo.py
 
 test: .venv/.ready
-	.venv/bin/python -m pytest --numprocesses=auto --maxprocesses=8
+	.venv/bin/python -m pytest --numprocesses=auto --maxprocesses=8 -rfEs
 
 lint: .venv/.ready
 	.venv/bin/ruff check .
@@ -16,12 +16,14 @@ lint: .venv/.ready
 	.venv/bin/lint-imports --no-cache
 	.venv/bin/typedburr lint docs/examples
 
-bench: .venv/.ready
-	.venv/bin/python tests/benchmarks/steps.py
-	.venv/bin/python tests/benchmarks/checks.py
+BENCHMARKS ?= steps values streams starting storage tracking children checks
+
+bench: .venv-bench/.ready
+	@for name in $(BENCHMARKS); do echo; .venv-bench/bin/python tests/benchmarks/$$name.py || exit; done
 
 .venv-demo/.ready: EXTRAS = mypy
 .venv/.ready: EXTRAS = dev
+.venv-bench/.ready: EXTRAS = bench
 %/.ready: pyproject.toml
 	$(PYTHON) -m venv $*
 	$*/bin/python -m pip install --quiet --disable-pip-version-check --editable ".[$(EXTRAS)]"
