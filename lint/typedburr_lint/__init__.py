@@ -1,5 +1,6 @@
-"""The linter: finds files, resolves their imports by path, and reports the analysis."""
+"""The linter: finds files, resolves their imports by path, reports the analysis, and fixes."""
 
-from typedburr_lint.linter import Diagnostic, Linter
+from typedburr_lint.diagnostics import Diagnostic
+from typedburr_lint.linter import Linter
 
 __all__ = ["Diagnostic", "Linter"]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib.util import decode_source
 from pathlib import Path
 
@@ -13,20 +13,23 @@ _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.", re.MULTILINE)
 
 
-def read(path: Path, module: str) -> Source:
+Load = Callable[[Path], bytes]
+
+
+def read(path: Path, module: str, load: Load = Path.read_bytes) -> Source:
     """Raises ``OSError``, ``SyntaxError`` or ``ValueError``, as Python would on import."""
-    return Source(module, str(path), decode_source(path.read_bytes()))
+    return Source(module, str(path), decode_source(load(path)))
 
 
-def locate(path: Path) -> tuple[str, tuple[Path, ...]]:
+def locate(path: Path, load: Load = Path.read_bytes) -> tuple[str, tuple[Path, ...]]:
     """The module name of the file at ``path``, and the folders that its imports start from."""
     path = Path(os.path.abspath(path))
-    project = next(filter(_is_project, path.parents), Path.cwd())
+    project = project_of(path)
     root = path.parent
-    while (root / "__init__.py").is_file() and root.parent != root:
+    while os.path.isfile(root / "__init__.py") and root.parent != root:
         root = root.parent
     roots = tuple(dict.fromkeys([root, project / "src", project]))
-    if root == path.parent and _RELATIVE_IMPORT.search(path.read_bytes()):
+    if root == path.parent and _RELATIVE_IMPORT.search(load(path)):
         # It is in a package all the same: a namespace package, with no __init__.py.
         root = next((each for each in roots[1:] if each in root.parents), root.parent)
         roots = tuple(dict.fromkeys([root, *roots]))
@@ -34,17 +37,24 @@ def locate(path: Path) -> tuple[str, tuple[Path, ...]]:
     return ".".join(parts[:-1] if path.stem == "__init__" else parts), roots
 
 
+def project_of(path: Path) -> Path:
+    """The root of the project that has the file at ``path``, which is absolute."""
+    return next(filter(_is_project, path.parents), Path.cwd())
+
+
 def _is_project(folder: Path) -> bool:
-    return any((folder / name).exists() for name in _PROJECT_FILES)
+    return any(os.path.exists(folder / name) for name in _PROJECT_FILES)
 
 
-def find(module: str, roots: Iterable[Path], importer: str) -> Source | None:
+def find(
+    module: str, roots: Iterable[Path], importer: str, load: Load = Path.read_bytes
+) -> Source | None:
     for root in roots:
         base = root.joinpath(*module.split("."))
         for path in (base / "__init__.py", base.with_name(base.name + ".py")):
-            if path.is_file() and is_own(str(path), module, importer):
+            if os.path.isfile(path) and is_own(str(path), module, importer):
                 try:
-                    return read(path, module)
-                except (OSError, SyntaxError, ValueError):
+                    return read(path, module, load)
+                except (OSError, SyntaxError, ValueError, LookupError):
                     return None  # it is reported if it is checked itself
     return None

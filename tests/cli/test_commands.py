@@ -1,5 +1,6 @@
 """The command line, as a process."""
 
+import os
 import subprocess
 import sys
 
@@ -20,6 +21,7 @@ FINDING = (
     'steps.py:5:31: undeclared-read Action "answer" reads "prompt", which is not in '
     'reads=["unused"]; add it to reads\n'
 )
+SUMMARY = "Found 1 problem. 1 fixable with --fix.\n"
 
 
 @pytest.fixture
@@ -42,7 +44,7 @@ def rules_in(done):
 def test_lint_prints_each_finding_once_and_exits_with_one(typedburr):
     for arguments in ([], ["steps.py"], [".", "steps.py"]):
         done = typedburr("lint", *arguments)
-        assert (done.returncode, done.stdout, done.stderr) == (1, FINDING, "Found 1 problem.\n")
+        assert (done.returncode, done.stdout, done.stderr) == (1, FINDING, SUMMARY)
 
 
 def test_lint_exits_with_zero_on_clean_code(typedburr):
@@ -56,6 +58,8 @@ def test_lint_exits_with_zero_on_clean_code(typedburr):
         ([], "required"),
         (["lint", "missing.py"], "missing.py does not exist"),
         (["lint", "--select", "unknwon-key"], 'did you mean "unknown-key"?'),
+        (["lint", "-", "steps.py"], "stdin cannot be checked together with files"),
+        (["lint", "--output-format", "xml"], "invalid choice"),
         (["rule", "undeclared-raed"], 'did you mean "undeclared-read"?'),
     ],
 )
@@ -107,11 +111,33 @@ def test_a_terminal_that_cannot_show_a_name_still_gets_the_finding(
     assert rules_in(typedburr("lint")) == ["undeclared-read"]
 
 
+@pytest.mark.parametrize(
+    ("arguments", "status"), [("lint -q", 1), ("lint -q --diff", 1), ("rule --all", 0)]
+)
+def test_a_closed_pipe_is_no_error(typedburr, tmp_path, arguments, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "typedburr", *arguments.split()]
+    done = subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (status, b"")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "needed"),
+    [("--fix clean.py", False), ("steps.py", False), ("--fix steps.py", True)],
+)
+def test_libcst_is_imported_only_to_make_a_fix(typedburr, arguments, needed):
+    environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    assert ("libcst" in typedburr("lint", *arguments.split(), env=environment).stderr) == needed
+
+
 def test_rule_lists_and_explains(typedburr):
     assert [line.split()[0] for line in typedburr("rule").stdout.splitlines()] == list(RULES)
     explained = typedburr("rule", "missing-write").stdout
     assert RULES["missing-write"].explanation in explained
     assert RULES["missing-write"].reported in explained
+    assert "suppresses nothing" in typedburr("rule", "unused-ignore").stdout
 
 
 def test_version(typedburr):

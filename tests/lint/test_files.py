@@ -122,8 +122,8 @@ def test_a_comment_suppresses_only_its_rules_and_a_string_nothing(tmp_path):
         @action(reads=[], writes=[])
         def step(state):
             print(state["a"])  # typedburr: ignore
-            print(state["b"])  # typedburr: ignore[unknown-key, undeclared-read]
-            print(state["c"])  # typedburr: ignore[unknown-key]  # E: undeclared-read
+            print(state["b"])  # typedburr: ignore[unused-ignore, undeclared-read]
+            print(state["c"])  # typedburr: ignore[unknown-key]  # E: undeclared-read, unused-ignore
             print(state["d"], "# typedburr: ignore")  # E: undeclared-read
             return state
     """

@@ -38,16 +38,22 @@ def _survey(module: Module) -> Survey:
 
 def check_module(module: Module, rules: Collection[str]) -> list[Finding]:
     """The findings of ``rules`` in ``module``, in the order of its text. Each has a site there."""
+    findings = with_suppressed(module, rules)
+    if not findings:
+        return []
+    suppressions = Suppressions(module.source)
+    return [finding for finding in findings if not suppressions.cover(finding)]
+
+
+def with_suppressed(module: Module, rules: Collection[str]) -> list[Finding]:
+    """The same, whatever the module's comments say."""
     unique: dict[tuple[int, int, str, str], Finding] = {}
     for finding in _findings(facts_of(module), rules):
         if finding.site is not None and finding.site.source is module.source:
             node = finding.site.node
             place = node.lineno, node.col_offset, finding.rule, finding.key or finding.problem
             unique.setdefault(place, finding)
-    if not unique:
-        return []
-    suppressions = Suppressions(module.source)
-    return [unique[place] for place in sorted(unique) if not suppressions.cover(unique[place])]
+    return [unique[place] for place in sorted(unique)]
 
 
 def _findings(found: Survey, names: Collection[str]) -> Iterator[Finding]:
@@ -56,7 +62,8 @@ def _findings(found: Survey, names: Collection[str]) -> Iterator[Finding]:
     for rule in (rule for name, rule in RULES.items() if name in names):
         if rule.on_action is not None:
             for action in found.actions:
-                yield from (each.brought_to(action.site) for each in rule.on_action(action))
+                for finding in rule.on_action(action):
+                    yield finding._replace(about=action).brought_to(action.site)
         if rule.on_graph is not None:
             for layout in layouts:
                 yield from (each.brought_to(layout.graph.site) for each in rule.on_graph(layout))

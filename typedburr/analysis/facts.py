@@ -163,6 +163,8 @@ class Effects:
     may_write: set[str] | None = field(default_factory=set)
     always_reads: frozenset[str] = frozenset()
     """Keys that every path reads in a way that fails if they are missing."""
+    always_writes: frozenset[str] | None = None
+    """Keys that are there after every path that returns."""
     returns: bool = False
 
 
@@ -181,6 +183,8 @@ class ActionFacts:
     site: Site | None = None
     model: Model | None = None
     model_style: bool = False
+    maker: Site | None = None
+    """For a function, the ``action(...)`` that has its declaration."""
 
 
 class Node(NamedTuple):
@@ -287,6 +291,8 @@ class Finding(NamedTuple):
     """Whether it rests on what the state is likely to hold. ``build()`` lets these pass."""
     typed: bool = False
     """Whether a type checker reports the same mistake by itself."""
+    about: ActionFacts | None = None
+    """The action whose body or declaration has the mistake."""
 
     @property
     def message(self) -> str:

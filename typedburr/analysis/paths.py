@@ -40,11 +40,24 @@ class Paths:
 
     def first_run_after(self, name: str) -> int:
         """The actions whose first run can come after ``name`` has run and has not failed."""
+        return self.run_after(name) & ~self._dominators[name]
+
+    def surely_follows(self, later: str, name: str) -> bool:
+        """Whether ``later`` comes straight after a completed ``name``, or never without one."""
+        exits = self._layout.exits.get(name, ())
+        completed = [edge for edge in exits if not (edge.test.on_error or edge.test.opaque)]
+        if any(edge.certain and edge.target.text == later for edge in completed):
+            return True
+        dominates = later != name and bool(self._dominators[later] & self.bit(name))
+        return dominates and len(completed) == len(exits)
+
+    def run_after(self, name: str) -> int:
+        """The actions that can run after ``name`` has run and has not failed."""
         later = 0
         for edge in self._layout.exits.get(name, ()):
             if not edge.test.on_error:
                 later |= self._descendants[edge.target.text]
-        return later & ~self._dominators[name]
+        return later
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

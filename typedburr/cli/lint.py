@@ -1,50 +1,180 @@
-"""Check actions and graphs, without importing or running them."""
+"""Check actions and graphs, and fix them, without importing or running them."""
 
 import argparse
 import gc
+import os
 import sys
+from argparse import BooleanOptionalAction
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from typedburr.analysis.rules import RULES
-from typedburr.analysis.settings import Settings, SettingsError, known
+from typedburr.analysis.settings import OUTPUT_FORMATS, Settings, SettingsError, selection
+from typedburr.cli._streams import emit
+
+if TYPE_CHECKING:
+    from typedburr_lint import Diagnostic
+    from typedburr_lint.batch import Batch
+
+_STDIN = Path("-")
+_RULE_LISTS = {
+    "--select": "check only these rules; ALL stands for every one",
+    "--extend-select": "check these rules too",
+    "--ignore": "skip these rules",
+}
+_OVER_SETTINGS = {
+    "--fix": "add missing keys to reads and writes",
+    "--unsafe-fixes": "also correct names, remove what is unused and rebind dropped updates",
+    "--force-exclude": "apply the exclusions to the paths that are named, too",
+    "--respect-gitignore": "skip what git ignores (the default)",
+}
+_SWITCHES = {
+    "--diff": "print the fixes as a patch, and change nothing",
+    "--with-importers": "also check the project's files that depend on these",
+    "--exit-zero": "exit with 0 even if there are findings",
+    "--exit-non-zero-on-fix": "exit with 1 if a file was fixed",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths", nargs="*", type=Path, default=[Path()], metavar="PATH", help="default: this folder"
+    add = parser.add_argument
+    add("paths", nargs="*", type=Path, metavar="PATH", help="default: this folder; - is stdin")
+    for flag, meaning in _RULE_LISTS.items():
+        add(flag, type=_rules, action="extend", metavar="RULE,...", help=meaning)
+    add(
+        "--exclude",
+        "--extend-exclude",
+        type=lambda text: text.split(","),
+        action="extend",
+        metavar="GLOB,...",
+        help="skip these files and folders too",
     )
-    for flag, meaning in (("--select", "check only these rules"), ("--ignore", "skip these rules")):
-        parser.add_argument(flag, type=_rules, metavar="RULE,...", help=meaning)
+    for flag, meaning in _OVER_SETTINGS.items():
+        add(flag, action=BooleanOptionalAction, help=meaning)
+    for flag, meaning in _SWITCHES.items():
+        add(flag, action="store_true", help=meaning)
+    add("--stdin-filename", type=Path, metavar="PATH", help="check stdin as if it were this file")
+    add("--output-format", choices=OUTPUT_FORMATS, help="default: concise")
+    add("-q", "--quiet", action="store_true", help="print no summary")
 
 
 def _rules(text: str) -> frozenset[str]:
     try:
-        return known("rule", text.replace(",", " ").split(), RULES)
+        return selection(text.replace(",", " ").split())
     except SettingsError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from typedburr_lint import Linter
-    from typedburr_lint.files import python_files
-
-    for path in arguments.paths:
-        if not path.exists():
-            arguments.refuse(f"{path} does not exist")
-    linter, settings = Linter(), Settings()
-    count = 0
     gc.disable()  # the trees live to the end, and collections would walk them over and over
     try:
-        for path in dict.fromkeys(python_files(arguments.paths)):
-            rules = settings.rules_for(str(path)) if arguments.select is None else arguments.select
-            for diagnostic in linter.check(path, rules - (arguments.ignore or frozenset())):
-                print(diagnostic)
-                count += 1
-    except SettingsError as error:
-        arguments.refuse(str(error))
+        return _Command(arguments).run()
     finally:
         gc.freeze()
         gc.enable()
-    summary = f"Found {count} problem{'s' * (count != 1)}." if count else "No problems found."
-    print(summary, file=sys.stderr)
-    return 1 if count else 0
+
+
+class _Command:
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self.given = arguments
+        self.bad_settings = False
+        self.settings = Settings(self._note_bad_settings)
+        self.stdin_name = _stdin_name(arguments)
+        folder = Path(os.path.abspath(self.stdin_name or _STDIN)).parent
+        for name in ("fix", "unsafe_fixes", "output_format"):
+            if getattr(arguments, name) is None:
+                setattr(arguments, name, getattr(self.settings.in_folder(folder), name))
+
+    def _note_bad_settings(self, error: SettingsError) -> None:
+        self.bad_settings = True
+        _complain(f"{error}\nThe files that it governs get the default settings, and no fixes.")
+
+    def run(self) -> int:
+        given = self.given
+        source = sys.stdin.buffer.read() if self.stdin_name else None
+        batch = self._checked(source)
+        if given.fix or given.diff:
+            batch.fix(unsafe=given.unsafe_fixes)
+            self._deliver(batch, source)
+        left = batch.diagnostics()
+        fixed = sum(change.fixes for change in batch.changes.values())
+        self._report(left, stdout_is_taken=given.diff or (given.fix and source is not None))
+        if not given.quiet:
+            emit(_summary(left, fixed, given), sys.stderr)
+        failed = left or (fixed and (given.diff or given.exit_non_zero_on_fix))
+        return 2 if self.bad_settings else 1 if failed and not given.exit_zero else 0
+
+    def _checked(self, source: bytes | None) -> "Batch":
+        from typedburr_lint.batch import Batch, Selection
+        from typedburr_lint.files import Finder
+
+        given = self.given
+        finder = Finder(
+            self.settings, given.exclude or (), given.force_exclude, given.respect_gitignore
+        )
+        chosen = Selection(
+            None if given.select is None else frozenset(given.select),
+            frozenset(given.extend_select or ()),
+            frozenset(given.ignore or ()),
+        )
+        batch = Batch(self.settings, chosen, _complain)
+        if self.stdin_name:
+            paths = [self.stdin_name] if finder.accepts(self.stdin_name) else []
+        else:
+            paths = list(finder.files(given.paths or [Path()]))
+        for path in paths:
+            batch.add(path, source)
+        if given.with_importers:
+            from typedburr_lint.importers import possible_importers
+
+            edited = [*paths, *filter(Path.is_file, given.paths)]  # a helper may be excluded
+            batch.add_dependants(possible_importers(edited, finder), edited)
+        return batch
+
+    def _deliver(self, batch: "Batch", source: bytes | None) -> None:
+        changes = sorted(batch.changes.values())
+        if self.given.diff:
+            for path, old, new, _ in changes:
+                from typedburr_lint.rewriting import unified_diff
+
+                emit(unified_diff(path, old, new))
+        elif source is not None:
+            emit(changes[0].new if changes else source)
+        else:
+            batch.save()
+
+    def _report(self, left: Sequence["Diagnostic"], *, stdout_is_taken: bool) -> None:
+        from typedburr_lint.output import FORMATS
+
+        emit(FORMATS[self.given.output_format](left), sys.stderr if stdout_is_taken else sys.stdout)
+
+
+def _stdin_name(given: argparse.Namespace) -> Path | None:
+    """``None`` if the paths are files, all of which then exist."""
+    if given.stdin_filename is None and _STDIN not in given.paths:
+        for path in given.paths:
+            if not os.path.lexists(path):
+                given.refuse(f"{path} does not exist")
+        return None
+    name: Path = given.stdin_filename or _STDIN
+    if given.with_importers or not {name, _STDIN}.issuperset(given.paths):
+        given.refuse("stdin cannot be checked together with files")
+    return name
+
+
+def _complain(problem: str) -> None:
+    emit(f"typedburr lint: error: {problem}\n", sys.stderr)
+
+
+def _summary(left: Sequence["Diagnostic"], fixed: int, given: argparse.Namespace) -> str:
+    count = len(left) + fixed
+    if not count:
+        return "No problems found.\n"
+    done = "would be fixed" if given.diff else "fixed"
+    split = f" ({fixed} {done}, {len(left)} remaining)" if fixed else ""
+    lines = [f"Found {count} problem{'s' * (count != 1)}{split}."]
+    for safe, flags in ((True, "--fix"), (False, "--fix --unsafe-fixes")):
+        tried = (given.fix or given.diff) and (safe or given.unsafe_fixes)
+        if not tried and (fixable := sum(e.fix is not None and e.fix.safe == safe for e in left)):
+            lines.append(f"{fixable} fixable with {flags}.")
+    return " ".join(lines) + "\n"

@@ -5,6 +5,7 @@ import argparse
 from typedburr.analysis.rules import RULES
 from typedburr.analysis.rules.base import PRELUDE, Rule
 from typedburr.analysis.settings import SettingsError, known
+from typedburr.cli._streams import emit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,17 +14,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from typedburr_lint.diagnostics import OWN_RULES
+
     if arguments.all:
-        print(reference(), end="")
+        emit(reference())
+    elif arguments.name in OWN_RULES:
+        emit(f"## {arguments.name}\n\n{OWN_RULES[arguments.name]} Only the linter reports it.\n")
     elif arguments.name is None:
         width = max(map(len, RULES))
-        print("\n".join(f"{name:{width}}  {rule.summary}" for name, rule in RULES.items()))
+        emit("".join(f"{name:{width}}  {rule.summary}\n" for name, rule in RULES.items()))
     else:
         try:
-            known("rule", [arguments.name], RULES)
+            known("rule", [arguments.name], [*RULES, *OWN_RULES])
         except SettingsError as error:
             arguments.refuse(str(error))
-        print(entry(RULES[arguments.name]), end="")
+        emit(entry(RULES[arguments.name]))
     return 0
 
 

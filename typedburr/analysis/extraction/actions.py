@@ -107,7 +107,7 @@ def _of_function(action: ActionValue) -> Summary:
     declaration = Declaration(_keys(run, given.get(0, "reads")), _keys(run, given.get(1, "writes")))
     tags_at = 2 if not model_style else 5 if "streaming" in action.decorator.maker else 4
     facts, runs = _facts(function.name, declaration, entries, model, model_style=model_style)
-    facts = replace(facts, site=function.frame.site(function.node))
+    facts = replace(facts, site=function.frame.site(function.node), maker=action.decorator.site)
     return Summary(facts, _tags(run, given.get(tags_at, "tags")), _inputs(function), runs)
 
 

@@ -32,6 +32,7 @@ _LISTS = {
     "discarded": "discarded",
     "use": "uses",
 }
+_GROWING = frozenset(WRITE_VERBS.values()) - {"writes"}
 
 
 class Entry(NamedTuple):
@@ -176,6 +177,8 @@ def _commit(effects: Effects, run: Run, outcome: Value) -> None:
     if type(outcome) is Const or type(outcome) is Entries:
         return  # a streamed item, or a path that forgets to return
     effects.returns = True
+    kept = _surely_written(outcome.state if type(outcome) is ModelValue else outcome)
+    effects.always_writes = kept if effects.always_writes is None else kept & effects.always_writes
     if type(outcome) is Instance and (model := outcome.cls.as_model()) is not None:
         given = outcome.arguments
         fields = [entry for entry in given.keywords if entry.key in model.fields]
@@ -196,6 +199,13 @@ def _commit(effects: Effects, run: Run, outcome: Value) -> None:
         _may(effects, "may_write", write.key)
     if state.writes_unknown:
         effects.may_write = None
+
+
+def _surely_written(state: Value) -> frozenset[str]:
+    if type(state) is not StateValue or state.writes_unknown or state.doubtful:
+        return frozenset()
+    sure = [write for write in state.writes - state.unsure if type(write) is Access]
+    return state.surely_seen.union(w.key for w in sure if w.verb in _GROWING)
 
 
 def _position(write: Access | Wipe) -> tuple[int, int, str, str]:

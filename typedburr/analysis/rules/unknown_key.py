@@ -42,7 +42,8 @@ def on_graph(layout: Layout) -> Iterator[Finding]:
         for key, site in _declared(node.declaration):
             if model.lacks(key) and not (own and own.lacks(key)):
                 context = f", but action {quoted(name)} declares it"
-                yield _finding(model, key, site, context, name).brought_to(registration)
+                finding = _finding(model, key, site, context, name)
+                yield finding._replace(about=node.action).brought_to(registration)
     for edge in graph.edges:
         for key, site in edge.test.keys:
             if model.lacks(key):

@@ -1,0 +1,91 @@
+"""What the checked files together know about an action's keys."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from typedburr.analysis.check import facts_of
+from typedburr.analysis.facts import ActionFacts, Model, Source
+from typedburr.analysis.layout import Layout
+from typedburr.analysis.paths import Paths
+from typedburr.analysis.project import Module
+from typedburr.analysis.rules.base import texts
+from typedburr_lint.fixes.syntax import Syntax
+
+
+def declared_keys(action: ActionFacts) -> list[str]:
+    return texts(action.declaration.reads) + texts(action.declaration.writes)
+
+
+class Graph:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self._paths = Paths(layout)
+
+    @cached_property
+    def keys(self) -> set[str]:
+        facts = self.layout.graph
+        declared = (key for node in facts.nodes for keys in node.declaration for key in texts(keys))
+        return {*texts(facts.initial_keys), *declared}
+
+    def keys_before(self, name: str) -> Iterator[str]:
+        """The keys that the state may have when the action ``name`` runs."""
+        paths = self._paths
+        yield from texts(self.layout.graph.initial_keys)
+        ordered = self.layout.is_whole and name in paths.routes
+        for other, node in self.layout.nodes.items():
+            if not ordered or (other in paths.routes and paths.run_after(other) & paths.bit(name)):
+                yield from texts(node.declaration.writes)
+
+
+class Context:
+    """An action's graph, and so its model, is often in another file than the action."""
+
+    def __init__(self, modules: Iterable[Module]) -> None:
+        self._modules = list(modules)
+        self._syntax: dict[Source, Syntax] = {}
+        self._keys_in: dict[Source, set[str]] = {}
+        self.claimed: set[object] = set()
+        """The names that renames have taken, so that no two give the same one to siblings."""
+
+    def syntax(self, source: Source, asker: Module) -> Syntax | None:
+        """That of a module which the analysis of ``asker`` has read."""
+        if source not in self._syntax:
+            module = asker if source is asker.source else asker.project.module(source.module, asker)
+            if module is None or module.source is not source:
+                return None
+            self._syntax[source] = Syntax(module)
+        return self._syntax[source]
+
+    def graphs(self, action: ActionFacts) -> list[tuple[Graph, str]]:
+        """Each graph that has the action, with its name there."""
+        return self._graphs.get(_identity(action), [])
+
+    def models(self, action: ActionFacts) -> list[Model]:
+        models = action.model, *(graph.layout.graph.model for graph, _ in self.graphs(action))
+        return [model for model in models if model is not None]
+
+    def known_keys(self, action: ActionFacts, module: Module) -> list[set[str]]:
+        """The keys that are declared in the action's module, and those of each of its graphs."""
+        if module.source not in self._keys_in:
+            actions = facts_of(module).actions
+            self._keys_in[module.source] = {key for each in actions for key in declared_keys(each)}
+        return [self._keys_in[module.source], *(graph.keys for graph, _ in self.graphs(action))]
+
+    @cached_property
+    def _graphs(self) -> dict[object, list[tuple[Graph, str]]]:
+        found = defaultdict(list)
+        for module in self._modules:
+            for facts, _ in facts_of(module).graphs:
+                graph = Graph(Layout(facts))
+                for node in facts.nodes:
+                    if node.action is not None:
+                        found[_identity(node.action)].append((graph, node.name.text))
+        return found
+
+
+def _identity(action: ActionFacts) -> object:
+    """The same for the facts that two projects have of one action."""
+    site = action.site
+    return site and (os.path.normpath(site.source.path), site.line, site.node.col_offset)

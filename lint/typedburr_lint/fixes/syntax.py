@@ -1,0 +1,49 @@
+"""What the fixers ask about a module's text."""
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, TypeGuard
+
+from typedburr.analysis.project import Module
+from typedburr_lint.diagnostics import Position, position
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class Syntax:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+
+    @cached_property
+    def parents(self) -> dict[ast.AST, ast.AST]:
+        nodes = ast.walk(self.module.tree)
+        return {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+
+    @cached_property
+    def bases(self) -> set[str]:
+        """The names that the module's classes inherit from."""
+        classes = (node for node in self.parents if isinstance(node, ast.ClassDef))
+        parts = (part for each in classes for base in each.bases for part in ast.walk(base))
+        return {getattr(part, "id", None) or getattr(part, "attr", "") for part in parts}
+
+    def around(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parents:
+            yield (node := self.parents[node])
+
+    def start(self, node: Any) -> Position:
+        return position(self.module, node.lineno, node.col_offset)
+
+    def quote(self, *places: ast.AST) -> str:
+        """The quotation mark of the first plain string in these places, or else in the module."""
+        for place in (*places, self.module.tree):
+            for node in filter(is_string, ast.walk(place)):
+                line, column = self.start(node)
+                opening = self.module.lines[line - 1][column - 1 : column + 2]
+                if opening.startswith(("'", '"')) and opening != opening[0] * 3:
+                    return opening[0]
+        return '"'
+
+
+def is_string(node: object) -> TypeGuard[ast.Constant]:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)

@@ -1,0 +1,60 @@
+"""The files whose findings an edit to some others can change."""
+
+import os
+import re
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from typedburr_lint import modules
+from typedburr_lint.files import Finder, absolute
+
+
+def possible_importers(edited: Sequence[Path], finder: Finder) -> list[Path]:
+    """The project's other files that name an edited module, or one that does, and so on.
+
+    That spares most files a parse. The analysis then tells which of these really use one.
+    """
+    real = {os.path.realpath(path) for path in edited}
+    others = [path for path in _project_files(edited, finder) if os.path.realpath(path) not in real]
+    names = {_name(path) for path in (*edited, *others)}
+    naming: dict[str, list[Path]] = defaultdict(list)
+    for path in others:
+        for name in names.intersection(_words(path)):
+            naming[name].append(path)
+    reached = list(edited)
+    for path in reached:  # it grows on the way
+        reached += naming.pop(_name(path), ())
+    return list(dict.fromkeys(reached[len(edited) :]))
+
+
+def _project_files(edited: Sequence[Path], finder: Finder) -> Iterable[Path]:
+    """Work on files in git is judged without the untracked ones, which no commit has."""
+    projects = {modules.project_of(absolute(path)) for path in edited}
+    tops = {Path.cwd() if each.is_relative_to(Path.cwd()) else each for each in projects}
+    found = finder.files(Path(os.path.relpath(top)) for top in sorted(tops))
+    tracked = _tracked()
+    if tracked.issuperset(map(absolute, edited)):
+        return (path for path in found if absolute(path) in tracked)
+    return found
+
+
+def _tracked() -> set[Path]:
+    try:
+        listing = subprocess.run(["git", "ls-files", "-z", ":/"], capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return set()
+    return {absolute(Path(os.fsdecode(name))) for name in listing.stdout.split(b"\0")}
+
+
+def _name(path: Path) -> str:
+    return absolute(path).parent.name if path.stem == "__init__" else path.stem
+
+
+def _words(path: Path) -> list[str]:
+    """With the names of its folders, which a relative import does not spell."""
+    with suppress(OSError, SyntaxError, ValueError, LookupError):
+        return [*re.findall(r"\w+", modules.read(path, "").text), *absolute(path).parts[:-1]]
+    return []
