@@ -120,7 +120,10 @@ def _wiped_keys(key: str, subject: _Subject, context: Context) -> list[str]:
     """All that ``wipe(keep=...)`` may remove: the finding is about only what it must."""
     action = subject.action
     present = [key, *(name for model in context.models(action) for name in model.fields)]
-    present += [each for graph, name in context.graphs(action) for each in graph.keys_before(name)]
+    graphs = context.graphs(action)
+    # A part of a graph cannot tell which actions run first, so the whole ones are preferred.
+    graphs = [each for each in graphs if each[0].layout.is_whole] or graphs
+    present += [each for graph, name in graphs for each in graph.keys_before(name)]
     kept = frozenset.intersection(*(wipe.kept for wipe in action.effects.wipes))
     spared = {*kept, *texts(action.declaration.writes)}
     removed = [each for each in dict.fromkeys(present) if each not in spared]
