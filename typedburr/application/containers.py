@@ -11,7 +11,7 @@ from typedburr.application.calls import Call
 from typedburr.application.drivers import Abandoned, within
 from typedburr.application.engine import Engine
 from typedburr.application.feed import Course, Feed
-from typedburr.errors import ApplicationBusyError, StreamClosedError
+from typedburr.errors import ApplicationBusyError
 from typedburr.state import State
 from typedburr.state.core import ModelT_co
 
@@ -155,11 +155,10 @@ def each_stream(
     course, feed = Course(engine, call), None
     try:
         while (first := course.advance()) is not None:
-            container: StreamingResultContainer = StreamingResultContainer(
-                feed := Feed(course, first)
-            )
+            feed = Feed(course, first)
+            container = StreamingResultContainer[Any, Any](feed)
             yield feed.action, container
-            if _is_abandoned(feed):
+            if feed.was_abandoned:
                 return
             container.get()
     finally:
@@ -173,20 +172,15 @@ async def each_async_stream(
     course, feed = Course(engine, call), None
     try:
         while (first := await course.aadvance()) is not None:
-            container: AsyncStreamingResultContainer = AsyncStreamingResultContainer(
-                feed := Feed(course, first)
-            )
+            feed = Feed(course, first)
+            container = AsyncStreamingResultContainer[Any, Any](feed)
             yield feed.action, container
-            if _is_abandoned(feed):
+            if feed.was_abandoned:
                 return
             await container.get()
     finally:
         if not _left_to(feed):
             await course.aadvance(Abandoned())
-
-
-def _is_abandoned(feed: Feed) -> bool:
-    return isinstance(feed.failure, StreamClosedError)
 
 
 def _left_to(feed: Feed | None) -> bool:

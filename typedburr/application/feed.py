@@ -66,19 +66,20 @@ class Feed:
         self.outcome: tuple[Any, Any] | None = None
         self.failure: BaseException | None = None
         self.is_open = True
+        self.was_abandoned = False
         self.was_displaced = False
         """Whether it was abandoned behind its consumer's back."""
         self.turn = Lock()
         """Held while the run is being driven, and while an async item is awaited."""
         self.finalizer: weakref.finalize[[], Any] | None = None
         self._closer: Task[None] | None = None
-        course.engine.open_stream = self
         self.take(first)
 
     def take(self, yielded: Any) -> None:
         """Note what the run has yielded: a stream, or the step's end."""
         if type(yielded) is Opened:
             self.action, self.items = yielded
+            self.course.engine.open_stream = self
             return
         engine = self.course.engine
         # An iteration ends without a step if it halts before the target of an error edge.
@@ -87,7 +88,7 @@ class Feed:
         self._shut()
 
     def fail(self, error: BaseException) -> None:
-        self.failure = error if isinstance(error, Exception) else self._closed("was interrupted")
+        self.failure = error if isinstance(error, Exception) else self._abandon("was interrupted")
         self._finish(Abandoned(error))  # the run is over, unless an interrupt came between items
 
     def close(self, why: str = "was closed") -> None:
@@ -128,7 +129,7 @@ class Feed:
         """The reason to throw into the run, if it is paused in this stream."""
 
         def stop() -> Abandoned:
-            self.is_open, self.items, self.failure = False, _NO_ITEMS, self._closed(why)
+            self.is_open, self.items, self.failure = False, _NO_ITEMS, self._abandon(why)
             return Abandoned(self.failure)
 
         if not self.turn.acquire(False):
@@ -166,7 +167,8 @@ class Feed:
         if self.course.engine.open_stream is self:
             self.course.engine.open_stream = None
 
-    def _closed(self, why: str) -> StreamClosedError:
+    def _abandon(self, why: str) -> StreamClosedError:
+        self.was_abandoned = True
         return StreamClosedError(
             f"The stream of action {quoted(self.action.name)} {why}, so its step did not complete",
             action=self.action.name,
