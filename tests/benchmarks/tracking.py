@@ -1,8 +1,8 @@
 """Times the tracker beside Apache Burr's: ``python tests/benchmarks/tracking.py [WORD ...]``.
 
 Both run the same code, in alternating rounds, and the best round of each counts. A time is that of
-a whole tracked step, by the wall clock. Neither tracker waits for the disk at each step. Words
-select rows by their titles.
+a whole tracked step, by the wall clock. Ours includes moving every step into SQLite. Neither
+tracker waits for the disk at each step. Words select rows by their titles.
 """
 
 import gc
@@ -19,6 +19,7 @@ from typing import Any
 import burr.core
 
 import typedburr
+from typedburr.tracking import LocalTrackingClient
 
 ROUNDS = 7
 PATIENCE = 4.0
@@ -80,6 +81,8 @@ def measure(case: Case, lib: ModuleType, steps: int) -> tuple[float, int]:
         gc.collect()
         start = time.perf_counter()
         case(lib, folder, steps)
+        if lib is typedburr:
+            LocalTrackingClient("benchmark", folder).load(None, "takes in the spool")
         seconds = time.perf_counter() - start
         gc.collect()
         return seconds, sum(p.stat().st_size for p in Path(folder).rglob("*") if p.is_file())

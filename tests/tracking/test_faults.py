@@ -1,5 +1,7 @@
 """The tracker never fails a run."""
 
+import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -40,25 +42,40 @@ def test_a_damaged_file_is_left_as_it_is_and_refused_as_a_source(tracker, conten
     assert file_of(tracker).read_bytes() == content
 
 
+@action(reads=[], writes=["count", "text"])
+def bulky(state):
+    return state.increment(count=1).update(text=os.urandom(10_000).hex())
+
+
 def test_a_lock_is_waited_for_once_and_the_record_catches_up(tracker, caplog):
-    app = take(tracked(tracker), 1)
+    app = take(tracked(tracker, bulky), 1)
     with closing(sqlite3.connect(file_of(tracker))) as other:
         other.execute("BEGIN IMMEDIATE")
-        for _ in range(100):  # five minutes, if each were to wait
+        for _ in range(100):
             app.step()
     app.step()
     assert "locked" in caplog.text
     assert outline(tracker)[1:] == [(number, "completed") for number in range(102)]
 
 
-def test_only_so_much_is_kept_for_a_file_that_is_out_of_reach(tmp_path):
+def test_only_so_much_is_kept_for_a_folder_that_is_out_of_reach(tmp_path):
     (tmp_path / "runs").touch()
     tracker = LocalTrackingClient("demo", tmp_path / "runs")
-    app = take(tracked(tracker), 1200)
+    app = take(tracked(tracker, bulky), 100)
     (tmp_path / "runs").unlink()
     app.step()
-    assert outline(tracker)[0] == "steps were lost"
-    assert tracker.load(None, "app")["state"]["count"] == 1201
+    assert outline(tracker) == ["steps were lost", (100, "completed")]
+    assert tracker.load(None, "app")["state"] == app.state
+    assert 40 < summaries(tracker)[1][2] < 60
+
+
+def test_recording_goes_on_after_the_folder_is_cleared(tracker, caplog):
+    old = take(tracked(tracker, app_id="old"), 2)
+    shutil.rmtree(tracker.storage_dir)
+    take(tracked(tracker, app_id="new"), 1)
+    old.step()
+    assert summaries(tracker) == [("old", "completed", 1), ("new", "completed", 1)]
+    assert (tracker.load(None, "old")["state"]["count"], caplog.text) == (3, "")
 
 
 def in_a_process(tracker, code):
@@ -120,10 +137,42 @@ def test_a_crash_leaves_an_unfinished_step_which_a_resumption_keeps(tracker, tmp
     assert summaries(tracker) == [("app", "completed", 4)]
 
 
-def test_a_crash_in_a_tight_loop_is_unfinished_too(tracker):
-    assert in_a_process(tracker, CRASH.format(700, None)).returncode == 9
-    [(_, status, steps)] = summaries(tracker)
-    assert (status, tracker.load(None, "app")["state"]["count"]) == ("unfinished", steps - 1)
+def test_a_crash_in_a_tight_loop_loses_no_step(tracker):
+    assert in_a_process(tracker, CRASH.format(2000, None)).returncode == 9
+    assert summaries(tracker) == [("app", "unfinished", 2001)]
+    assert tracker.load(None, "app")["state"]["count"] == 2000
+    assert spools_of(tracker) == []
+
+
+def spools_of(tracker):
+    return list(Path(tracker.storage_dir).glob("*spool*"))
+
+
+def test_a_process_that_ends_leaves_one_file(tracker):
+    done = in_a_process(tracker, "app = take(tracked(tracker), 1000)")
+    assert (done.stderr, os.listdir(tracker.storage_dir)) == ("", ["tracking.db"])
+    assert summaries(tracker) == [("app", "completed", 1000)]
+
+
+TWO_AND_A_CRASH = "take(tracked(tracker), 4), take(tracked(tracker, app_id='b'), 4), os._exit(9)"
+
+
+def test_a_garbled_line_ends_only_its_own_run(tracker):
+    in_a_process(tracker, TWO_AND_A_CRASH)
+    [spool] = spools_of(tracker)
+    lines = spool.read_bytes().splitlines(keepends=True)
+    lines[7] = b"\0" * 50 + b"\n"  # the end of the first application's third step
+    spool.write_bytes(b"".join(lines)[:-20])
+    assert summaries(tracker) == [("b", "unfinished", 4), ("app", "unfinished", 3)]
+    assert [tracker.load(None, name)["state"]["count"] for name in ("app", "b")] == [2, 3]
+
+
+def test_a_spool_that_is_taken_in_and_not_removed_counts_once(tracker):
+    in_a_process(tracker, TWO_AND_A_CRASH)
+    [spool] = spools_of(tracker)
+    content, first = spool.read_bytes(), summaries(tracker)
+    spool.write_bytes(content)
+    assert summaries(tracker) == first == [("b", "completed", 4), ("app", "completed", 4)]
 
 
 class Hostile:

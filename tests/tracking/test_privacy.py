@@ -94,6 +94,62 @@ def test_a_masked_input_is_not_let_out_by_a_result_a_span_or_an_error(tracker, w
     assert_no_trace(tracker)
 
 
+@pytest.mark.parametrize(
+    ("state", "inputs"),
+    [
+        ({"held": SecretStr(SECRET)}, {}),
+        ({"held": Account(user="ann", pin=SECRET)}, {}),
+        ({"held": None}, {"account": Account(user="ann", pin=SECRET)}),
+        ({"held": None}, {"credentials": {"user": "ann", "pin": SECRET}}),
+    ],
+)
+def test_nor_is_a_secret_that_the_step_reads_or_finds_inside_an_input(tracker, state, inputs):
+    @action(reads=["held"], writes=[])
+    def leak(state, **inputs):
+        return {"said": trace()(lambda text: text)(f"The pin is {SECRET}")}, state
+
+    tracked(tracker, leak, **state).step(inputs=inputs)
+    assert entries(tracker)[-1]["result"] == {"said": "The pin is <masked>"}
+    assert_no_trace(tracker)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "401 for url: https://example.com/v1?q=cats&key={}&page=2",
+        "GET /search?access_token={}",
+        "cannot reach postgres://ann:{}@db/shop",
+        "headers={{'X-Api-Key': '{}', 'Accept': 'text/html'}}",
+        '{{"url": "https://example.com/?api_key={}"}}',
+        "Authorization: Bearer {}",
+        'KeyError: "key", with max_tokens=5 at http://example.com:80/a@b?sort_key=name',
+    ],
+)
+def test_credentials_that_an_error_quotes_are_masked(tracker, text):
+    @action(reads=[], writes=[])
+    def call(state):
+        raise OSError(text.format(SECRET))
+
+    with pytest.raises(OSError):
+        tracked(tracker, call).step()
+    assert entries(tracker)[-1]["error"]["message"] == text.format("<masked>")
+    assert SECRET.encode() not in all_bytes(tracker)
+
+
+def test_a_vaults_client_is_not_asked_for_a_secret(tracker):
+    class Vault:
+        def get_secret_value(self, name):
+            return SECRET
+
+    tracked(tracker, anything).step(inputs={"vault": Vault()})
+    assert entries(tracker)[-1]["inputs"]["vault"]["value"] == "Vault"
+
+
+def test_a_measurement_is_no_credential(tracker):
+    tracked(tracker, anything).step(inputs={"time_to_first_token": 0.25})
+    assert entries(tracker)[-1]["inputs"] == {"time_to_first_token": 0.25}
+
+
 @pytest.mark.skipif(os.name != "posix", reason="file modes")
 def test_files_and_pages_are_private_whatever_the_umask(tracker, tmp_path):
     output = tmp_path / "page.html"
@@ -123,4 +179,4 @@ def test_names_and_ids_never_become_paths(tmp_path, name):
     assert (run["project"], run["partition_key"], run["app_id"]) == (name, name, name)
     assert tracker.load(name, name)["state"]["count"] == 1
     made = {path.name.partition("-")[0] for path in tmp_path.rglob("*")}
-    assert made == {"a", "b", "runs", "tracking.db", "view.html"}
+    assert made == {"a", "b", "runs", "tracking.db", "tracking.spool", "view.html"}

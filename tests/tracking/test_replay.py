@@ -1,7 +1,10 @@
 """A recorded step as a test of today's code."""
 
 import asyncio
+import importlib
 import pickle
+import subprocess
+import sys
 import threading
 from typing import Annotated
 
@@ -109,3 +112,33 @@ def test_a_step_or_an_application_that_was_not_recorded_is_refused(tracker):
         replay_step(count, tracker, "app", 7)
     with pytest.raises(StorageError, match='no app "other"'):
         replay_step(count, tracker, "other", 0)
+
+
+SCRIPT = """
+import sys
+from pydantic import BaseModel
+from typedburr import ApplicationBuilder, action
+
+class Turn(BaseModel):
+    text: str
+
+@action(reads=["turns"], writes=["turns"])
+def echo(state):
+    return state.append(turns=Turn(text=state["turns"][-1].text + "!"))
+
+if __name__ == "__main__":
+    builder = ApplicationBuilder().with_actions(echo).with_entrypoint("echo")
+    builder.with_tracker(project="demo", params={"storage_dir": sys.argv[1]})
+    builder.with_identifiers("app").with_state(turns=[Turn(text="hi")]).build().run()
+"""
+
+
+def test_what_a_script_recorded_is_replayed_by_a_test_that_imports_it(
+    tracker, tmp_path, monkeypatch
+):
+    script = tmp_path / "recorded_script.py"
+    script.write_text(SCRIPT)
+    subprocess.run([sys.executable, script, tracker.storage_dir], check=True)
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module(script.stem)
+    assert replay_step(module.echo, tracker, "app", 0).state["turns"][-1] == module.Turn(text="hi!")

@@ -1,6 +1,7 @@
 """The tracker as a source, and runs that share an app id."""
 
 import threading
+from functools import partial
 
 import pytest
 from pydantic import SecretStr
@@ -18,7 +19,7 @@ from tracking.kit import (
     take,
     tracked,
 )
-from typedburr import action
+from typedburr import State, action
 from typedburr.errors import ConflictError, SerializationError, StorageError
 from typedburr.persistence import InMemoryPersister
 from typedburr.tracking import LocalTrackingClient
@@ -37,6 +38,21 @@ def test_an_application_resumes_exactly_and_its_run_goes_on(tracker):
     assert outline(tracker) == ["initial state", *completed(0, 1), "resumed", *completed(2)]
     assert [each["changes"] for each in entries(tracker)[3:]] == [[], [["set", "count", 3]]]
     assert summaries(tracker) == [("app", "completed", 3)]
+
+
+def test_load_state_gives_what_a_builder_or_an_update_takes(tracker):
+    take(tracked(tracker, partition_key="ann"), 3)
+    load = partial(LocalTrackingClient.load_state, "demo", "app", storage_dir=tracker.storage_dir)
+    assert [load(number)[0]["count"] for number in (0, 2, -1, -3, None)] == [1, 3, 3, 1, 3]
+    state, entrypoint = load()
+    app = loop().with_state(**state).with_entrypoint(entrypoint).build()
+    app.step()
+    assert (app.sequence_id, app.state["count"]) == (3, 4)
+    app.update_state(State(state))
+    assert app.state["count"] == 3
+    for missing in (partial(load, 3), partial(load, -4), partial(tracker.load_state, "demo", "a")):
+        with pytest.raises(ValueError, match="has no step"):
+            missing()
 
 
 def test_an_application_with_no_record_starts_from_its_defaults(tracker):
@@ -121,6 +137,10 @@ def test_two_that_resume_from_one_place_both_keep_their_record(tracker):
     for app in (first, second, first, second):
         app.step()
     assert [tracker.load(None, run["id"])["state"]["count"] for run in runs(tracker)] == [52, 3]
+    for app in (first, second):
+        app.step()
+    assert summaries(tracker) == [("app", "completed", 4)] * 2
+    assert [tracker.load(None, run["id"])["state"]["count"] for run in runs(tracker)] == [53, 4]
 
 
 def test_an_application_that_is_only_built_does_not_disturb_the_one_that_runs(tracker):

@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 
-from tracking.kit import count, entries, loop, outline, shown, summaries, take, tracked
+from tracking.kit import command, count, entries, loop, outline, shown, summaries, take, tracked
 from typedburr import State, action
 from typedburr.parallelism import MapStates
 from typedburr.tracking import LocalTrackingClient
@@ -139,6 +139,22 @@ def test_parallel_children_get_the_parents_tracker(tracker, executor):
     assert sorted(counts) == [1, 2, 3, 4, 5, 6]
 
 
+def test_children_do_not_crowd_their_parents_out_of_the_list(tracker):
+    for name in "abcde":
+        loop(Fan(), name).with_tracker(tracker).with_entrypoint("work").build().step()
+    rows = command(tracker, "runs").splitlines()[2:]
+    assert [row.split()[1] for row in rows[:5]] == list("edcba")
+
+
+def test_readers_may_take_in_what_other_processes_are_still_writing(tracker):
+    with spawning_pool() as pool:
+        jobs = [pool.submit(take, tracked(tracker, app_id=name), 3000) for name in "ab"]
+        while not all(job.done() for job in jobs):
+            if loaded := tracker.load(None, "a"):
+                assert loaded["state"]["count"] - loaded["sequence_id"] in (0, 1)
+    assert sorted(summaries(tracker)) == [(name, "completed", 3000) for name in "ab"]
+
+
 class Payload:
     pass
 
@@ -151,7 +167,7 @@ def test_nothing_of_a_finished_application_is_kept(tracker):
     gc.collect()
     assert watched() is None
     before = len(gc.get_objects())
-    for number in range(200):
+    for number in range(600):
         tracked(tracker, app_id=str(number)).step()
     gc.collect()
-    assert len(gc.get_objects()) - before < 100
+    assert len(gc.get_objects()) - before < 300  # sqlite3 keeps up to 200, for its cursors

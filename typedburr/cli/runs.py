@@ -26,6 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
     archive = Archive(arguments.storage_dir)
     try:
         runs = runs_of(archive, arguments.project)
+        runs = runs if arguments.json else archive.children_last(runs)
     except StorageError as error:
         arguments.refuse(str(error))
     if arguments.json:

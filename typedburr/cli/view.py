@@ -45,7 +45,7 @@ def _choose(archive: Archive, runs: list[Run], name: str | None) -> Run:
     if not runs:
         raise StorageError(no_runs(archive))
     if name is None:
-        return next((each for each in runs if not _is_child(archive, each)), runs[0])
+        return archive.children_last(runs)[0]
     for each in runs:
         if name in (each.id, each.app_id):
             return each
@@ -54,10 +54,6 @@ def _choose(archive: Archive, runs: list[Run], name: str | None) -> Run:
         suggestion=near_match(name, {each.app_id for each in runs[:1000]}),
         remedy="`typedburr runs` lists them",
     )
-
-
-def _is_child(archive: Archive, run: Run) -> bool:
-    return any(link.relation == "child" and link.run for link in archive.parents(run))
 
 
 def _write_privately(path: Path, page: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from typedburr.actions.decorator import named_action
@@ -13,7 +14,8 @@ from typedburr.graph import Graph
 from typedburr.graph.builder import ActionLike
 from typedburr.persistence.chains import DELETE, SET, follow
 from typedburr.state import State
-from typedburr.state.codec import Coding
+from typedburr.state.codec import KIND, Coding
+from typedburr.state.codec_kinds import codec_named
 from typedburr.state.core import Loaded, make_state
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.testing.actions import Outcome, arun_action, run_action
@@ -69,6 +71,29 @@ async def areplay_step(
     return replay.judge(await arun_action(*replay.arguments(state, inputs)), ignore)
 
 
+@dataclass(frozen=True)
+class _ScriptCoding(Coding):
+    """What was recorded by running a script is replayed by a test that imports it as ``module``."""
+
+    module: str = "__main__"
+
+    def decode(self, key: str | None, data: Any) -> Any:
+        return super().decode(key, self._moved(data))
+
+    def _moved(self, data: Any) -> Any:
+        if type(data) is list:
+            return list(map(self._moved, data))
+        if type(data) is not dict:
+            return data
+        moved = {name: self._moved(part) for name, part in data.items()}
+        if (kind := str(data.get(KIND))).startswith("__main__:"):
+            try:
+                codec_named(kind)
+            except SerializationError:
+                moved[KIND] = self.module + kind.removeprefix("__main__")
+        return moved
+
+
 class _Replay:
     def __init__(
         self,
@@ -85,13 +110,14 @@ class _Replay:
             )
         self._number = sequence_id
         self._step = step = recorded_step(tracker._archive, run, sequence_id)
-        self._exact = Coding(False, tracker.serde_kwargs)
-        self._lenient = Coding(True, tracker.serde_kwargs)
         self._typing: TypingSystem[Any] = UNTYPED
         if isinstance(code, Application):
             self._typing, code = code.state.typing_system, code.graph
         action = code.get_action(step.action) if isinstance(code, Graph) else code
         self._action = named_action(action, step.action)
+        module = getattr(self._action, "fn", self._action).__module__
+        self._exact = _ScriptCoding(False, tracker.serde_kwargs, module)
+        self._lenient = _ScriptCoding(True, tracker.serde_kwargs, module)
 
     def arguments(
         self, given_state: Mapping[str, Any] | None, given_inputs: Inputs

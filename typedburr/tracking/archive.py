@@ -1,26 +1,31 @@
 """The tracker's file: the persisters' store, with tables beside it for what only a tracker knows.
 
 Each run is one application of that store, under an id of its own, so an app id can be used again.
+Entries reach it by way of spools, which whoever reads it takes in first.
 """
 
-import hashlib
 import json
+import logging
 import os
-import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+import weakref
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from typedburr.application.context import ParentPointer
-from typedburr.errors import StorageError
-from typedburr.persistence.database import Connection
+from typedburr.errors import StorageError, TypedBurrError
+from typedburr.persistence.database import Interruption
 from typedburr.persistence.records import to_json
 from typedburr.persistence.sqlite import SQLiteDatabase
 from typedburr.persistence.store import Store
+from typedburr.tracking.intake import Intake, as_id
 from typedburr.tracking.notes import Note
+from typedburr.tracking.spool import files_in, is_finished, spool_of, spools
+
+logger = logging.getLogger("typedburr")
 
 DEFAULT_STORAGE_DIR = "~/.typedburr"
 _PATIENCE = 3.0
@@ -41,20 +46,14 @@ _TABLES = (
         PRIMARY KEY (child, relation)) WITHOUT ROWID""",
     "CREATE INDEX links_by_parent ON links (parent)",
     "CREATE TABLE graphs (digest TEXT PRIMARY KEY, graph TEXT NOT NULL)",
+    "CREATE TABLE spools (name TEXT PRIMARY KEY, taken INTEGER NOT NULL) WITHOUT ROWID",
 )
 _RUN = """SELECT id, project, partition_key, app_id,
     iif(under_way IS NULL, status, 'unfinished'), steps + (under_way IS NOT NULL),
     seconds, started, updated"""
 _LATEST_FIRST = " ORDER BY updated DESC, runs.rowid DESC"
-_ADD_RUN = """INSERT OR IGNORE INTO runs (id, project, partition_key, app_id, started, updated)
-    VALUES (?1, ?2, ?3, ?4, ?5, ?5)"""
-_ADD_LINK = """INSERT OR IGNORE INTO links VALUES (?1, ?2, (
-    SELECT id FROM runs WHERE id != ?1 AND (id = ?3 OR app_id = ?4 AND partition_key = ?5)
-    ORDER BY project = ?6 DESC, updated DESC LIMIT 1), ?7)"""
 _UPDATED_OR_FORKED = """SELECT 1 FROM notes WHERE run = ?1 AND revision = 1
     UNION SELECT 1 FROM links WHERE child = ?1 AND relation = 'fork'"""
-_ADVANCE = """UPDATE runs SET updated = ?, status = coalesce(?, status), steps = steps + ?,
-    seconds = seconds + ?, under_way = ? WHERE id = ?"""
 
 
 class Names(NamedTuple):
@@ -106,26 +105,51 @@ def _health_of(path: Path) -> Health:
 
 
 class Archive:
-    """Reading it creates nothing."""
+    """Reading a folder that holds no record creates nothing."""
 
     def __init__(self, storage_dir: str | os.PathLike[str]) -> None:
         self.folder = Path(os.path.abspath(os.path.expanduser(storage_dir)))
         self.path = self.folder / "tracking.db"
         database = SQLiteDatabase(self.path, {"timeout": _PATIENCE}, durable=False)
         self.store = Store(database, "tracking", _TABLES)
-        self.health = _health_of(self.path)
+        self.spool = spool_of(self.folder)
+        self._health = _health_of(self.path)
+        self._inode: int | None = None
 
-    def prepare(self) -> None:
-        """Get ready for a write. A lock that we have given up on is not waited for again."""
-        if self.health.was_locked:
-            with closing(SQLiteDatabase(self.path, {"timeout": 0}, durable=False)) as probe:
-                probe.transact(lambda connection: None, write=True)
-            self.health.was_locked = False
-        if self.store.id is None:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    def send(self, line: bytes) -> None:
+        try:
+            if self.spool.append(line):
+                self.try_to_catch_up()
+        except OSError as error:
+            self.complain(error)
+
+    def try_to_catch_up(self) -> bool:
+        """A lock that we have given up on is not waited for again."""
+        try:
+            if self._health.was_locked:
+                with closing(SQLiteDatabase(self.path, {"timeout": 0}, durable=False)) as probe:
+                    probe.transact(lambda connection: None, write=True)
+            self._health.was_locked = False
+            self._catch_up()
+        except (StorageError, OSError) as error:
+            self.complain(error)
+            self._health.was_locked = isinstance(error, Interruption)
+            return False
+        return True
+
+    def complain(self, error: Exception) -> None:
+        """Log each kind of trouble once. Only our own messages are sure to quote no value."""
+        if type(error) not in self._health.logged:
+            self._health.logged.add(type(error))
+            cause = error if isinstance(error, (TypedBurrError, OSError)) else type(error).__name__
+            logger.warning("The run goes on, but its record in %s may not: %s", self.folder, cause)
 
     def runs(self, **wanted: object) -> list[Run]:
         """Those with the given ``Names``, or some of them. The last to have moved comes first."""
+        try:
+            self._catch_up()
+        except OSError as error:
+            raise StorageError(f"{self.folder} cannot be read ({error.strerror})") from error
         tests = " AND ".join([f"{column} = ?" for column in wanted] or ["1"])
         rows = self._select(
             f"{_RUN} FROM runs WHERE {tests}{_LATEST_FIRST}", *map(to_json, wanted.values())
@@ -133,7 +157,7 @@ class Archive:
         return list(map(self._run, rows))
 
     def run(self, run_id: str) -> Run | None:
-        rows = self._select(f"{_RUN} FROM runs WHERE id = ?", _as_id(run_id))
+        rows = self._select(f"{_RUN} FROM runs WHERE id = ?", as_id(run_id))
         return self._run(rows[0]) if rows else None
 
     def latest(self, names: Names, *, even_new: bool = False) -> Run | None:
@@ -171,6 +195,28 @@ class Archive:
     def children(self, run: Run) -> list[Link]:
         return self._links("child", "parent", run)
 
+    def children_last(self, runs: list[Run]) -> list[Run]:
+        """One parallel step may start hundreds of runs, which would hide the one that it is in."""
+        spawned = "SELECT child FROM links WHERE relation = 'child' AND parent IS NOT NULL"
+        children = {run_id for (run_id,) in self._select(spawned)}
+        return sorted(runs, key=lambda run: run.id in children)
+
+    def _catch_up(self) -> None:
+        self._follow_file()
+        if files := files_in(self.folder):
+            finished = list(filter(is_finished, files))
+            self.store.transact(lambda c: Intake(self.store, c).take(self.folder), write=True)
+            self._follow_file()
+            for path in finished:
+                with suppress(OSError):  # another may have been first
+                    path.unlink()
+
+    def _follow_file(self) -> None:
+        """After the folder is cleared, our connection would go on using the removed file."""
+        known, self._inode = self._inode, self.path.stat().st_ino if self.path.exists() else None
+        if known not in (None, self._inode):
+            self.store.close()
+
     def _has_history(self, run: Run) -> bool:
         return run.status != "created" or bool(self._select(_UPDATED_OR_FORKED, run.id))
 
@@ -200,42 +246,14 @@ class Archive:
             raise StorageError(f"{self.path} is damaged", remedy="move it away") from None
 
 
-def add_run(
-    connection: Connection, run_id: str, names: Names, parents: Mapping[str, ParentPointer]
-) -> None:
-    project, *ids = map(to_json, names)
-    connection.execute(_ADD_RUN, (run_id, project, *ids, time.time()))
-    for relation, parent in parents.items():
-        sought = _as_id(parent.app_id), to_json(parent.app_id), to_json(parent.partition_key)
-        pointer = to_json([parent.app_id, parent.partition_key, parent.sequence_id])
-        connection.execute(_ADD_LINK, (run_id, relation, *sought, project, pointer))
+def _tidy() -> None:
+    """Leave the one file, which can be copied, or read where it cannot be written to."""
+    for spool in list(spools):
+        if spool.close():
+            archive = Archive(spool.folder)
+            with closing(archive.store):
+                archive.try_to_catch_up()
 
 
-def add_graph(connection: Connection, graph: Note) -> str:
-    """Store a graph once, however many runs have it, and give its digest."""
-    text = to_json(graph)
-    digest = hashlib.sha256(text.encode()).hexdigest()[:32]
-    connection.execute("INSERT OR IGNORE INTO graphs VALUES (?, ?)", (digest, text))
-    return digest
-
-
-def add_notes(connection: Connection, run_id: str, notes: Iterable[tuple[int, Note]]) -> None:
-    rows = [(run_id, revision, to_json(note)) for revision, note in notes]
-    connection.executemany("INSERT INTO notes VALUES (?, ?, ?)", rows)
-
-
-def advance(
-    connection: Connection,
-    run_id: str,
-    status: str | None,
-    steps: Sequence[Note],
-    under_way: Note | None,
-) -> None:
-    seconds = sum(step.get("duration", 0) for step in steps)
-    progress = time.time(), status, len(steps), seconds, under_way and to_json(under_way)
-    connection.execute(_ADVANCE, (*progress, run_id))
-
-
-def _as_id(text: object) -> str:
-    """Fit to be compared with the ids of runs, whatever it is."""
-    return ascii(text)[1:-1]
+# At exit. Not by atexit, which may come after finalizers are off, and a connection closes by one.
+weakref.finalize(Archive, _tidy)

@@ -8,18 +8,19 @@ from typing import Any, Self, TypeVar, cast
 
 from typedburr import lifecycle
 from typedburr.actions import Action
+from typedburr.analysis.wording import quoted
 from typedburr.application.context import ParentPointer
-from typedburr.errors import InputError
+from typedburr.errors import InputError, StorageError
 from typedburr.graph import ApplicationGraph
 from typedburr.lifecycle.spans import ActionSpan
 from typedburr.persistence import BaseStateLoader, PersistedStateData
 from typedburr.persistence.backends import checkpoint
+from typedburr.persistence.store import checked_number
 from typedburr.state import State
 from typedburr.state.codec import Coding
 from typedburr.tracking.archive import DEFAULT_STORAGE_DIR, Archive, Names, Run
 from typedburr.tracking.masking import StateCoding
 from typedburr.tracking.notes import StepNote, describe
-from typedburr.tracking.pacing import complain
 from typedburr.tracking.recorders import Recorders
 
 HookT = TypeVar("HookT", bound=Callable[..., None])
@@ -34,14 +35,13 @@ def _harmless(hook: HookT) -> HookT:
         try:
             hook(self, **arguments)
         except Exception as error:
-            complain(error, self._archive)
+            self._archive.complain(error)
 
     return cast(HookT, guarded)
 
 
 class LocalTrackingClient(
     lifecycle.PostApplicationCreateHook,
-    lifecycle.PostApplicationExecuteCallHook,
     lifecycle.PostUpdateStateHook,
     lifecycle.PreRunStepHook,
     lifecycle.PostRunStepHook,
@@ -95,6 +95,34 @@ class LocalTrackingClient(
         """Whether a step of this application has been recorded, in any partition."""
         return any(run.steps for run in Archive(storage_dir).runs(project=project, app_id=app_id))
 
+    @classmethod
+    def load_state(
+        cls,
+        project: str,
+        app_id: str,
+        sequence_id: int | None = -1,
+        storage_dir: Folder = DEFAULT_STORAGE_DIR,
+    ) -> tuple[dict[str, Any], str]:
+        """The state after a step, in any partition, and that step's action. -1 is the last step.
+
+        ``initialize_from`` also knows which action comes next.
+        """
+        tracker, loaded = LocalTrackingClient(project, storage_dir), None
+        runs = tracker._archive.runs(project=project, app_id=app_id)
+        if run := next((each for each in runs if each.steps), None):
+            loaded = tracker.load(run.partition_key, run.id)
+            if loaded and sequence_id not in (None, -1):
+                number = checked_number(sequence_id)
+                number += loaded["sequence_id"] + 1 if number < 0 else 0
+                loaded = tracker.load(run.partition_key, run.id, number) if number >= 0 else None
+        if loaded is None:
+            raise StorageError(
+                f"The project {quoted(project)} has no step {sequence_id} of app {quoted(app_id)}",
+                remedy="check storage_dir; `typedburr runs` lists the runs",
+            )
+        state = loaded["state"].get_all() | {"__SEQUENCE_ID": loaded["sequence_id"]}
+        return state, loaded["position"]
+
     def load(
         self,
         partition_key: str | None,
@@ -122,7 +150,6 @@ class LocalTrackingClient(
         return list(dict.fromkeys(run.app_id for run in runs))
 
     def _find(self, partition_key: str | None, app_id: str) -> Run | None:
-        self._recorders.write(partition_key, app_id)
         return self._archive.find(Names(self.project_id, partition_key, app_id))
 
     @_harmless
@@ -191,13 +218,6 @@ class LocalTrackingClient(
         ids, recorders = (partition_key, app_id), self._recorders
         recorder = recorders.at(ids, previous_state)
         (recorder or recorders.add(ids, sequence_id, previous_state)).update(sequence_id, state)
-
-    @_harmless
-    def post_run_execute_call(
-        self, *, app_id: str, partition_key: str | None, state: State[Any], **future_kwargs: Any
-    ) -> None:
-        if recorder := self._recorders.at((partition_key, app_id), state):
-            recorder.write()
 
     @_harmless
     def post_failed_attempt(

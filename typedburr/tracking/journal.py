@@ -1,143 +1,100 @@
-"""One run's entries on their way into the archive."""
+"""One run's entries, encoded for the store and sent to the archive."""
 
+import hashlib
 import secrets
 import time
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from typedburr.application.context import ParentPointer
 from typedburr.application.saving import AT_THE_ENTRYPOINT, BEFORE_THE_FIRST
-from typedburr.errors import ConflictError
-from typedburr.persistence import sql
-from typedburr.persistence.database import Connection
-from typedburr.persistence.records import Status
+from typedburr.persistence.records import Status, to_json
 from typedburr.persistence.store import Head
-from typedburr.persistence.writer import Entry, Writer
+from typedburr.persistence.writer import Writer
 from typedburr.state import State
 from typedburr.state.codec import Coding
-from typedburr.tracking import archive
+from typedburr.tracking import lines
 from typedburr.tracking.archive import Archive, Names
-from typedburr.tracking.notes import Note
-
-_MOST_WAITING = 1000
-"""More entries than this are not kept for an archive that cannot be written to."""
-
-
-class _Waiting(NamedTuple):
-    entry: Entry
-    previous: State[Any] | None
-    note: Note
+from typedburr.tracking.notes import Note, Noted, StepNote
 
 
 class Journal:
-    """Encodes each entry as it is added, and writes any number of them in one transaction."""
+    """Goes on with a run after its head, or without one begins a run."""
 
     def __init__(
         self,
-        to: Archive,
+        archive: Archive,
         names: Names,
         coding: Coding,
         graph: Note | None,
         parents: Mapping[str, ParentPointer],
+        run_id: str | None = None,
+        head: Head | None = None,
     ) -> None:
-        self._archive = to
-        self._names = names
-        self._coding = coding
+        self._archive = archive
+        self._about = names, parents
         self._graph = graph
-        self._parents = parents
-        self._waiting: list[_Waiting] = []
-        self._written: Note | None = None
-        self.under_way: Note | None = None
-        """The step that has begun and not ended."""
-        self.go_on(secrets.token_hex(8), None)
-
-    @property
-    def is_behind(self) -> bool:
-        return bool(self._waiting) or self.under_way is not self._written
-
-    def go_on(self, run_id: str, head: Head | None) -> None:
-        """Write to this run, after ``head``."""
-        self._run_id = run_id
+        run_id = run_id or secrets.token_hex(8)
+        # The second is the id of its own run, should another journal go on from the same place.
+        self._id = f"{run_id} {secrets.token_hex(8)}".encode()
+        self._writer = Writer(archive.store, None, run_id, head=head, coding=coding)
+        self._revision = 0 if head is None else head.revision + 1
         self._last_number = BEFORE_THE_FIRST if head is None else head.sequence_id
-        self._writer = Writer(
-            self._archive.store,
-            None,
-            run_id,
-            head=head,
-            coding=self._coding,
-            forked_from=self._parents.get("fork"),
-        )
+        self._losses = archive.spool.losses
+        self._has_gap = False
 
-    def open(self, note: Note, state: State[Any], upcoming: Note | None = None) -> None:
+    def can_go_on(self) -> bool:
+        """Not once an entry is missing, since each builds on those before it."""
+        spool = self._archive.spool
+        self._has_gap = self._has_gap or self._losses != spool.losses or spool.is_full()
+        return not self._has_gap
+
+    def open(self, note: Note, state: State[Any], upcoming: StepNote | None = None) -> None:
         """Add an entry that says where things stand, whatever came before.
 
         It is filed under the ``upcoming`` step, so that a fork from the last one is not affected.
         """
-        self._append(note, state, None, upcoming or note)
-
-    def add(self, note: Note, state: State[Any], previous: State[Any]) -> None:
-        if len(self._waiting) >= _MOST_WAITING:
-            self.go_on(self._run_id, self._waiting[0].entry.base)
-            self._waiting = []
-            self.open(event("steps were lost", previous._position[1]), previous)
-        self._append(note, state, previous, note)
-
-    def write(self) -> None:
-        try:
-            self._send()
-        except ConflictError:  # two applications went on from one place, and each keeps its record
-            waiting, self._waiting = self._waiting, []
-            self.go_on(secrets.token_hex(8), None)
-            if (start := waiting[0].previous) is not None:
-                self.open(event("went its own way", start._position[1]), start)
-            for entry, previous, note in waiting:
-                self._append(note, entry.state, previous, note)
-            self._send()
-
-    def _append(
-        self, note: Note, state: State[Any], previous: State[Any] | None, filed_as: Note
-    ) -> None:
-        number = filed_as["sequence_id"]
-        is_new = number is not None and number > self._last_number
-        number = number if is_new else self._last_number
-        position = filed_as.get("action") or state._position[0] or AT_THE_ENTRYPOINT
-        status: Status = "completed" if filed_as["status"] in ("completed", "event") else "failed"
-        revised = not (is_new and "action" in note)
-        entry = self._writer.encode(number, position, status, state, previous, revised)
-        self._writer.accept(entry, entry.head.app)
-        self._waiting.append(_Waiting(entry, previous, note))
-        self._last_number = number
-
-    def _send(self) -> None:
-        if not self._waiting:
-            self._archive.store.transact(self._advance, write=True)
+        graph = None
+        if self._graph is not None:
+            text = to_json(self._graph)
+            graph = hashlib.sha256(text.encode()).hexdigest()[:32], text
+            note = note | {"graph": graph[0]}
+        self._archive.send(lines.introduction(self._id, self._revision, *self._about, graph))
+        noted = to_json(note), "unfinished" if "interrupted" in note else "", 0
+        if upcoming is None:
+            self._add(noted, note["sequence_id"], None, "completed", state, None)
         else:
-            first, last = self._waiting[0].entry, self._waiting[-1].entry
-            changes = [change for each in self._waiting for change in each.entry.changes]
-            app = self._writer.send(last._replace(base=first.base, changes=changes), self._insert)
-            self._writer.accept(last, app)
-        self._waiting, self._written = [], self.under_way
+            self._add(noted, upcoming.sequence_id, upcoming.action, "failed", state, None)
 
-    def _insert(self, connection: Connection, app: int, _revision: int) -> None:
-        """What the writer leaves to us: the records before the last, and our own tables."""
-        entries, now = [each.entry for each in self._waiting], time.time_ns() // 1000
-        records = [(app, e.head.sequence_id, e.head.revision, now, e.details) for e in entries[:-1]]
-        connection.executemany(self._archive.store.sql(sql.ADD_RECORD), records)
-        if entries[0].head.revision == 0:
-            archive.add_run(connection, self._run_id, self._names, self._parents)
-        notes = []
-        for entry, previous, note in self._waiting:
-            if previous is None and self._graph is not None:
-                note = note | {"graph": archive.add_graph(connection, self._graph)}
-            notes.append((entry.head.revision, note))
-        archive.add_notes(connection, self._run_id, notes)
-        self._advance(connection)
+    def begin(self, step: StepNote) -> None:
+        self._archive.send(lines.beginning(self._id, self._revision, step.unfinished()))
 
-    def _advance(self, connection: Connection) -> None:
-        noted = (each.note.get("interrupted", each.note) for each in self._waiting)
-        steps = [note for note in noted if "action" in note]
-        status = steps[-1]["status"] if steps else None
-        archive.advance(connection, self._run_id, status, steps, self.under_way)
+    def end(self, step: StepNote, noted: Noted, state: State[Any], previous: State[Any]) -> None:
+        status: Status = "completed" if noted[1] == "completed" else "failed"
+        self._add(noted, step.sequence_id, step.action, status, state, previous)
+
+    def update(self, note: Note, state: State[Any], previous: State[Any]) -> None:
+        self._add((to_json(note), "", 0), note["sequence_id"], None, "completed", state, previous)
+
+    def _add(
+        self,
+        noted: Noted,
+        number: int | None,
+        action: str | None,
+        status: Status,
+        state: State[Any],
+        previous: State[Any] | None,
+    ) -> None:
+        self._has_gap = True  # for good, if what follows is interrupted
+        revised = True
+        if number is not None and number > self._last_number:
+            self._last_number, revised = number, action is None or previous is None
+        position = action or state._position[0] or AT_THE_ENTRYPOINT
+        entry = self._writer.encode(self._last_number, position, status, state, previous, revised)
+        self._writer.accept(entry, entry.head.app)
+        self._revision += 1
+        self._archive.send(lines.record(self._id, entry, noted))
+        self._has_gap = False
 
 
 def event(title: str, sequence_id: int | None) -> Note:

@@ -1,12 +1,13 @@
 """Values as the tracker stores them: with placeholders for secrets, and for what has no codec."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import Any
 
 from typedburr.state.codec import KIND, Coding
 from typedburr.state.codec_kinds import is_secret
+from typedburr.state.copying import is_model_type
 
 MASKED = {KIND: "placeholder", "value": "masked"}
 UNREADABLE = {KIND: "placeholder", "value": "unreadable"}
@@ -14,6 +15,8 @@ MASKED_TEXT = "<masked>"
 
 _SHORTEST_SECRET = 8
 """A shorter one is not looked for in other text, where it would match ordinary words."""
+_DEEPEST_SECRET = 3
+"""How many models within each other are searched, as for settings.llm.api_key."""
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _CREDENTIAL = re.compile(
     r"""
@@ -24,11 +27,35 @@ _CREDENTIAL = re.compile(
     """,
     re.VERBOSE,
 )
+_URL_SECRETS = ("key", "sig", "signature", "x-amz-signature", "x-goog-signature")
+_IN_TEXT = re.compile(
+    r"""
+    (?:^|[?&]) (?P<parameter>[\w.-]{1,64}) = (?P<argument>[^\s&\#"']+)
+    | ["'] (?P<name>[\w.-]{1,64}) ["'] :\ ? b?["'] (?P<value>[^"'\n]+)
+    | ://[^\s/:@]{0,256}: (?P<password>[^\s/@]{1,256}) (?=@)
+    | \bBearer\ (?P<token>[\w.~+/=-]{16,})
+    """,
+    re.VERBOSE,
+)
 
 
 @lru_cache(maxsize=1024)
 def names_a_credential(name: str) -> bool:
     return _CREDENTIAL.search(" ".join(_WORD.findall(name)).lower()) is not None
+
+
+def without_credentials(text: str) -> str:
+    """For what a library words: its URLs, and the headers that it prints."""
+    return _IN_TEXT.sub(_without, text)
+
+
+def _without(match: re.Match[str]) -> str:
+    name, group = match["parameter"] or match["name"], match.lastgroup or 0
+    lead = match.string[match.start() : match.start(group)]
+    is_in_url = match["parameter"] and name.lower() in _URL_SECRETS
+    if name and not (is_in_url or names_a_credential(name)):
+        return lead + without_credentials(match[group]) if match["name"] else match[0]
+    return lead + MASKED_TEXT
 
 
 class StateCoding(Coding):
@@ -48,15 +75,18 @@ class StateCoding(Coding):
 class Mask:
     """Encodes what one step is given and gives. A secret that went in does not come out."""
 
-    def __init__(self, coding: Coding) -> None:
+    def __init__(self, coding: Coding, readable: Iterable[Any]) -> None:
+        """``readable``, the step's part of the state, is looked at only if something comes out."""
         self._coding = coding
-        self._secrets: set[str] = set()
+        self._readable = readable
+
+    @cached_property
+    def _secrets(self) -> set[str]:
+        return set(_long(_held_in(self._readable)))
 
     def arguments(self, values: Mapping[Any, Any]) -> dict[str, Any]:
         """Inputs or attributes, without what is under a credential's name at any depth."""
-        for value in values.values():
-            if is_secret(type(value)):
-                self._learn(value.get_secret_value())
+        self._secrets.update(_long(_held_in(values.values())))
         data = self._hide({str(name): self._encode(value) for name, value in values.items()})
         return {name: self._scrub(part) for name, part in data.items()}
 
@@ -82,14 +112,10 @@ class Mask:
         return {name: self._under(name, part) for name, part in data.items()}
 
     def _under(self, name: str, data: Any) -> Any:
-        if data is None or type(data) is bool or not names_a_credential(name):
+        if data is None or type(data) in (bool, float) or not names_a_credential(name):
             return self._hide(data)
-        self._learn(data)
+        self._secrets.update(_long(_texts_in(data)))
         return MASKED
-
-    def _learn(self, secret: object) -> None:
-        if isinstance(secret, str) and len(secret) >= _SHORTEST_SECRET:
-            self._secrets.add(secret)
 
     def _scrub(self, data: Any) -> Any:
         if not self._secrets:
@@ -101,3 +127,29 @@ class Mask:
         if KIND in data and type(data["value"]) is str:
             return data  # bytes or a number, which would no longer decode
         return {n: part if n == KIND else self._scrub(part) for n, part in data.items()}
+
+
+def _held_in(values: Iterable[Any], depth: int = _DEEPEST_SECRET) -> Iterator[object]:
+    """What those of them hold that are secrets, and their fields if they are models."""
+    for value in values:
+        # Only pydantic's: a vault's client has a method of that name too.
+        if is_secret(type(value)) and type(value).get_secret_value.__module__.startswith(
+            "pydantic"
+        ):
+            yield value.get_secret_value()
+        elif depth and is_model_type(type(value)):
+            yield from _held_in(vars(value).values(), depth - 1)
+
+
+def _texts_in(data: Any) -> Iterator[object]:
+    if type(data) is list:
+        for item in data:
+            yield from _texts_in(item)
+    elif type(data) is not dict:
+        yield data
+    elif data.get(KIND) != MASKED[KIND]:
+        yield from _texts_in([part for name, part in data.items() if name != KIND])
+
+
+def _long(secrets: Iterable[object]) -> Iterator[str]:
+    return (each for each in secrets if isinstance(each, str) and len(each) >= _SHORTEST_SECRET)

@@ -4,19 +4,23 @@ import time
 import traceback
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from typedburr.errors import StreamClosedError
 from typedburr.graph import ApplicationGraph
 from typedburr.graph.conditions import ErrorCondition
 from typedburr.lifecycle.spans import ActionSpan
+from typedburr.persistence.records import to_json
 from typedburr.state import State
 from typedburr.state.codec import KIND
 from typedburr.state.copying import same
-from typedburr.tracking.masking import Mask
+from typedburr.tracking.masking import Mask, without_credentials
 
 Note = dict[str, Any]
 """JSON data. Times within a step are in seconds from its start."""
+Noted = tuple[str, str, float]
+"""A note as text, with the status and the seconds that it adds to its run, if it is a step's."""
 
 AS_IN_STATE = {KIND: "state"}
 """Stands for a result that is also the new value of the key with its name."""
@@ -29,17 +33,23 @@ class StepNote:
 
     def __init__(self, action: str, sequence_id: int, prior: str | None, mask: Mask) -> None:
         self.mask = mask
-        self.opening: Note = {
-            "action": action,
-            "sequence_id": sequence_id,
-            "prior": prior,
-            "status": "unfinished",
-            "started": round(time.time(), 3),
-        }
-        """What is stored until the step ends, and for good if it never does."""
+        self.action = action
+        self.sequence_id = sequence_id
+        # Written by hand, since the encoder would take as long as all the rest of a small step.
+        self._opening = (
+            f'{_names(action, prior)},"sequence_id":{sequence_id},"started":{time.time():.3f}'
+        )
         self._rest: Note = {}
         self._spans: dict[str, Note] = {}
         self._start = time.perf_counter()
+
+    def take(self, inputs: Note) -> None:
+        if inputs:
+            self._opening += f',"inputs":{to_json(inputs)}'
+
+    def unfinished(self) -> str:
+        """What is stored until the step ends, and for good if it never does."""
+        return f'{{{self._opening},"status":"unfinished"}}'
 
     def start_clock(self) -> None:
         """Again, so that the time it took to record the beginning is not the step's."""
@@ -56,7 +66,7 @@ class StepNote:
 
     def close_span(self, span: ActionSpan, exception: BaseException | None) -> None:
         if (noted := self._spans.get(span.uid)) is not None:
-            noted["end"] = self._elapsed()
+            noted |= {"name": self.mask.text(str(span.name)), "end": self._elapsed()}
             if exception is not None:
                 noted["error"] = self._error(exception)
 
@@ -80,8 +90,8 @@ class StepNote:
     def close_stream(self) -> None:
         self._rest["stream"]["end"] = self._elapsed()
 
-    def end(self, state: State[Any], result: Any, exception: BaseException | None) -> Note:
-        note = {**self.opening, **self._rest, "status": "completed", "duration": self._elapsed()}
+    def end(self, state: State[Any], result: Any, exception: BaseException | None) -> Noted:
+        note, status, seconds = self._rest.copy(), "completed", time.perf_counter() - self._start
         if self._spans:
             note["spans"] = [span.copy() for span in list(self._spans.values())]
         if result:
@@ -90,10 +100,12 @@ class StepNote:
             stopped = isinstance(exception, StreamClosedError) or not isinstance(
                 exception, Exception
             )
-            note["status"] = "unfinished" if stopped else "failed"
-            trace = self.mask.text(_traceback(exception))
+            status = "unfinished" if stopped else "failed"
+            trace = without_credentials(self.mask.text(_traceback(exception)))
             note["error"] = self._error(exception) | {"traceback": trace}
-        return note
+        rest = f",{to_json(note)[1:]}" if note else "}"
+        text = f'{{{self._opening},"status":"{status}","duration":{seconds:.6f}{rest}'
+        return text, status, seconds
 
     def _elapsed(self) -> float:
         return round(time.perf_counter() - self._start, 6)
@@ -108,8 +120,13 @@ class StepNote:
     def _error(self, exception: BaseException) -> Note:
         message = ""
         with suppress(Exception):
-            message = self.mask.text(str(exception))
+            message = without_credentials(self.mask.text(str(exception)))
         return {"type": type(exception).__name__, "message": message}
+
+
+@lru_cache(maxsize=1024)
+def _names(action: str, prior: str | None) -> str:
+    return to_json({"action": action, "prior": prior})[1:-1]
 
 
 def _traceback(exception: BaseException) -> str:

@@ -1,7 +1,8 @@
 """Turns what happens to one application into the entries of a run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from typedburr.actions import Action
@@ -16,7 +17,6 @@ from typedburr.tracking.archive import Archive, Names
 from typedburr.tracking.journal import Journal, event
 from typedburr.tracking.masking import Mask
 from typedburr.tracking.notes import AS_BEFORE, Note, StepNote
-from typedburr.tracking.pacing import Pacer
 
 _WORTH_SHARING = 100
 """The characters of JSON above which a repeated input is stored once."""
@@ -44,55 +44,61 @@ class Recorder:
         """Whether the application was built elsewhere, so that its run has begun already."""
         self._forked_from = parents.get("fork")
         self._inputs: dict[str, str] = {}
-        self._journal = Journal(archive, names, coding, graph, parents)
-        self._pacer = Pacer(self._journal, archive)
+        self._has_parent = bool(parents)
+        self._new_journal = partial(Journal, archive, names, coding, graph, parents)
+        self._journal: Journal | None = None
 
     def start(self, sequence_id: int | None) -> None:
         """Go on with the run that the application was resumed from, or else begin a new one."""
-        with suppress(StorageError, SerializationError):
-            if (sequence_id is not None or self._is_copy) and self._resume(sequence_id):
-                return
+        self._archive.spool.check()
+        may_resume = sequence_id is not None or self._is_copy
+        # A parent's run, which may be in another process's spool, must be there to be linked to.
+        if (may_resume or self._has_parent) and self._archive.try_to_catch_up():
+            with suppress(StorageError, SerializationError):
+                if may_resume and self._resume(sequence_id):
+                    return
         title = "initial state" if sequence_id is None else f"state after step {sequence_id}"
-        self._journal.open(event(title, sequence_id), self.state)
-        self.write()
+        self._begin_run(event(title, sequence_id))
 
     def begin(self, action: Action, sequence_id: int, inputs: Mapping[str, Any]) -> None:
-        mask = Mask(self._coding)
-        taken = inputs and self._taken(action, inputs, mask)
-        self.step = step = StepNote(action.name, sequence_id, self.state._position[0], mask)
-        if taken:
-            step.opening["inputs"] = taken
-        with self._pacer.lock:
-            self._announce(step.opening)
-            self._journal.under_way = step.opening
-            self._pacer.write_soon()
-        step.start_clock()
+        mask = Mask(self._coding, _readable(action, self.state))
+        step = StepNote(action.name, sequence_id, self.state._position[0], mask)
+        if journal := self._ready(step):
+            if inputs:
+                step.take(self._taken(action, inputs, mask))
+            journal.begin(step)
+            self.step = step
+            step.start_clock()
 
     def end(self, state: State[Any], result: Any, exception: BaseException | None) -> None:
         step, self.step = self.step, None
-        if step is not None:
-            self._add(step.end(state, result, exception), state)
+        previous, self.state = self.state, state
+        journal, self._journal = self._journal, None  # dropped unless it gets this step
+        if step is not None and journal is not None:
+            journal.end(step, step.end(state, result, exception), state, previous)
+            self._journal = journal
 
     def update(self, sequence_id: int | None, state: State[Any]) -> None:
-        self._add(event("update_state", sequence_id), state)
-        self.write()
+        try:
+            if journal := self._ready(None):
+                journal.update(event("update_state", sequence_id), state, self.state)
+        finally:
+            self.state = state
 
-    def write(self) -> None:
-        self._pacer.write()
-
-    def _add(self, note: Note, state: State[Any]) -> None:
-        with self._pacer.lock:
-            self._announce(None)
-            previous, self.state = self.state, state
-            self._journal.under_way = None
-            self._journal.add(note, state, previous)
-            # With the next step's beginning paid for, a crash never passes for a clean end.
-            self._pacer.write_soon(reserve=1)
-
-    def _announce(self, upcoming: Note | None) -> None:
+    def _ready(self, upcoming: StepNote | None) -> Journal | None:
+        """The journal for the next entry, if there is room for one."""
         resumed, self._resumed = self._resumed, None
-        if resumed is not None:
+        if self._journal is None or not self._journal.can_go_on():
+            self._begin_run(event("steps were lost", self.state._position[1]))
+        elif resumed is not None:
             self._journal.open(resumed, self.state, upcoming)
+        return self._journal
+
+    def _begin_run(self, opening: Note) -> None:
+        self._journal, self._inputs = None, {}
+        if not self._archive.spool.is_full():
+            self._journal = self._new_journal()
+            self._journal.open(opening, self.state)
 
     def _resume(self, sequence_id: int | None) -> bool:
         if (run := self._archive.latest(self.names, even_new=self._is_copy)) is None:
@@ -103,7 +109,7 @@ class Recorder:
         resumed = event("resumed", sequence_id)
         if (interrupted := self._archive.under_way(run)) is not None:
             resumed["interrupted"] = interrupted
-        self._journal.go_on(run.id, latest.head)
+        self._journal = self._new_journal(run.id, latest.head)
         self._resumed = resumed
         return True
 
@@ -123,3 +129,7 @@ class Recorder:
                 taken[name] = AS_BEFORE
             self._inputs[name] = text
         return taken
+
+
+def _readable(action: Action, state: State[Any]) -> Iterator[Any]:
+    yield from map(state._values.get, action._declaration()[0])

@@ -59,17 +59,12 @@ class Recorders:
 
         def is_running(recorder: Recorder) -> bool:
             step = recorder.step
-            return step is not None and step.opening["sequence_id"] == sequence_id
+            return step is not None and step.sequence_id == sequence_id
 
         recorder = self._last_used.get(ids)
         if recorder is None or not is_running(recorder):
             recorder = self._search(ids, is_running)
         return None if recorder is None else recorder.step
-
-    def write(self, partition_key: str | None, app_id: str) -> None:
-        """Bring the archive up to date with an application that is in the middle of a call."""
-        if recorder := self._last_used.get((partition_key, app_id)):
-            recorder.write()
 
     def _search(self, ids: Ids, test: Callable[[Recorder], bool]) -> Recorder | None:
         """The slow way, for when applications with one id exist side by side."""
@@ -84,7 +79,7 @@ _all: weakref.WeakSet[Recorders] = weakref.WeakSet()
 
 
 def _after_fork() -> None:
-    """What the parent has yet to write is the parent's, and so are the locks that it held."""
+    """The parent's journals are its own. An application that goes on here gets a new one."""
     for recorders in _all:
         recorders.forget()
 

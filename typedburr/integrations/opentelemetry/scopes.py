@@ -7,6 +7,7 @@ from typing import cast
 from opentelemetry import context, trace
 
 _INNERMOST = context.create_key("typedburr")
+_OURS = context.create_key("typedburr.bridge")
 
 
 class Scope:
@@ -47,6 +48,7 @@ class Scopes:
         """Start a span under the current one, unless that is outside ``parent``."""
         is_outside = parent is not None and parent not in _entered()
         within = trace.set_span_in_context(parent.span) if parent and is_outside else None
+        within = context.set_value(_OURS, True, within)
         scope = Scope(key, self._tracer.start_span(name, within, attributes=attributes))
         with self._lock:
             self._open.setdefault(key, []).append(scope)
@@ -72,6 +74,11 @@ class Scopes:
         if error_status is not None:
             scope.span.set_status(trace.Status(trace.StatusCode.ERROR, error_status))
         scope.span.end()
+
+
+def is_the_bridges(parent_context: context.Context | None) -> bool:
+    """Whether a span that a processor sees begin in this context is one of a bridge's."""
+    return parent_context is not None and _OURS in parent_context
 
 
 def _innermost() -> Scope | None:
