@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from loops import Chat, Message, both, loop
-from pydantic import field_validator, model_validator
+from pydantic import create_model, field_validator, model_validator
 from timing import OURS, Work, table
 
 STEPS = 30
+HISTORY = ("history",)
 
 
 class FieldChecked(Chat):
@@ -28,6 +29,25 @@ class ModelChecked(Chat):
     def _in_step(self) -> "ModelChecked":
         assert self.count < 1_000_000 + len(self.history)
         return self
+
+
+class Library(Chat):
+    index: dict[str, Message] = {}
+    scores: dict[str, float] = {}
+    seen: set[int] = set()
+    text: str = ""
+
+
+def library(size: int) -> Library:
+    keys = [str(n) for n in range(size)]
+    index = {key: Message(role="user", content=key) for key in keys}
+    scores = dict.fromkeys(keys, 0.5)
+    return Library(index=index, scores=scores, seen=set(range(size)), text="word " * 100 * size)
+
+
+def wide(size: int) -> Chat:
+    fields: Any = {f"field_{n}": (int, n) for n in range(size)}
+    return create_model("Wide", __base__=Chat, **fields)()
 
 
 def dicts(size: int) -> dict[str, Any]:
@@ -51,13 +71,18 @@ def mapping_style(lib: Any, size: int, start: Any, look: Callable[[Any], object]
 
 
 def model_style(
-    lib: Any, size: int, start: Any, edit: Callable[[Any], object], writes: tuple[str, ...] = ()
+    lib: Any,
+    size: int,
+    start: Any,
+    edit: Callable[[Any], object],
+    writes: tuple[str, ...] = (),
+    typed: bool = True,
 ) -> Work:
     state = start(size)
     model = type(state)
 
     def make(lib: Any) -> Any:
-        @lib.action.pydantic(["count", "history"], ["count", *writes], model, model)
+        @lib.action.pydantic(["count", *(writes or HISTORY)], ["count", *writes], model, model)
         def count(state: model) -> model:
             edit(state)
             state.count += 1
@@ -65,7 +90,19 @@ def model_style(
 
         return count
 
-    return loop(lib, STEPS, make, state=state)
+    return loop(lib, STEPS, make, state=state if typed else {"history": state.history})
+
+
+def replacing(lib: Any, size: int, start: Any, key: str, change: Callable[[Any, int], Any]) -> Work:
+    def make(lib: Any) -> Any:
+        @lib.action(reads=["count", key], writes=["count", key])
+        def count(state: Any) -> Any:
+            changed = change(state[key], state["count"])
+            return state.update(count=state["count"] + 1, **{key: changed})
+
+        return count
+
+    return loop(lib, STEPS, make, state=start(size))
 
 
 def rewriting(lib: Any, size: int, start: Any, value: Callable[[int], object]) -> Work:
@@ -104,7 +141,19 @@ def add(chat: Chat) -> None:
     chat.history.append(Message(role="user", content="Hello"))
 
 
-HISTORY = ("history",)
+def edit_last(chat: Chat) -> None:
+    chat.history[-1].content += "!"
+
+
+def edit_entry(library: Library) -> None:
+    library.index["0"].content += "!"
+
+
+def keep_last(chat: Chat) -> None:
+    add(chat)
+    chat.history = chat.history[1:]
+
+
 CASES = {
     "Read a whole history": both(mapping_style, start=dicts, look=read_dicts),
     "Read it through `state.data`": both(
@@ -129,6 +178,34 @@ CASES = {
     "Append under a model validator": both(
         model_style, start=models(ModelChecked), edit=add, writes=HISTORY
     ),
+    "Append in an untyped application": both(
+        model_style, start=models(), edit=add, writes=HISTORY, typed=False
+    ),
+    "Edit the last message in place": both(
+        model_style, start=models(), edit=edit_last, writes=HISTORY
+    ),
+    "Slide a window over a history": both(
+        model_style, start=models(), edit=keep_last, writes=HISTORY
+    ),
+    "Edit one model in a dict": both(
+        model_style, start=library, edit=edit_entry, writes=("index",)
+    ),
+    "Set one key of a dict": both(
+        model_style, start=library, edit=lambda s: s.scores.update(a=s.count), writes=("scores",)
+    ),
+    "Replace a dict, with one key changed": both(
+        replacing,
+        start=lambda size: {"index": dict(enumerate(documents(size)))},
+        key="index",
+        change=lambda index, n: {**index, 0: {"id": n}},
+    ),
+    "Add to a set": both(
+        model_style, start=library, edit=lambda s: s.seen.add(-s.count), writes=("seen",)
+    ),
+    "Add to a long text": both(
+        replacing, start=library, key="text", change=lambda text, _: text + "word"
+    ),
+    "A model with many fields": both(model_style, start=wide, edit=lambda _: None),
     "Edges that are tried in turn": both(many_edges),
 }
 

@@ -156,7 +156,8 @@ class ModelAction(FunctionAction):
         if typing is not state._typing:
             from typedburr.state.models.editing import Editing  # it imports pydantic
 
-            begin = partial(Editing, self._model_for(state))
+            on_its_own = not is_model_type(state._typing.state_type())
+            begin = partial(Editing, self._model_for(state), on_its_own)
             self._opening = state._typing, begin
         editing = begin(state, self._name or self.label, self)
         outcome = self._call(editing.model, **inputs)

@@ -11,9 +11,10 @@ from typedburr.state.frozen import (
     Frozen,
     FrozenDict,
     FrozenFields,
-    FrozenList,
     FrozenSet,
     StandIn,
+    frozen_dict,
+    frozen_list,
     frozen_subclass,
     ordinary_type,
 )
@@ -32,35 +33,43 @@ class Walk:
     """Types that ``convert`` would return unchanged."""
 
     def model_fields(self, model: type[Any], entries: dict[str, Any]) -> dict[str, Any]:
-        """A new ``__dict__`` for the copy of a ``model``."""
-        return dict(entries)
+        """A new ``__dict__`` for the copy of a ``model``. ``entries`` is not used again."""
+        return entries
 
     def convert(self, value: Any) -> Any:
         return value
 
-    def convert_items(self, items: Iterable[Any]) -> Iterable[Any]:
-        return items if self.kept.issuperset(map(type, items)) else map(self.convert, items)
+    def convert_items(self, items: list[Any]) -> list[Any]:
+        """Convert a plain list's items, in place."""
+        kept = self.kept
+        if not kept.issuperset(map(type, items)):
+            for index, item in enumerate(items):
+                if type(item) not in kept:
+                    items[index] = self.convert(item)
+        return items
 
-    def convert_values(self, mapping: dict[Any, Any]) -> dict[Any, Any]:
-        if self.kept.issuperset(map(type, mapping.values())):
-            return mapping
-        return dict(zip(mapping, map(self.convert, mapping.values()), strict=True))
+    def convert_values(self, entries: dict[Any, Any]) -> dict[Any, Any]:
+        """Convert a plain dict's values, in place."""
+        kept = self.kept
+        for key, item in entries.items():
+            if type(item) not in kept:
+                entries[key] = self.convert(item)
+        return entries
 
 
 Copier = Callable[[Any, Walk], Any]
 
 
 def _copy_list(value: list[Any], walk: Walk) -> list[Any]:
-    clone: list[Any] = list.__new__(FrozenList if walk.frozen else list)
-    list.extend(clone, walk.convert_items(list.copy(value)))
-    return clone
+    items = walk.convert_items(list.copy(value))
+    return frozen_list(items) if walk.frozen else items
 
 
 def _copy_dict(value: dict[Any, Any], walk: Walk) -> dict[Any, Any]:
-    clone: dict[Any, Any] = dict.__new__(FrozenDict if walk.frozen else dict)
-    entries = value if type(value) is dict else dict(dict.items(value))
-    dict.update(clone, walk.convert_values(entries))
-    return clone
+    # A draft's copy() would make a draft of each value.
+    direct = type(value) is dict or type(value) is FrozenDict
+    entries = walk.convert_values(value.copy() if direct else dict(dict.items(value)))
+    return frozen_dict(entries) if walk.frozen else entries
 
 
 def _copy_set(value: set[Any], walk: Walk) -> set[Any]:
@@ -77,7 +86,7 @@ def _members(value: set[Any], walk: Walk) -> Iterable[Any]:
 
 
 def _copy_tuple(value: tuple[Any, ...], walk: Walk) -> tuple[Any, ...]:
-    items = tuple(walk.convert_items(value))
+    items = walk.convert_items(list(value))
     if all(map(is_, items, value)):
         return value
     clone = tuple.__new__(type(value), items)
@@ -87,7 +96,7 @@ def _copy_tuple(value: tuple[Any, ...], walk: Walk) -> tuple[Any, ...]:
 
 
 def _copy_model(value: Any, walk: Walk) -> Any:
-    model, entries = value.__class__, value.__dict__
+    model, entries = value.__class__, dict.copy(value.__dict__)
     if len(entries) > len(model.__pydantic_fields__):
         entries = without_caches(model, entries)
     extra, private = value.__pydantic_extra__, value.__pydantic_private__

@@ -46,31 +46,35 @@ __all__ = [
 MAX_DEPTH = 100
 SETTLED: frozenset[type] = ATOMS.union([FrozenList, FrozenDict, FrozenSet])
 """Types whose instances go into a State as they are."""
+_EDITABLE = frozenset({list, dict, set})
 
 
 class _DeepWalk(Walk):
-    __slots__ = ("_copies", "_depth")
+    __slots__ = ("_copies", "_depth", "_originals")
 
     def __init__(self) -> None:
-        self._copies: dict[int, tuple[Any, Any]] = {}
+        self._copies: dict[int, Any] = {}
+        self._originals: list[Any] = []
+        """Kept alive, so that their ids are not used again."""
         self._depth = 0
 
     def convert(self, value: Any) -> Any:
-        copier = copier_for(type(value))
-        if copier is None or (self.frozen and is_frozen(value)):
+        cls = type(value)
+        copier = copier_for(cls)
+        if copier is None or (self.frozen and cls not in _EDITABLE and is_frozen(value)):
             return value
-        known = self._copies.get(id(value))
-        if known is None:
+        copy = self._copies.get(identity := id(value))
+        if copy is None:
             if self._depth == MAX_DEPTH and self.frozen:
                 raise StateTypeError(
                     f"A value contains itself or is nested more than {MAX_DEPTH} levels deep",
                     remedy="flatten it, or refer to its parts by id",
                 )
             self._depth += 1
-            # The original is kept too, so that its id is not used again.
-            known = self._copies[id(value)] = self.copy(value, copier), value
+            copy = self._copies[identity] = self.copy(value, copier)
             self._depth -= 1
-        return known[0]
+            self._originals.append(value)
+        return copy
 
     def copy(self, value: Any, copier: Copier) -> Any:
         return copier(value, self)
@@ -98,7 +102,7 @@ def freeze(value: Any, key: str | None = None) -> Any:
 
 def thaw(value: Any) -> Any:
     """An ordinary, editable copy of ``value``, all the way down."""
-    return _DeepWalk().convert(value)
+    return value if type(value) in ATOMS else _DeepWalk().convert(value)
 
 
 def shallow_copy(value: Any) -> Any:
@@ -121,8 +125,9 @@ def same_parts(old: Any, new: Any) -> bool:
     """Whether a container or model and its copy hold the very same objects."""
     if isinstance(old, set):
         return same(old, new)
-    before, after = parts(old), parts(new)
-    return len(before) == len(after) and all(map(is_, before, after))
+    if type(old) is not FrozenList:
+        old, new = parts(old), parts(new)
+    return len(old) == len(new) and all(map(is_, old, new))
 
 
 def _counterparts(old: Any, new: Any) -> Iterator[tuple[Any, Any]]:
@@ -145,8 +150,10 @@ def _alike(old: Any, new: Any) -> bool:
     if cls is float or cls is complex:
         return repr(old) == repr(new)
     if isinstance(old, (set, frozenset)):
+        if old != new:
+            return False
         members = {member: member for member in new}
-        return old == new and all(same(member, members[member]) for member in old)
+        return all(same(member, members[member]) for member in old)
     if copier_for(cls) is None:
         return (old == new) is True and (cls in ATOMS or repr(old) == repr(new))
     return (is_model_type(cls) or len(old) == len(new)) and len(parts(old)) == len(parts(new))

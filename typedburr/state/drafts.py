@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import compress
-from operator import is_, is_not, length_hint
+from operator import is_not, length_hint
 from typing import Any, Self, SupportsIndex
 
 from typedburr.state.copiers import Copier, Walk, copier_for, is_frozen, is_model_type, may_change
@@ -21,7 +21,10 @@ _MOST_COPIES = 256
 """How often one deep part is copied in one go. Its further occurrences stay frozen."""
 
 Sources = dict[int, tuple[Any, Any]]
-"""By the id of each draft: the frozen value it was made from, and the draft itself."""
+"""By the id of each draft: the frozen value it was made from, and the draft itself.
+
+A lazy draft refers back to this, so its owner clears it when done, to leave no cycle behind.
+"""
 
 
 class Drafts(Walk):
@@ -94,21 +97,17 @@ class Settler(Freezer):
         """Whether ``settled`` was a draft of the list ``old``, with nothing but items added."""
         return old is not None and self._grown_from.get(id(settled)) is old
 
-    def convert(self, value: Any) -> Any:
-        # Most drafts of models were only read, and need no frozen copy to show it.
-        known = self._sources.get(id(value))
-        if known is not None and _is_untouched_model(value, known[0]):
-            return known[0]
-        return super().convert(value)
-
     def copy(self, value: Any, copier: Copier) -> Any:
-        if id(value) not in self._sources:
+        known = self._sources.get(id(value))
+        if known is None:
             return copier(value, self)
-        source = self._sources[id(value)][0]
+        source = known[0]
         if type(source) is FrozenList:
             return self._settle_list(list.copy(value), source)
         if type(source) is FrozenDict:
             return self._settle_dict(dict(dict.items(value)), source)
+        if self._is_unedited_model(value, source):
+            return source
         settled = copier(value, self)
         if not is_model_type(type(source)):
             return source if same_parts(source, settled) else settled
@@ -117,13 +116,33 @@ class Settler(Freezer):
         unmarked = source.__pydantic_fields_set__ == settled.__pydantic_fields_set__
         return source if unmarked else settled
 
+    def _is_unedited_model(self, draft: Any, source: Any) -> bool:
+        """Most drafts of models were only read, and need no frozen copy to show it."""
+        fields = getattr(draft, "__dict__", None)
+        if type(fields) is not DraftFields or len(fields) != len(original := source.__dict__):
+            return False
+        for name, value in fields.items():
+            if name not in original:
+                return False
+            if value is not original[name]:
+                is_field = name in type(draft).__pydantic_fields__
+                if not is_field or self.convert(value) is not original[name]:
+                    return False
+        return (
+            draft.__pydantic_fields_set__ == source.__pydantic_fields_set__
+            and not (draft.__pydantic_extra__ or source.__pydantic_extra__)
+            and not (draft.__pydantic_private__ or source.__pydantic_private__)
+        )
+
     def _settle_list(self, items: list[Any], source: FrozenList) -> FrozenList:
-        touched = list(_differing(items, source))
-        for index in (*touched, *range(len(source), len(items))):
-            items[index] = self.convert(items[index])
-        intact = len(items) >= len(source) and all(items[i] is source[i] for i in touched)
+        intact = len(items) >= len(source)
+        for index in _differing(items, source):
+            item = items[index] = self.convert(items[index])
+            intact = intact and item is source[index]
         if intact and len(items) == len(source):
             return source
+        for index in range(len(source), len(items)):
+            items[index] = self.convert(items[index])
         settled = frozen_list(items)
         if intact:
             self._grown_from[id(settled)] = source
@@ -141,21 +160,6 @@ def _differing(items: list[Any], source: list[Any]) -> Iterator[int]:
     differences = map(is_not, rest, source)
     while any(differences):
         yield len(items) - length_hint(rest) - 1
-
-
-def _is_untouched_model(draft: Any, source: Any) -> bool:
-    """A quick test, which only a model without containers in it can pass."""
-    fields = getattr(draft, "__dict__", None)
-    if type(fields) is not DraftFields:
-        return False
-    original = source.__dict__
-    return (
-        all(map(is_, fields.values(), original.values()))
-        and fields == original
-        and draft.__pydantic_fields_set__ == source.__pydantic_fields_set__
-        and not (draft.__pydantic_extra__ or source.__pydantic_extra__)
-        and not (draft.__pydantic_private__ or source.__pydantic_private__)
-    )
 
 
 class _LazyList(StandIn, list[Any]):

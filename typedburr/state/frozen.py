@@ -2,13 +2,16 @@
 
 import copy
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, ClassVar, NoReturn
 
 from typedburr.errors import StateMutationError
 
 ATOMS: frozenset[type] = frozenset({str, int, float, bool, type(None), bytes, complex})
+
+_new_list, _extend = list.__new__, list.extend
+_new_dict, _update = dict.__new__, dict.update
 
 _MUTATORS: dict[type, str] = {
     list: "append clear extend insert pop remove reverse sort "
@@ -134,18 +137,19 @@ def ordinary_type(value: object) -> type:
     return value.ordinary if isinstance(value, StandIn) else value.__class__
 
 
-def frozen_list(items: list[Any], more: Iterable[Any] = ()) -> FrozenList:
+def frozen_list(items: list[Any], more: Sequence[Any] = ()) -> FrozenList:
     """A frozen list of items that are frozen already."""
-    frozen = list.__new__(FrozenList)
-    list.extend(frozen, items if type(items) is list else list.copy(items))  # much the faster
-    list.extend(frozen, more)
+    frozen = _new_list(FrozenList)
+    _extend(frozen, items if type(items) is list else list.copy(items))  # much the faster
+    if more:
+        _extend(frozen, more)
     return frozen
 
 
 def frozen_dict(entries: dict[Any, Any]) -> FrozenDict:
     """A frozen dict of values that are frozen already."""
-    frozen = dict.__new__(FrozenDict)
-    dict.update(frozen, entries)
+    frozen = _new_dict(FrozenDict)
+    _update(frozen, entries)
     return frozen
 
 

@@ -88,7 +88,10 @@ class View(State[Any]):
     def can_see(self, key: object) -> bool:
         if key in self._contract.read_set or key in self._values or key in POSITION_KEYS:
             return True
-        return any(issubclass(kind, SetFields) and key in keys for kind, keys in self._changes)
+        for kind, operands in self._changes:
+            if key in operands and issubclass(kind, SetFields):
+                return True
+        return False
 
     def _derive(self, values: Values, changes: Changes) -> Self:
         view = _new(type(self))
@@ -103,10 +106,12 @@ class View(State[Any]):
     def _change(self, kind: type[FieldDelta], operands: Values) -> Self:
         values = self._values.copy()
         # A plain subclass test: the ABC's own would be a tenth of the step.
-        if values.keys() >= operands.keys() or SetFields in kind.__mro__:
-            kind.apply(values, operands)
-        else:  # a hidden key changes when the step commits, and stays hidden
-            kind.apply(values, {k: v for k, v in operands.items() if self.can_see(k)})
+        if SetFields in kind.__mro__:
+            values |= operands
+        else:
+            for key in operands:
+                if self.can_see(key):  # a hidden key changes at the commit, and stays hidden
+                    kind.apply(values, {key: operands[key]})
         return self._derive(values, (*self._changes, (kind, operands)))
 
     def _narrow(self, values: Values, keys: Iterable[str]) -> Self:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from typedburr.state.contract import Contract
-from typedburr.state.copying import SETTLED, is_model_type, same
+from typedburr.state.copying import SETTLED, same
 from typedburr.state.core import State
 from typedburr.state.deltas import (
     Changes,
@@ -14,6 +14,7 @@ from typedburr.state.deltas import (
     SetValidated,
 )
 from typedburr.state.drafts import Settler
+from typedburr.state.frozen import frozen_list
 from typedburr.state.models.scoped import Scope, field_values, private_values
 from typedburr.state.models.validation import revise_nested, validator_for
 from typedburr.state.view import View
@@ -29,8 +30,12 @@ class Editing:
 
     __slots__ = ("_before", "_contract", "_on_its_own", "_scope", "_state", "model")
 
-    def __init__(self, model: type[Any], state: State[Any], name: str, keys: Declaration) -> None:
+    def __init__(
+        self, model: type[Any], on_its_own: bool, state: State[Any], name: str, keys: Declaration
+    ) -> None:
+        """``on_its_own``: the application has no model, so the action's own has to validate."""
         self._state = state
+        self._on_its_own = on_its_own
         if type(state) is View:
             self._contract, self._before = state._contract, state._committed
             if state._changes:  # another action is calling this one
@@ -40,9 +45,7 @@ class Editing:
         else:
             self._contract, self._before = Contract(name, keys.reads, keys.writes), state._values
         contract = self._contract
-        self._on_its_own = not is_model_type(state._typing.state_type())
-        """Whether the application has no model, so that the action's own has to validate."""
-        if self._on_its_own:
+        if on_its_own:
             keys_seen = model.__pydantic_fields__.keys() & {*contract.reads, *contract.writes}
             raw = {key: self._before[key] for key in keys_seen if key in self._before}
             self._before = self._before | validator_for(model).conformed(raw)
@@ -59,6 +62,7 @@ class Editing:
             changes = self._edited(fields)
         else:
             changes = self._set_explicitly(returned)
+        self._scope.sources.clear()
         if self._on_its_own:
             changes = self._validated(changes)
         for kind, operands in changes:
@@ -77,7 +81,7 @@ class Editing:
                 settler = settler or Settler(scope.sources, revise_nested)
                 value = settler.convert_field(value, name)
                 if not exposed and settler.only_grew(before.get(name), value):
-                    added[name] = value[len(before[name]) :]
+                    added[name] = frozen_list(value[len(before[name]) :])
                     continue
             if name in scope.assigned or exposed or value is not start[name]:
                 written[name] = value
@@ -86,7 +90,7 @@ class Editing:
                 written[name] = start[name]
         changes: Changes = ((SetFields, written),) if written else ()
         if added:
-            changes += ((ExtendFields, ExtendFields.prepare(added)),)
+            changes += ((ExtendFields, added),)
         if not scope.assigned <= scope.keys():
             changes += ((DeleteField, dict.fromkeys(sorted(scope.assigned - scope.keys()))),)
         return changes

@@ -54,7 +54,8 @@ class ModelSchema:
         self.sees_input = any(each["type"] != "function-after" for each in self._model_validators)
         """Whether a model validator is given the values before the model is made."""
         self.names.update(fields)
-        self._calls = self._definitions_call = False
+        self._calls = self._definitions_call = self._refers = False
+        self._referring: set[str] = set()
         self._by_ref = {ref: self._adapt(each) for ref, each in self._by_ref.items()}
         self._definitions_call = self._calls
         self.fields = {name: self._field(name, field["schema"]) for name, field in fields.items()}
@@ -84,7 +85,14 @@ class ModelSchema:
             {name: core_schema.model_field(field) for name, field in fields.items()},
             extra_behavior="ignore",
         )
-        if self._by_ref:
+        return self._compiled(schema, with_definitions=True)
+
+    def field_validator(self, name: str) -> SchemaValidator:
+        """A validator of one field's value. It is quicker, but knows nothing of the model."""
+        return self._compiled(self.fields[name], with_definitions=name in self._referring)
+
+    def _compiled(self, schema: Any, *, with_definitions: bool) -> SchemaValidator:
+        if with_definitions and self._by_ref:
             schema = core_schema.definitions_schema(schema, list(self._by_ref.values()))
         # By default a nested model's own validator is used, and not our copy of its schema.
         with suppress(TypeError):  # older versions of pydantic have no such switch
@@ -107,10 +115,12 @@ class ModelSchema:
         return field if field["type"] in ("list", "any") else None
 
     def _field(self, name: str, node: Schema) -> Schema:
-        self._calls = False
+        self._calls = self._refers = False
         adapted: Schema = self._adapt(node)
         if self._calls:
             self.calling.add(name)
+        if self._refers:
+            self._referring.add(name)
         return adapted
 
     def _unwrap(self, node: Schema, *, inside: bool = False) -> Schema:
@@ -142,6 +152,7 @@ class ModelSchema:
             self.names.update(node["fields"])
         self.informed |= kind == "with-info"
         self._calls |= "function" in node or "post_init" in node or bool(node.get("custom_init"))
+        self._refers |= kind == "definition-ref"
         self._calls |= kind == "definition-ref" and self._definitions_call
         if kind in _WRAPPERS and (model := _model_validated_by(node)):
             return _calling(copy, _skipping_instances(node, model))

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 from contextvars import ContextVar
+from functools import cache
 from itertools import islice
-from operator import is_
 from sys import maxsize
 from typing import Any
 
@@ -13,7 +13,7 @@ from pydantic_core import SchemaValidator
 from typedburr.analysis.wording import near_match, not_a_field, quoted
 from typedburr.errors import StateTypeError
 from typedburr.state.copiers import assemble_model
-from typedburr.state.copying import SETTLED, added_items, freeze, same, same_types, thaw
+from typedburr.state.copying import SETTLED, added_items, freeze, same, same_parts, same_types, thaw
 from typedburr.state.deltas import (
     AppendFields,
     Change,
@@ -25,11 +25,14 @@ from typedburr.state.deltas import (
     Values,
 )
 from typedburr.state.drafts import Drafts, Settler, Sources
-from typedburr.state.frozen import ATOMS, FrozenList, frozen_list
+from typedburr.state.frozen import ATOMS, FrozenDict, FrozenList, frozen_list
 from typedburr.state.models.explanation import explain
 from typedburr.state.models.schema import EXTRAS, ModelSchema
 from typedburr.state.models.scoped import Scope, default_values, private_values
 from typedburr.state.models.trial import Trial
+
+_REBUILT = (FrozenList, list), (FrozenDict, dict)
+"""pydantic makes a new container even if each part has passed as it is."""
 
 
 class _Default:
@@ -103,6 +106,7 @@ class ModelValidator:
         """The fields that no code of the user's has a say in."""
         if self._model_validators is not None:
             self._plain.clear()
+        self._field_validator = cache(schema.field_validator)
 
     def validate(
         self, before: Values, after: Values, changes: Changes, *, initial: bool = False
@@ -138,12 +142,11 @@ class ModelValidator:
         """
         if len(changes) != 1 or changes[0][0] is not SetFields:
             return False
-        check: Any = self._whole_fields.validate_assignment
         try:
             for key, value in changes[0][1].items():
                 if key not in self._plain or type(value) not in ATOMS:
                     return False
-                if check({}, key, value)[0][key] is not value:
+                if self._field_validator(key).validate_python(value) is not value:
                     return False
         except ValidationError:
             return False
@@ -225,6 +228,7 @@ class ModelValidator:
             self._absorb(write, fields.edits(), shown)
         else:
             self._absorb(write, fields, {})
+        write.sources.clear()
 
     def _build(self, data: Any) -> Any:
         """What the model validators are wrapped around: check the fields, and make the model."""
@@ -304,10 +308,10 @@ class ModelValidator:
         if items is None:
             valid = self._run(self._whole_fields, key, new, values)
         else:
-            write.added[key] = items  # until they have passed, for the indexes in an error
+            # Kept until they have passed, for the indexes in an error.
+            items = write.added[key] = frozen_list(items)
             passed = write.added[key] = self._run(self._new_items, key, items, values)
-            intact = len(items) == len(passed) and all(map(is_, items, passed))
-            valid = new if intact else frozen_list(write.before[key], passed)
+            valid = new if passed is items else frozen_list(write.before[key], passed)
             if kind is not ExtendFields:
                 del write.added[key]
         if kind is not SetValidated or not same_types(new, valid):
@@ -319,16 +323,20 @@ class ModelValidator:
 
     def _run(self, validator: SchemaValidator, key: str, value: Any, values: Values) -> Any:
         sources: Sources = {}
+        given = value
         if key in self.schema.calling and type(value) not in ATOMS:
-            drafts = Drafts(sources, lazy=False)
-            value = drafts.convert(frozen_list(value) if type(value) is list else value)
+            given = Drafts(sources, lazy=False).convert(value)
         earlier = {}
         if self.schema.informed:  # info.data, as when the model is constructed
             names = islice(self._order, self._order.get(key))
             earlier = {name: values[name] for name in names if name in values}
-        outcome: Any = validator.validate_assignment(earlier, key, value)
+        outcome: Any = validator.validate_assignment(earlier, key, given)
         valid = outcome[0][key]
-        return valid if type(valid) in SETTLED else Settler(sources).convert_field(valid, key)
+        if type(valid) in SETTLED:
+            return valid
+        if (type(value), type(valid)) in _REBUILT and same_parts(value, valid):
+            return value
+        return Settler(sources).convert_field(valid, key)
 
     def _unknown(self, key: str) -> StateTypeError:
         return StateTypeError(
