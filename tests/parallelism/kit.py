@@ -26,6 +26,7 @@ from typedburr import (
 )
 from typedburr.actions.functions import FunctionAction
 from typedburr.parallelism import MapStates, RunnableGraph
+from typedburr.persistence import AsyncSQLitePersister
 
 PATIENCE = 30
 
@@ -264,6 +265,10 @@ class Inner(Fan):
 
     def reduce(self, state, states):
         return state.update(out=sum(each["out"] for each in states))
+
+
+class Subclassed(AsyncSQLitePersister):
+    """To typedburr, an async persister of a user's own."""
 
 
 def parent(fan, ns=(), **values):

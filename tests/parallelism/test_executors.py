@@ -1,5 +1,6 @@
 """The suite that every way of running children passes: threads, asyncio, processes and Ray."""
 
+import asyncio
 import threading
 from itertools import islice
 
@@ -13,6 +14,7 @@ from parallelism.kit import (
     Picky,
     Typed,
     after_the_next,
+    async_square,
     halvings,
     identify,
     in_the_model_style,
@@ -123,6 +125,11 @@ def test_a_reduce_that_raises_leaves_nothing_running(backend, diary):
 
 def test_parallel_actions_nest(backend):
     assert backend.outs(Inner(Inner(square)), range(4)) == [48, 93, 156, 237]
+
+
+def test_a_nested_action_has_async_children_under_an_async_call(backend):
+    app = backend.parent(Fan(Inner(async_square)), [0, 1]).build()
+    assert asyncio.run(app.arun())[2]["outs"] == [5, 14]
 
 
 def typed(backend, fan, ns):

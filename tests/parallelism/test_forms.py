@@ -190,6 +190,18 @@ def test_a_decorated_async_reduce_is_still_async():
     assert asyncio.run(aouts(parent(fan, [2]))) == [4]
 
 
+def test_is_async_may_be_a_property_and_action_may_yield():
+    class Manual(Fan):
+        @property
+        def is_async(self):
+            return True
+
+        async def action(self, state, inputs):
+            yield async_square
+
+    assert asyncio.run(aouts(parent(Manual(None), [2]))) == [4]
+
+
 def test_a_streaming_child_runs_to_its_end():
     @streaming_action(reads=["n"], writes=["out"])
     def spell(state):

@@ -26,6 +26,9 @@ def test_the_shared_suite_and_a_killed_worker_on_a_cluster(tmp_path):
     # Ray leaves its log files for the collector to close.
     options += ["-W", "ignore::ResourceWarning", "-W", "ignore:::ray"]
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("PYTEST_", "RAY_"))}
+    # Most of the time goes on starting processes, each of which would compile Ray again.
+    if environment.pop("PYTHONDONTWRITEBYTECODE", None):
+        environment["PYTHONPYCACHEPREFIX"] = str(tmp_path / "bytecode")
     done = subprocess.run(
         ray_cluster.isolated([sys.executable, "-m", "pytest", *options, *files]),
         env=environment | ray_cluster.SETTINGS,

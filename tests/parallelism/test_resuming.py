@@ -9,11 +9,22 @@ from pathlib import Path
 
 import pytest
 
-from parallelism.kit import Fan, Inner, aouts, halvings, identify, noted, outs, parent, two_steps
-from typedburr import ApplicationBuilder, State, action
+from parallelism.kit import (
+    Fan,
+    Inner,
+    Subclassed,
+    aouts,
+    halvings,
+    identify,
+    noted,
+    outs,
+    parent,
+    two_steps,
+)
+from typedburr import ApplicationBuilder, Retry, SingleStepAction, State, action
 from typedburr.errors import InputError
 from typedburr.lifecycle import PostApplicationCreateHook
-from typedburr.parallelism import SubGraphTask, TaskBasedParallelAction
+from typedburr.parallelism import RunnableGraph, SubGraphTask, TaskBasedParallelAction
 from typedburr.persistence import AsyncSQLitePersister, BaseStatePersister
 from typedburr.tracking import LocalTrackingClient
 
@@ -75,10 +86,84 @@ def test_only_a_child_whose_state_has_changed_is_repeated(diary, persister):
     assert rerun(app, diary) == ([0, 1, 2], ["run 1.0", "run 2"])
 
 
-def test_children_are_repeated_if_an_input_cannot_be_compared(diary, persister):
+class Client:
+    def __init__(self):
+        self.lock, self.temperature = threading.Lock(), 0
+
+
+class Table(Client):
+    __hash__ = None
+
+
+@pytest.mark.parametrize(
+    ("kind", "again", "repeated"),
+    [
+        (Client, lambda client: client, ["run 2"]),
+        (Client, lambda client: Client(), ALL),
+        (Client, lambda client: setattr(client, "temperature", 1) or client, ALL),
+        (Table, lambda table: table, ALL),
+        (object, lambda bare: bare, ALL),
+    ],
+    ids=["same", "another", "changed", "unhashable", "bare"],
+)
+def test_an_input_that_cannot_be_stored_has_to_be_the_same_object(
+    kind, again, repeated, diary, persister
+):
     builder = parent(Fan(noted, 1), range(3)).with_state_persister(persister)
-    app = fails_once(builder, diary, client=threading.Lock())
-    assert rerun(app, diary, client=threading.Lock(), factor=2) == ([0, 2, 4], ALL)
+    app = fails_once(builder, diary, client=(client := kind()))
+    assert rerun(app, diary, client=again(client)) == ([0, 1, 2], repeated)
+
+
+def by_binding(state, inputs):
+    return noted.bind(client=inputs["options"])
+
+
+def by_closing_over_an_input(state, inputs):
+    options = inputs["options"]
+    return action(["n"], ["out"])(lambda state, diary: noted(state, diary, options))
+
+
+def by_closing_over_all_inputs(state, inputs):
+    return action(["n"], ["out"])(lambda state: noted(state, inputs["diary"], inputs["options"]))
+
+
+@pytest.mark.parametrize("make", [by_binding, by_closing_over_an_input, by_closing_over_all_inputs])
+@pytest.mark.parametrize(("later", "repeated"), [(1, ["run 2"]), (2, ALL)])
+def test_an_input_that_an_action_was_made_with_is_part_of_the_work(
+    make, later, repeated, diary, persister
+):
+    fan = type("Making", (Fan,), {"action": staticmethod(make)})(None, 1)
+    app = fails_once(parent(fan, range(3)).with_state_persister(persister), diary, options={"k": 1})
+    assert rerun(app, diary, options={"k": later}) == ([0, 1, 2], repeated)
+
+
+def test_an_action_that_counts_its_calls_is_still_the_same_work(diary, persister):
+    class Counting(SingleStepAction):
+        reads, writes, calls = ["n"], ["out"], 0
+
+        def run_and_update(self, state, diary):
+            self.calls += 1
+            return {}, noted(state, diary)
+
+    fan = Fan(RunnableGraph.create(Counting()), 1)
+    app = fails_once(parent(fan, range(3)).with_state_persister(persister), diary)
+    assert rerun(app, diary) == ([0, 1, 2], ["run 2"])
+
+
+def test_an_application_that_starts_over_does_not_take_its_namesakes_children(diary, persister):
+    for _ in range(2):
+        builder = parent(Fan(Inner(noted)), [0]).with_identifiers("again")
+        outs(builder.with_state_persister(persister), diary=diary)
+        persister.delete(None, "again")
+    assert diary.events() == dict.fromkeys(ALL, 2)
+
+
+def test_a_retry_skips_finished_children(diary, persister):
+    fan = Fan(Inner(noted, 1))
+    fan.retry = Retry(attempts=2, on=(ConnectionError,), backoff=0)
+    diary.set_trap("run 2")
+    assert outs(parent(fan, [0]).with_state_persister(persister), diary=diary) == [3]
+    assert diary.events() == {"run 0": 1, "run 1": 1, "run 2": 2}
 
 
 def test_a_bound_constant_is_part_of_the_work_and_a_bound_client_is_not(diary, persister):
@@ -204,7 +289,9 @@ def test_a_users_own_persister_resumes_children(fan, diary):
 
 
 class OwnAsync(AsyncSQLitePersister):
-    pass
+    async def save(self, *record, **kwargs):
+        assert threading.current_thread() is threading.main_thread(), "not on the parent's loop"
+        await super().save(*record, **kwargs)
 
 
 @pytest.mark.parametrize("kind", [AsyncSQLitePersister, OwnAsync])
@@ -222,7 +309,8 @@ def test_sync_children_resume_through_an_async_persister(kind, fan, diary, tmp_p
     assert (asyncio.run(main()), diary.events()) == ([1, 11], {"polish 1": 1})
 
 
-def test_an_async_persister_does_not_keep_sync_children_on_the_loop(tmp_path):
+@pytest.mark.parametrize("kind", [AsyncSQLitePersister, OwnAsync])
+def test_an_async_persister_does_not_keep_sync_children_on_the_loop(kind, tmp_path):
     together = threading.Barrier(2)
 
     @action(reads=[], writes=["out"])
@@ -230,10 +318,30 @@ def test_an_async_persister_does_not_keep_sync_children_on_the_loop(tmp_path):
         return state.update(out=together.wait(10))
 
     async def main():
-        async with AsyncSQLitePersister(tmp_path / "db") as persister:
+        async with kind(tmp_path / "db") as persister:
             return await aouts(parent(Fan(meet), [0, 1]).with_state_persister(persister))
 
     assert sorted(asyncio.run(main())) == [0, 1]
+
+
+def test_an_async_persister_of_ones_own_goes_with_children_to_a_worker(remote, tmp_path):
+    async def main():
+        async with Subclassed(tmp_path / "db") as persister:
+            ids = await aouts(remote.parent(Fan(identify), [0]).with_state_persister(persister))
+            assert ids[0][0] in await persister.list_app_ids(None)
+
+    asyncio.run(main())
+
+
+def test_a_map_is_asked_for_each_childs_adapters():
+    class Separate(Fan):
+        def state_persister(self):
+            shelves.append(Shelf())
+            return shelves[-1]
+
+    shelves = []
+    outs(parent(Separate(identify), [1, 2]))
+    assert [len(shelf.records) for shelf in shelves] == [1, 1]
 
 
 def test_children_get_a_copy_of_the_tracker_and_a_spawn_pointer():

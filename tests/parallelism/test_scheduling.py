@@ -16,8 +16,9 @@ from concurrent.futures import (
 )
 from contextlib import nullcontext
 from contextvars import ContextVar
+from functools import partial
 from itertools import count, islice
-from multiprocessing import get_context
+from multiprocessing import active_children, get_context
 
 import pytest
 
@@ -34,7 +35,9 @@ from parallelism.kit import (
     square,
 )
 from typedburr import ApplicationContext, Retry, State, action, on_error
+from typedburr.errors import ActionError
 from typedburr.parallelism import map_reduce_action
+from typedburr.persistence import AsyncBaseStateSaver
 
 pytestmark = pytest.mark.usefixtures("no_thread_is_left")
 
@@ -132,8 +135,21 @@ def test_tasks_are_drawn_lazily_and_what_is_folded_is_let_go(run, child):
         return state.update(outs=max(len(alive) for _ in islice(states, 1000)))
 
     fan = map_reduce_action(child, without_end, most_alive, [], ["outs"], max_concurrency=4)
-    assert run(parent(fan)) <= 16
+    assert run(parent(fan)) <= 40
     assert closed
+
+
+@both_calls
+def test_a_slow_child_does_not_idle_the_other_workers(run):
+    overtaken = threading.Event()
+
+    @action(reads=["n"], writes=["out"])
+    def race(state):
+        if state["n"] == 15:
+            overtaken.set()
+        return state.update(out=state["n"] > 0 or overtaken.wait(PATIENCE))
+
+    assert all(run(parent(Fan(race, 2), range(20))))
 
 
 @both_calls
@@ -170,7 +186,7 @@ def test_a_childs_stop_iteration_does_not_pass_for_the_end(run):
     def empty(state):
         return next(iter([]))
 
-    with pytest.raises(RuntimeError):
+    with pytest.raises(StopIteration if run is outs else RuntimeError):
         run(parent(Fan(empty), range(3)))
 
 
@@ -387,17 +403,94 @@ def test_async_actions_nest():
         assert run_async(builder.with_parallel_executor(lambda: pool)) == [48, 93, 156, 237]
 
 
-@both_calls
-def test_a_shared_executor_stays_open(run):
-    with ThreadPoolExecutor(2) as pool:
-        for _ in range(2):
-            assert run(parent(Fan(square), [3]).with_parallel_executor(lambda: pool)) == [9]
+def test_the_async_children_of_a_nested_action_run_on_the_parents_loop():
+    @action(reads=[], writes=["out"])
+    async def where(state):
+        return state.update(out=threading.current_thread() is threading.main_thread())
+
+    assert run_async(parent(Fan(Inner(Inner(where))), range(2))) == [9, 9]
+    with pytest.raises(ActionError, match="arun"):
+        outs(parent(Fan(Inner(where)), range(2)))
+
+
+@pytest.mark.parametrize("failure", [ValueError, SystemExit])
+def test_a_failure_cancels_async_grandchildren_and_is_what_is_raised(failure):
+    sleepers = Sleepers(failure)
+    with pytest.raises(failure) as caught:
+        run_async(parent(Fan(Inner(sleepers.child)), [10, 0]))
+    assert sorted(sleepers.cleaned) == sorted(sleepers.started) != []
+    assert 'child 1 ("Inner"' in notes(caught.value)
+
+
+def test_a_timeout_covers_async_grandchildren():
+    sleepers = Sleepers()
+    with pytest.raises(TimeoutError, match="its timeout"):
+        run_async(parent(AsyncFan(Inner(sleepers.child)).with_timeout(0.05), [0]))
+    assert sorted(sleepers.cleaned) == sorted(sleepers.started)
+
+
+def test_a_sync_call_on_the_loops_thread_is_refused_async_children():
+    @action(reads=[], writes=["out"])
+    async def blocking(state):
+        return state.update(out=outs(parent(Fan(async_square), [1])))
+
+    with pytest.raises(ActionError, match="A sync call"):
+        run_async(parent(Fan(Inner(blocking)), [0]))
+
+
+def test_a_thread_does_not_wait_for_a_loop_that_has_given_up_on_it():
+    saving, threads = threading.Event(), []
+
+    @action(reads=[], writes=[])
+    def enlist(state):
+        threads.append(threading.current_thread())
+        return state
+
+    class Stuck(AsyncBaseStateSaver):
+        async def save(self, *record, **kwargs):
+            saving.set()
+            await asyncio.Event().wait()
+
+    class Saved(AsyncFan):
+        def state_persister(self):
+            return Stuck()
+
+    async def main():
+        running = asyncio.create_task(aouts(parent(Saved(enlist), [0])))
+        while not running.done():
+            await asyncio.sleep(0.001)
+            if saving.is_set():
+                running.cancel()
+
+    asyncio.run(main())
+    threads[0].join(PATIENCE)
+    assert not threads[0].is_alive()
 
 
 @both_calls
-@pytest.mark.parametrize("wrap", [lambda kind: kind, lambda kind: lambda: kind(2)])
+def test_an_executor_that_a_function_gives_is_never_shut_down(run):
+    with ThreadPoolExecutor(2) as one, ThreadPoolExecutor(2) as other:
+        for pool in one, other, one:
+            builder = parent(Fan(Inner(square)), [0]).with_parallel_executor(iter([pool]).__next__)
+            assert run(builder) == [5]
+
+
+@both_calls
 @pytest.mark.parametrize("n", [3, "fails"])
-def test_an_executor_that_the_factory_made_is_shut_down(run, wrap, n):
+@pytest.mark.parametrize(
+    "make", [lambda: ThreadPoolExecutor(2), lambda: ProcessPoolExecutor(1, get_context("spawn"))]
+)
+def test_a_standard_pool_that_nobody_keeps_leaves_no_worker(run, make, n):
+    before = set(threading.enumerate()), set(active_children())
+    with nullcontext() if n == 3 else pytest.raises(TypeError):
+        run(parent(Fan(square), [n]).with_parallel_executor(make))
+    assert (set(threading.enumerate()), set(active_children())) == before
+
+
+@both_calls
+@pytest.mark.parametrize("wrap", [lambda kind: kind, lambda kind: partial(kind, 2)])
+@pytest.mark.parametrize("n", [3, "fails"])
+def test_an_executor_that_a_class_made_is_shut_down(run, wrap, n):
     calls = []
 
     class Pool(ThreadPoolExecutor):
@@ -424,6 +517,7 @@ def test_an_executor_may_run_each_call_at_once(run):
             return future
 
     assert run(parent(Fan(square), [2, 3]).with_parallel_executor(Inline)) == [4, 9]
+    assert run(parent(Fan(Inner(square)), [0]).with_parallel_executor(Inline)) == [5]
 
 
 @both_calls

@@ -5,8 +5,8 @@ from typing import Annotated
 import pytest
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from parallelism.kit import parent
-from typedburr import PydanticTypingSystem, State, action
+from parallelism.kit import Fan, outs, parent, square
+from typedburr import PydanticTypingSystem, State, TypingSystem, action
 from typedburr.errors import GraphError, StateTypeError
 from typedburr.parallelism import map_reduce_action
 from typedburr.persistence import InMemoryPersister
@@ -102,3 +102,29 @@ def test_a_child_in_the_model_style_may_edit_keys_of_its_own(final):
         return state
 
     assert final(grow, lambda state: state.update(size=4)) == {"size": 5}
+
+
+class Limited(TypingSystem):
+    """Judges whole states, and knows nothing of pydantic."""
+
+    def state_type(self):
+        return dict
+
+    def construct_data(self, state):
+        return state.get_all()
+
+    def construct_state(self, data):
+        return State(data, self)
+
+    def validate_state(self, state):
+        if state["out"] > state["limit"] or "n" in state:
+            raise OverflowError
+
+
+def test_any_typing_system_validates_children_with_the_parents_values_for_the_rest():
+    def squares(ns):
+        return outs(parent(Fan(square), ns, out=0, limit=10).with_typing(Limited()))
+
+    assert squares([2, 3]) == [4, 9]
+    with pytest.raises(OverflowError):
+        squares([4])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from typedburr.actions import SingleStepAction
-from typedburr.actions.base import Keys, ResultDict
+from typedburr.actions.base import AnyState, Keys, ResultDict
 from typedburr.actions.parameters import INJECTED, Parameters
 from typedburr.analysis.wording import quoted
 from typedburr.application import ApplicationContext
@@ -30,18 +30,24 @@ class TaskBasedParallelAction(SingleStepAction):
     """How many children run at once: by default as many as the executor has workers, or 32."""
 
     _may_return_state: ClassVar[bool] = False
+    _has_children: ClassVar[bool] = True
 
     if not TYPE_CHECKING:  # as for any action, type checkers accept each form of an override
         inputs = ["__context"]
 
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if isinstance(declared := vars(cls).get("is_async"), property):  # as Burr's manual has it
+            type.__setattr__(cls, "is_async", declared.fget)
+
     @abstractmethod
     def tasks(
-        self, state: State[Any], context: ApplicationContext, inputs: dict[str, Any], /
+        self, state: AnyState, context: ApplicationContext, inputs: dict[str, Any], /
     ) -> Several[SubGraphTask]:
         """Yield the children. They are drawn as workers become free."""
 
     @abstractmethod
-    def reduce(self, state: State[Any], states: Any, /) -> State[Any] | Awaitable[State[Any]]:
+    def reduce(self, state: AnyState, states: Any, /) -> State[Any] | Awaitable[State[Any]]:
         """The new state, given the children's final ones in the order of their tasks.
 
         ``states`` is a generator; in an async method, an async one.
@@ -109,10 +115,12 @@ class _Run:
         return self.awaited().__await__()
 
     def _parts(self, kind: Any) -> tuple[Any, State[Any], Any, object]:
-        action, state, context = self._action, self._state, self._context
+        action, state, context, inputs = self._action, self._state, self._context, self._inputs
         launcher = Launcher(context, action.max_concurrency, on_loop=kind is AsyncBatch)
-        batch = kind(Spawner(state, context), launcher)
-        return action._reducer(), state, batch, action.tasks(state, context, self._inputs)
+        has_a_loop, is_retried = launcher.home is not None, action._retry() is not None
+        spawner = Spawner(state, context, inputs, has_a_loop=has_a_loop, is_retried=is_retried)
+        tasks = action.tasks(state, context, inputs)
+        return action._reducer(), state, kind(spawner, launcher), tasks
 
     def _finished(self, outcome: Any) -> tuple[ResultDict, State[Any]]:
         return {}, self._action._as_state(outcome, "from reduce()")

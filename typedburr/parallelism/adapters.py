@@ -1,8 +1,8 @@
 """Which tracker, persister and initializer a child gets."""
 
-import inspect
 from typing import Any, Final
 
+from typedburr.application.saving import is_async
 from typedburr.errors import ActionError
 from typedburr.persistence.async_persisters import AsyncStorePersister
 from typedburr.persistence.persisters import StorePersister
@@ -11,7 +11,7 @@ CASCADE: Final = "cascade"
 """In the place of an adapter: the parent's."""
 
 
-def chosen(given: Any, parents: Any, is_async: bool) -> Any:
+def chosen(given: Any, parents: Any, on_loop: bool) -> Any:
     """The adapter for a child whose actions are async, or are not."""
     if type(given) is str:
         if given != CASCADE:
@@ -21,7 +21,7 @@ def chosen(given: Any, parents: Any, is_async: bool) -> Any:
             return None
         given = parents.copy() if _needs_a_copy(parents) else parents
     is_built_in = type(given).__module__ == AsyncStorePersister.__module__
-    return _sync_twin(given) if is_built_in and not is_async else given
+    return _sync_twin(given) if is_built_in and not on_loop else given
 
 
 def _needs_a_copy(adapter: Any) -> bool:
@@ -42,5 +42,5 @@ def can_load(adapter: Any) -> bool:
 
 
 def is_async_adapter(adapter: Any) -> bool:
-    methods = "save", "load", "pre_run_step", "post_run_step"
-    return any(inspect.iscoroutinefunction(getattr(adapter, name, None)) for name in methods)
+    methods = "save", "load", "post_application_create", "pre_run_step", "post_run_step"
+    return any(is_async(adapter, name) for name in methods if hasattr(adapter, name))

@@ -24,7 +24,9 @@ from typedburr.parallelism.tasks import SubGraphTask
 from typedburr.state import State
 
 _LOOK_AHEAD = 2
-"""So many times the concurrency may be started while the oldest child keeps ``reduce`` waiting."""
+"""So many times the concurrency may be started ahead of ``reduce``."""
+_OVERTAKE = 8
+"""Or so many times, while the oldest child keeps it waiting and the workers would be idle."""
 _END = object()
 
 
@@ -46,7 +48,7 @@ class Batch:
         self._window: deque[Flight] = deque()
         self._indexes = count()
         self._unfinished = 0
-        self._exhausted = False
+        self._exhausted = self._is_stopping = False
         self._failures: list[Flight] = []
 
     def _next_move(self) -> Move:
@@ -55,11 +57,13 @@ class Batch:
         window, limit = self._window, self._launcher.limit
         if self._failures:
             return Move.STOP
-        if not self._exhausted and self._unfinished < limit and len(window) < _LOOK_AHEAD * limit:
-            return Move.DRAW
         if not window:
-            return Move.STOP
-        return Move.HAND_ON if window[0].landed else Move.WAIT
+            return Move.STOP if self._exhausted else Move.DRAW
+        is_ready = window[0].landed
+        if not self._exhausted and self._unfinished < limit:
+            if len(window) < (_LOOK_AHEAD if is_ready else _OVERTAKE) * limit:
+                return Move.DRAW
+        return Move.HAND_ON if is_ready else Move.WAIT
 
     def _start(self, given: Any) -> None:
         if given is _END:
@@ -81,16 +85,21 @@ class Batch:
     def _report(self, flight: Flight, future: object) -> None:
         self._done.put_nowait(flight)
 
-    def _land(self, flight: Flight, *, counts: bool = True) -> None:
-        """How a child ends once we have cancelled it does not count."""
+    def _land(self, flight: Flight) -> None:
+        """How a child ends once we have cancelled it, or its own children, does not count."""
         self._unfinished -= 1
         flight.land()
-        if flight.error is not None and counts:
-            self._failures.append(flight)
+        if flight.error is not None and not flight.called_off:
+            if not (self._is_stopping and isinstance(flight.error, asyncio.CancelledError)):
+                self._failures.append(flight)
 
     def _cancel(self) -> list[Flight]:
-        """Returns the children that it is too late for."""
-        return [one for one in self._window if not (one.landed or one.future.cancel())]
+        """Returns the children that were unfinished."""
+        self._is_stopping = True
+        unfinished = [flight for flight in self._window if not flight.landed]
+        for flight in unfinished:
+            flight.called_off = flight.future.cancel()
+        return unfinished
 
     def _raise_first_failure(self) -> None:
         """The first in the order of the tasks, so that timing has the least say."""
@@ -124,8 +133,8 @@ class SyncBatch(Batch):
 
     def _stop(self) -> None:
         # Not by the count of the unfinished, which a KeyboardInterrupt may have upset.
-        with self._launcher.workers:
-            running = self._cancel()
+        with self._launcher.winding_down():
+            running = [flight for flight in self._cancel() if not flight.future.cancelled()]
             wait([flight.future for flight in running])
             for flight in running:
                 self._land(flight)
@@ -151,11 +160,10 @@ class AsyncBatch(Batch):
         self._raise_first_failure()
 
     async def _stop(self) -> None:
-        with self._launcher.workers:
-            running = self._cancel()
+        with self._launcher.winding_down():
+            self._cancel()
             while self._unfinished:
-                flight = await self._done.get()
-                self._land(flight, counts=flight in running)
+                self._land(await self._done.get())
 
     def _report(self, flight: Flight, future: object) -> None:
         if not isinstance(future, Future):

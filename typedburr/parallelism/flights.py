@@ -2,14 +2,14 @@
 
 import asyncio
 from concurrent.futures import Executor, Future
-from contextvars import copy_context
+from contextvars import Context
 from functools import partial
 from typing import Any
 
 from typedburr.application import ApplicationContext
 from typedburr.parallelism import transport
+from typedburr.parallelism.loops import Home
 from typedburr.parallelism.tasks import SubGraphTask
-from typedburr.parallelism.workers import occupied
 from typedburr.state import State
 
 
@@ -17,7 +17,7 @@ class Flight:
     future: Any
     """An asyncio task, or an executor's future."""
     state: State[Any]
-    landed = False
+    landed = called_off = False
     error: BaseException | None = None
 
     def __init__(self, index: int, task: SubGraphTask, parent: ApplicationContext) -> None:
@@ -41,8 +41,10 @@ class Flight:
 
 
 class OnLoop(Flight):
-    def start(self) -> None:
-        self.future = asyncio.create_task(self._run())
+    def start(self, home: Home | None) -> None:
+        """From the loop's own thread, or else by way of ``home``."""
+        work = self._run()
+        self.future = home.submit(work, is_child=True) if home else asyncio.create_task(work)
 
     async def _run(self) -> object:
         try:
@@ -54,11 +56,11 @@ class OnLoop(Flight):
 class InProcess(Flight):
     """It has the parent's context variables, unless an executor that we do not know pickles it."""
 
-    def start(self, executor: Executor, *, held_back: bool) -> None:
-        self.held_back = held_back
-        self._variables = copy_context()
-        self._variables.run(occupied.set, (*occupied.get(), executor))
-        self.future = Future() if held_back else executor.submit(self)
+    def start(self, executor: Executor | None, variables: Context) -> None:
+        """Without an executor it is held back, for its parent to run."""
+        self.held_back = executor is None
+        self._variables = variables
+        self.future = Future() if executor is None else executor.submit(self)
 
     def __call__(self) -> State[Any]:
         return self._variables.run(self.task.run, self.parent)

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterator
 from typing import Any
 
 from typedburr.actions import Action
+from typedburr.actions.base import AnyState
 from typedburr.application import ApplicationContext
 from typedburr.parallelism.graphs import SubgraphType
 from typedburr.parallelism.maps import Inputs, MapActionsAndStates
@@ -11,8 +12,8 @@ from typedburr.parallelism.sources import Several
 from typedburr.state import State
 
 States = State[Any] | Several[State[Any]]
-StatesFunction = Callable[[State[Any], ApplicationContext, Inputs], States]
-Reducer = Callable[[State[Any], Any], State[Any] | Awaitable[State[Any]]]
+StatesFunction = Callable[[AnyState, ApplicationContext, Inputs], States]
+Reducer = Callable[[AnyState, Any], State[Any] | Awaitable[State[Any]]]
 
 
 class MapReduce(MapActionsAndStates):

@@ -1,16 +1,17 @@
 """``RunnableGraph``: what a child runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
 from typedburr.actions import Action
 from typedburr.application import ApplicationBuilder
-from typedburr.application.calls import Calls
+from typedburr.application.calls import Call, Calls
 from typedburr.errors import GraphError
 from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
 from typedburr.lifecycle.dispatch import NO_HOOKS
+from typedburr.parallelism.fingerprints import digest, graph_digest
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,35 @@ class RunnableGraph:
         )
 
     @cached_property
+    def _calls(self) -> Calls:
+        return Calls(self.graph, NO_HOOKS)
+
+    @cached_property
     def _ends(self) -> frozenset[str]:
         """The actions that ``halt_after`` stands for."""
-        return Calls(self.graph, NO_HOOKS)._group(self.halt_after, "halt_after")
+        return self._calls._group(self.halt_after, "halt_after")
+
+    @cached_property
+    def _digest(self) -> str:
+        """Taken once, so that an action that counts its calls stays the same work."""
+        return digest(self.entrypoint, graph_digest(self.graph))
+
+    @cached_property
+    def _nests(self) -> bool:
+        """Whether it has a parallel action."""
+        return any(hasattr(action, "_has_children") for action in self.graph.actions)
 
     @cached_property
     def _is_async(self) -> bool:
         return any(plan.is_async for plan in self.graph._plans.values())
+
+    def _call(self, inputs: Mapping[str, Any], *, can_wait: bool) -> Call:
+        """A run to its end without hooks, given inputs that it ``_takes``."""
+        manner = self._calls._manner("arun" if can_wait else "run")
+        return Call(*manner, inputs, frozenset(), self._ends, None)
+
+    def _ends_with(self, record: Mapping[str, Any]) -> bool:
+        return record["status"] == "completed" and record["position"] in self._ends
 
     def _takes(self, name: str) -> bool:
         plans = self.graph._plans.values()

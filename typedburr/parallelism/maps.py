@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from functools import partial
 from typing import Any
 
+from typedburr.actions.base import AnyState
 from typedburr.application import ApplicationContext
 from typedburr.parallelism.action import TaskBasedParallelAction
 from typedburr.parallelism.adapters import CASCADE
@@ -21,13 +22,13 @@ class MapActionsAndStates(TaskBasedParallelAction):
 
     @abstractmethod
     def actions(
-        self, state: State[Any], context: ApplicationContext, inputs: Inputs, /
+        self, state: AnyState, context: ApplicationContext, inputs: Inputs, /
     ) -> Several[SubgraphType]:
         """Yield each action, or ``RunnableGraph``."""
 
     @abstractmethod
     def states(
-        self, state: State[Any], context: ApplicationContext, inputs: Inputs, /
+        self, state: AnyState, context: ApplicationContext, inputs: Inputs, /
     ) -> Several[State[Any]]:
         """Yield each initial state. It is called once for each action."""
 
@@ -43,20 +44,16 @@ class MapActionsAndStates(TaskBasedParallelAction):
         """What tracks the children: ``"cascade"`` for the parent's, another, or ``None``."""
         return CASCADE
 
-    def tasks(self, state: State[Any], context: ApplicationContext, inputs: Inputs) -> Any:
+    def tasks(self, state: AnyState, context: ApplicationContext, inputs: Inputs) -> Any:
         pair = _pairs_async if self.is_async() else _pairs
-        task = partial(
-            SubGraphTask,
-            inputs=inputs,
-            tracker=self.tracker(),
-            state_persister=self.state_persister(),
-            state_initializer=self.state_initializer(),
-        )
-        return pair(
-            partial(self.actions, state, context, inputs),
-            partial(self.states, state, context, inputs),
-            task,
-        )
+        actions = partial(self.actions, state, context, inputs)
+        states = partial(self.states, state, context, inputs)
+        return pair(actions, states, partial(self._task, inputs))
+
+    def _task(self, inputs: Inputs, graph: RunnableGraph, state: State[Any]) -> SubGraphTask:
+        """Each child is asked for its adapters, which may serve one application at a time."""
+        adapters = self.tracker(), self.state_persister(), self.state_initializer()
+        return SubGraphTask(graph, inputs, state, None, *adapters)
 
     def _methods(self) -> list[object]:
         return [*super()._methods(), self.actions, self.states]
@@ -66,12 +63,10 @@ class MapStates(MapActionsAndStates):
     """Runs one ``action`` on each of ``states``."""
 
     @abstractmethod
-    def action(
-        self, state: State[Any], inputs: Inputs, /
-    ) -> SubgraphType | Awaitable[SubgraphType]:
+    def action(self, state: AnyState, inputs: Inputs, /) -> SubgraphType | Awaitable[SubgraphType]:
         """The action, or ``RunnableGraph``."""
 
-    def actions(self, state: State[Any], context: ApplicationContext, inputs: Inputs) -> Any:
+    def actions(self, state: AnyState, context: ApplicationContext, inputs: Inputs) -> Any:
         return _alone(self.action(state, inputs))
 
     def _methods(self) -> list[object]:
@@ -81,11 +76,12 @@ class MapStates(MapActionsAndStates):
 class MapActions(MapActionsAndStates):
     """Runs each of ``actions`` on one ``state``."""
 
-    def state(self, state: State[Any], inputs: Inputs, /) -> State[Any] | Awaitable[State[Any]]:
+    def state(self, state: AnyState, inputs: Inputs, /) -> State[Any] | Awaitable[State[Any]]:
         """The initial state: by default the keys in ``reads``."""
-        return state
+        initial: State[Any] = state
+        return initial
 
-    def states(self, state: State[Any], context: ApplicationContext, inputs: Inputs) -> Any:
+    def states(self, state: AnyState, context: ApplicationContext, inputs: Inputs) -> Any:
         return _alone(self.state(state, inputs))
 
     def _methods(self) -> list[object]:
@@ -93,17 +89,17 @@ class MapActions(MapActionsAndStates):
 
 
 def _alone(item: object) -> object:
-    return item if isinstance(item, Awaitable) else [item]
+    return item if isinstance(item, (Awaitable, AsyncGenerator, Generator)) else [item]
 
 
 Source = Callable[[], object]
-MakeTask = Callable[..., SubGraphTask]
+MakeTask = Callable[[RunnableGraph, State[Any]], SubGraphTask]
 
 
 def _pairs(actions: Source, states: Source, task: MakeTask) -> Generator[SubGraphTask, None, None]:
     for graph in map(RunnableGraph.create, each(actions())):
         for state in each(states()):
-            yield task(graph, state=state)
+            yield task(graph, state)
 
 
 async def _pairs_async(
@@ -114,4 +110,4 @@ async def _pairs_async(
             graph = RunnableGraph.create(action)
             async with closing_each(states()) as all_states:
                 async for state in all_states:
-                    yield task(graph, state=state)
+                    yield task(graph, state)

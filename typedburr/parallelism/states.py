@@ -23,13 +23,15 @@ class Inherited(TypingSystem[Any]):
     Nothing is filled in: a default would stand in silently for the parent's real value.
     """
 
-    def __init__(self, parent: TypingSystem[Any]) -> None:
+    def __init__(self, parent: TypingSystem[Any], whole: Values) -> None:
         self._parent = parent
-        self._fields: frozenset[str] = frozenset()
+        self._fields = frozenset(parent.field_names() or whole)
+        self._rest = whole
+        """The parent's values, for a typing system that can only judge a whole state."""
+        self._validate = parent.validate_changes
         if isinstance(parent, PydanticTypingSystem):
-            self._fields = frozenset(parent.field_names())
             model: type = parent.state_type()
-            self._validator = _validator_of_parts(model)
+            self._rest, self._validate = {}, _validator_of_parts(model).validate
 
     def state_type(self) -> type[Any]:
         return self._parent.state_type()
@@ -47,7 +49,11 @@ class Inherited(TypingSystem[Any]):
         if not typed:
             return after, changes
         fields = {key: value for key, value in after.items() if key in self._fields}
-        fields, typed = self._validator.validate(before, fields, typed)
+        if rest := self._rest:
+            whole, typed = self._validate(rest | before, rest | fields, typed)
+            fields = {key: whole[key] for key in fields}
+        else:
+            fields, typed = self._validate(before, fields, typed)
         return after | fields, typed + self._part(changes, of_fields=False)
 
     def _part(self, changes: Changes, *, of_fields: bool) -> Changes:
@@ -58,7 +64,7 @@ class Inherited(TypingSystem[Any]):
         return tuple([part for part in parts if part[1]])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Inherited, (self._parent,)
+        return Inherited, (self._parent, self._rest)
 
 
 @lru_cache(maxsize=128)
@@ -78,7 +84,7 @@ class InitialStates:
         self._valid = parent._committed
         self._typing = parent._typing
         if not has_no_model_of_its_own(parent):
-            self._typing = Inherited(parent._typing)
+            self._typing = Inherited(parent._typing, parent._committed)
 
     def of(self, given: object) -> State[Any]:
         state = given if isinstance(given, State) else _as_state(given)

@@ -42,4 +42,4 @@ class SubGraphTask:
     def _ready(self, parent: ApplicationContext) -> "SubGraphTask":
         if self._settled:
             return self
-        return Spawner(self.state, parent).settle(self, uuid.uuid4().hex)
+        return Spawner(self.state, parent, {}).settle(self, uuid.uuid4().hex)
