@@ -78,12 +78,13 @@ CASES: dict[str, tuple[Case, tuple[int, ...]]] = {
 def measure(case: Case, lib: ModuleType, steps: int) -> tuple[float, int]:
     """The seconds taken, and the bytes that are left on disk."""
     with tempfile.TemporaryDirectory() as folder:
+        reader = LocalTrackingClient("benchmark", folder)
         gc.collect()
         start = time.perf_counter()
         case(lib, folder, steps)
-        if lib is typedburr:
-            LocalTrackingClient("benchmark", folder).load(None, "takes in the spool")
+        reader.load(None, "any read takes in the spool")
         seconds = time.perf_counter() - start
+        del reader
         gc.collect()
         return seconds, sum(p.stat().st_size for p in Path(folder).rglob("*") if p.is_file())
 

@@ -218,3 +218,10 @@ def test_values_and_errors_that_cannot_be_read_become_placeholders(tracker, capl
         for each in first[part].values()
     }
     assert (kinds, second["error"]["type"], caplog.text) == ({"placeholder"}, "Mute", "")
+
+
+def test_an_input_that_contains_itself_does_not_cost_the_step(tracker):
+    ring = Ring()
+    ring.link = ring
+    tracked(tracker, action(reads=[], writes=[])(lambda state, ring: state)).step({"ring": ring})
+    assert outline(tracker) == ["initial state", (0, "completed")]

@@ -1,7 +1,7 @@
 """Values as the tracker stores them: with placeholders for secrets, and for what has no codec."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -87,11 +87,11 @@ class Mask:
     def arguments(self, values: Mapping[Any, Any]) -> dict[str, Any]:
         """Inputs or attributes, without what is under a credential's name at any depth."""
         self._secrets.update(_long(_held_in(values.values())))
-        data = self._hide({str(name): self._encode(value) for name, value in values.items()})
-        return {name: self._scrub(part) for name, part in data.items()}
+        data = {str(k): _safely(self._under, str(k), self._encode(v)) for k, v in values.items()}
+        return {name: _safely(self._scrub, part) for name, part in data.items()}
 
     def value(self, value: Any) -> Any:
-        return self._scrub(self._encode(value))
+        return _safely(self._scrub, self._encode(value))
 
     def text(self, text: str) -> str:
         for secret in sorted(self._secrets, key=len, reverse=True):
@@ -99,10 +99,7 @@ class Mask:
         return text
 
     def _encode(self, value: Any) -> Any:
-        try:
-            return self._coding.encode(None, value)
-        except Exception:  # it will not even say what its class is
-            return UNREADABLE
+        return _safely(self._coding.encode, None, value)
 
     def _hide(self, data: Any) -> Any:
         if type(data) is list:
@@ -127,6 +124,13 @@ class Mask:
         if KIND in data and type(data["value"]) is str:
             return data  # bytes or a number, which would no longer decode
         return {n: part if n == KIND else self._scrub(part) for n, part in data.items()}
+
+
+def _safely(convert: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return convert(*arguments)
+    except Exception:  # it contains itself, or will not even say what its class is
+        return UNREADABLE
 
 
 def _held_in(values: Iterable[Any], depth: int = _DEEPEST_SECRET) -> Iterator[object]:

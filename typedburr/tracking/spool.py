@@ -17,7 +17,7 @@ if sys.platform != "win32":
 
 _PREFIX = "tracking.spool-"
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-_FILE_SIZE = 128 * 1024
+_FILE_SIZE = 512 * 1024
 _MOST_UNWRITTEN = 1024 * 1024
 
 
