@@ -32,15 +32,15 @@ class MapActionsAndStates(TaskBasedParallelAction):
     ) -> Several[State[Any]]:
         """Yield each initial state. It is called once for each action."""
 
-    def state_persister(self, **kwargs: Any) -> Any:
+    def state_persister(self, *args: Any, **kwargs: Any) -> Any:
         """Where the children are saved: ``"cascade"`` for the parent's, another, or ``None``."""
         return CASCADE
 
-    def state_initializer(self, **kwargs: Any) -> Any:
+    def state_initializer(self, *args: Any, **kwargs: Any) -> Any:
         """Where the children are resumed from. With ``None``, each starts again."""
         return CASCADE
 
-    def tracker(self, **kwargs: Any) -> Any:
+    def tracker(self, *args: Any, **kwargs: Any) -> Any:
         """What tracks the children: ``"cascade"`` for the parent's, another, or ``None``."""
         return CASCADE
 

@@ -128,6 +128,29 @@ class ByHand(TaskBasedParallelAction):
         return state.update(poems=[child["poem"] for child in states])
 
 
+class AnthologyView(State[Anthology]):
+    """As ``typedburr stubs`` writes one."""
+
+
+class Narrowed(MapStates):
+    """An override may take a view, and leave out the arguments that an adapter is not given."""
+
+    reads = ["topics"]
+    writes = ["poems"]
+
+    def action(self, state: AnthologyView, inputs: Inputs) -> SubgraphType:
+        return write_poem
+
+    def states(self, state: AnthologyView, context: object, inputs: Inputs) -> list[State]:
+        return [State({"topic": topic}) for topic in state["topics"]]
+
+    def reduce(self, state: AnthologyView, states: Iterator[State]) -> AnthologyView:
+        return state.update(poems=[child["poem"] for child in states])
+
+    def tracker(self) -> None:
+        return None
+
+
 def each_topic(state: State, context: ApplicationContext, inputs: Inputs) -> Iterator[State]:
     for topic in state["topics"]:
         yield state.update(topic=topic, style=state["style"])  # E: undeclared-read
