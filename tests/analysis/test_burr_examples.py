@@ -12,7 +12,13 @@ BREACHES = {
     "examples/deep-researcher/application.py": [
         ("reflect_on_summary", "discarded-update", "update()"),
     ],
+    "examples/multi-modal-chatbot/application.py": [
+        ("process_prompt", "undeclared-write", '"has_openai_key"'),
+    ],
     "examples/streaming-fastapi/application.py": [
+        ("process_prompt", "undeclared-write", '"mode"'),
+        ("process_prompt", "undeclared-write", '"response"'),
+        ("process_prompt", "undeclared-write", '"safe"'),
         ("prompt_for_more", "undeclared-write", '"chat_history"'),
         ("chat_response", "undeclared-write", '"modified_chat_history"'),
         ("chat_response", "undeclared-write", '"chat_history"'),

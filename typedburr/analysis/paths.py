@@ -36,20 +36,11 @@ class Paths:
         return routes
 
     def bit(self, name: str) -> int:
-        return 1 << self._numbers[name]
+        return 1 << self.numbers[name]
 
     def first_run_after(self, name: str) -> int:
         """The actions whose first run can come after ``name`` has run and has not failed."""
         return self.run_after(name) & ~self._dominators[name]
-
-    def surely_follows(self, later: str, name: str) -> bool:
-        """Whether ``later`` comes straight after a completed ``name``, or never without one."""
-        exits = self._layout.exits.get(name, ())
-        completed = [edge for edge in exits if not (edge.test.on_error or edge.test.opaque)]
-        if any(edge.certain and edge.target.text == later for edge in completed):
-            return True
-        dominates = later != name and bool(self._dominators[later] & self.bit(name))
-        return dominates and len(completed) == len(exits)
 
     def run_after(self, name: str) -> int:
         """The actions that can run after ``name`` has run and has not failed."""
@@ -60,7 +51,7 @@ class Paths:
         return later
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
+    def numbers(self) -> dict[str, int]:
         """The reachable actions in reverse postorder: but for loops, each before its successors."""
         finished: list[str] = []
         seen: set[str] = set()
@@ -78,8 +69,8 @@ class Paths:
 
     @cached_property
     def _predecessors(self) -> dict[str, list[str]]:
-        predecessors: dict[str, list[str]] = {name: [] for name in self._numbers}
-        for name in self._numbers:
+        predecessors: dict[str, list[str]] = {name: [] for name in self.numbers}
+        for name in self.numbers:
             for successor in self._successors(name):
                 predecessors[successor].append(name)
         return predecessors
@@ -88,7 +79,7 @@ class Paths:
     def _dominators(self) -> dict[str, int]:
         """For each action, those that every path to it goes through, itself among them."""
         everything = -1
-        dominators = dict.fromkeys(self._numbers, everything)
+        dominators = dict.fromkeys(self.numbers, everything)
         changed = True
         while changed:
             changed = False
@@ -118,7 +109,7 @@ class Paths:
         """The groups of actions that all lead to each other, each before those it leads to."""
         components = []
         placed: set[str] = set()
-        for first in self._numbers:
+        for first in self.numbers:
             if first in placed:
                 continue
             placed.add(first)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from typedburr.analysis.facts import ActionFacts, Finding
 from typedburr.analysis.layout import Layout
-from typedburr.analysis.paths import Paths
+from typedburr.analysis.presence import Presence
 from typedburr.analysis.rules.base import Rule, subject, texts, where
 from typedburr.analysis.wording import near_match, undeclared
 
@@ -34,37 +34,12 @@ def on_action(action: ActionFacts) -> Iterator[Finding]:
 
 def on_graph(layout: Layout) -> Iterator[Finding]:
     """What ``wipe(keep=...)`` removes of the first keys, and of those that are written by then."""
-    graph = layout.graph
-    actions = {node.name.text: node.action for node in graph.nodes if node.action}
+    actions = {node.name.text: node.action for node in layout.graph.nodes if node.action}
     wipers = {name: action for name, action in actions.items() if action.effects.wipes}
-    if not wipers:
-        return
-    fields = graph.model.fields if graph.model else {}
-    initial = [*texts(graph.initial_keys), *(k for k in fields if fields[k].has_default)]
-    # Another action may have deleted a key before this one runs.
-    deletable = {key for each in wipers.values() for key in texts(each.declaration.writes)}
-    paths = Paths(layout)
-    reached = paths.routes if layout.is_whole else {}
-    lasting = _lasting({name: action for name, action in actions.items() if name in reached})
-    for name, action in wipers.items():
-        earlier = [each for each in lasting if name in reached and paths.surely_follows(name, each)]
-        present = [*initial, *(key for each in earlier for key in lasting[each])]
-        yield from _wiped(action, [key for key in present if key not in deletable])
-
-
-def _lasting(actions: dict[str, ActionFacts]) -> dict[str, list[str]]:
-    """The declared keys that each action always writes, less those that any action deletes."""
-    deleted = {
-        w.key for each in actions.values() for w in each.effects.writes if w.verb == "deletes"
-    }
-    return {
-        name: [
-            key
-            for key in texts(action.declaration.writes)
-            if key in (action.effects.always_writes or ()) and key not in deleted
-        ]
-        for name, action in actions.items()
-    }
+    if wipers:
+        presence = Presence(layout)
+        for name, action in wipers.items():
+            yield from _wiped(action, list(presence.on_some_way(name)))
 
 
 def _wiped(action: ActionFacts, present: list[str]) -> Iterator[Finding]:
