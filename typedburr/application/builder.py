@@ -136,8 +136,12 @@ class ApplicationBuilder(Generic[ModelT_co]):
         tracker: Literal["local"] | LifecycleAdapter = "local",
         project: str = "default",
         params: Mapping[str, Any] | None = None,
+        use_otel_tracing: bool = False,
     ) -> Self:
-        """Record each run. ``project`` and ``params`` make a ``LocalTrackingClient``."""
+        """Record each run. ``project`` and ``params`` make a ``LocalTrackingClient``.
+
+        ``use_otel_tracing`` also records the spans of libraries that use OpenTelemetry.
+        """
         if isinstance(tracker, str):
             if tracker != "local":
                 remedy = 'pass a tracker, or write with_tracker(project="name")'
@@ -145,6 +149,10 @@ class ApplicationBuilder(Generic[ModelT_co]):
             from typedburr.tracking import LocalTrackingClient
 
             tracker = LocalTrackingClient(**{"project": project, **(params or {})})
+        if use_otel_tracing:
+            from typedburr.integrations.opentelemetry import record_library_spans
+
+            self.with_hooks(record_library_spans())
         self._services = self._services._replace(tracker=tracker)
         return self.with_hooks(tracker)
 
