@@ -22,6 +22,7 @@ from typedburr.analysis.interpreter.values import (
     StateValue,
     Value,
     constants,
+    parts_of,
 )
 
 _LISTS = {
@@ -95,10 +96,16 @@ def _start(function: Function, *, is_action: bool) -> tuple[Function, dict[str, 
 
 
 def _final_yields(frame: Frame) -> Iterator[Value]:
-    """A stream ends with what it yields last, or with any pair that has a State."""
+    """A stream ends with what it yields last, or with any pair that surely has a State."""
     last = {each.value for each in constants(frame.last_yield) or ()} or frame.yields.keys()
     for node, values in frame.yields.items():
-        yield from (value for value in values if node in last or type(value) is Items)
+        yield from (value for value in values if node in last or _is_sure_pair(value))
+
+
+def _is_sure_pair(value: Value) -> bool:
+    """Not so an item of another stream, whose last pair a test may have held back."""
+    states = [part.state if type(part) is ModelValue else part for part in parts_of(value)]
+    return type(value) is Items and not any(type(s) is StateValue and s.doubtful for s in states)
 
 
 def add_events(effects: Effects, run: Run) -> None:
@@ -140,7 +147,7 @@ def action_effects(
         runs.append(run)
         result = run.join.all(o for o in outcomes if commits or type(o) is not StateValue)
         result = UNKNOWN if type(result) is not Entries else _bare(result)
-        for outcome in outcomes if commits else ():
+        for outcome in [*outcomes, *_delegated(outcomes)] if commits else ():
             _commit(effects, run, outcome)
         add_events(effects, run)
         can_return = can_return and bool(outcomes)
@@ -168,6 +175,13 @@ def _bare(result: Entries) -> Entries:
     """The keys of what ``run`` returned, which is all that ``update`` needs of it."""
     entries = tuple(entry._replace(value=UNKNOWN) for entry in result.entries)
     return Entries(entries, result.rest and UNKNOWN)
+
+
+def _delegated(outcomes: list[Value]) -> Iterator[Value]:
+    """The pairs in a generator that a stream returns, instead of being one."""
+    for outcome in outcomes:
+        if type(outcome) is Items and outcome.kind == "list":
+            yield from (part for part in parts_of(outcome) if type(part) is Items)
 
 
 def _commit(effects: Effects, run: Run, outcome: Value) -> None:

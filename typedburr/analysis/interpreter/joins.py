@@ -103,12 +103,12 @@ class Joiner:
         if first and second:
             options = _union(first, second)
             return Choice(options) if len(options) <= _MOST_OPTIONS else UNKNOWN
-        if type(a) is type(b) and type(a) in _SAME_KIND:
+        if type(a) is type(b) and type(a) in _SAME_KIND and not _is_pair_and_list(a, b):
             return _SAME_KIND[type(a)](self, a, b)
         for kept, other in ((a, b), (b, a)):
             if isinstance(kept, _KEPT_OVER_NONE) and is_none(other):
                 return kept  # None has no use that could be mistaken for the other's
-        for kind in (StateValue, Held, ModelValue, Entries, Items):
+        for kind in (StateValue, Items, Held, Entries):
             for kept, other in ((a, b), (b, a)):
                 if type(kept) is kind and (vague := _or_else(kept)) is not None:
                     self._lose(other)
@@ -202,14 +202,38 @@ _SAME_KIND: dict[type, Callable[[Joiner, Any, Any], Value]] = {
 def _or_else(value: Value) -> Value | None:
     """``value``, or on another path something unknown."""
     if type(value) is StateValue:
-        return replace(anything_written(value), doubtful=True)
+        return _doubted(value)
     if type(value) is Entries:
         entries = tuple(entry._replace(certain=False) for entry in value.entries)
         return Entries(entries, UNKNOWN, value.depth, identity=new_identity())
-    if type(value) is Items and value.kind == "tuple" and value.is_exact:
-        items = tuple(_or_else(item) or UNKNOWN for item in value.items)
-        return replace(value, items=items) if any(type(i) is StateValue for i in items) else None
+    if _carries_state(value):
+        return replace(value, items=tuple(map(_item_or_else, value.items)))
     return value if type(value) is Held else None
+
+
+def _item_or_else(item: Value) -> Value:
+    if _is_model_copy(item):
+        return replace(item, state=_doubted(item.state))
+    return _or_else(item) or UNKNOWN
+
+
+def _doubted(state: StateValue) -> StateValue:
+    return replace(anything_written(state), doubtful=True)
+
+
+def _carries_state(value: Value) -> TypeGuard[Items]:
+    """Whether it is a tuple such as ``(result, state)``, which a stream's items must not hide."""
+    if not (type(value) is Items and value.kind == "tuple" and value.is_exact):
+        return False
+    return any(type(item) is StateValue or _is_model_copy(item) for item in value.items)
+
+
+def _is_model_copy(value: Value) -> TypeGuard[ModelValue]:
+    return type(value) is ModelValue and value.role in ("copy", "deep copy")
+
+
+def _is_pair_and_list(a: Value, b: Value) -> bool:
+    return (_carries_state(a) and is_changeable(b)) or (is_changeable(a) and _carries_state(b))
 
 
 def _shared_length(a: tuple[object, ...], b: tuple[object, ...]) -> int:
