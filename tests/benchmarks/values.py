@@ -31,6 +31,15 @@ class ModelChecked(Chat):
         return self
 
 
+class Tagged(Message):
+    tags: list[str] = []
+    details: dict[str, Any] = {"tokens": 3}
+
+
+class TaggedChat(Chat):
+    history: list[Tagged] = []
+
+
 class Library(Chat):
     index: dict[str, Message] = {}
     scores: dict[str, float] = {}
@@ -165,6 +174,9 @@ CASES = {
         start=models(),
         edit=lambda chat: (read_models(chat), add(chat)),
         writes=HISTORY,
+    ),
+    "The same, with containers in each message": both(
+        model_style, start=models(TaggedChat), edit=read_models, writes=HISTORY
     ),
     "`get_all()`": both(mapping_style, start=dicts, look=lambda state: state.get_all()),
     "Write nested documents": both(rewriting, start=dicts, value=documents),

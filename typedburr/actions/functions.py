@@ -90,10 +90,14 @@ class FunctionAction(SingleStepAction):
         outcome = self._entry()(state, **inputs)
         if inspect.isawaitable(outcome):
             return self._finish_later(state, outcome)
-        return self._finish(state, outcome)
+        return self._finish_call(state, outcome)
 
     async def _finish_later(self, state: State[Any], pending: Any) -> tuple[ResultDict, State[Any]]:
-        return self._finish(state, await pending)
+        return self._finish_call(state, await pending)
+
+    def _finish_call(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
+        """``_finish``, for a caller other than the loop."""
+        return self._finish(state, outcome)
 
     def is_async(self) -> bool:
         return self._is_async
@@ -177,14 +181,23 @@ class ModelAction(FunctionAction):
             )
         return own
 
-    def _finish(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
+    def _finish(self, state: Any, outcome: Any) -> tuple[ResultDict, State[Any]]:
         editing, returned = outcome  # a sync call leaves a _Pending as it is
+        result, model = self._result_and_model(returned)
+        return result, state.for_commit(editing.changes(model))
+
+    def _finish_call(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
+        editing, returned = outcome
+        result, model = self._result_and_model(returned)
+        return result, editing.apply(model)
+
+    def _result_and_model(self, returned: Any) -> tuple[ResultDict, Any]:
         result: ResultDict = {}
         if isinstance(returned, tuple) and len(returned) == 2:
             result, returned = self._as_result(returned[0]), returned[1]
         if not is_model_type(type(returned)):
             raise self._wrong_return(returned, "in the place of a model", "end with return state")
-        return result, editing.apply(returned)
+        return result, returned
 
 
 class _Pending(NamedTuple):

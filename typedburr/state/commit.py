@@ -29,9 +29,13 @@ def commit(view: View, returned: State[Any], position: Position) -> State[Any]:
     if typing is not UNTYPED and changes:
         values, changes = typing.validate_changes(before, values, changes)
     for key in contract.writes:
-        if key not in values and not any(k is DeleteField and key in keys for k, keys in changes):
+        if key not in values and not _deletes(changes, key):
             raise contract.missing_write(key)
     return make_state(values, typing, position, values, changes)
+
+
+def _deletes(changes: Changes, key: str) -> bool:
+    return any(kind is DeleteField and key in keys for kind, keys in changes)
 
 
 def _changes_in_foreign(view: View, returned: State[Any]) -> Changes:

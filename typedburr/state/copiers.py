@@ -22,6 +22,8 @@ from typedburr.state.guards import guard_model
 
 _set = object.__setattr__
 _ABSENT = object()
+_FEW = 8
+"""So few values are looked at sooner one by one than all together."""
 
 
 class Walk:
@@ -51,9 +53,10 @@ class Walk:
     def convert_values(self, entries: dict[Any, Any]) -> dict[Any, Any]:
         """Convert a plain dict's values, in place."""
         kept = self.kept
-        for key, item in entries.items():
-            if type(item) not in kept:
-                entries[key] = self.convert(item)
+        if len(entries) < _FEW or not kept.issuperset(map(type, entries.values())):
+            for key, item in entries.items():
+                if type(item) not in kept:
+                    entries[key] = self.convert(item)
         return entries
 
 
@@ -103,11 +106,14 @@ def _copy_model(value: Any, walk: Walk) -> Any:
     if extra is not None:
         extra = _copy_dict(extra, walk)
     if private is not None:
-        # A model in a private attribute is as a rule a link back to the parent.
-        held = {k: v if is_model_type(type(v)) else walk.convert(v) for k, v in private.items()}
-        private = walk.model_fields(model, held)
+        private = walk.model_fields(model, _copy_private(private, walk))
     fields = walk.model_fields(model, walk.convert_values(entries))
     return assemble_model(model, fields, value.__pydantic_fields_set__, private, extra)
+
+
+def _copy_private(private: dict[str, Any], walk: Walk) -> dict[str, Any]:
+    """A model in a private attribute is as a rule a link back to the parent."""
+    return {k: v if is_model_type(type(v)) else walk.convert(v) for k, v in private.items()}
 
 
 def frozen_fields(model: type[Any], entries: dict[str, Any]) -> FrozenFields:

@@ -123,11 +123,17 @@ def same_types(old: Any, new: Any) -> bool:
 
 def same_parts(old: Any, new: Any) -> bool:
     """Whether a container or model and its copy hold the very same objects."""
+    # The built-ins' own methods, as a draft's would make drafts of its items.
+    if type(old) is FrozenList:
+        return len(old) == len(new) and all(map(is_, old, list.__iter__(new)))
+    if type(old) is FrozenDict:
+        if len(old) != len(new) or not all(map(is_, old.values(), dict.values(new))):
+            return False
+        return all(map(is_, old, dict.keys(new)))
     if isinstance(old, set):
         return same(old, new)
-    if type(old) is not FrozenList:
-        old, new = parts(old), parts(new)
-    return len(old) == len(new) and all(map(is_, old, new))
+    before, after = parts(old), parts(new)
+    return len(before) == len(after) and all(map(is_, before, after))
 
 
 def _counterparts(old: Any, new: Any) -> Iterator[tuple[Any, Any]]:

@@ -1,7 +1,7 @@
 """Private, editable copies of frozen values, made item by item as they are reached."""
 
-from collections.abc import Callable, Iterator
-from itertools import compress
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, count
 from operator import is_not, length_hint
 from typing import Any, Self, SupportsIndex
 
@@ -17,11 +17,12 @@ from typedburr.state.frozen import (
     frozen_list,
 )
 
+_ABSENT = object()
 _MOST_COPIES = 256
 """How often one deep part is copied in one go. Its further occurrences stay frozen."""
 
-Sources = dict[int, tuple[Any, Any]]
-"""By the id of each draft: the frozen value it was made from, and the draft itself.
+Sources = dict[int, Any]
+"""By the id of each draft, the frozen value it was made from; by minus that id, the draft itself.
 
 A lazy draft refers back to this, so its owner clears it when done, to leave no cycle behind.
 """
@@ -51,13 +52,13 @@ class Drafts(Walk):
         if cls in ATOMS:
             return value
         draft: Any
-        if self.lazy and cls is FrozenList:
+        if cls is FrozenList and self.lazy:
             draft = list.__new__(_LazyList)
-            list.extend(draft, list.copy(value))
+            draft.extend(value.copy())
             draft.drafts = self
-        elif self.lazy and cls is FrozenDict:
+        elif cls is FrozenDict and self.lazy:
             draft = dict.__new__(_LazyDict)
-            dict.update(draft, value)
+            draft.update(value)
             draft.drafts = self
         elif (copier := copier_for(cls)) and (is_frozen(value) or isinstance(value, tuple)):
             draft = self._copy(value, copier)
@@ -65,7 +66,8 @@ class Drafts(Walk):
             self.exposed = self.exposed or may_change(value)
             return value
         if draft is not value:
-            self.sources[id(draft)] = value, draft
+            identity = id(draft)  # a pair for each draft would keep the collector busy
+            self.sources[identity], self.sources[-identity] = value, draft
         return draft
 
     def _copy(self, value: Any, copier: Copier) -> Any:
@@ -97,17 +99,23 @@ class Settler(Freezer):
         """Whether ``settled`` was a draft of the list ``old``, with nothing but items added."""
         return old is not None and self._grown_from.get(id(settled)) is old
 
+    def convert(self, value: Any) -> Any:
+        source = self._sources.get(identity := id(value))
+        if source is not None and identity not in self._copies:
+            # Most drafts were only read, and need no frozen copy to show it.
+            if self._is_unedited(value, source):
+                self._copies[identity] = source
+                return source
+        return Freezer.convert(self, value)
+
     def copy(self, value: Any, copier: Copier) -> Any:
-        known = self._sources.get(id(value))
-        if known is None:
+        source = self._sources.get(id(value))
+        if source is None:
             return copier(value, self)
-        source = known[0]
         if type(source) is FrozenList:
             return self._settle_list(list.copy(value), source)
         if type(source) is FrozenDict:
             return self._settle_dict(dict(dict.items(value)), source)
-        if self._is_unedited_model(value, source):
-            return source
         settled = copier(value, self)
         if not is_model_type(type(source)):
             return source if same_parts(source, settled) else settled
@@ -116,17 +124,16 @@ class Settler(Freezer):
         unmarked = source.__pydantic_fields_set__ == settled.__pydantic_fields_set__
         return source if unmarked else settled
 
-    def _is_unedited_model(self, draft: Any, source: Any) -> bool:
-        """Most drafts of models were only read, and need no frozen copy to show it."""
+    def _is_unedited(self, draft: Any, source: Any) -> bool:
+        """A quick test, which a container fails if one of its items was reached."""
+        if type(source) is FrozenList or type(source) is FrozenDict:
+            return same_parts(source, draft)
         fields = getattr(draft, "__dict__", None)
         if type(fields) is not DraftFields or len(fields) != len(original := source.__dict__):
             return False
         for name, value in fields.items():
-            if name not in original:
-                return False
-            if value is not original[name]:
-                is_field = name in type(draft).__pydantic_fields__
-                if not is_field or self.convert(value) is not original[name]:
+            if value is not (old := original.get(name, _ABSENT)):
+                if self._sources.get(id(value), value) is not old or self.convert(value) is not old:
                     return False
         return (
             draft.__pydantic_fields_set__ == source.__pydantic_fields_set__
@@ -149,17 +156,19 @@ class Settler(Freezer):
         return settled
 
     def _settle_dict(self, entries: dict[Any, Any], source: FrozenDict) -> FrozenDict:
-        touched = compress(entries, map(is_not, entries.values(), map(source.get, entries)))
-        entries.update({key: self.convert(entries[key]) for key in touched})
+        for key in compress(entries, map(is_not, entries.values(), map(source.get, entries))):
+            entries[key] = self.convert(entries[key])
         return source if same_parts(source, entries) else frozen_dict(entries)
 
 
-def _differing(items: list[Any], source: list[Any]) -> Iterator[int]:
-    """The indexes at which two lists hold different objects. To count along would take as long."""
+def _differing(items: list[Any], source: list[Any]) -> Iterable[int]:
+    """The indexes at which two lists hold different objects."""
     rest = iter(items)
     differences = map(is_not, rest, source)
-    while any(differences):
-        yield len(items) - length_hint(rest) - 1
+    if not any(differences):  # twice as quick as to count along
+        return ()
+    passed = len(items) - length_hint(rest)
+    return [passed - 1, *compress(count(passed), differences)]
 
 
 class _LazyList(StandIn, list[Any]):

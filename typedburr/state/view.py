@@ -82,6 +82,10 @@ class View(State[Any]):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self._derive(SetFields.prepare(copy.deepcopy(self._values, memo)), self._changes)
 
+    def for_commit(self, changes: Changes) -> Self:
+        """With further changes that its values do not show, which ``commit`` has no use for."""
+        return self._derive(self._values, self._changes + changes)
+
     def descends_from(self, view: "View") -> bool:
         return self._committed is view._committed and self._contract is view._contract
 

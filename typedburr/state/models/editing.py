@@ -12,6 +12,7 @@ from typedburr.state.deltas import (
     ExtendFields,
     SetFields,
     SetValidated,
+    Values,
 )
 from typedburr.state.drafts import Settler
 from typedburr.state.frozen import frozen_list
@@ -46,9 +47,7 @@ class Editing:
             self._contract, self._before = Contract(name, keys.reads, keys.writes), state._values
         contract = self._contract
         if on_its_own:
-            keys_seen = model.__pydantic_fields__.keys() & {*contract.reads, *contract.writes}
-            raw = {key: self._before[key] for key in keys_seen if key in self._before}
-            self._before = self._before | validator_for(model).conformed(raw)
+            self._before = self._before | _conformed(model, contract, self._before)
         start = field_values(model, contract.reads + contract.writes, self._before)
         self._scope = Scope(
             start, contract.write_set, {}, contract.beyond, contract.undeclared_write
@@ -57,17 +56,20 @@ class Editing:
 
     def apply(self, returned: Any) -> State[Any]:
         """The state, changed as the model that the action returned says."""
-        state, fields = self._state, returned.__dict__
+        state = self._state
+        for kind, operands in self.changes(returned):
+            state = state._change(kind, operands)
+        return state
+
+    def changes(self, returned: Any) -> Changes:
+        """What the model that the action returned amounts to. This ends the edit."""
+        fields = returned.__dict__
         if type(fields) is Scope and fields.start is self._scope.start:
             changes = self._edited(fields)
         else:
             changes = self._set_explicitly(returned)
         self._scope.sources.clear()
-        if self._on_its_own:
-            changes = self._validated(changes)
-        for kind, operands in changes:
-            state = state._change(kind, operands)
-        return state
+        return self._validated(changes) if self._on_its_own else changes
 
     def _edited(self, scope: Scope) -> Changes:
         start, before, writes = scope.start, self._before, self._contract.write_set
@@ -127,3 +129,9 @@ class Editing:
         _, changes = validator_for(model).validate(before, after, changes)
         declared = [(kind, {k: v for k, v in ops.items() if k in writes}) for kind, ops in changes]
         return tuple(change for change in declared if change[1])
+
+
+def _conformed(model: type[Any], contract: Contract, values: Values) -> Values:
+    """The values within the contract, with the types that ``model`` gives them."""
+    seen = model.__pydantic_fields__.keys() & {*contract.reads, *contract.writes}
+    return validator_for(model).conformed({key: values[key] for key in seen if key in values})

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import SchemaValidator, core_schema
 
-from typedburr.state.frozen import DraftFields, FrozenFields, frozen_dict
+from typedburr.state.frozen import ATOMS, DraftFields, FrozenFields, frozen_dict
 
 Schema = dict[str, Any]
 
@@ -113,6 +113,11 @@ class ModelSchema:
             # A Sequence is a json-or-python schema, and a list on its JSON side.
             field = self._resolve(field.get("json_schema") or field["schema"])
         return field if field["type"] in ("list", "any") else None
+
+    def item_types(self, list_schema: Schema) -> frozenset[type]:
+        """The types of item that pydantic judges without making anything of them."""
+        item = self._resolve(list_schema.get("items_schema", {"type": "any"}))
+        return ATOMS | {item["cls"]} if item["type"] == "model" else ATOMS
 
     def _field(self, name: str, node: Schema) -> Schema:
         self._calls = self._refers = False

@@ -89,17 +89,14 @@ class Scope(dict[str, Any]):
 
     def edits(self) -> Values:
         """The fields that were assigned or reached for editing, with their drafts."""
-        start, assigned = self.start, self.assigned
         if self.opened:
             self.catch_up()
-        return {
-            name: value
-            for name, value in self.items()
-            if name in assigned
-            or name in self.drafts
-            or name not in start
-            or start[name] is not value
-        }
+        edits = {}
+        for name, value in self.items():
+            reached = name in self.assigned or name in self.drafts
+            if reached or name not in self.start or self.start[name] is not value:
+                edits[name] = value
+        return edits
 
     def exposed(self, name: str) -> bool:
         """Whether a field may have changed even if it looks the same."""

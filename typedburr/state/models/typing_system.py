@@ -1,6 +1,7 @@
 """The typing system that validates every write with a pydantic model."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from typing_extensions import TypeVar
@@ -14,6 +15,8 @@ from typedburr.state.typing_system import TypingSystem
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
+    from typedburr.state.models.validation import ModelValidator
+
 ModelT = TypeVar("ModelT", bound="BaseModel", default=Any)
 
 
@@ -26,12 +29,8 @@ class PydanticTypingSystem(TypingSystem[ModelT]):
                 "PydanticTypingSystem takes a pydantic model class",
                 remedy="pass the class itself, as in PydanticTypingSystem(Chat)",
             )
-        from typedburr.state.models.data import read_only_model
-        from typedburr.state.models.validation import validator_for
-
         self._model = model_type
-        self._validator = validator_for(model_type)
-        self._read_only = read_only_model
+        self._validator, self._read_only = _workings(model_type)
 
     def state_type(self) -> type[ModelT]:
         return self._model
@@ -60,3 +59,12 @@ class PydanticTypingSystem(TypingSystem[ModelT]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._model,)
+
+
+@cache
+def _workings(model: type[Any]) -> tuple["ModelValidator", Callable[..., Any]]:
+    """What validates a model's writes and makes its ``data``. Both import pydantic."""
+    from typedburr.state.models.data import read_only_model
+    from typedburr.state.models.validation import validator_for
+
+    return validator_for(model), read_only_model

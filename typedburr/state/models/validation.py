@@ -16,7 +16,6 @@ from typedburr.state.copiers import assemble_model
 from typedburr.state.copying import SETTLED, added_items, freeze, same, same_parts, same_types, thaw
 from typedburr.state.deltas import (
     AppendFields,
-    Change,
     Changes,
     DeleteField,
     ExtendFields,
@@ -93,6 +92,7 @@ class ModelValidator:
             name: range(each.get("min_length", 0), each.get("max_length", maxsize) + 1)
             for name, each in lists.items()
         }
+        self._item_types = {name: schema.item_types(each) for name, each in lists.items()}
         self._new_items = schema.validator(
             {
                 name: {"type": "list", "items_schema": each.get("items_schema", {"type": "any"})}
@@ -112,10 +112,12 @@ class ModelValidator:
         self, before: Values, after: Values, changes: Changes, *, initial: bool = False
     ) -> tuple[Values, Changes]:
         """The validated values, and the changes that lead to them from ``before``."""
-        if not initial and self._pass_as_they_are(changes):
-            return after, changes
-        write = _Write(before, after, initial)
-        written = write.written
+        if not initial and (passed := self._passed_as_they_are(before, after, changes)):
+            return after, passed
+        return after, self._validate_in_full(_Write(before, after, initial), changes)
+
+    def _validate_in_full(self, write: _Write, changes: Changes) -> Changes:
+        before, after, initial, written = write.before, write.values, write.initial, write.written
         deleted: Values = {}
         for kind, operands in changes:
             for key in operands:
@@ -133,24 +135,43 @@ class ModelValidator:
                 problem = f"The field {quoted(key)} of {self.model.__name__} is frozen"
                 raise StateTypeError(problem, key=key, remedy="leave it as it is, or unfreeze it")
         self._check(write, has_changes=bool(changes))
-        return after, _as_changes(write, deleted)
+        added = write.added
+        replaced = {key: after[key] for key in written if key not in added}
+        return _as_changes(deleted, replaced, added)
 
-    def _pass_as_they_are(self, changes: Changes) -> bool:
-        """Whether pydantic returns each value itself, so that there is nothing to keep track of.
+    def _passed_as_they_are(self, before: Values, after: Values, changes: Changes) -> Changes:
+        """The changes to commit if pydantic returns each value itself, and otherwise none.
 
-        That is the usual step, which sets a few scalars. For any other, ``validate`` starts over.
+        That is the usual step, which sets scalars and adds to lists, and has nothing to keep track
+        of. Any other is then validated in full, so nothing that has side effects is tried here.
         """
-        if len(changes) != 1 or changes[0][0] is not SetFields:
-            return False
+        replaced, added = {}, {}
         try:
-            for key, value in changes[0][1].items():
-                if key not in self._plain or type(value) not in ATOMS:
-                    return False
-                if self._field_validator(key).validate_python(value) is not value:
-                    return False
+            for kind, operands in changes:
+                for key, value in operands.items():
+                    if key not in self._plain or key in added:
+                        return ()
+                    if kind is SetFields and type(value) in ATOMS:
+                        if self._field_validator(key).validate_python(value) is not value:
+                            return ()
+                        replaced[key] = value
+                    elif kind is ExtendFields or kind is AppendFields:
+                        items = added[key] = value if kind is ExtendFields else frozen_list([value])
+                        if not self._items_pass(key, before.get(key), after.get(key), items):
+                            return ()
+                    else:
+                        return ()
         except ValidationError:
+            return ()
+        return _as_changes({}, replaced, added)
+
+    def _items_pass(self, key: str, old: object, new: object, items: FrozenList) -> bool:
+        if not self._new_items_suffice(key, old, new):
             return False
-        return True
+        if not self._item_types[key].issuperset(map(type, items)):
+            return False
+        outcome: Any = self._new_items.validate_assignment({}, key, items)
+        return same_parts(items, outcome[0][key])
 
     def revise(self, before: Any, after: Any) -> Any:
         """``after``, with the fields in which it differs from ``before`` validated."""
@@ -300,18 +321,18 @@ class ModelValidator:
 
     def _check_field(self, write: _Write, key: str) -> None:
         values, kind = write.values, write.written[key]
-        old, new = write.before.get(key), values[key]
+        old: Any = write.before.get(key)
+        new = values[key]
         items = None
-        if type(old) is FrozenList and type(new) is FrozenList:
-            if len(new) in self._lengths.get(key, ()):
-                items = new[len(old) :] if kind is ExtendFields else added_items(old, new)
+        if self._new_items_suffice(key, old, new):
+            items = new[len(old) :] if kind is ExtendFields else added_items(old, new)
         if items is None:
             valid = self._run(self._whole_fields, key, new, values)
         else:
             # Kept until they have passed, for the indexes in an error.
             items = write.added[key] = frozen_list(items)
             passed = write.added[key] = self._run(self._new_items, key, items, values)
-            valid = new if passed is items else frozen_list(write.before[key], passed)
+            valid = new if passed is items else frozen_list(old, passed)
             if kind is not ExtendFields:
                 del write.added[key]
         if kind is not SetValidated or not same_types(new, valid):
@@ -320,6 +341,11 @@ class ModelValidator:
             # A validator that leaves its own result alone shows that it has not had this value.
             if same(valid, self._run(self._whole_fields, key, valid, values)):
                 values[key] = valid
+
+    def _new_items_suffice(self, key: str, old: object, new: Any) -> bool:
+        """Whether the list ``new`` is valid if the items that it has beyond ``old`` are."""
+        are_lists = type(old) is FrozenList and type(new) is FrozenList
+        return are_lists and len(new) in self._lengths.get(key, ())
 
     def _run(self, validator: SchemaValidator, key: str, value: Any, values: Values) -> Any:
         sources: Sources = {}
@@ -347,14 +373,13 @@ class ModelValidator:
         )
 
 
-def _as_changes(write: _Write, deleted: Values) -> Changes:
-    values, added = write.values, write.added
-    changes: list[Change] = [(DeleteField, deleted)] if deleted else []
-    if len(write.written) > len(added):
-        changes.append((SetFields, {key: values[key] for key in write.written if key not in added}))
+def _as_changes(deleted: Values, replaced: Values, added: Values) -> Changes:
+    changes: Changes = ((SetFields, replaced),) if replaced else ()
+    if deleted:
+        changes = ((DeleteField, deleted), *changes)
     if added:
-        changes.append((ExtendFields, added))
-    return tuple(changes)
+        changes += ((ExtendFields, added),)
+    return changes
 
 
 _validators: dict[type, ModelValidator] = {}

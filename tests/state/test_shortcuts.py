@@ -1,0 +1,164 @@
+"""What spares a step some work changes nothing about its outcome."""
+
+import gc
+import itertools
+from typing import Annotated, Any
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import BaseModel, Field, model_validator
+
+from state.kit import (
+    Box,
+    Message,
+    appended,
+    application,
+    containers,
+    doubled,
+    edited,
+    mapping_step,
+    model_step,
+    picture,
+    quick,
+    running,
+    values,
+    written,
+)
+from typedburr.errors import StateTypeError
+
+
+class Tree(BaseModel):
+    children: list["Tree"] = []
+
+
+class Plain(BaseModel, str_strip_whitespace=True):
+    count: Annotated[int, Field(ge=0)] = 0
+    ratio: float | None = None
+    name: str = ""
+    tree: Tree | None = None
+    numbers: Annotated[list[float], Field(max_length=3)] = []
+    messages: list[Message] = []
+    trees: list[Tree] = []
+    maybe: list[int] | None = None
+    scores: dict[int, float] = {}
+
+
+class Watched(Plain):
+    """A model validator has each write validated in full."""
+
+    @model_validator(mode="after")
+    def watch(self):
+        return self
+
+
+operands = st.sampled_from(
+    [0, 1, -1, 1.5, True, None, "1", " a ", "a", Message(), Tree(), {"content": "x"}, [1.0], [1]]
+)
+operations = st.tuples(
+    st.sampled_from(["update", "append", "append", "extend"]),
+    st.sampled_from(list(Plain.model_fields)),
+    operands,
+)
+
+
+def outcome(model, script):
+    def change(state):
+        for method, key, operand in script:
+            state = getattr(state, method)(
+                **{key: [operand] * 2 if method == "extend" else operand}
+            )
+        return state
+
+    app = application(model(numbers=[0.5]), mapping_step(change, writes=Plain.model_fields))
+    try:
+        state = app.step()[2]
+    except StateTypeError as error:
+        return str(error).replace(model.__name__, "")
+    return picture(state.get_all()), [(type(each), picture(each.values)) for each in state.deltas]
+
+
+@quick
+@given(st.lists(st.lists(operations, min_size=1, max_size=2), min_size=10, max_size=10))
+def test_a_write_ends_the_same_whether_or_not_it_is_validated_in_full(scripts):
+    for script in scripts:
+        assert outcome(Plain, script) == outcome(Watched, script)
+
+
+def test_an_appended_item_is_made_into_a_model_once():
+    numbers = itertools.count()
+
+    class Ticket(BaseModel, from_attributes=True):
+        number: int = Field(default_factory=lambda: next(numbers))
+
+    class Desk(BaseModel):
+        tickets: list[Ticket] = []
+
+    assert appended(Desk(), tickets={})["tickets"][0].number == 0
+    assert appended(Desk(), tickets=Box())["tickets"][0].number == 1
+
+
+def test_an_appended_iterator_is_read_once():
+    class Table(BaseModel):
+        rows: list[list[int]] = []
+
+    assert appended(Table(), rows=iter([1, 2]))["rows"] == [[1, 2]]
+
+
+@quick
+@given(st.dictionaries(st.sampled_from([0, 1, "2", 3.0]), st.sampled_from([1, 1.0, "1", 0.5])))
+def test_a_dict_is_stored_as_pydantic_returns_it(scores):
+    stored = written(Plain(), scores=scores).get_all()["scores"]
+    assert picture(stored) == picture(Plain(scores=scores).scores)
+
+
+@quick
+@given(st.lists(values, max_size=3))
+def test_what_was_only_read_stays_the_same_object(items):
+    app = application(Box(item=items), model_step(lambda s: containers(s.item), writes=["item"]))
+    before, after = app.state, app.step()[2]
+    assert after["item"] is before["item"]
+    assert after.deltas == ()
+
+
+@pytest.mark.parametrize(
+    "source", ["box.item.append(box)", "box.item = box", "box.item.append(state.item)"]
+)
+def test_a_draft_that_is_put_inside_itself_is_refused(source):
+    with pytest.raises(StateTypeError, match="contains itself"):
+        edited(Box(item=[Box(item=[])]), running(f"box = state.item[0]; {source}"), ["item"])
+
+
+def test_drafts_that_an_action_shares_are_not_unfolded():
+    class Node(BaseModel):
+        left: Any
+        right: Any
+
+    def share(state):
+        node = state.item
+        while node:
+            node.right = node = node.left
+
+    value = doubled(lambda left, right: Node(left=left, right=right))
+    assert edited(Box(item=value), share, ["item"]).deltas == ()
+
+
+class Checked(Box):
+    @model_validator(mode="after")
+    def look(self):
+        containers(self.item)
+        return self
+
+
+@pytest.mark.parametrize("model", [Box, Checked])
+def test_drafts_are_freed_without_the_collector(model):
+    step = model_step(lambda s: s.item.append(len(containers(s.item))), writes=["item"])
+    app = application(model(item=[Message(), {"a": []}]), step)
+    app.step()
+    gc.collect()
+    gc.disable()
+    try:
+        app.step()
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
