@@ -274,6 +274,34 @@ def test_a_cancelled_parent_waits_for_its_threads_with_the_loop_free(kind):
     assert ended == [True]
 
 
+@either_reduce
+def test_a_cancellation_just_after_a_failure_leaves_nothing_running(kind):
+    started, failed, release, ended = (threading.Event() for _ in range(4))
+
+    @action(reads=["n"], writes=[])
+    def fail_or_block(state):
+        if state["n"] == 0:
+            started.wait(PATIENCE)
+            failed.set()
+            raise KeyError
+        started.set()
+        release.wait(PATIENCE)
+        ended.set()
+        return state
+
+    async def main():
+        running = asyncio.create_task(aouts(parent(kind(fail_or_block), [0, 1])))
+        await asyncio.to_thread(failed.wait, PATIENCE)
+        await asyncio.sleep(0.02)
+        running.cancel()
+        asyncio.get_running_loop().call_later(0.02, release.set)
+        with pytest.raises(asyncio.CancelledError):
+            await running
+        assert ended.is_set()
+
+    asyncio.run(main())
+
+
 def test_an_async_reduce_that_stops_early_cancels_the_rest():
     sleepers = Sleepers()
 
@@ -438,7 +466,7 @@ def test_a_sync_call_on_the_loops_thread_is_refused_async_children():
         run_async(parent(Fan(Inner(blocking)), [0]))
 
 
-def test_a_thread_does_not_wait_for_a_loop_that_has_given_up_on_it():
+def test_cancelling_again_interrupts_a_save_that_a_thread_waits_for():
     saving, threads = threading.Event(), []
 
     @action(reads=[], writes=[])
@@ -463,7 +491,6 @@ def test_a_thread_does_not_wait_for_a_loop_that_has_given_up_on_it():
                 running.cancel()
 
     asyncio.run(main())
-    threads[0].join(PATIENCE)
     assert not threads[0].is_alive()
 
 
@@ -501,6 +528,16 @@ def test_an_executor_that_a_class_made_is_shut_down(run, wrap, n):
     with nullcontext() if n == 3 else pytest.raises(TypeError):
         run(parent(Fan(square), [n]).with_parallel_executor(wrap(Pool)))
     assert calls == [True]
+
+
+@both_calls
+def test_a_child_that_asks_for_an_executor_does_not_get_its_siblings(run):
+    @action(reads=["n"], writes=["out"])
+    def negate(state, *, __context):
+        with __context.parallel_executor_factory() as executor:
+            return state.update(out=executor.submit(int.__neg__, state["n"]).result())
+
+    assert run(parent(Fan(negate, 1), range(3))) == [0, -1, -2]
 
 
 def test_async_children_cost_no_executor():

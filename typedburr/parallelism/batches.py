@@ -133,7 +133,7 @@ class SyncBatch(Batch):
 
     def _stop(self) -> None:
         # Not by the count of the unfinished, which a KeyboardInterrupt may have upset.
-        with self._launcher.winding_down():
+        with self._launcher.releasing():
             running = [flight for flight in self._cancel() if not flight.future.cancelled()]
             wait([flight.future for flight in running])
             for flight in running:
@@ -160,10 +160,20 @@ class AsyncBatch(Batch):
         self._raise_first_failure()
 
     async def _stop(self) -> None:
-        with self._launcher.winding_down():
+        """A cancellation that comes meanwhile is put off, or it would leave children running."""
+        home, put_off = self._launcher.home, None
+        assert home is not None
+        with self._launcher.releasing(), closing(home):
             self._cancel()
+            home.cancel_children()
             while self._unfinished:
-                self._land(await self._done.get())
+                try:
+                    self._land(await self._done.get())
+                except asyncio.CancelledError as cancellation:
+                    put_off = cancellation
+                    home.cancel_waits()
+        if put_off is not None:
+            raise put_off
 
     def _report(self, flight: Flight, future: object) -> None:
         if not isinstance(future, Future):

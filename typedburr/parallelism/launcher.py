@@ -46,10 +46,11 @@ class Launcher:
             self._open()
         if self._dumps is not None:
             remote = Remote(index, task, self._parent)
-            remote.start(self._workers(), self._dumps)
+            remote.start(self._workers.executor(), self._dumps)
             return remote
         in_process = InProcess(index, task, self._parent)
-        in_process.start(None if self._is_saturated() else self._workers(), self._variables())
+        executor = None if self._is_saturated() else self._workers.executor()
+        in_process.start(executor, self._variables())
         return in_process
 
     def lend_a_hand(self, flights: Iterable[Flight]) -> None:
@@ -62,17 +63,13 @@ class Launcher:
                 return
 
     @contextmanager
-    def winding_down(self) -> Iterator[None]:
+    def releasing(self) -> Iterator[None]:
         """Around the wait for the last children. If that is interrupted, nothing more waits."""
-        own_home, has_waited = self.home if self._on_loop else None, False
+        has_waited = False
         try:
-            if own_home:
-                own_home.cancel_children()
             yield
             has_waited = True
         finally:
-            if own_home:
-                own_home.close()
             self._workers.release(wait=has_waited)
 
     def _variables(self) -> Context:
@@ -90,7 +87,7 @@ class Launcher:
         self._can_starve = self._workers.can_starve()
         if self._can_starve and self._on_loop:  # the loop must not block to lend a hand
             self._workers, self._can_starve = Workers(thread_pool, self._concurrency), False
-        executor = self._workers()
+        executor = self._workers.executor()
         self._occupied = (*occupied.get(), id(executor))
         self._dumps = transport.pickler_of(executor)
         self.limit = self._concurrency or getattr(executor, "_max_workers", DEFAULT_CONCURRENCY)

@@ -95,6 +95,12 @@ class Home:
             if errand.is_child:
                 errand.cancel()
 
+    def cancel_waits(self) -> None:
+        """Interrupt what threads are having awaited just now."""
+        for errand in self._errands.copy():
+            if not errand.is_child:
+                errand.cancel()
+
     def close(self) -> None:
         """Free any thread that is still waiting, since the loop may end before its errand."""
         with self._lock:

@@ -21,7 +21,7 @@ occupied: ContextVar[tuple[int, ...]] = ContextVar("typedburr_occupied", default
 class Workers:
     """Calls the factory on first use, so that async children alone never cost a pool.
 
-    It is a factory itself, of the executor that nested parallel actions borrow.
+    Children have it as their factory, so that nested parallel actions can borrow the executor.
     """
 
     def __init__(self, factory: Factory, concurrency: int | None) -> None:
@@ -33,6 +33,12 @@ class Workers:
         self._lock = threading.Lock()
 
     def __call__(self) -> Executor:
+        """For a child's own code, which may shut down what it gets."""
+        return self._factory()
+
+    def executor(self) -> Executor:
+        if isinstance(self._factory, Workers):
+            return self._factory.executor()
         with self._lock:
             if self._executor is None:
                 self._executor = _checked(self._factory())
@@ -40,7 +46,7 @@ class Workers:
 
     def can_starve(self) -> bool:
         """Whether waiting for the executor may mean waiting for a worker that we hold."""
-        executor = self()
+        executor = self.executor()
         if isinstance(executor, ThreadPoolExecutor):
             with executor._shutdown_lock:  # a new thread starts before the pool has listed it
                 if threading.current_thread() in executor._threads:
@@ -50,7 +56,7 @@ class Workers:
     def release(self, *, wait: bool) -> None:
         """Shut down what a class has made. What a function gave may be shared, so just drop it."""
         executor, self._executor, factory = self._executor, None, self._factory
-        if executor is None or isinstance(factory, Workers):
+        if executor is None:
             return
         maker = factory.func if isinstance(factory, partial) else factory
         if isinstance(maker, type) or getattr(executor, "shutdown_on_end", False):
