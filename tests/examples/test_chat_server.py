@@ -57,6 +57,14 @@ def history(client, chat):
     return [message["content"] for message in client.get(f"/{chat}").json()["history"]]
 
 
+def wait_for_a_failed_step(folder, chat):
+    with SQLitePersister(folder / "chats.db") as stored:
+        deadline = time.monotonic() + 30
+        while "failed" not in [record.status for record in stored.history(None, chat)]:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+
 def test_a_reply_comes_token_by_token_and_is_kept(client):
     tokens = [{"token": "You"}, {"token": " said:"}, {"token": " hi"}]
     assert say(client, "plain", "hi") == [*tokens, {"needs_approval": False}]
@@ -78,11 +86,7 @@ def test_a_client_that_disconnects_midway_stops_the_model_and_commits_nothing(cl
     say(client, "gone", "first")
     with client.stream("POST", "/gone/messages", json=LONG) as response:
         assert next(events(response)) == {"token": "You"}
-    with SQLitePersister(folder / "chats.db") as stored:
-        deadline = time.monotonic() + 30
-        while stored.history(None, "gone")[-1].status != "failed":
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
+    wait_for_a_failed_step(folder, "gone")
     say(client, "gone", "second")
     assert history(client, "gone") == ["first", "You said: first", "second", "You said: second"]
 
@@ -94,3 +98,20 @@ def test_of_two_messages_at_once_the_later_to_finish_is_refused(client):
         say(client, "race", "quick")
         assert "error" in list(slow)[-1]
     assert history(client, "race") == ["quick", "You said: quick"]
+
+
+@pytest.mark.parametrize("earlier", [[], ["hi"]])
+def test_a_message_is_kept_though_an_earlier_one_is_abandoned_meanwhile(client, folder, earlier):
+    chat, text = f"resent-{len(earlier)}", " ".join(["again"] * 60)
+    for each in earlier:
+        say(client, chat, each)
+    with (
+        client.stream("POST", f"/{chat}/messages", json=LONG) as abandoned,
+        client.stream("POST", f"/{chat}/messages", json={"text": text}) as response,
+    ):
+        kept = events(response)
+        next(kept)
+        abandoned.close()
+        wait_for_a_failed_step(folder, chat)
+        assert list(kept)[-1] == {"needs_approval": False}
+    assert history(client, chat)[::2] == [*earlier, text]

@@ -39,7 +39,8 @@ def report_steps(persister, pipe):
 
 def kill(persister):
     rng, with_steps = random.Random(0), 0
-    for _ in range(200):
+    rounds = 200 if isinstance(persister, SQLitePersister) else 30  # each has to connect anew
+    for _ in range(rounds):
         persister.delete(None, "a") if rng.random() < 0.1 else None
         reading, writing = os.pipe()
         child = Process(target=report_steps, args=(persister, writing))
@@ -53,11 +54,12 @@ def kill(persister):
             reported = (said + pipe.read()).split()[1:]
         child.join()
         assert child.exitcode == -signal.SIGKILL
+        persister.prune(None, "a", keep_last=10**6)  # waits for a commit that a server has got
         stored = len(unbroken(persister))
         if reported:
             with_steps += 1
             assert stored - int(reported[-1]) in (0, 1)
-    assert with_steps > 100
+    assert with_steps > rounds / 2
 
 
 def take_steps(persister, who, barrier):

@@ -61,6 +61,10 @@ def test_no_reported_step_is_lost_in_200_kills(tmp_path):
     play("kill", tmp_path / "a.db")
 
 
+def test_no_reported_step_is_lost_in_30_kills_on_postgres(server, table):
+    play("kill", server.conninfo(), table)
+
+
 def test_eight_racing_processes_leave_one_unbroken_history(where, table):
     play("race", where, table)
 

@@ -32,11 +32,12 @@ def test_a_database_of_version_1_loads_and_goes_on(file):
 def test_what_is_written_today_is_still_version_1(file, tmp_path):
     def rows(path):
         with closing(sqlite3.connect(path)) as connection:
-            columns = "app, key, revision, operation, place, iif(instr(data, 'set'), '', data)"
-            changes = connection.execute(f"SELECT {columns} FROM burr_state_changes").fetchall()
+            columns = "data, app, key, revision, operation, place"
+            found = connection.execute(f"SELECT {columns} FROM burr_state_changes")
+            # The bytes are sorted, since the members of a set come in any order.
+            changes = [(sorted(data), *rest) for data, *rest in found]
             return changes, connection.execute("SELECT details FROM burr_state_records").fetchall()
 
     with SQLitePersister(tmp_path / "new.db") as persister:
         write(persister)
-    # Data with a set in it is left out: the members come in any order.
     assert rows(tmp_path / "new.db") == rows(file)

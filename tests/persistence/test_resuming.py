@@ -1,5 +1,6 @@
 """Applications that save to, and resume or fork from, every persister."""
 
+import copy
 import threading
 from dataclasses import astuple, dataclass
 
@@ -10,6 +11,7 @@ from state.kit import mapping_step
 from typedburr import State
 from typedburr.errors import ConflictError, GraphError, SerializationError, StorageError
 from typedburr.lifecycle import PostRunStepHook
+from typedburr.persistence import AsyncInMemoryPersister
 
 
 @dataclass
@@ -255,3 +257,52 @@ def test_overrides_replace_stored_values_and_are_stored_with_the_next_step(store
     assert store.steps(resumed(store, **options)).state["count"] == 1
     assert store.steps(resumed(store, **options)).state["count"] == 11
     assert resumed(store).state["count"] == 11
+
+
+@pytest.mark.parametrize("done", [0, 2])
+@pytest.mark.parametrize("failures", [1, 3])
+def test_a_writer_that_only_failed_gives_way_to_a_completed_step(store, done, failures):
+    store.steps(resumed(store), done)
+    failing, good = resumed(store), resumed(store)
+    for _ in range(failures):
+        fail(store, failing)
+    after_the_failure = resumed(store)
+    store.steps(good, who="good")
+    for late in (failing, after_the_failure):
+        fail(store, late)
+        with pytest.raises(ConflictError):
+            store.steps(late)
+    assert place(store.steps(good)) == place(resumed(store))
+    records = [(each.sequence_id, each.status) for each in store.history(None, "a")]
+    assert records == [(number, "completed") for number in range(done + 2)]
+
+
+@pytest.mark.parametrize("done", [0, 1])
+def test_two_writers_that_both_failed_may_each_try_again(durable, done):
+    durable.steps(resumed(durable), done)
+    first, second = resumed(durable), resumed(durable)
+    fail(durable, first)
+    fail(durable, second)
+    durable.update(second, second.state.update(note=1))
+    assert place(durable.steps(second)) == place(resumed(durable))
+
+
+@pytest.mark.parametrize("done", [0, 1])
+def test_a_failed_step_that_carries_an_update_does_not_give_way(make, done):
+    store = make(AsyncInMemoryPersister)
+    store.steps(resumed(store), done)
+    failing, late = resumed(store), resumed(store)
+    failing.update_state(failing.state.update(approved=True))
+    fail(store, failing)
+    with pytest.raises(ConflictError):
+        store.steps(late)
+    assert resumed(store).state["approved"]
+
+
+def test_a_copy_of_an_application_sees_a_step_that_took_a_failed_one_s_place(durable):
+    good = durable.steps(resumed(durable))
+    fail(durable, resumed(durable))
+    late = copy.deepcopy(resumed(durable))
+    durable.steps(good)
+    with pytest.raises(ConflictError):
+        durable.steps(late)

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from typedburr.actions.plan import Plan
 from typedburr.analysis.wording import near_match, quoted
 from typedburr.application.context import ParentPointer
+from typedburr.application.loaded import with_stored_checked
 from typedburr.application.saving import (
     AT_THE_ENTRYPOINT,
     BEFORE_THE_FIRST,
@@ -14,11 +15,10 @@ from typedburr.application.saving import (
     Lineage,
     awaited,
 )
-from typedburr.errors import GraphError, InputError, StateTypeError, StorageError
+from typedburr.errors import GraphError, InputError, StorageError
 from typedburr.graph import ApplicationGraph
 from typedburr.state import State
-from typedburr.state.copying import contents, is_model_type
-from typedburr.state.core import Position, make_state
+from typedburr.state.core import Loaded, Position, make_state
 from typedburr.state.deltas import Values
 
 
@@ -37,6 +37,8 @@ class Start:
     sequence_id: int | None = None
     """The last number that was used up."""
     stored: Values = field(default_factory=dict)
+    decoded: bool = False
+    """Whether the codec made ``stored``, and so has noted the fields that never did fit."""
     overrides: Values = field(default_factory=dict)
     deleted: frozenset[str] = frozenset()
     unfinished: str | None = None
@@ -56,10 +58,8 @@ class Start:
         unused = taken.keys() | self.deleted
         values = taken | {k: v for k, v in defaults._values.items() if k not in unused}
         checked = {k: v for k, v in defaults._committed.items() if k not in unused}
-        if defaults._typing.field_names() is not None:
-            for key in self.stored.keys() - self.overrides.keys():
-                _check_models(key, self.stored[key])
-        return make_state(values, defaults._typing, self.position, checked, ())
+        state = make_state(values, defaults._typing, self.position, checked, ())
+        return with_stored_checked(state, self.stored, decoded=self.decoded)
 
     def without_deleted(self, state: State[Any]) -> State[Any]:
         """A model gives a default to each field that is absent, even if a step deleted it."""
@@ -146,6 +146,7 @@ class Resumption:
             position=(prior if self.at_next_action else None, last_completed),
             sequence_id=sequence_id,
             stored=state._values,
+            decoded=type(state._committed) is Loaded,
             overrides=self.overrides,
             deleted=origin.deleted if origin else state._deleted_keys(),
             unfinished=action if self.at_next_action and not completed else None,
@@ -161,15 +162,3 @@ def _absent(wanted: ParentPointer, purpose: str) -> StorageError:
         f"There is no {what} {quoted(wanted.app_id)} to {purpose}",
         remedy="check the partition key, and see list_app_ids() and history() for what is stored",
     )
-
-
-def _check_models(key: str, value: Any) -> None:
-    """An instance passes validation as it is, though its class may have gained a field since."""
-    for part in contents(value, set()):
-        if is_model_type(cls := type(part)):
-            for name in cls.__pydantic_fields__.keys() - vars(part).keys():
-                raise StateTypeError(
-                    f"A {cls.__name__} that is stored under {quoted(key)} lacks {quoted(name)}",
-                    key=key,
-                    remedy="give the field a default, or pass the key in override_state_values",
-                )

@@ -72,8 +72,7 @@ class OnStore:
         if (save := saving.get()) is None:
             return Writer(self._store, partition_key, app_id, head=head, coding=self._coding)
         # The application got its state elsewhere, and may go on only if that is where we are.
-        in_step = head is not None and head.sequence_id == save.lineage.stored_up_to
-        return self._keep(save, key, head if in_step else None)
+        return self._keep(save, key, head if latest and _goes_on_from(latest, save) else None)
 
     def _keep(self, save: Save, key: tuple[str, str | None, str], head: Head | None) -> Writer:
         lineage = save.lineage
@@ -86,8 +85,16 @@ class OnStore:
             forked_from=lineage.forked_from,
             known=lineage.known_keys,
             initial=lineage.initial,
+            gives_way=True,
         )
         return writer
+
+
+def _goes_on_from(latest: Snapshot, save: Save) -> bool:
+    """A number alone does not tell: a step that completed may have taken a failed one's place."""
+    theirs, ours = latest.state._position[1], save.previous._position[1]
+    has_missed_a_step = theirs is not None and (ours is None or ours < theirs)
+    return latest.head.sequence_id == save.lineage.stored_up_to and not has_missed_a_step
 
 
 def checkpoint(partition_key: str | None, snapshot: Snapshot) -> PersistedStateData:

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from typedburr.persistence.patches import Patched, edits, same_items, unchanged
-from typedburr.state.codec import KIND, MALFORMED, Coding, naming
+from typedburr.state.codec import MALFORMED, Coding, naming
+from typedburr.state.codec_frozen import FrozenDecoder
 from typedburr.state.codec_kinds import holds_references
 from typedburr.state.codec_registry import registry
 from typedburr.state.copying import freeze
-from typedburr.state.frozen import FrozenList
+from typedburr.state.frozen import FrozenList, frozen_list
 
 SET, EXTEND, PATCH, DELETE = "set", "extend", "patch", "delete"
-_KIND = KIND.encode()
 _SCALARS = (int, float, bool, type(None))
+_FIRST_BYTE, _WITHOUT_BRACKETS = itemgetter(slice(1)), itemgetter(slice(1, -1))
 _SMALL = 512
 """A value of fewer bytes is set anew, not patched."""
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
@@ -28,7 +29,6 @@ class Change(NamedTuple):
     key: str
     revision: int
     operation: str
-    """Under lenient coding never a patch, and only a list is extended."""
     place: int
     """Orders the state's keys."""
     checksum: int
@@ -37,7 +37,7 @@ class Change(NamedTuple):
     """The value that is set, what it is extended by, or the edits, as the codec's JSON."""
 
     def operand(self, coding: Coding) -> Any:
-        return _from_bytes(self.key, self.data, coding)
+        return coding.decode(self.key, naming(self.key, MALFORMED, _parsed, self.data))
 
 
 class Link(NamedTuple):
@@ -55,9 +55,8 @@ class Link(NamedTuple):
 Advance = tuple[Change | None, Link]
 
 
-def _from_bytes(key: str, data: bytes, coding: Coding) -> Any:
-    parsed = naming(key, MALFORMED, lambda: json.loads(data.decode("utf-8", "surrogatepass")))
-    return coding.decode(key, parsed) if _KIND in data else parsed
+def _parsed(data: bytes) -> Any:
+    return json.loads(data.decode("utf-8", "surrogatepass"))
 
 
 def _to_bytes(key: str, value: Any, coding: Coding) -> bytes:
@@ -94,7 +93,7 @@ def advance(
     if appended and type(old) is type(value) is FrozenList:
         operation, operand = EXTEND, value[len(old) :]
     else:
-        operation, operand = _difference(link, value, exact=not coding.lenient)
+        operation, operand = _difference(link, value)
         if operation != SET and not link.settled and holds_references(old):
             operation = SET
         link = link._replace(settled=True)
@@ -103,8 +102,6 @@ def advance(
     if not operand:
         return None, link._replace(value=value)
     data = _to_bytes(key, operand, coding)
-    if coding.lenient and not data.startswith(b"["):  # one placeholder may stand for all the items
-        data = b"[%s]" % b",".join(_to_bytes(key, item, coding) for item in operand)
     if (credit := link.credit + _worth(operation, data)) <= 0:
         return start(key, value, link.place, revision, coding)
     checksum = crc32(data, link.checksum)
@@ -113,7 +110,7 @@ def advance(
     return change, Link(value, link.place, checksum, credit, settled)
 
 
-def _difference(link: Link, new: Any, *, exact: bool) -> tuple[str, Any]:
+def _difference(link: Link, new: Any) -> tuple[str, Any]:
     """The operation and its operand, which is empty if nothing has changed."""
     old = link.value
     if type(old) is type(new) is FrozenList:
@@ -121,37 +118,41 @@ def _difference(link: Link, new: Any, *, exact: bool) -> tuple[str, Any]:
             return EXTEND, new[len(old) :]
     elif unchanged(old, new):
         return EXTEND, None
-    if exact and type(old) is type(new) is str:
+    if type(old) is type(new) is str:
         return (
             (EXTEND, new[len(old) :]) if len(old) > _SMALL and new.startswith(old) else (SET, None)
         )
-    found = edits(old, new) if exact and link.credit > _SMALL else None
+    found = edits(old, new) if link.credit > _SMALL else None
     return (SET if found is None else PATCH), found
 
 
-def follow(chain: Sequence[Any], coding: Coding) -> Link:
-    """The end of a chain, which starts with a ``Change``. ``ValueError`` if it is not intact.
+def follow(chain: Sequence[Change], coding: Coding) -> Link:
+    """The end of a chain. ``ValueError`` if it is not intact."""
+    return end_of([(change.operation, change.data) for change in chain], chain[-1], coding)
 
-    A history has a row for each message, so the rest may be bare rows, taken a run at a time.
-    """
-    key, checksum, credit, operands = chain[0].key, 0, 0, []
-    for operation, run in groupby(chain, itemgetter(2)):
-        pieces = list(map(itemgetter(5), run))
+
+def end_of(chain: Sequence[tuple[str, bytes]], last: Change, coding: Coding) -> Link:
+    """``follow``, for operations and data. A history has thousands, taken here a run at a time."""
+    checksum, credit, operands = 0, 0, []
+    for operation, run in groupby(chain, itemgetter(0)):
+        pieces = list(map(itemgetter(1), run))
         whole = b"".join(pieces)
         checksum, credit = crc32(whole, checksum), credit + _worth(operation, whole)
-        if operation == EXTEND and all(piece[:1] == b"[" for piece in pieces):
-            pieces = [b"[%s]" % b",".join([piece[1:-1] for piece in pieces])]
+        if operation == EXTEND and set(map(_FIRST_BYTE, pieces)) == {b"["}:
+            pieces = [b"[%s]" % b",".join(map(_WITHOUT_BRACKETS, pieces))]
         operands += [(operation, piece) for piece in pieces]
-    last = Change(*chain[-1])
-    if checksum != last.checksum:
+    if not operands or checksum != last.checksum:
         raise ValueError
-    decoded = [(operation, _from_bytes(key, data, coding)) for operation, data in operands]
-    return Link(naming(key, MALFORMED, _rebuild, *decoded), last.place, checksum, credit)
+    value = naming(last.key, MALFORMED, _rebuild, operands, FrozenDecoder(last.key, coding))
+    return Link(value, last.place, checksum, credit)
 
 
-def _rebuild(first: tuple[str, Any], *rest: tuple[str, Any]) -> Any:
+def _rebuild(operands: list[tuple[str, bytes]], decoder: FrozenDecoder) -> Any:
+    first, *rest = [(operation, decoder.decode(_parsed(data))) for operation, data in operands]
     if type(first[1]) is str:
         return "".join(text for _, text in (first, *rest))
+    if [operation for operation, _ in rest] == [EXTEND]:
+        return frozen_list(first[1], list.copy(rest[0][1]))
     patched = Patched(first[1])
     for operation, operand in rest:
         if operation == EXTEND:

@@ -35,8 +35,8 @@ class Database(ABC):
     """What follows the definition of a table whose small rows are found by its primary key."""
     columns: ClassVar[str]
     """Selects the names of the columns of the table whose name is its parameter."""
-    chain_of_each: ClassVar[str]
-    """Joins the changes ``c`` that meet ``sql.CHAIN``, by one search of the index for each key."""
+    end_of_each: ClassVar[str]
+    """Joins the change ``c`` that meets ``sql.END``, by searching the index for each key."""
     width: int = 1
     """How many transactions can be under way at once."""
     timeout: float

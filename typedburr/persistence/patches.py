@@ -13,6 +13,7 @@ from typing import Any
 from uuid import UUID
 
 from typedburr.state.codec_registry import registry
+from typedburr.state.codec_shapes import shape_of
 from typedburr.state.copying import _counterparts, is_model_type, same
 from typedburr.state.frozen import FrozenDict, FrozenList, FrozenSet
 
@@ -82,6 +83,9 @@ def _of_model(old: Any, new: Any, path: tuple[Any, ...]) -> list[Edit] | None:
         unchanged(getattr(old, other), getattr(new, other)) for other in others
     ):
         return None
+    shape = shape_of(type(old))
+    if (misfits := shape.misfits(after)) and not misfits <= shape.misfits(before):
+        return None  # only a whole model says which of its fields do not fit
     columns = map(before.get, names), map(after.get, names)
     inner, replaced = _of_items(before, after, names, *columns, path)
     if len(replaced) == len(names):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from typedburr.errors import InputError, MissingExtraError, StorageError
 from typedburr.persistence.database import Connection, Database, Interruption, Rows, T
-from typedburr.persistence.sql import CHAIN
+from typedburr.persistence.sql import END
 
 if TYPE_CHECKING:
     import psycopg
@@ -38,7 +38,7 @@ class PostgresDatabase(Database):
     columns = """SELECT attname::text FROM pg_attribute
         WHERE attrelid = to_regclass(quote_ident(?))"""
     # The offset keeps the planner from making a plain join of it, which reads every change.
-    chain_of_each = "LATERAL (SELECT * FROM {changes} c WHERE " + CHAIN + " OFFSET 0) c"
+    end_of_each = "LATERAL (SELECT * FROM {changes} c WHERE " + END + " OFFSET 0) c"
     _pool: "ConnectionPool[Any] | None"
     _lock: threading.Lock
 

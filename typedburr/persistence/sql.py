@@ -61,11 +61,15 @@ _STARTS = """WITH RECURSIVE keys (key) AS (
         FROM keys WHERE key IS NOT NULL
     ) """
 LIST_STARTS = _STARTS + "SELECT key, revision FROM starts"
-READ_CHAINS = _STARTS + _CHANGE + " FROM starts CROSS JOIN "
-"""Ends with the database's own ``chain_of_each``."""
-CHAIN = "app = ? AND c.key = starts.key AND c.revision BETWEEN starts.revision AND ?"
+READ_ENDS = _STARTS + _CHANGE + ", starts.revision FROM starts CROSS JOIN "
+"""Each chain's last change, and where it starts. Ends with the database's ``end_of_each``."""
+END = """app = ? AND c.key = starts.key AND c.revision = (
+    SELECT max(revision) FROM {changes} WHERE app = ? AND key = starts.key AND revision <= ?)"""
+READ_CHAIN = """SELECT operation, data FROM {changes}
+    WHERE app = ? AND key = ? AND revision BETWEEN ? AND ? ORDER BY revision"""
 PRUNE_CHANGES = "DELETE FROM {changes} WHERE app = ? AND key = ? AND revision < ?"
 
+REMOVE_LATER_RECORDS = "DELETE FROM {records} WHERE app = ? AND (sequence_id > ? OR revision > ?)"
 TAKE_BACK = (
     "DELETE FROM {changes} WHERE app = ? AND revision > ?",
     "DELETE FROM {records} WHERE app = ? AND revision > ?",

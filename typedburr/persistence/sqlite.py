@@ -10,7 +10,7 @@ from typing import Any
 
 from typedburr.errors import StorageError
 from typedburr.persistence.database import Connection, Database, Interruption, T
-from typedburr.persistence.sql import CHAIN
+from typedburr.persistence.sql import END
 
 MEMORY = ":memory:"
 _DAMAGED = "restore it from a backup, or use another path; it has been left as it is"
@@ -32,7 +32,7 @@ class SQLiteDatabase(Database):
     blob = "BLOB"
     clustered = "WITHOUT ROWID"
     columns = "SELECT name FROM pragma_table_info(?)"
-    chain_of_each = "{changes} c WHERE " + CHAIN
+    end_of_each = "{changes} c WHERE " + END
 
     def __init__(
         self,

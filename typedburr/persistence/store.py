@@ -7,15 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from typedburr.analysis.wording import quoted
 from typedburr.application.context import ParentPointer
 from typedburr.errors import InputError, StorageError, TypedBurrError
 from typedburr.persistence import sql
-from typedburr.persistence.chains import DELETE, Change, Link, follow
+from typedburr.persistence.chains import DELETE, Change, Link, end_of
 from typedburr.persistence.database import Connection, Database, Interruption, T
 from typedburr.persistence.records import Record, read_record, stored_name
 from typedburr.state import State
@@ -124,10 +122,7 @@ class Store:
                 raise self._damaged(app_id)
             if (row := connection.execute(find, (app[0], *span)).fetchone()) is None:
                 return None
-            parameters = (app[0], app[0], app[0], row[1], app[0], row[1])
-            chains = self.sql(sql.READ_CHAINS + self.database.chain_of_each)
-            changes = connection.execute(chains, parameters).fetchall()
-            return app, row, changes, row[1] == latest[1]
+            return app, row, self._chains(connection, app[0], row[1]), row[1] == latest[1]
 
         if (found := self.transact(read, write=False)) is None:
             return None
@@ -216,16 +211,32 @@ class Store:
 
         return self.transact(read, write=False)
 
+    def _chains(self, connection: Connection, app: int, revision: int) -> list[Any]:
+        """Each key's last change, and its whole chain in the two columns that a load needs."""
+        ends = self.sql(sql.READ_ENDS + self.database.end_of_each)
+        parameters = app, app, app, revision, app, app, revision
+        chains = []
+        for *last, start in connection.execute(ends, parameters).fetchall():
+            key, end, operation, _, _, data = last
+            chain = [(operation, data)]
+            if start != end:
+                span = app, key, start, end
+                chain = connection.execute(self.sql(sql.READ_CHAIN), span).fetchall()
+            chains.append((last, chain))
+        return chains
+
     def _snapshot(
         self, coding: Coding, app: Any, row: Any, rows: list[Any], is_latest: bool
     ) -> Snapshot:
         number, app_id, forked_from, stamp = app
         record, details = read_record(row)
-        by_key = groupby(sorted(map(tuple, rows)), itemgetter(0))
-        chains: list[list[Any]] = [[_change(next(chain)), *chain] for _, chain in by_key]
-        chains.sort(key=lambda chain: chain[0].place)
-        links = {c[0].key: follow(c, coding) for c in chains if c[0].operation != DELETE}
-        deleted = frozenset(chain[0].key for chain in chains).difference(links)
+        chains = sorted(((_change(last), chain) for last, chain in rows), key=lambda c: c[0].place)
+        links = {
+            last.key: end_of(chain, last, coding)
+            for last, chain in chains
+            if last.operation != DELETE
+        }
+        deleted = frozenset(last.key for last, _ in chains).difference(links)
         if len(links) != details.keys:
             raise ValueError
         values = {key: link.value for key, link in links.items()}

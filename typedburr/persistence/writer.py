@@ -1,6 +1,5 @@
 """Adds one application's records to a store, for as long as nobody else does."""
 
-import os
 import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
@@ -12,7 +11,7 @@ from typedburr.analysis.wording import quoted
 from typedburr.application.context import ParentPointer
 from typedburr.application.saving import BEFORE_THE_FIRST
 from typedburr.errors import ConflictError, InputError, StorageError
-from typedburr.persistence import chains, sql
+from typedburr.persistence import chains, sql, stamps
 from typedburr.persistence.chains import Change, Link
 from typedburr.persistence.database import Connection
 from typedburr.persistence.records import Details, Status, is_position, stored_name, to_json
@@ -36,6 +35,8 @@ class Entry(NamedTuple):
     details: str
     changes: list[Change]
     state: State[Any]
+    idle: bool = False
+    """Whether it only says that a step failed, and gives way to another writer's change."""
 
 
 class Writer:
@@ -43,6 +44,7 @@ class Writer:
 
     ``known`` are keys that the application has had: one that a state lacks was deleted.
     ``initial`` is the State that it was built with, which shows whether it has been updated since.
+    With ``gives_way``, its idle records are removed if they stand in another writer's way.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class Writer:
         forked_from: ParentPointer | None = None,
         known: Iterable[str] = (),
         initial: State[Any] | None = None,
+        gives_way: bool = False,
     ) -> None:
         self._store = store
         self._ids = partition_key, app_id
@@ -65,6 +68,7 @@ class Writer:
         self._forked_from = forked_from
         self._known = frozenset(known)
         self._saved = initial
+        self._gives_way = gives_way
         self._doubts: list[tuple[int | None, Head]] = []
         """The stamps of entries that were sent and not accepted, each with what it followed."""
 
@@ -110,10 +114,13 @@ class Writer:
             changes += [chains.deletion(key, revision) for key in sorted(gone)]
         if gone or deleted:
             deleted = deleted.union(gone).difference(links)
-        stamp = int.from_bytes(os.urandom(8)) >> 1
+        idle = status == "failed" and self._gives_way and self._has_no_news(state, changes)
+        stamp = stamps.fresh()
+        if idle:
+            stamp = stamps.idle_after(None if head is _NOTHING else head.stamp)
         details = Details(position, status, revised, len(links), state._position)
         after = Head(head.store_id, head.app, stamp, revision, sequence_id, links, deleted)
-        return Entry(head, after, details.stored(sequence_id), changes, state)
+        return Entry(head, after, details.stored(sequence_id), changes, state, idle)
 
     def doubt(self, entry: Entry) -> None:
         """Unless it is accepted, ``entry`` is taken out again, should it reach the store."""
@@ -141,6 +148,12 @@ class Writer:
             "under a new app id with fork_from_app_id",
         )
 
+    def _has_no_news(self, state: State[Any], changes: list[Change]) -> bool:
+        """A first record sets every key, though only to what the application was built with."""
+        if self._saved is None:
+            return not changes and self._head is not _NOTHING
+        return _is_as(state, self._saved) and (not changes or self._head is _NOTHING)
+
     def _changed(
         self, state: State[Any], previous: State[Any] | None, revision: int
     ) -> tuple[dict[str, Link], list[Change]]:
@@ -166,11 +179,11 @@ class Writer:
         self, state: State[Any], previous: State[Any] | None
     ) -> tuple[Collection[str], Collection[str]]:
         """The keys that may have been written since the last record, and those just added to."""
-        if previous is None or (self._saved is not None and previous is not self._saved):
+        if previous is None or (self._saved is not None and not _is_as(previous, self._saved)):
             return state._values, ()
         replaced: set[str] = set()
         grown: set[str] = set()
-        for kind, operands in () if state is previous else state._changes:
+        for kind, operands in () if _is_as(state, previous) else state._changes:
             (grown if kind is AppendFields or kind is ExtendFields else replaced).update(operands)
         return replaced | grown, grown - replaced
 
@@ -187,9 +200,11 @@ class Writer:
         store, head, now = self._store, entry.head, time.time_ns() // 1000
         if (app := self._claim(connection, entry, now)) is None:
             found = store.lock(connection, *self._ids)
-            if found is not None and found[1] == head.stamp:
+            if found is not None and _has_arrived(entry, found[1]):
                 return found[0]  # an earlier try did commit, and only its answer was lost
             self._take_back(connection)
+            if not entry.idle:
+                self._remove_idle_records(connection, entry.base)
             if (app := self._claim(connection, entry, now)) is None:
                 raise self._conflict(_obstacle(entry.base, exists=found is not None))
         record = app, head.sequence_id, head.revision, now, entry.details
@@ -224,8 +239,31 @@ class Writer:
             if connection.execute(store.sql(sql.FIND_RECORD), kept).fetchone():  # or else pruned
                 for template in sql.TAKE_BACK:
                     connection.execute(store.sql(template), (app, base.revision))
-                restored = base.stamp, time.time_ns() // 1000, app, stamp
-                connection.execute(store.sql(sql.CLAIM_APP), restored)
+                self._restore_stamp(connection, base, stamp)
+
+    def _remove_idle_records(self, connection: Connection, base: Head) -> None:
+        """Go back to ``base``, if all that others have added since is that their steps failed."""
+        app, stamp = self._store.lock(connection, *self._ids) or (0, 0)
+        if base is _NOTHING:
+            if stamps.has_no_state(stamp):
+                self._store.remove(connection, app)
+        elif app == base.app and stamps.same_state(stamp, base.stamp):
+            later = app, base.sequence_id, base.revision
+            connection.execute(self._store.sql(sql.REMOVE_LATER_RECORDS), later)
+            self._restore_stamp(connection, base, stamp)
+
+    def _restore_stamp(self, connection: Connection, base: Head, stamp: int) -> None:
+        restored = base.stamp, time.time_ns() // 1000, base.app, stamp
+        connection.execute(self._store.sql(sql.CLAIM_APP), restored)
+
+
+def _is_as(state: State[Any], other: State[Any]) -> bool:
+    """A persister may be handed a twin of the application's State, which names the deleted keys."""
+    return state._values is other._values and state._position == other._position
+
+
+def _has_arrived(entry: Entry, stamp: int) -> bool:
+    return stamp == entry.head.stamp if entry.idle else stamps.same_state(stamp, entry.head.stamp)
 
 
 def _obstacle(base: Head, *, exists: bool) -> str:

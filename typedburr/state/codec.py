@@ -21,7 +21,7 @@ _PLACEHOLDER = "placeholder"
 _LARGEST_PLAIN_INT = 2**53  # what every JSON reader holds exactly
 _LARGEST_REPEATED = 1000
 """A part with more values in it than this is referred to by number when it occurs again."""
-_DEEPEST = 2 * MAX_DEPTH  # a model takes two levels
+DEEPEST = 2 * MAX_DEPTH  # a model takes two levels
 _MOST_UNFOLDED = 5_000_000
 """How many values of repeated parts the decoder will hash, as set members or dict keys."""
 
@@ -88,7 +88,7 @@ class _Encoder:
             return value
         if id(value) in self._large:
             return {KIND: "part", "value": self._numbers.setdefault(id(value), len(self._numbers))}
-        if depth > _DEEPEST:
+        if depth > DEEPEST:
             raise RecursionError
         start = self._count
         data = self._spell_out(value, depth)
@@ -179,7 +179,7 @@ class _Decoder:
             raise
 
     def _reach(self, depth: int) -> None:
-        if depth > _DEEPEST:
+        if depth > DEEPEST:
             raise RecursionError
         self._height = max(self._height, depth)
 

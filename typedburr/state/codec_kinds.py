@@ -15,6 +15,7 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from typedburr.errors import SerializationError
+from typedburr.state.codec_shapes import shape_of
 from typedburr.state.copiers import assemble_model, attributes_of, copier_for, is_model_type
 from typedburr.state.copying import contents
 from typedburr.state.frozen import ATOMS
@@ -131,9 +132,22 @@ def codec_named(name: str) -> Codec:
     if cls is None or (codec := _class_codec(cls)) is None:
         raise SerializationError(
             f"{name!r} is not an enum, model, dataclass or named tuple that has been imported",
-            remedy="import its module before loading",
+            remedy=_how_to_provide(name),
         )
     return codec
+
+
+def _how_to_provide(name: str) -> str:
+    path, parametrized, _ = name.partition("[")
+    if parametrized and _imported_class(path):
+        return "spell it out, with those parameters, at the top level of a module"
+    return "import its module before loading; if it has moved, keep an alias under its old name"
+
+
+def plain_model_named(name: str) -> type[Any] | None:
+    """The model of that name, unless it has private attributes."""
+    cls = _imported_class(name)
+    return cls if cls and is_model_type(cls) and not cls.__private_attributes__ else None
 
 
 def _class_codec(cls: type[Any]) -> Codec | None:
@@ -141,7 +155,9 @@ def _class_codec(cls: type[Any]) -> Codec | None:
     if issubclass(cls, Enum):
         return Codec(lambda member: member.value, cls)
     if is_model_type(cls):
-        return Codec(_split_model, lambda data: _join_model(cls, *data), lambda index: index == 1)
+        return Codec(
+            _split_model, lambda data: _join_model(cls, *data), lambda index: index in (1, 4)
+        )
     if dataclasses.is_dataclass(cls) and not issubclass(cls, (list, dict, set, tuple)):
         return _holder(_split_dataclass, lambda data: _join_dataclass(cls, data))
     if issubclass(cls, tuple) and hasattr(cls, "_make"):
@@ -174,17 +190,37 @@ def _split_model(model: Any) -> list[Any]:
     declared = type(model).__pydantic_fields__
     fields = {k: v for k, v in vars(model).items() if k in declared}
     given = sorted(model.__pydantic_fields_set__)
-    return [fields, given, model.__pydantic_private__, model.__pydantic_extra__]
+    split = [fields, given, model.__pydantic_private__, model.__pydantic_extra__]
+    misfits = shape_of(type(model)).misfits(fields)
+    return [*split, sorted(misfits)] if misfits else split
 
 
-def _join_model(cls: type[Any], fields: Any, given: Any, private: Any, extra: Any) -> Any:
+def _join_model(
+    cls: type[Any], fields: Any, given: Any, private: Any, extra: Any, misfits: Any = ()
+) -> Any:
     if type(fields) is not dict or not {type(private), type(extra)} <= {dict, type(None)}:
         raise TypeError
     if not all(isinstance(name, str) for name in (*fields, *(private or ()), *(extra or ()))):
         raise TypeError
     if fields.keys() != cls.__pydantic_fields__.keys():  # the class has changed since
         fields = _with_new_defaults(cls, fields)
+    if cls.__private_attributes__.keys() - (private or {}).keys():
+        private = _private_defaults(cls) | (private or {})
+    if extra is None and cls.model_config.get("extra") == "allow":
+        extra = {}
+    if misfits:
+        shape_of(cls).excused.update(cls.__pydantic_fields__.keys() & set(misfits))
     return assemble_model(cls, fields, given, private, extra)
+
+
+def _private_defaults(model: type[Any]) -> dict[str, Any]:
+    from pydantic_core import PydanticUndefined
+
+    defaults = {
+        name: each.default_factory() if each.default_factory else each.get_default()
+        for name, each in model.__private_attributes__.items()
+    }
+    return {name: value for name, value in defaults.items() if value is not PydanticUndefined}
 
 
 def _with_new_defaults(model: type[Any], stored: dict[str, Any]) -> dict[str, Any]:
