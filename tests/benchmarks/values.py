@@ -203,7 +203,10 @@ CASES = {
         model_style, start=library, edit=edit_entry, writes=("index",)
     ),
     "Set one key of a dict": both(
-        model_style, start=library, edit=lambda s: s.scores.update(a=s.count), writes=("scores",)
+        model_style,
+        start=library,
+        edit=lambda s: s.scores.update(a=s.count / 2),
+        writes=("scores",),
     ),
     "Replace a dict, with one key changed": both(
         replacing,

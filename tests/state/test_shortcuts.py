@@ -129,6 +129,19 @@ def test_a_draft_that_is_put_inside_itself_is_refused(source):
         edited(Box(item=[Box(item=[])]), running(f"box = state.item[0]; {source}"), ["item"])
 
 
+def test_a_chain_of_models_cannot_be_edited_past_the_limit_of_nesting():
+    def lengthen(box):
+        while box.item is not None:
+            box = box.item
+        box.item = Box(item=Box(item=Box(item=Box())))
+
+    app = application(Box(), model_step(lengthen, writes=["item"]))
+    for _ in range(25):
+        app.step()
+    with pytest.raises(StateTypeError, match="100 levels"):
+        app.step()
+
+
 def test_drafts_that_an_action_shares_are_not_unfolded():
     class Node(BaseModel):
         left: Any

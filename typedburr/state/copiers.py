@@ -100,7 +100,7 @@ def _copy_tuple(value: tuple[Any, ...], walk: Walk) -> tuple[Any, ...]:
 
 def _copy_model(value: Any, walk: Walk) -> Any:
     model, entries = value.__class__, dict.copy(value.__dict__)
-    if len(entries) > len(model.__pydantic_fields__):
+    if len(entries) > len(value.__pydantic_fields__):
         entries = without_caches(model, entries)
     extra, private = value.__pydantic_extra__, value.__pydantic_private__
     if extra is not None:
@@ -137,7 +137,7 @@ def assemble_model(
     _set(instance, "__dict__", fields)
     _set(instance, "__pydantic_fields_set__", set(given))
     # A RootModel has no slots for these two, and would keep them among its fields.
-    if not model.__pydantic_root_model__:
+    if not instance.__pydantic_root_model__:
         _set(instance, "__pydantic_extra__", extra)
     elif private is None:
         return instance

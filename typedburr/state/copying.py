@@ -65,7 +65,7 @@ class _DeepWalk(Walk):
             return value
         copy = self._copies.get(identity := id(value))
         if copy is None:
-            if self._depth == MAX_DEPTH and self.frozen:
+            if self._depth >= MAX_DEPTH and self.frozen:
                 raise StateTypeError(
                     f"A value contains itself or is nested more than {MAX_DEPTH} levels deep",
                     remedy="flatten it, or refer to its parts by id",
@@ -125,11 +125,11 @@ def same_parts(old: Any, new: Any) -> bool:
     """Whether a container or model and its copy hold the very same objects."""
     # The built-ins' own methods, as a draft's would make drafts of its items.
     if type(old) is FrozenList:
-        return len(old) == len(new) and all(map(is_, old, list.__iter__(new)))
+        return len(old) == len(new) and (not old or all(map(is_, old, list.__iter__(new))))
     if type(old) is FrozenDict:
         if len(old) != len(new) or not all(map(is_, old.values(), dict.values(new))):
             return False
-        return all(map(is_, old, dict.keys(new)))
+        return all(map(is_, old, dict.__iter__(new)))
     if isinstance(old, set):
         return same(old, new)
     before, after = parts(old), parts(new)

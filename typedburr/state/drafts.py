@@ -71,15 +71,16 @@ class Drafts(Walk):
         return draft
 
     def _copy(self, value: Any, copier: Copier) -> Any:
-        if self._depth == 0:
+        depth = self._depth
+        if depth == 0:
             self._copies.clear()
-        elif self._depth > 1:  # unfolding heavily shared parts in full would never end
+        elif depth > 1:  # unfolding heavily shared parts in full would never end
             copies = self._copies[id(value)] = self._copies.get(id(value), 0) + 1
             if copies > _MOST_COPIES:
                 return value
-        self._depth += 1
+        self._depth = depth + 1
         draft = copier(value, self)
-        self._depth -= 1
+        self._depth = depth
         return draft
 
 
@@ -106,7 +107,7 @@ class Settler(Freezer):
             if self._is_unedited(value, source):
                 self._copies[identity] = source
                 return source
-        return Freezer.convert(self, value)
+        return super().convert(value)
 
     def copy(self, value: Any, copier: Copier) -> Any:
         source = self._sources.get(id(value))
@@ -132,14 +133,23 @@ class Settler(Freezer):
         if type(fields) is not DraftFields or len(fields) != len(original := source.__dict__):
             return False
         for name, value in fields.items():
-            if value is not (old := original.get(name, _ABSENT)):
-                if self._sources.get(id(value), value) is not old or self.convert(value) is not old:
-                    return False
+            old = original.get(name, _ABSENT)
+            if value is not old and not self._settles_as(value, old):
+                return False
         return (
             draft.__pydantic_fields_set__ == source.__pydantic_fields_set__
             and not (draft.__pydantic_extra__ or source.__pydantic_extra__)
             and not (draft.__pydantic_private__ or source.__pydantic_private__)
         )
+
+    def _settles_as(self, value: Any, old: Any) -> bool:
+        """Whether a field holds an unedited draft of its old value."""
+        if self._sources.get(id(value), value) is not old:
+            return False
+        self._depth += 1
+        settled = self.convert(value)
+        self._depth -= 1
+        return settled is old
 
     def _settle_list(self, items: list[Any], source: FrozenList) -> FrozenList:
         intact = len(items) >= len(source)
@@ -181,8 +191,7 @@ class _LazyList(StandIn, list[Any]):
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self[position] for position in range(len(self))[index]]
-        item = self.drafts.convert(list.__getitem__(self, index))
-        list.__setitem__(self, index, item)
+        item = self[index] = self.drafts.convert(list.__getitem__(self, index))
         return item
 
     def __iter__(self) -> Iterator[Any]:
@@ -190,7 +199,7 @@ class _LazyList(StandIn, list[Any]):
         for index, item in enumerate(list.__iter__(self)):
             draft = convert(item)
             if draft is not item:
-                list.__setitem__(self, index, draft)
+                self[index] = draft
             yield draft
 
     def __reversed__(self) -> Iterator[Any]:
