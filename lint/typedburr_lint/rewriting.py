@@ -1,32 +1,40 @@
 """Changing a file's code with LibCST, and nothing else about the file.
 
-Importing LibCST takes longer than checking a file: import this only when there is work for it.
+Importing LibCST takes longer than checking a file, so that waits until there is work for it.
 """
 
 import ast
-import difflib
 import errno
 import os
 import shutil
 import sys
 import tempfile
+import tokenize
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import libcst as cst
+from typedburr_lint.diffs import Lines
+
+if TYPE_CHECKING:
+    from libcst import Module
 
 _RECURSION_LIMIT = 10_000
 """LibCST takes a few frames for each level of a tree, and a builder's chain is one deep tree."""
 
 
-def rewrite(data: bytes, change: Callable[[cst.Module], cst.Module]) -> bytes:
+def rewrite(data: bytes, change: "Callable[[Module], Module]") -> bytes:
     """A file's bytes after ``change``, with its encoding, BOM and line ends.
 
     Raises ``SyntaxError`` if Python or LibCST cannot parse the file, or the result.
     """
-    _check_syntax(data)  # also keeps from LibCST's parser the depths that would crash it
+    import libcst as cst
+
+    parsed(data)  # also keeps from LibCST's parser the depths that would crash it
     try:
         with _room_for_deep_trees():
             # LibCST misses a last line end that is a CR, or that follows a backslash.
@@ -39,15 +47,47 @@ def rewrite(data: bytes, change: Callable[[cst.Module], cst.Module]) -> bytes:
     except (cst.CSTValidationError, RecursionError, UnicodeError) as error:
         raise SyntaxError(f"LibCST cannot rewrite it: {error}") from None
     result = changed if printed == data else _merged(printed, data, changed)
-    _check_syntax(result)
+    parsed(result)
     return result
 
 
-def _check_syntax(data: bytes) -> None:
+def rewrite_around(
+    data: bytes, numbers: Collection[int], change: "Callable[[range, Module], Module]"
+) -> bytes:
+    """The same, with a tree for only the top-level statements that are on these lines.
+
+    ``change`` gets the numbers that the lines of each have in the file, and it as a module.
+    """
+    lines = data.splitlines(keepends=True)
+    encoding = tokenize.detect_encoding(iter(lines).__next__)[0].removesuffix("-sig")
+    pieces = []
+    for span in _statements(parsed(data), len(lines)):
+        piece = b"".join(lines[span.start - 1 : span.stop - 1])
+        if any(number in numbers for number in span):
+            # Only the first piece says how it is encoded.
+            head = b"" if span.start == 1 else f"# coding: {encoding}\n".encode()
+            covered = range(span.start - bool(head), span.stop)
+            piece = rewrite(head + piece, partial(change, covered))[len(head) :]
+        pieces.append(piece)
+    parsed(result := b"".join(pieces))
+    return result
+
+
+def _statements(tree: ast.Module, last_line: int) -> Iterator[range]:
+    """The lines of each statement, with those above it. The last has the rest of the file."""
+    start = 1
+    for statement, following in pairwise(tree.body):
+        if following.col_offset == 0 and statement.end_lineno:  # not after a semicolon
+            yield range(start, start := statement.end_lineno + 1)
+    yield range(start, last_line + 1)
+
+
+def parsed(data: bytes) -> ast.Module:
+    """Raises ``SyntaxError`` for whatever Python refuses."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            ast.parse(data)
+            return ast.parse(data)
         except (ValueError, RecursionError, MemoryError) as error:
             raise SyntaxError(str(error) or "too deeply nested") from None
 
@@ -68,18 +108,18 @@ def _merged(printed: bytes, original: bytes, changed: bytes) -> bytes:
     It drops a form feed before a statement, for one, and the space in ``except Error :``.
     """
     lines = printed.splitlines(keepends=True)
-    wanted = _hunks(lines, changed)
+    wanted = _hunks(printed, changed)
     touched = {index for start, end, _ in wanted for index in range(start, end)}
-    restored = [hunk for hunk in _hunks(lines, original) if touched.isdisjoint(range(*hunk[:2]))]
+    restored = [hunk for hunk in _hunks(printed, original) if touched.isdisjoint(range(*hunk[:2]))]
     for start, end, new in sorted(wanted + restored, reverse=True):
         lines[start:end] = new
     return b"".join(lines)
 
 
-def _hunks(lines: list[bytes], data: bytes) -> list[tuple[int, int, list[bytes]]]:
-    others = data.splitlines(keepends=True)
-    steps = difflib.SequenceMatcher(None, lines, others).get_opcodes()
-    return [(start, end, others[i:j]) for kind, start, end, i, j in steps if kind != "equal"]
+def _hunks(old: bytes, new: bytes) -> list[tuple[int, int, list[bytes]]]:
+    lines = Lines(old, new)
+    steps = lines.get_opcodes()
+    return [(start, end, lines.new[i:j]) for kind, start, end, i, j in steps if kind != "equal"]
 
 
 def write(path: Path, data: bytes) -> None:
@@ -104,15 +144,3 @@ def write(path: Path, data: bytes) -> None:
     except BaseException:
         os.unlink(draft)
         raise
-
-
-def unified_diff(path: Path, old: bytes, new: bytes) -> bytes:
-    """A patch, in the file's own encoding and line ends so that it applies."""
-    name = os.fsencode(path.as_posix())
-    name += b"\t" * (b" " in name)  # without it, patch ends the name at the space
-    versions = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    lines = difflib.diff_bytes(difflib.unified_diff, *versions, name, name)
-    return b"".join(
-        line if line.endswith((b"\n", b"\r")) else line + b"\n\\ No newline at end of file\n"
-        for line in lines
-    )

@@ -51,7 +51,7 @@ def output(folder, *arguments):
 def test_only_what_typedburr_lacks_is_left_over(migration):
     _, listed, findings = migration
     kinds = set(re.findall(r"^\S+:\d+:\d+: (burr\.examples|burr\.\w+\.\w+|\w+)", listed, re.M))
-    assert kinds - {"with_tracker"} == {"burr.examples", "burr.integrations.streamlit"}
+    assert kinds == {"burr.examples", "burr.integrations.streamlit"}
     assert re.findall(r":\d+: (\S+)", findings) == ["discarded-update"]
 
 
@@ -128,7 +128,7 @@ EMAIL = {"email_to_respond": "Hello", "response_instructions": "Be kind"}
 def test_a_server_answers_once_the_listed_lines_are_mended(name, route, body, expected, examples):
     for path in (examples / name).glob("*.py"):
         text = path.read_text("utf-8").replace('"burr.examples.', '"examples.')
-        path.write_text(re.sub(r"use_otel_tracing=\w+,?", "", text), "utf-8")
+        path.write_text(text, "utf-8")
     program = f"""
         import importlib, fastapi, fastapi.testclient
         app = fastapi.FastAPI()

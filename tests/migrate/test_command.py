@@ -1,5 +1,8 @@
 """``typedburr migrate``: the files that it changes, what it prints, and its exit status."""
 
+import subprocess
+import sys
+
 import pytest
 
 from support.markers import write
@@ -27,11 +30,29 @@ def test_a_folder_is_ported_in_place_without_running_it(folder, capsys):
     assert capsys.readouterr().err == "Ported 0 files.\n"
 
 
-def test_an_old_name_that_another_file_imports_stays_as_an_alias(folder):
+@pytest.mark.parametrize(
+    "user",
+    ["from base import safe_expr", "from base import *\nsafe_expr", "import base\nbase.safe_expr"],
+)
+def test_an_old_name_that_another_file_takes_stays_as_an_alias(folder, user):
     base = "from burr.core import safe_expr\nalways = safe_expr('1')\n"
-    write(folder, {"base.py": base, "user.py": "from base import safe_expr\n"})
+    write(folder, {"base.py": base, "user.py": user})
     assert main(["migrate", "."]) == 0
     assert "from typedburr import expr as safe_expr\n" in (folder / "base.py").read_text()
+
+
+def test_a_name_that_each_file_takes_from_burr_is_renamed_in_all(folder):
+    code = "from os import *\nfrom burr.core import safe_expr\nsafe_expr('1')\n"
+    write(folder, {"a.py": code, "b.py": code, "c.py": "import burr.core\nburr.core.safe_expr"})
+    assert main(["migrate", "."]) == 0
+    assert not any("safe_expr" in path.read_text() for path in folder.iterdir())
+
+
+def test_files_that_do_not_import_burr_need_no_libcst(folder):
+    write(folder, {"a.py": f"# Once in burr.\n{NEW}größe = 'burr.core.State'\n"})
+    program = "import sys, typedburr.cli; sys.modules['libcst'] = None; typedburr.cli.main()"
+    done = subprocess.run([sys.executable, "-c", program, "migrate", "."], capture_output=True)
+    assert done.stdout.startswith(b"a.py:3:9: a string names burr.core.State; write typedburr.")
 
 
 def test_what_is_left_is_listed_with_its_column_in_characters(folder, capsys):

@@ -243,6 +243,12 @@ if TYPE_CHECKING:
 ---
 if TYPE_CHECKING:
     pass
+=== words beside a type
+from burr.core.persistence import SQLLitePersister
+def load(store: Annotated["SQLLitePersister", "an open SQLLitePersister"]): ...
+---
+from typedburr.persistence import SQLitePersister
+def load(store: Annotated["SQLitePersister", "an open SQLLitePersister"]): ...
 === what is not Burr
 """Uses burr.core, as in `from burr.core import State`."""
 from . import burr

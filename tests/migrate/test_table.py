@@ -1,6 +1,5 @@
 """The table of names agrees with the installed Burr, and with typedburr."""
 
-import inspect
 from importlib import import_module
 from importlib.metadata import distribution
 from operator import attrgetter
@@ -8,10 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from typedburr import ApplicationBuilder
 from typedburr.analysis.facts import Source
 from typedburr.analysis.project import parse
-from typedburr_lint.migrate.table import ERASER, KEYWORDS, MODULES, NAMES
+from typedburr_lint.migrate.table import ERASER, MODULES, NAMES
 
 INSTALLED = Path(str(distribution("apache-burr").locate_file("")))
 
@@ -46,8 +44,3 @@ def test_every_old_name_is_one_of_burrs():
 def test_every_name_that_both_projects_have_is_ported():
     exported = (getattr(import_module(module), "__all__", ()) for module in MODULES.values())
     assert {name for names in exported for name in names} & BURRS - NAMES.keys() == set()
-
-
-def test_a_keyword_that_is_listed_as_gone_is_gone():
-    for method, keyword in KEYWORDS:
-        assert keyword not in inspect.signature(getattr(ApplicationBuilder, method)).parameters

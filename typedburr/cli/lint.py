@@ -135,7 +135,7 @@ class _Command:
         changes = sorted(batch.changes.values())
         if self.given.diff:
             for path, old, new, _ in changes:
-                from typedburr_lint.rewriting import unified_diff
+                from typedburr_lint.diffs import unified_diff
 
                 emit(unified_diff(path, old, new))
         elif source is not None:

@@ -1,7 +1,9 @@
 """Rewrite Apache Burr code in place for typedburr, and list what cannot be ported."""
 
 import argparse
+import gc
 import sys
+from collections.abc import Container
 from pathlib import Path
 
 from typedburr.analysis.settings import SettingsError
@@ -15,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from typedburr_lint.files import python_files
-    from typedburr_lint.migrate import borrowed_names
+    from typedburr_lint.migrate import Borrowed
 
     for path in arguments.paths:
         if not path.exists():
@@ -24,8 +26,15 @@ def run(arguments: argparse.Namespace) -> int:
         paths = list(python_files(arguments.paths))
     except SettingsError as error:
         arguments.refuse(str(error))
-    borrowed = borrowed_names(paths)
-    outcomes = [_port(path, borrowed, diff=arguments.diff) for path in paths]
+    borrowed = Borrowed(paths)
+    outcomes = []
+    gc.disable()  # a tree would be walked over and over as it grows; collect between files instead
+    try:
+        for path in paths:
+            outcomes.append(_port(path, borrowed, diff=arguments.diff))
+            gc.collect(0)
+    finally:
+        gc.enable()
     changed, left = sum(each[0] for each in outcomes), sum(each[1] for each in outcomes)
     done = f"{'Would port' if arguments.diff else 'Ported'} {changed} file{'s' * (changed != 1)}."
     rest = f" {left} left to do by hand." if left else ""
@@ -33,9 +42,9 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if left or (changed and arguments.diff) else 0
 
 
-def _port(path: Path, borrowed: set[str], *, diff: bool) -> tuple[bool, int]:
+def _port(path: Path, borrowed: Container[str], *, diff: bool) -> tuple[bool, int]:
     """Whether the file changes, and how many things in it are left to the user."""
-    from typedburr_lint import diagnostics, rewriting
+    from typedburr_lint import diagnostics, diffs, rewriting
     from typedburr_lint.migrate import migrate
 
     is_package = path.name == "__init__.py"
@@ -43,8 +52,8 @@ def _port(path: Path, borrowed: set[str], *, diff: bool) -> tuple[bool, int]:
     try:
         old = path.read_bytes()
         new, leftovers, cautions = migrate(old, is_package=is_package, borrowed=borrowed)
-        if diff:
-            emit(rewriting.unified_diff(path, old, new))
+        if new != old and diff:
+            emit(diffs.unified_diff(path, old, new))
         elif new != old:
             rewriting.write(path, new)
     except (OSError, SyntaxError) as error:

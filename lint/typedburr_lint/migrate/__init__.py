@@ -2,25 +2,16 @@
 
 import ast
 import re
-from collections.abc import Container, Iterable
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Container
 from typing import NamedTuple
 
-import libcst as cst
+from typedburr_lint.migrate.borrowing import Borrowed
+from typedburr_lint.migrate.remarks import Leftover, remarks
+from typedburr_lint.rewriting import parsed
 
-from typedburr.analysis.project import parse
-from typedburr_lint.migrate import bindings, remarks, stars
-from typedburr_lint.migrate.edits import Edits
-from typedburr_lint.migrate.plan import Leftover, Plan
-from typedburr_lint.migrate.survey import Survey
-from typedburr_lint.migrate.table import KEYWORDS
-from typedburr_lint.modules import read
-from typedburr_lint.rewriting import rewrite
+__all__ = ["Borrowed", "Leftover", "Migration", "migrate"]
 
-__all__ = ["Leftover", "Migration", "borrowed_names", "migrate"]
-
-_MENTION = re.compile("|".join([r"\bburr\b", *(name for _, name in KEYWORDS)]).encode())
+_MENTION = re.compile(rb"\bburr\b")
 
 
 class Migration(NamedTuple):
@@ -33,32 +24,19 @@ class Migration(NamedTuple):
 
 def migrate(data: bytes, *, is_package: bool = False, borrowed: Container[str] = ()) -> Migration:
     """Port a file, from which others may import the ``borrowed`` names. Raises ``SyntaxError``."""
-    if not _MENTION.search(data):
-        return Migration(data, [], [])
-    plans: list[Plan] = []
+    leftovers, cautions = set[Leftover](), set[str]()
+    if _MENTION.search(data) and any(map(_imports_burr, ast.walk(parsed(data)))):
+        from typedburr_lint.migrate.porting import port
 
-    def port(module: cst.Module) -> cst.Module:
-        plan = Plan(Survey(module, borrowed, is_package=is_package))
-        plans.append(plan)
-        for step in (bindings.port, stars.port, remarks.make):
-            step(plan)
-        return module.visit(Edits(plan))
-
-    ported = rewrite(data, port)
-    if ported != data and plans[0].leftovers:
-        rewrite(ported, port)  # lines have moved
-    return Migration(ported, sorted(plans[-1].leftovers), sorted(plans[0].cautions))
+        data, leftovers, cautions = port(data, borrowed, is_package=is_package)
+    if _MENTION.search(data):
+        listed = {each[:2] for each in leftovers}  # a quoted annotation is also a string
+        leftovers |= {each for each in remarks(data) if each[:2] not in listed}
+    return Migration(data, sorted(leftovers), sorted(cautions))
 
 
-def borrowed_names(paths: Iterable[Path]) -> set[str]:
-    """The names that these files import from anything but Burr, and so perhaps from each other."""
-    names: set[str] = set()
-    for path in paths:
-        with suppress(OSError, SyntaxError, ValueError, LookupError):  # porting it will say why
-            for node in ast.walk(parse(read(path, ""))):
-                if (
-                    isinstance(node, ast.ImportFrom)
-                    and str(node.module).partition(".")[0] != "burr"
-                ):
-                    names.update(each.name for each in node.names)
-    return names
+def _imports_burr(node: ast.AST) -> bool:
+    if isinstance(node, ast.ImportFrom):
+        return not node.level and str(node.module).partition(".")[0] == "burr"
+    names = node.names if isinstance(node, ast.Import) else ()
+    return any(each.name.partition(".")[0] == "burr" for each in names)

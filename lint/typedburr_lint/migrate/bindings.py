@@ -37,7 +37,7 @@ def port_name(plan: Plan, binding: Binding, target: Target) -> None:
     head, _, attribute = target.name.partition(".")
     plan.caution(old)
     rename_methods(plan, old, binding.uses)
-    shared = survey.is_exported(binding) or any(map(survey.is_rebound, binding.uses))
+    shared = target.name != binding.name and _is_shared(survey, binding)
     if old == ERASER:
         for use in binding.uses:
             plan.erase(binding, use, 1)
@@ -59,6 +59,10 @@ def port_name(plan: Plan, binding: Binding, target: Target) -> None:
         plan.need(binding, Needed(target.module, head, alias))
 
 
+def _is_shared(survey: Survey, binding: Binding) -> bool:
+    return any(map(survey.is_rebound, binding.uses)) or survey.is_exported(binding)
+
+
 def rename_methods(plan: Plan, cls: str, uses: list[Use]) -> None:
     for use in uses:
         if len(use.parts) > 1 and (method := NAMES.get(f"{cls}.{use.parts[1]}")):
@@ -75,6 +79,6 @@ def _is_free(survey: Survey, binding: Binding, target: Target) -> bool:
         same = [each for each in survey.imports_of(use, head) if each.path[-1] == head]
         return len(same) == len(use.owners(head))
 
-    others = [use for use in survey.uses if use.parts[0] == head]
+    others = survey.uses.get(head, [])
     unbound = any(not use.owners() for use in others)  # it comes from a star
     return not (unbound and survey.has_other_stars) and all(map(is_ours, binding.uses + others))

@@ -23,9 +23,18 @@ class Edits(cst.CSTTransformer):
         self._respellings: dict[cst.CSTNode, list[Respelling]] = {}
         for each in sorted(plan.respellings, key=lambda each: -each.use.offset):
             self._respellings.setdefault(each.use.nodes[: each.length][-1], []).append(each)
+        changed = [*plan.erased, *self._respellings]
+        changed += [each.statement for each in (*plan.survey.bindings, *plan.survey.stars)]
+        self._ways = {outer for node in changed for outer in (node, *plan.survey.ancestors(node))}
+
+    @override
+    def on_visit(self, node: cst.CSTNode) -> bool:
+        return node in self._ways
 
     @override
     def on_leave(self, original_node: Any, updated_node: Any) -> Any:
+        if original_node not in self._ways:
+            return original_node
         respellings = self._respellings.get(original_node)
         if respellings is None:
             return super().on_leave(original_node, updated_node)

@@ -5,14 +5,9 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from typedburr_lint.migrate.remarks import Leftover
 from typedburr_lint.migrate.survey import Binding, Survey, Use
 from typedburr_lint.migrate.table import CAUTIONS, ERASER, no_counterpart
-
-
-class Leftover(NamedTuple):
-    line: int
-    column: int
-    message: str
 
 
 class Needed(NamedTuple):

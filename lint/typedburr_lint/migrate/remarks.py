@@ -1,26 +1,35 @@
-"""Lists what is Burr's outside its imports: names in strings, and arguments that are gone."""
+"""Lists the strings that name something of Burr's, as for ``mock.patch`` or ``import_module``."""
 
+import ast
 import re
+from collections.abc import Iterator
+from importlib.util import decode_source
+from typing import NamedTuple
 
-from typedburr_lint.migrate.plan import Plan
-from typedburr_lint.migrate.survey import last_name
-from typedburr_lint.migrate.table import KEYWORDS, no_counterpart, resolve
+from typedburr_lint.fixes.syntax import is_string
+from typedburr_lint.migrate.table import no_counterpart, resolve
+from typedburr_lint.rewriting import parsed
 
 _PATH = re.compile(
-    r"burr\.(common|core|examples|integrations|lifecycle|testing|tracking|visibility)\b[\w.:-]*"
+    r"burr\.(common|core|examples|integrations|lifecycle|testing|tracking|visibility)([.:][\w-]+)*"
 )
 
 
-def make(plan: Plan) -> None:
-    for string in plan.survey.strings:
-        if _PATH.fullmatch(text := string.raw_value):  # as for mock.patch or import_module
-            length, target = resolve(path := text.split("."))
-            ours = ".".join([str(target), *path[length:]])
-            plan.leave(
-                string, f"a string names {text}; write {ours}" if target else no_counterpart(text)
-            )
-    for call in plan.survey.calls:
-        for argument in call.args:
-            name = last_name(call.func), argument.keyword.value if argument.keyword else ""
-            if name in KEYWORDS:
-                plan.leave(argument, f"{name[0]}() takes no {name[1]}; {KEYWORDS[name]}")
+class Leftover(NamedTuple):
+    line: int
+    column: int
+    message: str
+
+
+def remarks(data: bytes) -> Iterator[Leftover]:
+    tree, lines = parsed(data), decode_source(data).split("\n")
+    for node in ast.walk(tree):
+        if is_string(node) and _PATH.fullmatch(text := str(node.value)):
+            column = len(lines[node.lineno - 1].encode()[: node.col_offset].decode(errors="ignore"))
+            yield Leftover(node.lineno, column + 1, _advice(text))
+
+
+def _advice(text: str) -> str:
+    length, target = resolve(path := text.split("."))
+    ours = ".".join([str(target), *path[length:]])
+    return f"a string names {text}; write {ours}" if target else no_counterpart(text)

@@ -20,25 +20,23 @@ def port(plan: Plan) -> None:
         stars[module] = star
         if module == TOP and (hidden := _hidden(survey, star)):
             offered = NAMES.keys() & set(typedburr.__all__) - hidden
-            used = sorted(offered.intersection(use.parts[0] for use in survey.uses))
+            used = sorted(offered & survey.uses.keys())
             plan.need(star, *(Needed(TOP, name) for name in used))
         else:
             plan.need(star, Needed(module, "*"))
-    unbound: dict[str, list[Use]] = {}
-    for use in survey.uses if stars else ():
-        if use.parts[0] in NAMES and not use.owners():
-            unbound.setdefault(use.parts[0], []).append(use)
-    for name, uses in unbound.items():
-        _supply(plan, stars, name, uses)
+    for name, uses in survey.uses.items() if stars else ():
+        if name in NAMES and (unbound := [use for use in uses if not use.owners()]):
+            _supply(plan, stars, name, unbound)
 
 
 def _hidden(survey: Survey, star: Binding) -> set[str]:
     """The names from above the star that typedburr's, which is wider than Burr's, would hide."""
     place = survey.place(star.statement)
     return {
-        use.parts[0]
-        for use in survey.uses
-        if use.parts[0] in typedburr.__all__ and not survey.imports_of(use)
+        name
+        for name in typedburr.__all__
+        for use in survey.uses.get(name, ())
+        if not survey.imports_of(use)
         if any(survey.place(owner) < place for owner in use.owners())
     }
 

@@ -1,7 +1,7 @@
 """Finds a module's imports of Burr, and each use of the names that they bind."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,7 +13,6 @@ from libcst.metadata import (
     ExpressionContextProvider,
     GlobalScope,
     MetadataWrapper,
-    ParentNodeProvider,
     PositionProvider,
     Scope,
     ScopeProvider,
@@ -61,12 +60,7 @@ class Use(NamedTuple):
 
 
 class Survey(cst.CSTVisitor):
-    METADATA_DEPENDENCIES = (
-        ExpressionContextProvider,
-        ParentNodeProvider,
-        PositionProvider,
-        ScopeProvider,
-    )
+    METADATA_DEPENDENCIES = (ExpressionContextProvider, ScopeProvider)
 
     def __init__(self, module: cst.Module, borrowed: Container[str], *, is_package: bool) -> None:
         self.borrowed = borrowed
@@ -74,25 +68,28 @@ class Survey(cst.CSTVisitor):
         self.bindings: list[Binding] = []
         self.stars: list[Binding] = []
         self.has_other_stars = False
-        self.uses: list[Use] = []
-        """Of any name at all."""
-        self.strings: list[cst.SimpleString] = []
+        self.uses: dict[str, list[Use]] = {}
+        """Those of every name, by the name."""
+        self._strings: set[str] = set()
         """Those that are not annotations."""
-        self.calls: list[cst.Call] = []
-        wrapper = MetadataWrapper(module, unsafe_skip_copy=True)
-        self.metadata = wrapper.resolve_many(self.METADATA_DEPENDENCIES)
+        self._parents: dict[cst.CSTNode, cst.CSTNode] = {}
+        self._way: list[cst.CSTNode] = []
+        self._wrapper = MetadataWrapper(module, unsafe_skip_copy=True)
+        self.metadata = self._wrapper.resolve_many(self.METADATA_DEPENDENCIES)
         module.visit(self)
-        self._by_name: dict[str, list[Binding]] = {}
+        self._bound: dict[tuple[cst.CSTNode, str], list[Binding]] = {}
         for binding in self.bindings:
-            self._by_name.setdefault(binding.name, []).append(binding)
-        for use in self.uses:
-            for binding in self.imports_of(use):
-                binding.uses.append(use)
+            self._bound.setdefault((binding.statement, binding.name), []).append(binding)
+        for name in {binding.name for binding in self.bindings}:
+            for use in self.uses.get(name, ()):
+                for binding in self.imports_of(use):
+                    binding.uses.append(use)
 
     def imports_of(self, use: Use, name: str | None = None) -> list[Binding]:
         """The imports of Burr among ``use.owners(name)``."""
-        candidates = self._by_name.get(name or use.parts[0], ())
-        return [each for each in candidates if each.statement in use.owners(name)]
+        name = name or use.parts[0]
+        owners = dict.fromkeys(use.owners(name))
+        return [each for owner in owners for each in self._bound.get((owner, name), ())]
 
     def is_rebound(self, use: Use) -> bool:
         """Whether the name may also hold something that is not from Burr."""
@@ -101,20 +98,34 @@ class Survey(cst.CSTVisitor):
     def is_exported(self, binding: Binding) -> bool:
         """Whether another module may import the name from this one."""
         is_global = isinstance(self.scope(binding.statement), GlobalScope)
-        listed = any(each.raw_value == binding.name for each in self.strings)
-        listed = listed or binding.name in self.borrowed
-        return is_global and (self._is_package or listed or not binding.uses)
+        offered = self._is_package or binding.name in self._strings or not binding.uses
+        return is_global and (offered or binding.name in self.borrowed)
 
     def parent(self, node: cst.CSTNode) -> cst.CSTNode:
-        return self.get_metadata(ParentNodeProvider, node)
+        return self._parents[node]
 
     def place(self, node: cst.CSTNode) -> tuple[int, int]:
         """The line and the column, both from 1."""
-        start = self.get_metadata(PositionProvider, node).start
+        start = self._wrapper.resolve(PositionProvider)[node].start
         return start.line, start.column + 1
 
     def scope(self, node: cst.CSTNode) -> Scope | None:
         return self.get_metadata(ScopeProvider, node, None)
+
+    def ancestors(self, node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+        while node in self._parents:
+            yield (node := self._parents[node])
+
+    @override
+    def on_visit(self, node: cst.CSTNode) -> bool:
+        if self._way:
+            self._parents[node] = self._way[-1]
+        self._way.append(node)
+        return super().on_visit(node)
+
+    @override
+    def on_leave(self, original_node: cst.CSTNode) -> None:
+        self._way.pop()
 
     @override
     def visit_Import(self, node: cst.Import) -> bool:
@@ -150,33 +161,34 @@ class Survey(cst.CSTVisitor):
         while isinstance(outer := self.parent(nodes[-1]), cst.Attribute):
             parts.append(outer.attr.value)
             nodes.append(outer)
-        self.uses.append(Use(tuple(parts), tuple(nodes), scope))
-
-    @override
-    def visit_Call(self, node: cst.Call) -> None:
-        self.calls.append(node)
+        self._add(Use(tuple(parts), tuple(nodes), scope))
 
     @override
     def visit_SimpleString(self, node: cst.SimpleString) -> None:
         scope = self.scope(node)
         if scope is None or not self._is_type(node):
-            self.strings.append(node)
+            self._strings.add(node.raw_value)
             return
         for found in DOTTED.finditer(node.value):
-            self.uses.append(Use(tuple(found[0].split(".")), (node,), scope, found.start()))
+            self._add(Use(tuple(found[0].split(".")), (node,), scope, found.start()))
+
+    def _add(self, use: Use) -> None:
+        self.uses.setdefault(use.parts[0], []).append(use)
 
     def _is_type(self, node: cst.CSTNode) -> bool:
         """Whether ``node`` is part of an annotation, or of the type in a ``cast``."""
         outer = self.parent(node)
-        if isinstance(outer, cst.Subscript) and last_name(outer.value) == "Literal":
-            return False
+        if isinstance(outer, cst.Subscript):
+            form = _last_name(outer.value)
+            if form == "Literal" or (form == "Annotated" and node is not outer.slice[0]):
+                return False
         if isinstance(outer, cst.Call):
-            return last_name(outer.func) == "cast" and outer.args[0] is node
+            return _last_name(outer.func) == "cast" and outer.args[0] is node
         if isinstance(outer, (cst.Annotation, cst.BaseSmallStatement, cst.BaseStatement)):
             return isinstance(outer, cst.Annotation)
         return self._is_type(outer)
 
 
-def last_name(node: cst.BaseExpression) -> str:
+def _last_name(node: cst.BaseExpression) -> str:
     name = node.attr if isinstance(node, cst.Attribute) else node
     return name.value if isinstance(name, cst.Name) else ""

@@ -88,8 +88,6 @@ CAUTIONS = {
     "safe_expr": "safe_expr became expr, which is no sandbox: give it no text from outsiders"
 }
 
-KEYWORDS = {("with_tracker", "use_otel_tracing"): "pass OpenTelemetryBridge to with_hooks()"}
-
 _HINTS = {
     f"burr.core.{ERASER}": "delete it, as an override with named inputs needs nothing",
     "burr.examples": "point it at your own copy",
