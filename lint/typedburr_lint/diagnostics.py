@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typedburr_lint.fixes.edits import Fix
 
 OWN_RULES = {
-    UNUSED_IGNORE: "A `# typedburr: ignore` comment that suppresses nothing.",
+    UNUSED_IGNORE: "A `# typedburr: ignore` comment that suppresses nothing. Off by default.",
     "syntax-error": "A file that Python cannot decode or parse.",
     "unreadable-file": "A file or folder that cannot be read.",
 }

@@ -1,18 +1,24 @@
 """``unused-ignore``: suppression comments that no host has a use for."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from typedburr.analysis.check import facts_of, with_suppressed
-from typedburr.analysis.facts import Declaration, Finding
+from typedburr.analysis.facts import ActionFacts, Finding
 from typedburr.analysis.project import Module
-from typedburr.analysis.rules import RULES, state_type, undeclared_read, undeclared_write
+from typedburr.analysis.rules import RULES, state_type
 from typedburr.analysis.suppression import UNUSED_IGNORE, Comment, Suppressions
 from typedburr.analysis.wording import advice, listed, near_match, quoted
 from typedburr_lint.diagnostics import Diagnostic, Position
 from typedburr_lint.fixes.edits import Fix, Unsuppress
+from typedburr_lint.fixes.syntax import Function
+
+_OF_ACTIONS = {name for name, rule in RULES.items() if rule.on_action}
+_OF_GRAPHS = {
+    name for name, rule in RULES.items() if rule.on_graph or rule.on_graphs or rule.on_call
+}
 
 
 def unused_comments(path: Path, module: Module) -> Iterator[Diagnostic]:
@@ -25,6 +31,9 @@ def unused_comments(path: Path, module: Module) -> Iterator[Diagnostic]:
         if finding.site is not None and finding.site.source is module.source:
             for comment in suppressions.covering(finding):
                 used[comment].add(finding.rule)
+    for lines, rules in _out_of_sight(module):
+        for line in filter(suppressions.comments.__contains__, lines):
+            used[suppressions.comments[line]] |= rules
     for comment in suppressions.comments.values():
         named = comment.rules or ()
         idle = [rule for rule in named if rule not in used[comment]]
@@ -33,17 +42,37 @@ def unused_comments(path: Path, module: Module) -> Iterator[Diagnostic]:
 
 
 def _of_other_hosts(module: Module) -> Iterator[Finding]:
-    """What may be found with more knowledge: ``build()`` has live keys, and mypy has types."""
+    """What mypy may find, as it can compare the types of two models."""
     survey = facts_of(module)
-    for action in survey.actions:
-        if action.name:
-            empty = Declaration(*(keys or () for keys in action.declaration))
-            for rule in (undeclared_read, undeclared_write):
-                yield from rule.on_action(replace(action, declaration=empty))
     for graph, _ in survey.graphs:
         for node in graph.nodes:
             if graph.model and node.action and node.action.model not in (None, graph.model):
                 yield Finding(state_type.NAME, "", node.name.site)
+
+
+def _out_of_sight(module: Module) -> Iterator[tuple[range, set[str]]]:
+    """Where rules may fire in a host that finds more modules, or makes a function an action."""
+    survey = facts_of(module)
+    followed = {each.site.node for each in survey.actions if each.site and _is_followed(each)}
+    pending: list[ast.AST] = [module.tree]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Function | ast.Lambda) and node not in followed and node.args.args:
+            yield range(node.lineno, (node.end_lineno or 0) + 1), _OF_ACTIONS
+        elif node not in followed:
+            pending += ast.iter_child_nodes(node)
+    for action in survey.actions:
+        if action.site and not _is_followed(action):
+            node = action.site.node
+            first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+            yield range(first, node.end_lineno + 1), _OF_ACTIONS
+    graphs = [graph for graph, _ in survey.graphs] + [call.graph for call in survey.calls]
+    if not all(g.all_nodes and g.all_edges and all(n.action for n in g.nodes) for g in graphs):
+        yield range(1, len(module.lines) + 1), _OF_GRAPHS
+
+
+def _is_followed(action: ActionFacts) -> bool:
+    return None not in (action.effects.may_read, action.effects.may_write, *action.declaration)
 
 
 def _diagnostic(path: Path, module: Module, comment: Comment, idle: list[str]) -> Diagnostic:

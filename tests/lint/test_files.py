@@ -123,7 +123,7 @@ def test_a_comment_suppresses_only_its_rules_and_a_string_nothing(tmp_path):
         def step(state):
             print(state["a"])  # typedburr: ignore
             print(state["b"])  # typedburr: ignore[unused-ignore, undeclared-read]
-            print(state["c"])  # typedburr: ignore[unknown-key]  # E: undeclared-read, unused-ignore
+            print(state["c"])  # typedburr: ignore[unknown-key]  # E: undeclared-read
             print(state["d"], "# typedburr: ignore")  # E: undeclared-read
             return state
     """

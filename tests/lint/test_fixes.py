@@ -13,6 +13,7 @@ import textwrap
 import pytest
 
 from support.markers import CASES, write
+from typedburr.errors import MissingWriteError
 
 HEAD = """\
 from pydantic import BaseModel
@@ -275,6 +276,62 @@ def test_a_key_is_held_to_the_model_of_an_application_in_another_file(check):
     assert check(reading("[«→'reply'»], []", ["reply", "mood"]), app=app) == ["undeclared-read"]
 
 
+@pytest.mark.parametrize("name", ["Step", "Step as Base"])
+def test_a_list_that_a_class_in_another_file_inherits_is_not_edited(check, name):
+    base = 'class Step(Action):\n    reads = ["a"]\n    writes = []' + METHOD
+    heir = f"from steps import {name}\nclass Idle({name.split()[-1]}):" + METHOD.replace("b=", "**")
+    assert check(base, heir=heir) == ["undeclared-write"]
+
+
+SOMETIMES = """
+    @action(reads=["n"], writes=[«→"note"»])
+    def step(state):
+        if state["n"]:
+            return state.{change}
+        return state
+"""
+SOMETIMES_APP = """
+    @action(reads=[], writes=["note"])
+    def after(state):
+        return state.update(note="")
+    app = (
+        ApplicationBuilder().with_state({state}).with_actions(step, after)
+        .with_transitions(("step", "after"), ("after", "step")).with_entrypoint("step").build()
+    )
+    app.step()
+"""
+CHANGES = ['update(note="")', 'wipe(delete=["note"])', 'wipe(keep=["n"])']
+
+
+def unfixed(case):
+    return re.sub("«(.*?)→.*?»", r"\1", case, flags=re.DOTALL)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_key_of_some_paths_is_declared_once_it_has_a_first_value(check, tmp_path, change):
+    step = SOMETIMES.format(change=change)
+    lacking = step + SOMETIMES_APP.format(state="n=0")
+    assert check(unfixed(lacking)) == ["undeclared-write"]
+    assert check(lacking, "--unsafe-fixes") == []
+    with pytest.raises(MissingWriteError):
+        runpy.run_path(tmp_path / "steps.py")
+    assert check(step + SOMETIMES_APP.format(state="n=0, note=None")) == []
+    assert runpy.run_path(tmp_path / "steps.py")["app"].state == {"n": 0, "note": None}
+
+
+def test_with_no_application_a_key_of_some_paths_waits_only_where_the_action_runs_already(check):
+    step = SOMETIMES.format(change=CHANGES[0])
+    assert check(step) == []
+    assert check(f"    from burr.core import action{unfixed(step)}") == ["undeclared-write"]
+
+
+@pytest.mark.parametrize("change", [*CHANGES, "update(**vars()).update(note=1)"])
+def test_a_key_of_every_path_needs_no_first_value(check, change):
+    step = SOMETIMES.format(change=change).replace("return state\n", "\n")
+    step = step.replace("return", "print()\n        return")
+    assert check(step + SOMETIMES_APP.format(state="n=0")) == []
+
+
 NEVER = {
     "a constant": 'READS = ["a"]\n' + reading("READS, []"),
     "a sum": 'READS = ["a"]\n' + reading('READS + ["x"], []'),
@@ -437,8 +494,9 @@ UNSAFE = {
 
 @pytest.mark.parametrize("name", UNSAFE)
 def test_unsafe_fixes_are_made_only_on_request(check, name):
-    assert check(re.sub("«(.*?)→.*?»", r"\1", UNSAFE[name], flags=re.DOTALL)) != []
-    assert check(UNSAFE[name], "--unsafe-fixes") == []
+    comments = "--extend-select=unused-ignore"
+    assert check(unfixed(UNSAFE[name]), comments) != []
+    assert check(UNSAFE[name], "--unsafe-fixes", comments) == []
 
 
 def test_fixing_all_the_cases_settles_and_breaks_no_file(run_lint, tmp_path):

@@ -161,7 +161,25 @@ def step(state: State[Theirs]):
 builder = ApplicationBuilder().with_actions(step)  # typedburr: ignore[state-type]
 builder.with_state(Ours()).with_entrypoint("step").build()
 """
-    assert run_lint("-", stdin=source.encode()).rules == []
+    assert run_lint("--select=unused-ignore", "-", stdin=source.encode()).rules == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "@action([], [])\ndef step(s):\n    unseen(s)  # typedburr: ignore\n    return s",
+        "def an_action_elsewhere(state):\n    state['a']  # typedburr: ignore[undeclared-read]",
+        "ApplicationBuilder().with_actions(unseen).build()  # typedburr: ignore[read-before-write]",
+    ],
+)
+def test_a_comment_on_what_the_linter_cannot_follow_is_not_reported(run_lint, code):
+    source = f"from typedburr import ApplicationBuilder, action\nfrom lib import unseen\n{code}"
+    assert run_lint("--select=unused-ignore", "-", stdin=source.encode()).rules == []
+
+
+def test_unused_comments_are_reported_only_on_request(run_lint):
+    assert run_lint("-", stdin=b"x = 1  # typedburr: ignore").status == 0
+    assert run_lint("--select=ALL", "-", stdin=b"x = 1  # typedburr: ignore").status == 1
 
 
 def test_importers_are_the_files_that_depend_on_the_named_one(run_lint, tree):

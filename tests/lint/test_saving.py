@@ -1,11 +1,14 @@
 """A fix changes nothing else about a file, and never leaves half of one."""
 
 import os
+import random
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from typedburr_lint import rewriting
+from typedburr_lint.diffs import unified_diff
 
 BEFORE = """\
 # A first line.
@@ -93,8 +96,30 @@ def test_an_edit_that_is_saved_meanwhile_is_not_lost(run_lint, steps, monkeypatc
     assert steps.read_text() == "newer = 1\n"
 
 
+def test_only_the_statements_with_a_fix_are_given_to_libcst(run_lint, steps):
+    unparsable = "(x): int = 1; y = [\n]; z = 2\n"
+    steps.write_bytes((unparsable + BEFORE + unparsable).encode())
+    assert run_lint("--fix").status == 0
+    assert steps.read_text("utf-8") == unparsable + AFTER + unparsable
+
+
+def test_any_diff_applies(tmp_path):
+    chance, path = random.Random(4), tmp_path / "a.py"
+    lines = [b"\n"] * 20 + [b"%d\n" % number for number in range(40)]
+    for _ in range(60):
+        old = chance.choices(lines, k=chance.randrange(1, 50))
+        new = [*old, b"end"]
+        for _ in range(chance.randrange(6)):
+            at = chance.randrange(len(new))
+            new[at : min(at + chance.randrange(3), len(new) - 1)] = chance.choices(lines, k=at % 3)
+        path.write_bytes(b"".join(old))
+        patch = unified_diff(Path(path.name), b"".join(old), b"".join(new))
+        subprocess.run(["git", "apply", "-p0"], input=patch, cwd=tmp_path, check=True)
+        assert path.read_bytes() == b"".join(new)
+
+
 def test_a_file_that_libcst_cannot_parse_is_reported_and_the_others_fixed(run_lint, steps):
-    steps.with_name("odd.py").write_bytes(BEFORE.encode() + b"(x): int = 1\n")
+    steps.with_name("odd.py").write_bytes(BEFORE.encode() + b"    (x): int = 1\n")
     done = run_lint("--fix")
     assert (done.paths, steps.read_text("utf-8")) == (["odd.py"], AFTER)
     assert "odd.py was not fixed: LibCST cannot parse" in done.errors

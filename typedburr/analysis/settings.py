@@ -12,7 +12,7 @@ from typedburr.analysis.suppression import UNUSED_IGNORE
 from typedburr.analysis.wording import advice, listed, near_match, quoted
 
 ALL_RULES = frozenset({*RULES, UNUSED_IGNORE})
-DEFAULT_RULES = ALL_RULES - {name for name, rule in RULES.items() if rule.opt_in}
+DEFAULT_RULES = frozenset(name for name, rule in RULES.items() if not rule.opt_in)
 OUTPUT_FORMATS = ("concise", "full", "json", "github", "sarif")
 
 

@@ -1,5 +1,6 @@
 """What the checked files together know about an action's keys."""
 
+import ast
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -9,8 +10,10 @@ from typedburr.analysis.check import facts_of
 from typedburr.analysis.facts import ActionFacts, Model, Source
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.paths import Paths
+from typedburr.analysis.presence import Presence
 from typedburr.analysis.project import Module
 from typedburr.analysis.rules.base import texts
+from typedburr_lint.fixes.slips import Keys
 from typedburr_lint.fixes.syntax import Syntax
 
 
@@ -24,10 +27,14 @@ class Graph:
         self._paths = Paths(layout)
 
     @cached_property
-    def keys(self) -> set[str]:
+    def presence(self) -> Presence:
+        return Presence(self.layout)
+
+    @cached_property
+    def keys(self) -> Keys:
         facts = self.layout.graph
         declared = (key for node in facts.nodes for keys in node.declaration for key in texts(keys))
-        return {*texts(facts.initial_keys), *declared}
+        return Keys([*texts(facts.initial_keys), *declared])
 
     def keys_before(self, name: str) -> Iterator[str]:
         """The keys that the state may have when the action ``name`` runs."""
@@ -45,7 +52,7 @@ class Context:
     def __init__(self, modules: Iterable[Module]) -> None:
         self._modules = list(modules)
         self._syntax: dict[Source, Syntax] = {}
-        self._keys_in: dict[Source, set[str]] = {}
+        self._keys_in: dict[Source, Keys] = {}
         self.claimed: set[object] = set()
         """The names that renames have taken, so that no two give the same one to siblings."""
 
@@ -66,12 +73,18 @@ class Context:
         models = action.model, *(graph.layout.graph.model for graph, _ in self.graphs(action))
         return [model for model in models if model is not None]
 
-    def known_keys(self, action: ActionFacts, module: Module) -> list[set[str]]:
+    def known_keys(self, action: ActionFacts, module: Module) -> list[Keys]:
         """The keys that are declared in the action's module, and those of each of its graphs."""
         if module.source not in self._keys_in:
             actions = facts_of(module).actions
-            self._keys_in[module.source] = {key for each in actions for key in declared_keys(each)}
+            self._keys_in[module.source] = Keys(k for each in actions for k in declared_keys(each))
         return [self._keys_in[module.source], *(graph.keys for graph, _ in self.graphs(action))]
+
+    @cached_property
+    def bases(self) -> set[str]:
+        """The names of the classes that others inherit from."""
+        with_classes = (module for module in self._modules if "class" in module.source.text)
+        return {name for module in with_classes for name in _bases(module)}
 
     @cached_property
     def _graphs(self) -> dict[object, list[tuple[Graph, str]]]:
@@ -83,6 +96,15 @@ class Context:
                     if node.action is not None:
                         found[_identity(node.action)].append((graph, node.name.text))
         return found
+
+
+def _bases(module: Module) -> set[str]:
+    nodes = list(ast.walk(module.tree))
+    originals = {node.asname: node.name for node in nodes if isinstance(node, ast.alias)}
+    bases = (base for node in nodes if isinstance(node, ast.ClassDef) for base in node.bases)
+    parts = (part for base in bases for part in ast.walk(base))
+    names = {getattr(part, "id", None) or getattr(part, "attr", "") for part in parts}
+    return names | {originals[name] for name in names if name in originals}
 
 
 def _identity(action: ActionFacts) -> object:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from typedburr.analysis.facts import ActionFacts
 from typedburr.analysis.rules.base import texts
+from typedburr_lint.fixes.context import Context
 from typedburr_lint.fixes.syntax import Function, Syntax
 
 Role = Literal["reads", "writes"]
@@ -18,12 +19,12 @@ class Declared(NamedTuple):
     """One for each of its items."""
 
 
-def own_list(syntax: Syntax, action: ActionFacts, role: Role) -> Declared | None:
+def own_list(syntax: Syntax, action: ActionFacts, role: Role, context: Context) -> Declared | None:
     """``None`` if it is computed, or if an edit could change another action too."""
     assert action.site is not None
     definition = action.site.node
     if isinstance(definition, ast.ClassDef):
-        node = None if definition.name in syntax.bases else _in_class(definition, role)
+        node = None if definition.name in context.bases else _in_class(definition, role)
     else:
         node = _in_call(syntax, action, role)
     declared = getattr(action.declaration, role)

@@ -1,8 +1,6 @@
 """The fixers of declarations: adding, removing and correcting their keys."""
 
-import re
-from collections.abc import Collection, Iterable
-from difflib import SequenceMatcher
+from collections.abc import Collection
 from typing import NamedTuple
 
 from typedburr.analysis.facts import ActionFacts, Finding
@@ -20,6 +18,8 @@ from typedburr_lint.fixes import names
 from typedburr_lint.fixes.context import Context, declared_keys
 from typedburr_lint.fixes.declarations import ROLES, Role, own_list
 from typedburr_lint.fixes.edits import AddKey, Fix, RemoveItem
+from typedburr_lint.fixes.existence import will_exist
+from typedburr_lint.fixes.slips import is_slip
 from typedburr_lint.fixes.syntax import Syntax, is_string
 
 _ROLES: dict[str, Role] = {
@@ -29,8 +29,6 @@ _ROLES: dict[str, Role] = {
     missing_write.NAME: "writes",
 }
 _MISTAKES = (undeclared_read, undeclared_write, discarded_update, state_mutation)
-_SLIP = 0.84
-"""How alike two keys are when one letter is missing, extra or wrong, in all but the shortest."""
 
 
 class _Subject(NamedTuple):
@@ -38,18 +36,23 @@ class _Subject(NamedTuple):
 
     action: ActionFacts
     syntax: Syntax
+    context: Context
 
     def adding(self, keys: Collection[str], role: Role, *, safe: bool) -> Fix | None:
-        declared = own_list(self.syntax, self.action, role)
+        declared = own_list(self.syntax, self.action, role, self.context)
         if declared is None or not keys or self.action.site is None:
             return None
         definition = self.action.site.node
         at, quote = self.syntax.start(declared.node), self.syntax.quote(declared.node, definition)
         title = f"add {', '.join(map(quoted, keys))} to {role}"
+        if role == "writes":
+            unsure = [k for k in keys if not will_exist(k, self.action, self.syntax, self.context)]
+            if unsure:
+                title, safe = f"{title}; {quoted(unsure[0])} then needs a first value", False
         return Fix(title, self.syntax.module, tuple(AddKey(at, key, quote) for key in keys), safe)
 
     def removing(self, key: str, role: Role) -> Fix | None:
-        declared = own_list(self.syntax, self.action, role)
+        declared = own_list(self.syntax, self.action, role, self.context)
         if declared is None:
             return None
         at = self.syntax.start(declared.node)
@@ -57,7 +60,7 @@ class _Subject(NamedTuple):
         return Fix(f"take {quoted(key)} out of {role}", self.syntax.module, edits, safe=False)
 
     def correcting(self, old: str, new: str, role: Role) -> Fix | None:
-        declared = own_list(self.syntax, self.action, role)
+        declared = own_list(self.syntax, self.action, role, self.context)
         if declared is None or old not in declared.keys:
             return None
         if new in declared.keys:
@@ -69,7 +72,7 @@ class _Subject(NamedTuple):
 def _subject(finding: Finding, syntax: Syntax, context: Context) -> _Subject | None:
     action = finding.about
     home = context.syntax(action.site.source, syntax.module) if action and action.site else None
-    return _Subject(action, home) if action and home else None
+    return _Subject(action, home, context) if action and home else None
 
 
 def undeclared(finding: Finding, syntax: Syntax, context: Context) -> Fix | None:
@@ -79,7 +82,7 @@ def undeclared(finding: Finding, syntax: Syntax, context: Context) -> Fix | None
         return None
     action = subject.action
     if _is_wiped(finding, action):
-        return subject.adding(_wiped_keys(key, subject, context), role, safe=True)
+        return subject.adding(_wiped_keys(key, subject), role, safe=True)
     models = context.models(action)
     if any(model.lacks(key) for model in models):
         return names.near_miss(finding, syntax, context)
@@ -90,24 +93,12 @@ def undeclared(finding: Finding, syntax: Syntax, context: Context) -> Fix | None
     known = context.known_keys(action, subject.syntax.module)
     is_known, near = any(key in keys for keys in known), finding.suggestion
     if near is None:
-        is_typo = not is_known and any(_is_slip(key, keys) for keys in known)
+        is_typo = not is_known and any(keys.has_one_meant_by(key) for keys in known)
         return None if is_typo else subject.adding([key], role, safe=True)
     used = {each.key for each in getattr(action.effects, role)}
-    if not is_known and (near not in used or _is_slip(key, [near])):
+    if not is_known and (near not in used or is_slip(key, near)):
         return names.near_miss(finding, syntax, context)
-    return subject.adding([key], role, safe=is_known and near in used and not _is_slip(key, [near]))
-
-
-def _is_slip(key: str, others: Iterable[str]) -> bool:
-    """Stricter than a message's near match, which also takes "user_age" for "user_name"."""
-    matcher, letters = SequenceMatcher(b=key.lower()), sorted(key.lower())
-    for other in others:
-        matcher.set_seq1(other.lower())
-        alike = matcher.real_quick_ratio() >= _SLIP and matcher.quick_ratio() >= _SLIP
-        if alike and re.sub(r"\d", "", key) != re.sub(r"\d", "", other):
-            if matcher.ratio() >= _SLIP or sorted(other.lower()) == letters:
-                return True
-    return False
+    return subject.adding([key], role, safe=is_known and near in used and not is_slip(key, near))
 
 
 def _is_wiped(finding: Finding, action: ActionFacts) -> bool:
@@ -116,9 +107,9 @@ def _is_wiped(finding: Finding, action: ActionFacts) -> bool:
     return any(finding.key not in wipe.kept for wipe in action.effects.wipes)
 
 
-def _wiped_keys(key: str, subject: _Subject, context: Context) -> list[str]:
+def _wiped_keys(key: str, subject: _Subject) -> list[str]:
     """All that ``wipe(keep=...)`` may remove: the finding is about only what it must."""
-    action = subject.action
+    action, _, context = subject
     present = [key, *(name for model in context.models(action) for name in model.fields)]
     graphs = context.graphs(action)
     # A part of a graph cannot tell which actions run first, so the whole ones are preferred.

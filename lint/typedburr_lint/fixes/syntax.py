@@ -1,6 +1,7 @@
 """What the fixers ask about a module's text."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, TypeGuard
@@ -9,6 +10,8 @@ from typedburr.analysis.project import Module
 from typedburr_lint.diagnostics import Position, position
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+_BURR_IMPORT = re.compile(r"^[ \t]*(from|import) +burr\b", re.MULTILINE)
 
 
 class Syntax:
@@ -21,11 +24,8 @@ class Syntax:
         return {child: node for node in nodes for child in ast.iter_child_nodes(node)}
 
     @cached_property
-    def bases(self) -> set[str]:
-        """The names that the module's classes inherit from."""
-        classes = (node for node in self.parents if isinstance(node, ast.ClassDef))
-        parts = (part for each in classes for base in each.bases for part in ast.walk(base))
-        return {getattr(part, "id", None) or getattr(part, "attr", "") for part in parts}
+    def imports_burr(self) -> bool:
+        return _BURR_IMPORT.search(self.module.source.text) is not None
 
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:

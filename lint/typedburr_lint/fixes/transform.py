@@ -24,15 +24,21 @@ _TARGETS: Mapping[type, tuple[type[cst.CSTNode], ...]] = {
 
 def apply(data: bytes, edits: Iterable[Edit]) -> bytes:
     """Raises ``SyntaxError`` for a file that LibCST cannot rewrite."""
+    by_line: dict[int, list[Edit]] = defaultdict(list)
+    for edit in edits:
+        by_line[edit.line if isinstance(edit, Unsuppress) else edit.at.line].append(edit)
 
-    def change(module: cst.Module) -> cst.Module:
+    def change(lines: range, module: cst.Module) -> cst.Module:
+        wanted = (edit for line in lines for edit in by_line.get(line, ()))
         wrapper = cst.MetadataWrapper(module, unsafe_skip_copy=True)
-        return module.visit(_Editor(_place(wrapper, edits), module.encoding))
+        return module.visit(_Editor(_place(wrapper, wanted, lines.start - 1), module.encoding))
 
-    return rewriting.rewrite(data, change)
+    return rewriting.rewrite_around(data, by_line, change)
 
 
-def _place(wrapper: cst.MetadataWrapper, edits: Iterable[Edit]) -> dict[cst.CSTNode, list[Edit]]:
+def _place(
+    wrapper: cst.MetadataWrapper, edits: Iterable[Edit], lines_above: int
+) -> dict[cst.CSTNode, list[Edit]]:
     """The edits of each node. The analysis and LibCST have only positions in common."""
     wanted: dict[tuple[type, object], list[Edit]] = defaultdict(list)
     # Edits of two kinds can be equal as tuples.
@@ -45,7 +51,8 @@ def _place(wrapper: cst.MetadataWrapper, edits: Iterable[Edit]) -> dict[cst.CSTN
         # For ast, a tuple starts at its parenthesis.
         start = ranges[node.lpar[-1] if isinstance(node, cst.Tuple) and node.lpar else node].start
         by_line = isinstance(node, _TARGETS[Unsuppress])
-        key = type(node), start.line if by_line else Position(start.line, start.column + 1)
+        line = lines_above + start.line
+        key = type(node), line if by_line else Position(line, start.column + 1)
         if key in wanted:
             placed[node] = wanted[key]
     return placed
