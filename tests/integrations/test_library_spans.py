@@ -72,7 +72,8 @@ NESTED = [
 
 
 def test_they_nest_among_the_actions_own_once_however_often_it_is_asked(otel, tracker, work):
-    build(tracker, work, record_library_spans(), record_library_spans()).step()
+    builder = loop(work, "app").with_tracker(tracker, use_otel_tracing=True)
+    builder.with_hooks(record_library_spans()).with_entrypoint("work").build().step()
     assert parents(tracker) == NESTED
     assert otel.tree() == "llm(http schema) db"
 
