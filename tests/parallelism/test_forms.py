@@ -202,6 +202,16 @@ def test_is_async_may_be_a_property_and_action_may_yield():
     assert asyncio.run(aouts(parent(Manual(None), [2]))) == [4]
 
 
+def test_a_decorated_function_can_be_named():
+    children = [identify.with_name("who"), scale.bind(factor=2).with_name("double")]
+
+    def names(state, states):
+        return state.update(outs=[each["__PRIOR_STEP"] for each in states])
+
+    fan = map_reduce_action(children, State({"n": 1}), names, [], ["outs"])
+    assert outs(parent(fan)) == ["who", "double"]
+
+
 def test_a_streaming_child_runs_to_its_end():
     @streaming_action(reads=["n"], writes=["out"])
     def spell(state):

@@ -104,6 +104,25 @@ def test_a_child_in_the_model_style_may_edit_keys_of_its_own(final):
     assert final(grow, lambda state: state.update(size=4)) == {"size": 5}
 
 
+class Detailed(Order):
+    size: int = Field(default=0, ge=0)
+    part: Part | None = None
+
+
+def test_a_childs_own_model_validates_its_own_keys_and_the_parents_are_transformed_once(final):
+    @action.pydantic(reads=["part"], writes=["size", "title", "lines"])
+    def measure(state: Detailed) -> Detailed:
+        state.size, state.title = str(state.part.size), "b"
+        state.lines.append("c")
+        return state
+
+    state = final(measure, lambda state: state.update(part={"size": 2}), reads=["lines"])
+    assert (state["size"], state["title"], state["lines"]) == (2, "b!", ["b!", "c!"])
+    with pytest.raises(StateTypeError) as caught:
+        final(measure, lambda state: state.update(part={"size": -1}))
+    assert caught.value.key == "size"
+
+
 class Limited(TypingSystem):
     """Judges whole states, and knows nothing of pydantic."""
 

@@ -91,6 +91,10 @@ class ActionFunction(_Callable, Generic[P, R_co]):
         """The same action with ``params`` fixed, so that they are no longer inputs."""
         return _wrap(self.action_function.with_params(**params))
 
+    def with_name(self, name: str) -> FunctionAction:
+        """The action under ``name``, as for a child of a parallel action."""
+        return self.action_function.with_name(name)
+
     @overload
     def __get__(self, instance: None, owner: type, /) -> Self: ...
     @overload

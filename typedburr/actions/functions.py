@@ -156,12 +156,13 @@ class ModelAction(FunctionAction):
         return self._call_with_model
 
     def _call_with_model(self, state: State[Any], /, **inputs: Any) -> Any:
-        typing, begin = self._opening
-        if typing is not state._typing:
+        last_typing, begin = self._opening
+        if last_typing is not state._typing:
             from typedburr.state.models.editing import Editing  # it imports pydantic
 
-            on_its_own = not is_model_type(state._typing.state_type())
-            begin = partial(Editing, self._model_for(state), on_its_own)
+            model, typing = self._model_for(state), state._typing
+            takes_any_key = typing.field_names() is None and typing.state_type() is not model
+            begin = partial(Editing, model, takes_any_key or not is_model_type(typing.state_type()))
             self._opening = state._typing, begin
         editing = begin(state, self._name or self.label, self)
         outcome = self._call(editing.model, **inputs)

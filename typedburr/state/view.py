@@ -43,8 +43,8 @@ class View(State[Any]):
             return super().merge(other)
         taken = other._values.keys() | other._hidden_changes().keys()
         values = {key: value for key, value in self._values.items() if key not in taken}
-        changes = _only(self._changes, lambda key: key not in taken)
-        changes += _only(other._changes, taken.__contains__)
+        changes = only(self._changes, lambda key: key not in taken)
+        changes += only(other._changes, taken.__contains__)
         return self._derive(values | other._values, changes)
 
     def detached_values(self) -> Values:
@@ -54,7 +54,7 @@ class View(State[Any]):
         """
         values = self._values.copy()
         spare = self._hidden_changes().keys() - self._contract.write_set
-        for kind, operands in _only(self._changes, spare.__contains__):
+        for kind, operands in only(self._changes, spare.__contains__):
             kind.apply(values, operands)
         return values
 
@@ -119,7 +119,7 @@ class View(State[Any]):
         return self._derive(values, (*self._changes, (kind, operands)))
 
     def _narrow(self, values: Values, keys: Iterable[str]) -> Self:
-        return self._derive(values, _only(self._changes, set(keys).__contains__))
+        return self._derive(values, only(self._changes, set(keys).__contains__))
 
     def _wipeable(self) -> Iterable[str]:
         present = dict.fromkeys(self._committed)
@@ -139,7 +139,7 @@ class View(State[Any]):
         return missing
 
 
-def _only(changes: Changes, wanted: Callable[[str], bool]) -> Changes:
+def only(changes: Changes, wanted: Callable[[str], bool]) -> Changes:
     narrowed = ((kind, {k: v for k, v in ops.items() if wanted(k)}) for kind, ops in changes)
     return tuple(change for change in narrowed if change[1])
 

@@ -18,7 +18,7 @@ from typedburr.state.drafts import Settler
 from typedburr.state.frozen import frozen_list
 from typedburr.state.models.scoped import Scope, field_values, private_values
 from typedburr.state.models.validation import revise_nested, validator_for
-from typedburr.state.view import View
+from typedburr.state.view import View, only
 
 
 class Declaration(Protocol):
@@ -34,7 +34,7 @@ class Editing:
     def __init__(
         self, model: type[Any], on_its_own: bool, state: State[Any], name: str, keys: Declaration
     ) -> None:
-        """``on_its_own``: the application has no model, so the action's own has to validate."""
+        """``on_its_own``: no model covers all of its keys, so the action's own has to validate."""
         self._state = state
         self._on_its_own = on_its_own
         if type(state) is View:
@@ -126,9 +126,11 @@ class Editing:
         after = before.copy()
         for kind, operands in changes:
             kind.apply(after, operands)
-        _, changes = validator_for(model).validate(before, after, changes)
-        declared = [(kind, {k: v for k, v in ops.items() if k in writes}) for kind, ops in changes]
-        return tuple(change for change in declared if change[1])
+        _, checked = validator_for(model).validate(before, after, changes)
+        # In a child, the fields of its parent's model are for that alone to transform.
+        inherited = getattr(self._state._typing.state_type(), "__pydantic_fields__", {})
+        own = writes.difference(inherited)
+        return only(checked, own.__contains__) + only(changes, inherited.__contains__)
 
 
 def _conformed(model: type[Any], contract: Contract, values: Values) -> Values:
