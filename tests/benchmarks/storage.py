@@ -7,11 +7,14 @@ clock is the wall's, and the best round counts. Sizes are of the closed file.
 """
 
 import gc
+import itertools
 import logging
 import sqlite3
 import tempfile
 import time
+import warnings
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated, TypedDict
 
@@ -54,13 +57,13 @@ def connect(path):
 
 def chat(lib, persister, style):
     builder = lib.ApplicationBuilder().with_transitions(("talk", "talk"))
+    empty = {"turns": 0, "history": []}
+    builder.with_identifiers(app_id="a").initialize_from(persister, True, empty, "talk")
     if style == "mapping":
 
         @lib.action(reads=["turns"], writes=["turns", "history"])
         def talk(state):
             return state.update(turns=state["turns"] + 1).append(history=message(state["turns"]))
-
-        builder.with_state(turns=0, history=[])
     else:
 
         @lib.action.pydantic(reads=["turns", "history"], writes=["turns", "history"])
@@ -70,10 +73,8 @@ def chat(lib, persister, style):
             return state
 
         typing = lib if lib is typedburr else burr.integrations.pydantic
-        builder.with_typing(typing.PydanticTypingSystem(Chat)).with_state(Chat())
-    return (
-        builder.with_actions(talk).with_entrypoint("talk").with_state_persister(persister).build()
-    )
+        builder.with_typing(typing.PydanticTypingSystem(Chat))
+    return builder.with_actions(talk).with_state_persister(persister).build()
 
 
 def timed(app, steps):
@@ -200,7 +201,43 @@ def resuming() -> None:
             print(f"| after {steps:,} steps | {1e6 * seconds:,.0f} |")
 
 
+def long_chat(folder, style, messages):
+    """Each library's persister, with the same history. Burr's has only its last record."""
+    ours = typedburr.persistence.SQLitePersister(Path(folder, "ours.db"))
+    with closing(connect(Path(folder, "ours.db"))) as connection:
+        connection.execute("PRAGMA synchronous = OFF")
+        app = chat(typedburr, type(ours)("", connection=connection), style)
+        for _ in range(messages):
+            app.step()
+    theirs = burr.core.persistence.SQLitePersister("", connection=connect(Path(folder, "burr.db")))
+    theirs.initialize()
+    theirs.save(None, "a", 0, "talk", burr.core.State(app.state.get_all()), "completed")
+    return {typedburr: ours, burr.core: theirs}
+
+
+def loading() -> None:
+    works = {
+        "load": lambda lib, persister, style: persister.load(None, "a"),
+        "resume": chat,
+        "resume and take a step": lambda *arguments: chat(*arguments).step(),
+    }
+    print("\n| A long chat, ms | typedburr | Burr | Beside Burr |\n|---|--:|--:|--:|")
+    for messages, style in itertools.product(SIZES, ("mapping", "model")):
+        with tempfile.TemporaryDirectory() as folder:
+            persisters = long_chat(folder, style, messages)
+            for title, work in works.items():
+                calls = [partial(work, *each, style) for each in persisters.items()]
+                rounds = [list(map(seconds_of, calls)) for _ in range(10)]
+                mine, theirs = (1e3 * min(each) for each in zip(*rounds, strict=True))
+                cells = f"{mine:.1f} | {theirs:.1f} | {theirs / mine:.1f}x"
+                print(f"| {messages:,} messages, {style} style, {title} | {cells} |")
+            for persister in persisters.values():
+                persister.cleanup()
+
+
 if __name__ == "__main__":
     logging.disable()
+    warnings.filterwarnings("ignore", module="burr")
     saving()
     resuming()
+    loading()

@@ -306,3 +306,12 @@ def test_a_copy_of_an_application_sees_a_step_that_took_a_failed_one_s_place(dur
     durable.steps(good)
     with pytest.raises(ConflictError):
         durable.steps(late)
+
+
+def test_a_fork_whose_first_step_failed_gives_way_only_to_the_same_fork(durable):
+    durable.steps(resumed(durable))
+    fail(durable, resumed(durable, "b", fork_from_app_id="a"))
+    with pytest.raises(ConflictError):
+        afresh(durable.persister, "b").build().step()
+    again = durable.steps(resumed(durable, "b", fork_from_app_id="a"))
+    assert place(resumed(durable, "b")) == place(again)

@@ -61,6 +61,7 @@ class Server:
 
     def start(self):
         options = f"-h {self.host} -p {self.port} -c unix_socket_directories='' -N 200"
+        options += " -c fsync=off"  # the machine stays up, and recovery would sync every file
         self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
         self._running = True
 

@@ -26,7 +26,6 @@ _APP = "SELECT id, app_id, forked_from, stamp FROM {apps} WHERE partition_key = 
 FIND_APP = _APP + " AND app_id = ?"
 LIST_APPS = _APP + " ORDER BY saved_at DESC, id DESC"
 LATEST_APP = LIST_APPS + " LIMIT 1"
-ALL_APPS = "SELECT partition_key, app_id FROM {apps} ORDER BY saved_at DESC, id DESC"
 ADD_APP = """INSERT INTO {apps} (partition_key, app_id, forked_from, stamp, saved_at)
     VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id"""
 CLAIM_APP = "UPDATE {apps} SET stamp = ?, saved_at = ? WHERE id = ? AND stamp = ?"

@@ -129,12 +129,6 @@ class Store:
         with self._reading(app_id):
             return self._snapshot(coding, *found)
 
-    def apps(self) -> list[tuple[str | None, str]]:
-        """Every partition key and app id, the last saved first."""
-        rows = self._select(sql.ALL_APPS)
-        with self._reading(None):
-            return [(json.loads(partition), json.loads(app)) for partition, app in rows]
-
     def app_ids(self, partition_key: str | None) -> list[str]:
         """The last saved comes first."""
         rows = self._select(sql.LIST_APPS, stored_name(partition_key, "partition_key"))

@@ -14,8 +14,15 @@ from typedburr.errors import ConflictError, InputError, StorageError
 from typedburr.persistence import chains, sql, stamps
 from typedburr.persistence.chains import Change, Link
 from typedburr.persistence.database import Connection
-from typedburr.persistence.records import Details, Status, is_position, stored_name, to_json
-from typedburr.persistence.store import Head, Store, checked_number, names
+from typedburr.persistence.records import (
+    Details,
+    Status,
+    is_position,
+    read_record,
+    stored_name,
+    to_json,
+)
+from typedburr.persistence.store import LARGEST_NUMBER, Head, Store, checked_number, names
 from typedburr.state import AppendFields, DeleteField, ExtendFields, State
 from typedburr.state.codec import EXACT, Coding
 
@@ -81,13 +88,12 @@ class Writer:
         previous: State[Any] | None = None,
         *,
         revised: bool = False,
-        also: Also | None = None,
     ) -> None:
         """Store a record. ``previous`` is the State that ``state.deltas`` were applied to."""
         entry = self.encode(sequence_id, position, status, state, previous, revised)
         self.doubt(entry)
         try:
-            self.accept(entry, self.send(entry, also))
+            self.accept(entry, self.send(entry))
         except (KeyboardInterrupt, SystemExit):
             with suppress(StorageError):
                 self.withdraw()
@@ -245,12 +251,19 @@ class Writer:
         """Go back to ``base``, if all that others have added since is that their steps failed."""
         app, stamp = self._store.lock(connection, *self._ids) or (0, 0)
         if base is _NOTHING:
-            if stamps.has_no_state(stamp):
+            if stamps.has_no_state(stamp) and self._starts_like(connection, app):
                 self._store.remove(connection, app)
         elif app == base.app and stamps.same_state(stamp, base.stamp):
             later = app, base.sequence_id, base.revision
             connection.execute(self._store.sql(sql.REMOVE_LATER_RECORDS), later)
             self._restore_stamp(connection, base, stamp)
+
+    def _starts_like(self, connection: Connection, app: int) -> bool:
+        """A fork's first record has a state that came from somewhere, though its step failed."""
+        span = app, BEFORE_THE_FIRST, LARGEST_NUMBER
+        row = connection.execute(self._store.sql(sql.FIND_RECORD), span).fetchone()
+        ours = None if self._saved is None else self._saved._position[1]
+        return read_record(row)[1].state_position[1] == ours
 
     def _restore_stamp(self, connection: Connection, base: Head, stamp: int) -> None:
         restored = base.stamp, time.time_ns() // 1000, base.app, stamp
