@@ -25,6 +25,7 @@ from state.kit import (
     values,
     written,
 )
+from typedburr import State
 from typedburr.errors import StateTypeError
 
 
@@ -83,6 +84,14 @@ def outcome(model, script):
 def test_a_write_ends_the_same_whether_or_not_it_is_validated_in_full(scripts):
     for script in scripts:
         assert outcome(Plain, script) == outcome(Watched, script)
+
+
+@quick
+@given(st.dictionaries(st.sampled_from("abc"), values))
+def test_a_dict_is_held_alike_by_itself_and_inside_a_list(entries):
+    state = State({"alone": entries, "inside": [entries]})
+    assert picture(state["alone"]) == picture(state["inside"][0])
+    assert state["alone"] is not entries
 
 
 def test_an_appended_item_is_made_into_a_model_once():

@@ -23,6 +23,7 @@ from typedburr.state.frozen import (
     FrozenDict,
     FrozenList,
     FrozenSet,
+    frozen_dict,
     ordinary_type,
 )
 
@@ -97,6 +98,8 @@ class Freezer(_DeepWalk):
 
 def freeze(value: Any, key: str | None = None) -> Any:
     """``value`` as a State holds it. Parts that are frozen already are shared."""
+    if type(value) is dict and SETTLED.issuperset(map(type, value.values())):
+        return frozen_dict(value)  # the usual message, with nothing in it to walk
     return Freezer().convert_field(value, key)
 
 
