@@ -8,8 +8,9 @@ from typedburr.actions.decorator import named_action
 from typedburr.actions.plan import Plan
 from typedburr.errors import GraphError
 from typedburr.graph.checks import Outline, Texts, graph_error, verdict_on
-from typedburr.graph.conditions import Condition, ErrorCondition, default
+from typedburr.graph.conditions import Condition, default
 from typedburr.graph.core import Graph
+from typedburr.graph.failures import ErrorCondition
 
 TransitionSpec = tuple[str | Sequence[str] | Condition, ...]
 """Of any length, since that is all mypy knows of a list that mixes pairs and triples."""

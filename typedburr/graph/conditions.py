@@ -10,7 +10,6 @@ from typing import Any, ClassVar, cast
 
 from typing_extensions import TypeVar
 
-from typedburr.actions.recovery import Kinds, covers, error_kinds
 from typedburr.analysis import conditions as grammar
 from typedburr.analysis.wording import listed, quoted
 from typedburr.errors import ConditionKeyError, GraphError, MissingKeyError
@@ -41,6 +40,7 @@ class Condition:
 
     KEY: ClassVar[str] = "PROCEED"
     default: ClassVar["Condition"]
+    _tests_state: ClassVar[bool] = True
 
     def __init__(
         self, keys: Iterable[str], resolver: Callable[[State[Any]], object], name: str | None = None
@@ -107,10 +107,10 @@ class Condition:
         return {self.KEY: bool(self.holds(state))}
 
     def __and__(self, other: "Condition") -> "Condition":
-        return _Combined(all, "&", self, other) if _tests_state(other) else NotImplemented
+        return _Combined(all, "&", self, other) if tests_state(other) else NotImplemented
 
     def __or__(self, other: "Condition") -> "Condition":
-        return _Combined(any, "|", self, other) if _tests_state(other) else NotImplemented
+        return _Combined(any, "|", self, other) if tests_state(other) else NotImplemented
 
     def __invert__(self) -> "Condition":
         return _Not(self)
@@ -214,7 +214,7 @@ class _Combined(Condition):
             self._operands += (
                 operand._operands if isinstance(operand, _Combined) and alike else [operand]
             )
-            names.append(operand.name if alike else _grouped(operand))
+            names.append(operand.name if alike else grouped(operand))
         self._name = f" {symbol} ".join(names)
         self._keys = tuple(dict.fromkeys(key for operand in operands for key in operand._keys))
 
@@ -225,14 +225,14 @@ class _Combined(Condition):
 class _Not(Condition):
     def __init__(self, operand: Condition) -> None:
         self._operand = operand
-        self._name = f"~{_grouped(operand)}"
+        self._name = f"~{grouped(operand)}"
         self._keys = operand._keys
 
     def holds(self, state: State[Any]) -> object:
         return not self._operand.holds(state)
 
 
-def _grouped(condition: Condition) -> str:
+def grouped(condition: Condition) -> str:
     return f"({condition.name})" if isinstance(condition, _Combined) else condition.name
 
 
@@ -248,57 +248,8 @@ class _Default(Condition):
         return "default"
 
 
-class ErrorCondition(Condition):
-    """What ``on_error`` makes. It is tried when the action has failed, and only then."""
-
-    def __init__(self, kinds: Kinds, guard: Condition | None = None) -> None:
-        self._kinds = kinds
-        self._guard = guard
-        self._keys = guard._keys if guard else ()
-        self._name = f"on_error({', '.join(kind.__name__ for kind in kinds)})"
-        self._name += f" & {_grouped(guard)}" if guard else ""
-
-    def holds(self, state: State[Any]) -> object:
-        return False
-
-    def catches(self, error: BaseException, state: State[Any]) -> object:
-        return covers(self._kinds, error) and (self._guard is None or self._guard.holds(state))
-
-    def __and__(self, other: Condition) -> Condition:
-        if not _tests_state(other):
-            raise self._not_by("&")
-        return ErrorCondition(self._kinds, self._guard & other if self._guard else other)
-
-    __rand__ = __and__
-
-    def __or__(self, other: Condition) -> Condition:
-        if not isinstance(other, ErrorCondition) or self._guard or other._guard:
-            raise self._not_by("|")
-        return ErrorCondition(self._kinds + other._kinds)
-
-    __ror__ = __or__
-
-    def __invert__(self) -> Condition:
-        raise self._not_by("~")
-
-    def _not_by(self, symbol: str) -> GraphError:
-        return GraphError(
-            f"{self.name} cannot be combined by {symbol} in this way",
-            remedy="narrow it with & when(...), or write one transition for each case",
-        )
-
-
-def _tests_state(condition: object) -> bool:
-    return isinstance(condition, Condition) and not isinstance(condition, ErrorCondition)
-
-
-def on_error(*kinds: type[Exception]) -> Condition:
-    """Take the transition if the action fails with one of ``kinds``, by default any ``Exception``.
-
-    It is taken once retries are spent, with the state unchanged and the exception at
-    ``__context.error``. A breach of the contract is never routed.
-    """
-    return ErrorCondition(error_kinds(kinds or Exception, "on_error()", GraphError))
+def tests_state(condition: object) -> bool:
+    return isinstance(condition, Condition) and condition._tests_state
 
 
 when = Condition.when

@@ -8,7 +8,8 @@ from typedburr.actions.plan import Plan
 from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import GraphError, TypedBurrError, add_note
 from typedburr.graph import drawing
-from typedburr.graph.conditions import Condition, ErrorCondition, default
+from typedburr.graph.conditions import Condition, default
+from typedburr.graph.failures import ErrorCondition
 from typedburr.state import State
 
 

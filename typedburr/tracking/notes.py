@@ -9,7 +9,7 @@ from typing import Any
 
 from typedburr.errors import StreamClosedError
 from typedburr.graph import ApplicationGraph
-from typedburr.graph.conditions import ErrorCondition
+from typedburr.graph.failures import ErrorCondition
 from typedburr.lifecycle.spans import ActionSpan
 from typedburr.persistence.records import to_json
 from typedburr.state import State

@@ -7,7 +7,8 @@ from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
 
 from typedburr.actions.plan import Plan
-from typedburr.graph.conditions import Condition, ErrorCondition, default
+from typedburr.graph.conditions import Condition, default
+from typedburr.graph.failures import ErrorCondition
 
 if TYPE_CHECKING:
     from typedburr.graph.core import Graph
