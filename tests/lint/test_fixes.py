@@ -319,10 +319,21 @@ def test_a_key_of_some_paths_is_declared_once_it_has_a_first_value(check, tmp_pa
     assert runpy.run_path(tmp_path / "steps.py")["app"].state == {"n": 0, "note": None}
 
 
-def test_with_no_application_a_key_of_some_paths_waits_only_where_the_action_runs_already(check):
-    step = SOMETIMES.format(change=CHANGES[0])
-    assert check(step) == []
-    assert check(f"    from burr.core import action{unfixed(step)}") == ["undeclared-write"]
+def test_with_no_application_in_sight_a_key_of_some_paths_is_declared(check):
+    assert check(SOMETIMES.format(change=CHANGES[0])) == []
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        SOMETIMES.format(change=CHANGES[0]),
+        SOMETIMES.format(change=CHANGES[1]).replace('if state["n"]:\n            ', ""),
+    ],
+)
+def test_what_runs_on_burr_and_would_then_fail_there_is_not_fixed(run_lint, tmp_path, step):
+    write(tmp_path, {"steps.py": f"    from burr.core import action{unfixed(step)}"})
+    assert run_lint("--fix").rules == ["undeclared-write"]
+    assert run_lint("--fix", "--unsafe-fixes").rules == []
 
 
 @pytest.mark.parametrize("change", [*CHANGES, "update(**vars()).update(note=1)"])

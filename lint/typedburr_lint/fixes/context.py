@@ -13,6 +13,7 @@ from typedburr.analysis.paths import Paths
 from typedburr.analysis.presence import Presence
 from typedburr.analysis.project import Module
 from typedburr.analysis.rules.base import texts
+from typedburr_lint.fixes.edits import Fix
 from typedburr_lint.fixes.slips import Keys
 from typedburr_lint.fixes.syntax import Syntax
 
@@ -55,6 +56,8 @@ class Context:
         self._keys_in: dict[Source, Keys] = {}
         self.claimed: set[object] = set()
         """The names that renames have taken, so that no two give the same one to siblings."""
+        self.wipe_fixes: dict[ActionFacts, Fix | None] = {}
+        """One serves all the keys that an action wipes."""
 
     def syntax(self, source: Source, asker: Module) -> Syntax | None:
         """That of a module which the analysis of ``asker`` has read."""

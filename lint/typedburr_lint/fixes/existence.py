@@ -3,28 +3,31 @@
 import ast
 
 from typedburr.analysis.facts import Access, ActionFacts, Site
+from typedburr.analysis.wording import quoted
 from typedburr_lint.fixes.context import Context
 from typedburr_lint.fixes.syntax import Function, Syntax
 
 _BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.Match, ast.For, ast.AsyncFor, ast.While, ast.Try)
 
 
-def will_exist(key: str, action: ActionFacts, syntax: Syntax, context: Context) -> bool:
-    """``syntax`` is that of the action's module."""
+def risk(key: str, action: ActionFacts, syntax: Syntax, context: Context) -> str | None:
+    """Why the step may fail once ``key`` is in its writes. ``syntax`` is the action's module's."""
     effects = action.effects
-    if key in (effects.always_writes or ()):
-        return True
     accesses = [write for write in effects.writes if write.key == key]
     accesses += [wipe.access for wipe in effects.wipes if key not in wipe.kept]
+    if key in (effects.always_writes or ()):
+        return None
+    if syntax.is_for_burr and any(each.verb == "deletes" for each in accesses):
+        return "Burr refuses a deleted key there, so migrate first"
     if any(_is_always_made(each, syntax, context) for each in accesses):
-        return True
+        return None
     graphs = [each for each in context.graphs(action) if each[0].layout.graph.is_application]
     if graphs:
-        return all(graph.presence.always(name, key) for graph, name in graphs)
-    if action.model and key in action.model.fields and action.model.fields[key].has_default:
-        return True
-    # Burr runs the action as it stands. typedburr refuses it, so nothing that works can break.
-    return not syntax.imports_burr
+        is_safe = all(graph.presence.always(name, key) for graph, name in graphs)
+    else:  # Burr runs the action as it stands; typedburr refuses it, so nothing that works breaks
+        field = action.model.fields.get(key) if action.model else None
+        is_safe = not syntax.is_for_burr or bool(field and field.has_default)
+    return None if is_safe else f"{quoted(key)} then needs a first value"
 
 
 def _is_always_made(access: Access, syntax: Syntax, context: Context) -> bool:

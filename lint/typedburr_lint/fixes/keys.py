@@ -18,7 +18,7 @@ from typedburr_lint.fixes import names
 from typedburr_lint.fixes.context import Context, declared_keys
 from typedburr_lint.fixes.declarations import ROLES, Role, own_list
 from typedburr_lint.fixes.edits import AddKey, Fix, RemoveItem
-from typedburr_lint.fixes.existence import will_exist
+from typedburr_lint.fixes.existence import risk
 from typedburr_lint.fixes.slips import is_slip
 from typedburr_lint.fixes.syntax import Syntax, is_string
 
@@ -45,10 +45,9 @@ class _Subject(NamedTuple):
         definition = self.action.site.node
         at, quote = self.syntax.start(declared.node), self.syntax.quote(declared.node, definition)
         title = f"add {', '.join(map(quoted, keys))} to {role}"
-        if role == "writes":
-            unsure = [k for k in keys if not will_exist(k, self.action, self.syntax, self.context)]
-            if unsure:
-                title, safe = f"{title}; {quoted(unsure[0])} then needs a first value", False
+        risks = (risk(key, self.action, self.syntax, self.context) for key in keys)
+        if role == "writes" and (reason := next(filter(None, risks), None)):
+            title, safe = f"{title}; {reason}", False
         return Fix(title, self.syntax.module, tuple(AddKey(at, key, quote) for key in keys), safe)
 
     def removing(self, key: str, role: Role) -> Fix | None:
@@ -82,7 +81,9 @@ def undeclared(finding: Finding, syntax: Syntax, context: Context) -> Fix | None
         return None
     action = subject.action
     if _is_wiped(finding, action):
-        return subject.adding(_wiped_keys(key, subject), role, safe=True)
+        if action not in context.wipe_fixes:
+            context.wipe_fixes[action] = subject.adding(_wiped_keys(key, subject), role, safe=True)
+        return context.wipe_fixes[action]
     models = context.models(action)
     if any(model.lacks(key) for model in models):
         return names.near_miss(finding, syntax, context)
@@ -111,6 +112,7 @@ def _wiped_keys(key: str, subject: _Subject) -> list[str]:
     """All that ``wipe(keep=...)`` may remove: the finding is about only what it must."""
     action, _, context = subject
     present = [key, *(name for model in context.models(action) for name in model.fields)]
+    present += texts(action.declaration.reads)
     graphs = context.graphs(action)
     # A part of a graph cannot tell which actions run first, so the whole ones are preferred.
     graphs = [each for each in graphs if each[0].layout.is_whole] or graphs

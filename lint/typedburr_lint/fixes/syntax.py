@@ -11,7 +11,7 @@ from typedburr_lint.diagnostics import Position, position
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
-_BURR_IMPORT = re.compile(r"^[ \t]*(from|import) +burr\b", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from|import) +(burr|typedburr)\b", re.MULTILINE)
 
 
 class Syntax:
@@ -24,8 +24,9 @@ class Syntax:
         return {child: node for node in nodes for child in ast.iter_child_nodes(node)}
 
     @cached_property
-    def imports_burr(self) -> bool:
-        return _BURR_IMPORT.search(self.module.source.text) is not None
+    def is_for_burr(self) -> bool:
+        """A ported file may still import from Burr what has no counterpart."""
+        return set(_IMPORT.findall(self.module.source.text)) == {"burr"}
 
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:
