@@ -247,6 +247,25 @@ def test_code_that_is_nested_too_deeply_silences_nothing_else(before):
     assert breaches(before.format("- " * 900 + "1") + an_action(*READ_AND_RETURN)) == READ
 
 
+@pytest.mark.parametrize("add", ["builder.with_transitions({})", "edges.append({})"])
+def test_thousands_of_edges_each_behind_its_own_test(add):
+    targets = ["lost", *["act"] * 2000, "gone"]
+    lines = [
+        "from typedburr import ApplicationBuilder, when",
+        "def build(settings):",
+        "    builder, edges = ApplicationBuilder().with_actions(act), []",
+        *(
+            f"    if settings.wants{n}: " + add.format(f"('act', {target!r}, when(a={n}))")
+            for n, target in enumerate(targets)
+        ),
+        "    return builder.with_transitions(*edges).with_entrypoint('act').build()",
+    ]
+    text = "from typedburr import action\n" + an_action("return state") + "\n".join(lines)
+    module = Project({}.get).add(Source("app", "app.py", text))
+    found = [(each.rule, each.site.line) for each in check_module(module, DEFAULT_RULES)]
+    assert found == [("unknown-action", 8), ("unknown-action", 8 + 2001)]
+
+
 @pytest.mark.skipif(sys.version_info < (3, 13), reason="newer syntax")
 def test_type_parameters_and_nested_quotes():
     text = "type Alias[T = int] = list[T]\ntype Own = State\ndef get[T](s: Own) -> T:\n"

@@ -44,6 +44,8 @@ class Site(NamedTuple):
 
     def within(self, outer: "Site") -> "Site":
         """This site if it is on the lines of ``outer``, or else that: a constant's use."""
+        if self.node is outer.node:
+            return self
         inside = self.source is outer.source and outer.line <= self.line <= outer.last_line
         return self if inside else outer
 

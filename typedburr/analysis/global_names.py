@@ -6,9 +6,11 @@ from bisect import bisect_right
 from collections import defaultdict
 from functools import cached_property
 
+from typedburr.analysis.walking import walk
+
 # A search of the text is far quicker than a walk of the tree, and errs on the safe side.
 _CHANGES = re.compile(
-    r"\b(\w+)\s*(?:\.\s*(?:append|extend|insert|remove|pop|popitem|clear|add|discard|update"
+    r"\b(\w++)\s*+(?:\.\s*(?:append|extend|insert|remove|pop|popitem|clear|add|discard|update"
     r"|setdefault|with_\w+|initialize_from)\s*\(|\[[^\n]*\]\s*=(?!=))|\bdel\s+(\w+)\s*\["
     r"| = (\w+)$",  # an alias may be changed under its own name
     re.MULTILINE,
@@ -50,9 +52,9 @@ class GlobalNames:
         """The names that the functions in one statement use without binding them."""
         if index not in self._free:
             self._free[index] = free = set()
-            for node in ast.walk(self._statements[index]):
+            for node in walk(self._statements[index]):
                 if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)):
-                    inside = list(ast.walk(node))
+                    inside = walk(node)
                     names = [each for each in inside if isinstance(each, ast.Name)]
                     bound = {each.id for each in names if isinstance(each.ctx, ast.Store)}
                     bound.update(each.arg for each in inside if isinstance(each, ast.arg))

@@ -93,12 +93,20 @@ class Project:
 
     def source(self, name: str, asker: Module) -> Source | None:
         asker.uses.add(name)
+        return self._resolve(name)
+
+    def _resolve(self, name: str) -> Source | None:
         if name not in self._sources:
             self._sources[name] = self._resolver(name) if name else None
         return self._sources[name]
 
     def module(self, name: str, asker: Module) -> Module | None:
-        source = self.source(name, asker)
+        asker.uses.add(name)
+        return self.load(name)
+
+    def load(self, name: str) -> Module | None:
+        """For a host. The analysis asks for ``module``, which notes what depends on what."""
+        source = self._resolve(name)
         if name not in self._modules:
             try:
                 self._modules[name] = Module(self, source, parse(source)) if source else None

@@ -81,9 +81,9 @@ def summary(run: Run, value: Value) -> Summary | None:
     once = run.project.once
     found: Summary | None = None
     if type(value) is ActionValue:
-        unbound = replace(value, bound=frozenset())
+        unbound = ActionValue(value.function, value.decorator)
         found = once(unbound, lambda: _of_function(unbound))
-        if found is not None and found.inputs is not None:
+        if value.bound and found is not None and found.inputs is not None:
             found = found._replace(inputs=found.inputs - value.bound)
     elif type(value) is Instance:
         found = class_summary(value.cls)

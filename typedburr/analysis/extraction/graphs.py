@@ -37,6 +37,7 @@ from typedburr.analysis.interpreter.values import (
     strings,
 )
 from typedburr.analysis.project import Module
+from typedburr.analysis.walking import walk
 
 _RENAMING = re.compile(r"""\.__name__\s*=(?!=)|setattr\(.*["']__name__["']""")
 
@@ -66,7 +67,7 @@ def _names(run: Run, value: Value, use: Site) -> tuple[tuple[Name, ...], bool]:
 def _element(display: Site, index: int, length: int) -> Site:
     """Where one item of a list or tuple is written, if it is spelt out there."""
     elements = getattr(display.node, "elts", ())
-    return display._replace(node=elements[index]) if len(elements) == length else display
+    return Site(display.source, elements[index]) if len(elements) == length else display
 
 
 class _Reader:
@@ -121,11 +122,13 @@ class _Reader:
         if type(name) is not str:
             self.all_nodes = False
             return
-        node = Node(Name(name, part.site), tags=None, certain=part.certain)
-        if (found := summary(self.run, value)) is not None:
-            facts = found.facts
-            node = Node(node.name, found.tags, facts.declaration, found.inputs, facts, part.certain)
-        self.nodes.append(node._replace(shared=part.site.source is not self.site.source))
+        named, shared = Name(name, part.site), part.site.source is not self.site.source
+        if (found := summary(self.run, value)) is None:
+            node = Node(named, tags=None, certain=part.certain, shared=shared)
+        else:
+            facts, tags, inputs, _ = found
+            node = Node(named, tags, facts.declaration, inputs, facts, part.certain, shared)
+        self.nodes.append(node)
 
     def _may_be_renamed(self, action: ActionValue) -> bool:
         """A factory of actions often sets ``__name__`` on the functions that it makes."""
@@ -228,7 +231,7 @@ def _displayed_constants(site: Site) -> dict[ast.expr | None, Value]:
     """By the node of its key, each constant in a ``State({...})``, which keeps only the keys."""
     return {
         key: Const(value.value, site._replace(node=value))
-        for node in ast.walk(site.node)
+        for node in walk(site.node)
         if isinstance(node, ast.Dict)
         for key, value in zip(node.keys, node.values, strict=True)
         if isinstance(value, ast.Constant)
@@ -256,12 +259,14 @@ def allowing_for_updates(
     module: Module, graphs: list[tuple[GraphFacts, Site]], calls: list[CallFacts]
 ) -> list[tuple[GraphFacts, Site]]:
     """``update_state`` can supply any key before the first step, to whichever application."""
+    if not graphs:
+        return []
     updates = [call for call in calls if call.updates_state is not None]
     updated = {call.graph.site for call in updates}
     traced = {call.updates_state.node.func for call in updates if call.updates_state}
     any_of_them = "update_state" in module.source.text and any(
         isinstance(node, ast.Attribute) and node.attr in builders.UPDATING_METHODS
-        for node in ast.walk(module.tree)
+        for node in walk(module.tree)
         if node not in traced
     )
     return [

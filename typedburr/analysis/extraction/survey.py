@@ -16,7 +16,9 @@ from typedburr.analysis.project import Module
 Definition = FunctionNode | ast.ClassDef
 Wanted = Callable[[Definition], bool]
 
-_DEFINITIONS = ("action", "class", "made", "function")
+_ACTIONS = ("action", "class", "made")
+"""The kinds of event that may define one."""
+_GRAPH_EVENTS = ("built", "call", "binding")
 
 
 @dataclass
@@ -37,9 +39,9 @@ def runs_in(module: Module, wanted: Wanted) -> Iterator[tuple[Run, bool]]:
     while pending:
         run, is_action = pending.pop()
         yield run, is_action
-        defined = [(kind, event) for kind, event in run.events if kind in _DEFINITIONS]
+        defined = list(run.events)  # following an action may add to them
         for kind, value in defined:
-            if (found := _summary(run, kind, value, wanted)) is not None:
+            if kind in _ACTIONS and (found := _summary(run, kind, value, wanted)) is not None:
                 # An action may call what defines it, and so define itself anew without end.
                 new = [r for r in found.runs if (r.entered if is_action else r) not in seen]
                 seen.update(new, [each.entered for each in new])
@@ -86,9 +88,11 @@ def survey(module: Module) -> Survey:
         for kind, event in run.events:
             if kind == "instance":
                 instantiated.add(event)
-            elif kind not in _DEFINITIONS:
+            elif kind in _GRAPH_EVENTS:
                 with suppress(RecursionError):
                     _add_graph_event(found, run, kind, event)
+            elif kind not in _ACTIONS:
+                continue
             elif (summary := _summary(run, kind, event, _everything)) is None:
                 continue
             elif kind == "class":
@@ -108,5 +112,5 @@ def _add_graph_event(found: Survey, run: Run, kind: str, event: Any) -> None:
         found.graphs.append((graphs.graph_facts(run, event), event.site))
     elif kind == "call":
         found.calls.append(graphs.call_facts(run, event))
-    elif kind == "binding":
+    else:
         found.calls.append(graphs.binding_facts(run, event))

@@ -28,6 +28,8 @@ def evaluate(frame: Frame, node: ast.expr | None, names: dict[str, Value] | None
     """The type that ``node``, written in ``frame``, stands for. ``names`` come first."""
     if node is None:
         return UNKNOWN
+    if frame.kind == "class":  # its own names are seen only as ``names``
+        frame = frame.enclosing() or frame
     if names or frame.kind != "module" or node.lineno != node.end_lineno:
         return _evaluate(frame, node, names or {})
     # Most of a module's annotations are the same few texts.
@@ -95,7 +97,8 @@ def parameter_value(frame: Frame, parameter: ast.arg) -> Value:
         return Builder(name == "api.ApplicationBuilder", complete=False)
     if name == "api.Application" and (model := model_in(frame, annotation)) is not None:
         site = Site(frame.module.source, parameter)
-        return Built(Builder(True, (Part("typing", Instance(model), site),), complete=False), site)
+        typing = Part("typing", Instance(model), site)
+        return Built(Builder(True, complete=False).told(typing), site)
     return UNKNOWN
 
 

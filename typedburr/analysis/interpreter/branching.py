@@ -15,6 +15,7 @@ from typedburr.analysis.interpreter.values import (
     Items,
     Value,
 )
+from typedburr.analysis.walking import names_in
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
@@ -54,9 +55,7 @@ def narrow(run: "Run", test: ast.expr) -> None:
     frame = run.frame
     if type(test) is ast.Name and type(run.store.get((frame, test.id))) is not Choice:
         return
-    for node in ast.walk(test):
-        if type(node) is not ast.Name:
-            continue
+    for node in names_in(test):
         home = frame
         while node.id not in home.names and home.kind == "comprehension" and home.parent:
             home = home.parent

@@ -81,8 +81,8 @@ def builder_method(
     told = tuple(part._replace(value=run.snapshot(part.value)) for part in parts)
     if name in ("with_actions", "with_transitions") and len(told) > 1:
         # What one call adds goes together, whichever paths lead from here to a build().
-        run.record("built", Built(Builder(False, told, complete=False), site))
-    return run.change(builder, replace(builder, parts=builder.parts + told))
+        run.record("built", Built(Builder(False, complete=False).told(*told), site))
+    return run.change(builder, builder.told(*told))
 
 
 def _parts(run: "Run", method: str, given: Arguments, site: Site) -> list[Part]:
@@ -159,7 +159,7 @@ def runnable_graph(run: "Run", given: Arguments, node: ast.AST) -> Value:
         _argument(run, given, index, parameter, site)
         for index, parameter in enumerate(("graph", "entrypoint", "halt_after"))
     )
-    built = Built(Builder(True, (graph, entrypoint, Part("state", UNKNOWN, site))), site)
+    built = Built(Builder(True).told(graph, entrypoint, Part("state", UNKNOWN, site)), site)
     run.record("built", built)
     run.record("call", RunningCall(built, site, (halt_after,)))
     return UNKNOWN

@@ -20,6 +20,7 @@ from typedburr.analysis.interpreter.values import (
     Made,
     Value,
 )
+from typedburr.analysis.walking import walk
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.frames import Frame
@@ -127,7 +128,7 @@ class Class(Value):
         """For each attribute name, the methods that may assign or change one of that name."""
         setters: dict[str, set[str]] = {}
         for method in self.node.body:
-            for node in ast.walk(method):
+            for node in walk(method):
                 changed = None
                 if (
                     isinstance(node, (ast.Attribute, ast.Subscript))

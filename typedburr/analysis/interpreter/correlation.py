@@ -23,6 +23,7 @@ from typedburr.analysis.interpreter.values import (
     StateValue,
     Value,
 )
+from typedburr.analysis.walking import names_in, walk
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
@@ -46,7 +47,7 @@ def _questions(test: ast.expr) -> Iterator[Question]:
 
 
 def _words(test: ast.expr) -> Iterator[object]:
-    for node in ast.walk(test):
+    for node in walk(test):
         if isinstance(node, ast.Name):
             yield node.id
         elif isinstance(node, ast.Attribute):
@@ -116,14 +117,13 @@ def note_loop(run: "Run", source: ast.expr) -> None:
 def _is_free(run: "Run", test: ast.expr) -> bool:
     """Whether ``test`` depends on nothing but inputs that no other test has looked at."""
     free = False
-    for node in ast.walk(test):
-        if type(node) is ast.Name:
-            value = frames.look_up(run, node.id)
-            untouched = type(value) is StateValue and not (value.writes or value.writes_unknown)
-            if untouched or type(value) is FreeInput:
-                free = run.tested.setdefault(value, node) is node
-                if not free:
-                    return False
-            elif type(value) is not Const and value != External("builtins.len"):
+    for node in names_in(test):
+        value = frames.look_up(run, node.id)
+        untouched = type(value) is StateValue and not (value.writes or value.writes_unknown)
+        if untouched or type(value) is FreeInput:
+            free = run.tested.setdefault(value, node) is node
+            if not free:
                 return False
+        elif type(value) is not Const and value != External("builtins.len"):
+            return False
     return free

@@ -17,6 +17,7 @@ from typedburr.analysis.interpreter.values import (
     Made,
     Value,
 )
+from typedburr.analysis.walking import walk
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
@@ -91,8 +92,14 @@ def _takes_self(function: Function) -> bool:
 
 def _sets(decorator: Value) -> bool:
     """Whether one of the user's decorators has code that looks like setting a key."""
-    nodes = ast.walk(decorator.node) if type(decorator) is Function else ()
-    return any(type(node) is ast.Attribute and node.attr in ("update", "merge") for node in nodes)
+    if type(decorator) is not Function:
+        return False
+
+    def search() -> bool:
+        attributes = (node for node in walk(decorator.node) if type(node) is ast.Attribute)
+        return any(each.attr in ("update", "merge") for each in attributes)
+
+    return bool(decorator.frame.run.project.once((decorator.node, "sets"), search))
 
 
 def execute_class(run: "Run", node: ast.ClassDef) -> None:

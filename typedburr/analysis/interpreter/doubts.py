@@ -17,6 +17,7 @@ from typedburr.analysis.interpreter.values import (
     Items,
     StateValue,
 )
+from typedburr.analysis.walking import names_in
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
@@ -62,9 +63,7 @@ def _is_up_to_the_caller(run: "Run", test: ast.expr) -> bool:
     names = {each.arg for each in parameters if each is not None}
     of_type = isinstance(test, ast.Call) and getattr(test.func, "id", "") == "isinstance"
     found = False
-    for node in ast.walk(test):
-        if type(node) is not ast.Name:
-            continue
+    for node in names_in(test):
         value = run.current(frames.look_up(run, node.id))
         spelt_out = isinstance(value, (Items, Entries)) or type(value) is Const
         if node.id in names and (spelt_out or (of_type and type(value) is StateValue)):

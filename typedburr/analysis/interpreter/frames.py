@@ -25,6 +25,7 @@ from typedburr.analysis.interpreter.values import (
     Value,
 )
 from typedburr.analysis.project import Module
+from typedburr.analysis.walking import names_in
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.classes import Class
@@ -126,8 +127,7 @@ def _is_bound_later(run: "Run", name: str) -> bool:
     function = run.stack[-1].node
 
     def bound() -> set[str]:
-        names = (node for node in ast.walk(function) if type(node) is ast.Name)
-        return {each.id for each in names if type(each.ctx) is ast.Store}
+        return {each.id for each in names_in(function) if type(each.ctx) is ast.Store}
 
     return name in run.project.once((function, "locals"), bound)
 

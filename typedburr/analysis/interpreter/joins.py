@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import compress, count
+from operator import is_not
 from typing import Any, TypeGuard, TypeVar
 
 from typedburr.analysis.facts import UNKNOWN_SHAPE
@@ -17,7 +19,6 @@ from typedburr.analysis.interpreter.values import (
     Lazy,
     ModelValue,
     Mutable,
-    Part,
     StateValue,
     Value,
     constants,
@@ -26,6 +27,7 @@ from typedburr.analysis.interpreter.values import (
 )
 
 _MOST_OPTIONS = 8
+_RECENT = 32
 _KEPT_OVER_NONE = (StateValue, ModelValue, Items, Entries, Builder)
 
 T = TypeVar("T")
@@ -126,7 +128,7 @@ class Joiner:
         if same_length and a.kind == b.kind == "tuple":
             return Items("tuple", tuple(map(self, a.items, b.items)), site=a.site, depth=depth)
         shared = _shared_length(a.items, b.items)
-        perhaps = _union(a.items[shared:] + a.perhaps, b.items[shared:] + b.perhaps)
+        perhaps = _union_of_grown(a.items[shared:] + a.perhaps, b.items[shared:] + b.perhaps)
         rest = self._rest(a.rest, b.rest)
         return Items(a.kind, a.items[:shared], perhaps, rest, a.site, depth)
 
@@ -178,10 +180,9 @@ class Joiner:
         return replace(a, shape=b.shape if b.shape.kind == "other" else UNKNOWN_SHAPE)
 
     def _builders(self, a: Builder, b: Builder) -> Value:
-        shared = _shared_length(a.parts, b.parts)
-        unsure = [[p._replace(certain=False) for p in each.parts[shared:]] for each in (a, b)]
-        parts: tuple[Part, ...] = a.parts[:shared] + _union(*unsure)
-        joined = replace(a, parts=parts, complete=a.complete and b.complete)
+        shared, *rests = a.parts.parting(b.parts)
+        unsure = _union(*[[part._replace(certain=False) for part in rest] for rest in rests])
+        joined = replace(a, parts=shared.plus(unsure), complete=a.complete and b.complete)
         if a.identity == b.identity:
             return joined
         self._lose(a)
@@ -243,3 +244,10 @@ def _shared_length(a: tuple[object, ...], b: tuple[object, ...]) -> int:
 
 def _union(a: Iterable[T], b: Iterable[T]) -> tuple[T, ...]:
     return tuple(dict.fromkeys([*a, *b]))
+
+
+def _union_of_grown(a: tuple[T, ...], b: tuple[T, ...]) -> tuple[T, ...]:
+    """A list may grow in thousands of branches, so only its recent items are hashed again."""
+    same = next(compress(count(), map(is_not, a, b)), min(len(a), len(b)))
+    settled = max(0, same - _RECENT)
+    return a[:settled] + _union(a[settled:], b[settled:])

@@ -1,7 +1,7 @@
 """One run of the interpreter: its variables, the paths it is on, and what it has seen."""
 
 import ast
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -41,6 +41,7 @@ from typedburr.analysis.interpreter.values import (
     parts_of,
 )
 from typedburr.analysis.project import Module
+from typedburr.analysis.walking import names_in
 
 _ESCAPED = Value()
 _DEEPEST_WORKING_OUT = 24
@@ -64,7 +65,7 @@ class Run:
         self.entered: ast.AST | None = None
         """The function that this run checks, if it checks one."""
         self.stack: list[Function] = []
-        self.active: Counter[ast.AST] = Counter()
+        self.active: dict[ast.AST, int] = defaultdict(int)
         """How often each function is on the stack."""
         self.in_action = False
         """Whether ``entered`` is given the state of an action."""
@@ -147,10 +148,10 @@ class Run:
         self.frame, self.alive, self.helper_call = self.root, True, None
         self.stack, self.loops, self.handlers = [], [], []
         self.guarded = self.expects_breach = 0
-        for node in ast.walk(statement):
-            if type(node) is ast.Name and type(node.ctx) is ast.Store:
+        for node in names_in(statement):
+            if type(node.ctx) is ast.Store:
                 self.bind(node.id, UNKNOWN)
-            elif type(node) is ast.Name:
+            else:
                 self.escape(self.store.get((self.root, node.id), UNKNOWN))
 
     def bind(self, name: str, value: Value) -> None:

@@ -18,6 +18,7 @@ from typedburr.analysis.interpreter import (
 )
 from typedburr.analysis.interpreter.frames import ALWAYS_READ, Store
 from typedburr.analysis.interpreter.values import UNKNOWN, Const, Value
+from typedburr.analysis.walking import walk
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
@@ -114,7 +115,7 @@ def _bind_pattern(run: "Run", pattern: ast.pattern, subject: Value) -> None:
         return
     if not isinstance(pattern, (ast.MatchValue, ast.MatchSingleton)):
         states.match(run, subject, pattern)
-    for inner in ast.walk(pattern):
+    for inner in walk(pattern):
         if name := getattr(inner, "name", None) or getattr(inner, "rest", None):
             run.bind(name, UNKNOWN)
 

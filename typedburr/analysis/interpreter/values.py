@@ -6,6 +6,7 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from typedburr.analysis.facts import UNKNOWN_SHAPE, Access, Shape, Site, Wipe
+from typedburr.analysis.interpreter.history import History
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.classes import Class
@@ -105,6 +106,8 @@ class Arguments(NamedTuple):
         return None if exact else UNKNOWN
 
     def values(self) -> list[Value]:
+        if not (self.keywords or self.perhaps):
+            return list(self.positional)
         return [*self.positional, *[e.value for e in self.keywords], *[v for v, _ in self.perhaps]]
 
 
@@ -266,9 +269,13 @@ class Part(NamedTuple):
 @dataclass(slots=True, unsafe_hash=True)
 class Builder(Mutable):
     is_application: bool
-    parts: tuple[Part, ...] = ()
+    parts: History[Part] = field(default_factory=History)
     complete: bool = True
     """Whether ``parts`` is all that it was told."""
+
+    def told(self, *parts: Part) -> "Builder":
+        history = self.parts.plus(parts)
+        return Builder(self.is_application, history, self.complete, identity=self.identity)
 
 
 @dataclass(slots=True, eq=False)
@@ -289,10 +296,10 @@ def constants(value: Value) -> tuple[Const, ...] | None:
 def strings(value: Value) -> tuple[Const, ...] | None:
     """The same for a key or a name. A member of an enum counts if it is a ``str`` too."""
     options = constants(value)
-    if options is None:
-        return None
-    usable = all(type(o.value) is str and (o.enum is None or o.enum.is_str) for o in options)
-    return options if usable else None
+    for option in options or ():
+        if type(option.value) is not str or not (option.enum is None or option.enum.is_str):
+            return None
+    return options
 
 
 def is_none(value: Value | None) -> bool:
