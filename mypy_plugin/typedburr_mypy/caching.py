@@ -13,8 +13,7 @@ from mypy.server.trigger import make_trigger, make_wildcard_trigger
 from mypy.types import AnyType, TypeOfAny
 from mypy.util import correct_relative_import
 
-from typedburr import analysis
-from typedburr.analysis.facts import Source
+from typedburr.analysis import facts
 from typedburr.analysis.settings import SettingsError
 from typedburr_mypy.sources import Sources
 
@@ -26,7 +25,7 @@ def _digest(parts: Iterable[bytes]) -> str:
 
 
 def code_digest() -> str:
-    folders = (Path(__file__).parent, Path(analysis.__file__).parent)
+    folders = (Path(__file__).parent, Path(facts.__file__).parent)
     return _digest(path.read_bytes() for each in folders for path in sorted(each.rglob("*.py")))
 
 
@@ -41,7 +40,7 @@ def config_data(sources: Sources, module: str, path: str) -> object:
         return str(error)  # it is reported when the module is checked
 
 
-def expose_edits(tree: MypyFile, source: Source) -> None:
+def expose_edits(tree: MypyFile, source: facts.Source) -> None:
     """For the daemon, which compares symbol tables: name a hidden variable after the text.
 
     An edit then fires the module's wildcard trigger, and the imports pass that on.

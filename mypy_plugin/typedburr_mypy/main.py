@@ -1,6 +1,7 @@
 """Routes mypy's hooks. The work is done in the modules that they lead to."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,7 @@ from mypy.plugin import (
 )
 from mypy.types import FunctionLike, Type
 
-from typedburr_mypy import bind, caching, keys, names, registration, trigger
+from typedburr_mypy import bind, caching, collector, keys, names, registration, trigger
 from typedburr_mypy.constants import Constants
 from typedburr_mypy.reporting import Reporter
 from typedburr_mypy.sources import Sources
@@ -63,7 +64,9 @@ class TypedBurrPlugin(Plugin):
 
     def _on_object(self, ctx: FunctionContext) -> Type:
         if trigger.is_call(ctx.context):
-            self._reporter.report(ctx.api)
+            # The daemon drops its analyses after each edit, and needs them collected.
+            with nullcontext() if self._sources.in_daemon else collector.spared():
+                self._reporter.report(ctx.api)
         return ctx.default_return_type
 
     def _is_state(self, name: str) -> bool:

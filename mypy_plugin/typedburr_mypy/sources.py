@@ -49,22 +49,23 @@ class Sources:
 
     def parsed(self, source: Source) -> Module:
         """Raises ``SyntaxError`` for syntax that is newer than the Python that runs mypy."""
-        if self.in_daemon and self._module_count != len(self.modules()):
-            self._module_count = len(self.modules())
-            self._projects.clear()  # a file has been added or deleted
-        package = installed_package(source)
-        if package not in self._projects:
-            self._projects[package] = Project(partial(self._resolve, package))
-        return self._projects[package].add(source)
+        return self._project(installed_package(source)).add(source)
 
     def imported(self, module: str) -> Module | None:
         """One of the user's own modules, by name."""
-        source = self._resolve("", module)
-        try:
-            return None if source is None else self.parsed(source)
-        except SyntaxError:
-            return None
+        return self._project("").load(module)
+
+    def _project(self, package: str) -> Project:
+        if self.in_daemon and self._module_count != len(self.modules()):
+            self._module_count = len(self.modules())
+            self._projects.clear()  # a file has been added or deleted
+        if package not in self._projects:
+            self._projects[package] = Project(partial(self._resolve, package))
+        return self._projects[package]
 
     def _resolve(self, package: str, module: str) -> Source | None:
         tree = self.modules().get(module)
-        return None if tree is None else self.own(module, tree.path, package)
+        if tree is None:
+            return None
+        self._parsed.add(tree.path)  # a daemon that started from a cache has not parsed it
+        return self.own(module, tree.path, package)
