@@ -11,6 +11,7 @@ from typedburr_lint.diagnostics import Diagnostic
 from typedburr_lint.files import absolute
 from typedburr_lint.fixes.edits import Edit, Fix
 from typedburr_lint.linter import Checked, Linter
+from typedburr_lint.screening import Job, screened, shares
 
 _MOST_PASSES = 100
 
@@ -44,24 +45,30 @@ class Batch:
         self._contents: dict[str, bytes] = {}
         self._linter = Linter(self._contents)
         self._files: dict[Path, Checked] = {}
+        self._waiting: list[Job] = []
         self._editable: dict[str, Path] = {}
         self.changes: dict[Path, Change] = {}
 
     def add(self, path: Path, data: bytes | None = None) -> None:
-        """Check a file, or ``data`` in its name."""
-        if data is not None:
+        """Have a file checked, or ``data`` in its name."""
+        if data is None:
+            self._waiting.append(self._job(path))
+        else:
             self._contents[os.path.realpath(path)] = data
-        self._keep(path, self._check(path))
+            self._files[path] = self._check(path)
+        self._allow_fixes(path)
 
     def add_dependants(self, candidates: Iterable[Path], edited: Iterable[Path]) -> None:
         """Add those of ``candidates`` whose findings depend on an edited file."""
         real_paths = {os.path.realpath(path) for path in edited}
         for path in candidates:
             if (checked := self._check(path)).depends_on(real_paths):
-                self._keep(path, checked)
+                self._files[path] = checked
+                self._allow_fixes(path)
 
     def diagnostics(self) -> list[Diagnostic]:
         """In the order of the files' paths. A fix is only ever of a file in the batch."""
+        self._check_waiting()
         files = [self._files[path] for path in sorted(self._files)]
         if not any(file.diagnostics for file in files):
             return []
@@ -101,12 +108,30 @@ class Batch:
     def _options(self, path: Path) -> Options:
         return self._settings.in_folder(absolute(path).parent)
 
-    def _check(self, path: Path) -> Checked:
+    def _job(self, path: Path) -> Job:
         options = self._options(path)
-        return self._linter.examine(path, self._selection.rules(options, path), options.src)
+        return Job(path, self._selection.rules(options, path), options.src)
 
-    def _keep(self, path: Path, checked: Checked) -> None:
-        self._files[path] = checked
+    def _check(self, path: Path) -> Checked:
+        return self._linter.examine(*self._job(path))
+
+    def _check_waiting(self) -> None:
+        """If no file at all has a finding, those that other processes checked are left out."""
+        jobs, self._waiting = self._waiting, []
+        if not any(file.diagnostics for file in self._files.values()):
+            own, *others = shares(jobs)
+            with screened(others) as verdicts:
+                if not any(self._do(job).diagnostics for job in own) and all(verdicts):
+                    return
+        for job in jobs:
+            self._do(job)
+
+    def _do(self, job: Job) -> Checked:
+        if job.path not in self._files:
+            self._files[job.path] = self._linter.examine(*job)
+        return self._files[job.path]
+
+    def _allow_fixes(self, path: Path) -> None:
         if not self._options(path).refused:
             self._editable[os.path.realpath(path)] = path
 

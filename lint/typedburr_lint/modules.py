@@ -43,18 +43,18 @@ def project_of(path: Path) -> Path:
 
 
 def _is_project(folder: Path) -> bool:
-    return any(os.path.exists(folder / name) for name in _PROJECT_FILES)
+    return any(os.path.exists(os.path.join(folder, name)) for name in _PROJECT_FILES)
 
 
 def find(
     module: str, roots: Iterable[Path], importer: str, load: Load = Path.read_bytes
 ) -> Source | None:
     for root in roots:
-        base = root.joinpath(*module.split("."))
-        for path in (base / "__init__.py", base.with_name(base.name + ".py")):
-            if os.path.isfile(path) and is_own(str(path), module, importer):
+        base = os.path.join(root, *filter(None, module.split(".")))
+        for path in (os.path.join(base, "__init__.py"), base + ".py"):
+            if os.path.isfile(path) and is_own(path, module, importer):
                 try:
-                    return read(path, module, load)
+                    return read(Path(path), module, load)
                 except (OSError, SyntaxError, ValueError, LookupError):
                     return None  # it is reported if it is checked itself
     return None
