@@ -172,6 +172,12 @@ SAFE = {
             state.turns = 1
             return state
     """,
+    "a field that is edited needs no read": """
+        @action.pydantic(reads=[], writes=[«→"history"»])
+        def step(state: Chat) -> Chat:
+            state.history.append("x")
+            return state
+    """,
     "every kind of write": """
         @action(reads=[], writes=[«→"a", "b", "c", "d"»])
         def step(state):

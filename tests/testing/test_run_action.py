@@ -40,6 +40,11 @@ def test_an_async_stream_gives_its_items_with_or_without_a_loop():
     assert asyncio.run(arun_action(spell, {"count": 3})).items == ["3"]
 
 
+def test_data_without_a_model_says_where_one_comes_from():
+    with pytest.raises(AttributeError, match="start from an instance of the model"):
+        run_action(action(["count"], [])(lambda state: state.data.count), {"count": 1})
+
+
 def test_a_class_needs_no_name_and_no_state():
     assert run_action(Input("text"), inputs={"text": "hi"}).state == {"text": "hi"}
 

@@ -168,6 +168,16 @@ def test_the_snippet_forks_from_the_step_even_of_an_earlier_run(tracker, show):
     assert f"fork of {name} at step 1" in show(tracker, "fork 2").inner_text("header")
 
 
+def test_the_snippet_keeps_the_model(tracker, show):
+    class Tally(BaseModel):
+        count: int = 0
+
+    loop().with_tracker(tracker).with_state(Tally()).with_entrypoint("work").build().step()
+    scope = {"builder": loop(app_id="fork"), "Tally": Tally}
+    exec(show(tracker).inner_text(".snippet pre"), scope)
+    assert scope["app"].state.data == Tally(count=1)
+
+
 def test_users_text_stays_text(tmp_path, show):
     text = "</script><!--<script><img src=x onerror=alert(1)>$style \u2028"
 

@@ -1,9 +1,9 @@
 """The parallel actions that make their tasks from actions and states."""
 
 from abc import abstractmethod
-from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Mapping
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from typedburr.actions.base import AnyState
 from typedburr.application import ApplicationContext
@@ -13,6 +13,11 @@ from typedburr.parallelism.graphs import RunnableGraph, SubgraphType
 from typedburr.parallelism.sources import Several, closing_each, each
 from typedburr.parallelism.tasks import SubGraphTask
 from typedburr.state import State
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    InitialState = Mapping[str, Any] | BaseModel
 
 Inputs = dict[str, Any]
 
@@ -29,7 +34,7 @@ class MapActionsAndStates(TaskBasedParallelAction):
     @abstractmethod
     def states(
         self, state: AnyState, context: ApplicationContext, inputs: Inputs, /
-    ) -> Several[State[Any]]:
+    ) -> Several["InitialState"]:
         """Yield each initial state. It is called once for each action."""
 
     def state_persister(self, *args: Any, **kwargs: Any) -> Any:
@@ -76,7 +81,7 @@ class MapStates(MapActionsAndStates):
 class MapActions(MapActionsAndStates):
     """Runs each of ``actions`` on one ``state``."""
 
-    def state(self, state: AnyState, inputs: Inputs, /) -> State[Any] | Awaitable[State[Any]]:
+    def state(self, state: AnyState, inputs: Inputs, /) -> "InitialState | Awaitable[InitialState]":
         """The initial state: by default the keys in ``reads``."""
         initial: State[Any] = state
         return initial

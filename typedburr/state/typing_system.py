@@ -61,6 +61,12 @@ class _ScopedDict(FrozenDict):
     def __missing__(self, key: str) -> Any:
         return self.state[key]
 
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(
+            f"state.data has no attribute {name!r}: it is a dict, as this state has no model; an "
+            "annotation gives it none, so start from an instance of the model"
+        )
+
     def __contains__(self, key: object) -> bool:
         return key in self.state
 

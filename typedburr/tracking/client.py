@@ -167,7 +167,7 @@ class LocalTrackingClient(
     ) -> None:
         pointers = {"fork": parent_pointer, "child": spawning_parent_pointer}
         parents = {relation: parent for relation, parent in pointers.items() if parent is not None}
-        graph = describe(application_graph)
+        graph = describe(application_graph, state.typing_system.state_type())
         ids = partition_key, app_id
         self._recorders.add(ids, sequence_id, state, application_graph, graph, parents)
 

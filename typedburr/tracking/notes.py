@@ -14,7 +14,7 @@ from typedburr.lifecycle.spans import ActionSpan
 from typedburr.persistence.records import to_json
 from typedburr.state import State
 from typedburr.state.codec import KIND
-from typedburr.state.copying import same
+from typedburr.state.copying import is_model_type, same
 from typedburr.tracking.masking import Mask, without_credentials
 
 Note = dict[str, Any]
@@ -138,8 +138,9 @@ def _traceback(exception: BaseException) -> str:
     return "".join(lines)
 
 
-def describe(graph: ApplicationGraph) -> Note:
+def describe(graph: ApplicationGraph, state_type: type) -> Note:
     return {
+        "model": state_type.__name__ if is_model_type(state_type) else None,
         "entrypoint": graph.entrypoint.name,
         "actions": [
             {"name": name, "reads": plan.contract.reads, "writes": plan.contract.writes}

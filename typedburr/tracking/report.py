@@ -1,5 +1,6 @@
 """A run as plain data: its entries in order, each with its changes as they are stored."""
 
+import re
 import shlex
 from collections import defaultdict
 from pathlib import Path
@@ -50,7 +51,7 @@ def report(archive: Archive, run: Run) -> dict[str, Any]:
         "graphs": drawn,
         "entries": entries,
         "parents": [_relative(archive, link, link.pointer.app_id) for link in archive.parents(run)],
-        "fork": _fork_snippet(archive, run, drawn[-1].get("entrypoint")),
+        "fork": _fork_snippet(archive, run, drawn[-1]),
     }
 
 
@@ -93,16 +94,21 @@ def _folder(archive: Archive) -> str | None:
     return None if is_default else str(archive.folder)
 
 
-def _fork_snippet(archive: Archive, run: Run, entrypoint: str | None) -> list[str]:
+def _fork_snippet(archive: Archive, run: Run, graph: Note) -> list[str]:
     """The code before a step's number, and the code after it."""
     folder = _folder(archive)
     settings = repr(run.project) + (f", storage_dir={folder!r}" if folder else "")
     is_latest = (found := archive.latest(run.names)) is not None and found.id == run.id
     partition = f"    fork_from_partition_key={run.partition_key!r},\n"
+    model = re.split(r"\W", graph.get("model") or "")[0]  # a name alone, since this becomes code
+    imports = "from typedburr import PydanticTypingSystem\n"
+    typing = f"builder.with_typing(PydanticTypingSystem({model}))\n"
     before = (
+        f"{imports if model else ''}"
         "from typedburr.tracking import LocalTrackingClient\n\n"
         f"tracker = LocalTrackingClient({settings})\n"
         "# builder: your ApplicationBuilder, with just its graph\n"
+        f"{typing if model else ''}"
         "app = builder.with_tracker(tracker).initialize_from(\n"
         "    tracker,\n"
         f"    fork_from_app_id={run.app_id if is_latest else run.id!r},\n"
@@ -112,7 +118,7 @@ def _fork_snippet(archive: Archive, run: Run, entrypoint: str | None) -> list[st
     after = (
         ",\n    resume_at_next_action=True,\n"
         "    default_state={},\n"
-        f"    default_entrypoint={entrypoint!r},\n"
+        f"    default_entrypoint={graph.get('entrypoint')!r},\n"
         ").build()"
     )
     return [before, after]

@@ -80,6 +80,8 @@ def undeclared(finding: Finding, syntax: Syntax, context: Context) -> Fix | None
     if subject is None or key is None or key.startswith("__"):
         return None
     action = subject.action
+    if role == "reads" and action.model_style and key in {w.key for w in action.effects.writes}:
+        role = "writes"  # which lets it be read as well
     if _is_wiped(finding, action):
         if action not in context.wipe_fixes:
             context.wipe_fixes[action] = subject.adding(_wiped_keys(key, subject), role, safe=True)
