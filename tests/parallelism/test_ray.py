@@ -10,6 +10,7 @@ import pytest
 
 from parallelism import ray_cluster
 from support import postgres
+from support.needs import unmet
 from typedburr.errors import MissingExtraError
 from typedburr.integrations.ray import RayExecutor
 
@@ -18,8 +19,7 @@ HERE = Path(__file__).parent
 
 def test_the_shared_suite_and_a_killed_worker_on_a_cluster(tmp_path):
     if importlib.util.find_spec("ray") is None:
-        end = pytest.fail if os.environ.get("TYPEDBURR_NO_SKIPS") else pytest.skip
-        end('Ray is not installed (pip install "typedburr[ray]")')
+        unmet('Ray is not installed (pip install "typedburr[ray]")')
     postgres.binaries()
     files = [HERE / "test_executors.py", HERE / "test_transport.py", HERE / "on_ray.py"]
     options = ["-q", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]

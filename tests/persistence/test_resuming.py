@@ -3,12 +3,14 @@
 import copy
 import threading
 from dataclasses import astuple, dataclass
+from typing import Annotated
 
 import pytest
+from pydantic import AfterValidator, BaseModel
 
 from persistence.apps import afresh, builder, count, place
 from state.kit import mapping_step
-from typedburr import State
+from typedburr import ApplicationBuilder, PydanticTypingSystem, Result, State
 from typedburr.errors import ConflictError, GraphError, SerializationError, StorageError
 from typedburr.lifecycle import PostRunStepHook
 from typedburr.persistence import AsyncInMemoryPersister
@@ -315,3 +317,19 @@ def test_a_fork_whose_first_step_failed_gives_way_only_to_the_same_fork(durable)
         afresh(durable.persister, "b").build().step()
     again = durable.steps(resumed(durable, "b", fork_from_app_id="a"))
     assert place(resumed(durable, "b")) == place(again)
+
+
+def test_a_fork_that_is_stored_is_not_made_again(store):
+    store.steps(resumed(store, "a"))
+    store.steps(resumed(store, "b", fork_from_app_id="a"))
+    with pytest.raises(ConflictError, match="without the fork_from_"):
+        resumed(store, "b", fork_from_app_id="a")
+
+
+def test_a_deserialized_state_is_not_transformed_again():
+    class Price(BaseModel):
+        dollars: Annotated[int, AfterValidator(lambda cents: cents // 100)]
+
+    parts = ApplicationBuilder().with_typing(PydanticTypingSystem(Price))
+    parts.with_actions(end=Result()).with_entrypoint("end")
+    assert parts.with_state(State.deserialize({"dollars": 2})).build().state == {"dollars": 2}

@@ -14,7 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
-import pytest
+
+from support.needs import unmet
 
 USER = "typedburr"
 PASSWORD = "it's a \\ secret"
@@ -25,10 +26,7 @@ def binaries():
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     if initdb := found[-1] if found else shutil.which("initdb"):
         return Path(initdb).resolve().parent
-    reason = "PostgreSQL's server programs are not installed (on Debian: apt install postgresql)"
-    if os.environ.get("TYPEDBURR_NO_SKIPS"):
-        pytest.fail(reason)
-    pytest.skip(reason)
+    unmet("PostgreSQL's server programs are not installed (on Debian: apt install postgresql)")
 
 
 class Server:

@@ -1,8 +1,8 @@
-import os
 import shutil
 
 import pytest
 
+from support.needs import unmet
 from typedburr.tracking import LocalTrackingClient
 
 
@@ -24,8 +24,7 @@ def browser():
 
     found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
     if (program := next(found, None)) is None:
-        refuse = pytest.fail if os.environ.get("TYPEDBURR_NO_SKIPS") else pytest.skip
-        refuse("The viewer's tests need Chromium, and there is none on PATH")
+        unmet("The viewer's tests need Chromium, and there is none on PATH")
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking"]
         yield playwright.chromium.launch(executable_path=program, args=flags)

@@ -5,17 +5,19 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast, overload
 
 from typedburr.application import drivers
-from typedburr.application.context import Identity, ParentPointer, Services
+from typedburr.application.context import Identity, Services
 from typedburr.application.core import Application
 from typedburr.application.given import as_given_now, described, merged
+from typedburr.application.loaded import with_stored_checked
 from typedburr.application.resuming import Loader, Resumption, Start
-from typedburr.application.saving import Saver, is_async, made_ready, saver_for
+from typedburr.application.saving import Saver, check_unused, is_async, made_ready, saver_for
 from typedburr.application.source_check import check_sources
 from typedburr.errors import GraphError, HookError, InputError, StateTypeError
 from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
 from typedburr.graph.builder import ActionLike, TransitionSpec
 from typedburr.lifecycle import LifecycleAdapter
 from typedburr.lifecycle.adapters import hooks_of
+from typedburr.lifecycle.base import ParentPointer
 from typedburr.lifecycle.dispatch import NO_HOOKS, Hooks
 from typedburr.state import State
 from typedburr.state.commit import initial_state
@@ -258,9 +260,12 @@ class ApplicationBuilder(Generic[ModelT_co]):
             graph._check_position(prior)
             number = number if self._sequence_id is None else self._sequence_id
             start = Start((prior, number), number, stored_up_to=number)
+            given = with_stored_checked(given, loaded)
         else:
             start = yield from resumption.load(self._partition_key, app_id, self._sequence_id)
             start.check_actions(graph)
+            if resumption.fork:
+                yield from check_unused(services.state_persister, self._partition_key, app_id)
             given, loaded = start.over(given), loaded | start.stored
         state = start.without_deleted(initial_state(given, loaded, start.position))
 

@@ -17,12 +17,13 @@ from typedburr.application.containers import (
     each_async_stream,
     each_stream,
 )
-from typedburr.application.context import ApplicationContext, Identity, ParentPointer, context_of
+from typedburr.application.context import ApplicationContext, Identity, context_of
 from typedburr.application.engine import Engine
 from typedburr.application.feed import Course, Feed
 from typedburr.errors import StateTypeError
 from typedburr.graph import ApplicationGraph
 from typedburr.graph.drawing import Picture
+from typedburr.lifecycle.base import ParentPointer
 from typedburr.lifecycle.dispatch import NO_HOOKS, Hooks
 from typedburr.state import State
 from typedburr.state.commit import replacement

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from inspect import isawaitable, iscoroutinefunction
 from typing import Any, NamedTuple, Protocol
 
-from typedburr.application.context import ParentPointer
+from typedburr.analysis.wording import quoted
 from typedburr.application.drivers import Run, Wait
+from typedburr.errors import ConflictError
+from typedburr.lifecycle.base import ParentPointer
 from typedburr.state import DeleteField, State
 
 BEFORE_THE_FIRST = -1
@@ -155,3 +157,14 @@ def made_ready(persister: Any) -> Run:
         with suppress(NotImplementedError):
             if not (yield from awaited(persister.is_initialized())):
                 yield from awaited(persister.initialize())
+
+
+def check_unused(persister: Any, partition_key: str | None, app_id: str) -> Run:
+    """Refuse to fork into an id that has steps, before an action has had its effects."""
+    if hasattr(persister, "_store") and hasattr(persister, "history"):  # a built-in one
+        records = yield from awaited(persister.history(partition_key, app_id))
+        if any(record.status == "completed" for record in records):
+            raise ConflictError(
+                f"The app {quoted(app_id)} has a history already, so it cannot be a new fork",
+                remedy="resume it without the fork_from_ arguments, or pass another app id",
+            )

@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING, Any, cast
 
 from typedburr.application import ApplicationBuilder, ApplicationContext, drivers
-from typedburr.application.context import Identity, ParentPointer, Services
+from typedburr.application.context import Identity, Services
 from typedburr.application.drivers import Run
 from typedburr.application.engine import Engine
 from typedburr.application.saving import awaited
 from typedburr.errors import SerializationError
+from typedburr.lifecycle.base import ParentPointer
 from typedburr.lifecycle.dispatch import NO_HOOKS
 from typedburr.parallelism.adapters import can_load
 from typedburr.parallelism.fingerprints import digest

@@ -10,8 +10,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from typedburr.analysis.wording import quoted
-from typedburr.application.context import ParentPointer
 from typedburr.errors import InputError, StorageError, TypedBurrError
+from typedburr.lifecycle.base import ParentPointer
 from typedburr.persistence import sql
 from typedburr.persistence.chains import DELETE, Change, Link, end_of
 from typedburr.persistence.database import Connection, Database, Interruption, T

@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from typedburr.analysis.wording import quoted
-from typedburr.application.context import ParentPointer
 from typedburr.application.saving import BEFORE_THE_FIRST
 from typedburr.errors import ConflictError, InputError, StorageError
+from typedburr.lifecycle.base import ParentPointer
 from typedburr.persistence import chains, sql, stamps
 from typedburr.persistence.chains import Change, Link
 from typedburr.persistence.database import Connection

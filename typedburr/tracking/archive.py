@@ -15,8 +15,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from typedburr.application.context import ParentPointer
 from typedburr.errors import StorageError, TypedBurrError
+from typedburr.lifecycle.base import ParentPointer
 from typedburr.persistence.database import Interruption
 from typedburr.persistence.records import to_json
 from typedburr.persistence.sqlite import SQLiteDatabase

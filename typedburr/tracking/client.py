@@ -9,9 +9,9 @@ from typing import Any, Self, TypeVar, cast
 from typedburr import lifecycle
 from typedburr.actions import Action
 from typedburr.analysis.wording import quoted
-from typedburr.application.context import ParentPointer
 from typedburr.errors import InputError, StorageError
 from typedburr.graph import ApplicationGraph
+from typedburr.lifecycle.base import ParentPointer
 from typedburr.lifecycle.spans import ActionSpan
 from typedburr.persistence import BaseStateLoader, PersistedStateData
 from typedburr.persistence.backends import checkpoint
@@ -19,7 +19,6 @@ from typedburr.persistence.store import checked_number
 from typedburr.state import State
 from typedburr.state.codec import Coding
 from typedburr.tracking.archive import DEFAULT_STORAGE_DIR, Archive, Names, Run
-from typedburr.tracking.masking import StateCoding
 from typedburr.tracking.notes import StepNote, describe
 from typedburr.tracking.recorders import Recorders
 
@@ -73,7 +72,7 @@ class LocalTrackingClient(
         self.serde_kwargs = dict(serde_kwargs or {})
         self._archive = Archive(storage_dir)
         self.storage_dir = str(self._archive.folder)
-        self._recorders = Recorders(self._archive, project, StateCoding(False, self.serde_kwargs))
+        self._recorders = Recorders(self._archive, project, Coding(True, self.serde_kwargs))
 
     def __reduce__(self) -> tuple[Any, ...]:
         own = {name: value for name, value in vars(self).items() if name not in _CONNECTED}

@@ -6,8 +6,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from typedburr.application.context import ParentPointer
 from typedburr.application.saving import AT_THE_ENTRYPOINT, BEFORE_THE_FIRST
+from typedburr.lifecycle.base import ParentPointer
 from typedburr.persistence.records import Status, to_json
 from typedburr.persistence.store import Head
 from typedburr.persistence.writer import Writer

@@ -58,20 +58,6 @@ def _without(match: re.Match[str]) -> str:
     return lead + MASKED_TEXT
 
 
-class StateCoding(Coding):
-    """Lenient, though it passes for exact: only then does the store keep small edits small."""
-
-    @cached_property
-    def _lenient(self) -> Coding:
-        return Coding(True, self.serde_kwargs)
-
-    def encode(self, key: str | None, value: Any) -> Any:
-        return self._lenient.encode(key, value)
-
-    def decode(self, key: str | None, data: Any) -> Any:
-        return self._lenient.decode(key, data)
-
-
 class Mask:
     """Encodes what one step is given and gives. A secret that went in does not come out."""
 

@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from typedburr.actions import Action
-from typedburr.application.context import ParentPointer
 from typedburr.application.saving import BEFORE_THE_FIRST
 from typedburr.errors import SerializationError, StorageError
+from typedburr.lifecycle.base import ParentPointer
 from typedburr.persistence.records import to_json
 from typedburr.persistence.store import Snapshot
 from typedburr.state import State

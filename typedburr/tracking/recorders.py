@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from typedburr.application.context import ParentPointer
+from typedburr.lifecycle.base import ParentPointer
 from typedburr.state import State
 from typedburr.state.codec import Coding
 from typedburr.tracking.archive import Archive, Names
