@@ -179,3 +179,20 @@ def test_an_error_in_a_declaring_property_is_not_hidden():
 
     with pytest.raises(AttributeError, match="wrties"):
         alone(Misspelt())
+
+
+def test_a_subclass_may_use_everyday_private_names():
+    class Busy(SingleStepAction):
+        reads = writes = []
+
+        def __init__(self):
+            self._timeout = self._retry = self._parameters = self._source = self.streaming = 30
+
+        def _finish(self): ...
+        def _entry(self): ...
+
+        def run_and_update(self, state):
+            return {"timeout": self._timeout}, state
+
+    app = ApplicationBuilder().with_actions(busy=Busy()).with_entrypoint("busy").build()
+    assert app.step()[1] == {"timeout": 30}

@@ -1,4 +1,8 @@
-"""The base classes of class-based actions."""
+"""The base classes of class-based actions.
+
+What the loop asks of an action is named ``_like_this_``, so that a subclass is free to have a
+``_timeout`` or a ``_prepare`` of its own.
+"""
 
 import copy
 import inspect
@@ -50,7 +54,7 @@ else:
         def __get__(self, instance, owner=None):
             if instance is None:
                 return self
-            parameters = instance._signature()
+            parameters = instance._signature_()
             return list(parameters.required), list(parameters.optional)
 
     class _NoTags:
@@ -77,31 +81,31 @@ class Function(_Declarations, ABC):
     @property
     def optional_and_required_inputs(self) -> tuple[set[str], set[str]]:
         """The names of the required inputs, and of the optional ones."""
-        parameters = self._parameters()
+        parameters = self._parameters_()
         return set(parameters.required), set(parameters.optional)
 
     def is_async(self) -> bool:
-        return is_async_function(self._entry())
+        return is_async_function(self._entry_())
 
-    def _entry(self) -> Callable[..., Any]:
+    def _entry_(self) -> Callable[..., Any]:
         """What a step calls with the state and the inputs."""
         return self.run
 
-    def _signature(self) -> Parameters:
-        entry = self._entry()
+    def _signature_(self) -> Parameters:
+        entry = self._entry_()
         if inspect.ismethod(entry):
             return _method_parameters(entry.__func__)
         return Parameters.of(entry)
 
-    def _parameters(self) -> Parameters:
+    def _parameters_(self) -> Parameters:
         if type(self).inputs is Function.inputs and "inputs" not in vars(self):
-            return self._signature()
+            return self._signature_()
         inputs = self.inputs
         if not (isinstance(inputs, (tuple, list)) and inputs and not isinstance(inputs[0], str)):
             inputs = inputs, ()
         name = getattr(self, "name", "") or type(self).__name__
         required, optional = (checked_keys(names, "inputs", name) for names in inputs)
-        return self._signature().declared(required, optional)
+        return self._signature_().declared(required, optional)
 
 
 def is_async_function(function: object) -> bool:
@@ -123,10 +127,11 @@ class Reducer(_Declarations, ABC):
 class Action(Function, Reducer):
     """An action in two parts, ``run`` and ``update``. Both are held to ``reads`` and ``writes``."""
 
+    streaming: bool = False
     _name = ""
-    _timeout: float | None = None
-    _may_return_state: ClassVar[bool] = False
-    """Whether a State alone is all that ``_entry`` has to return."""
+    _timeout_: float | None = None
+    _may_return_state_: ClassVar[bool] = False
+    """Whether a State alone is all that ``_entry_`` has to return."""
 
     @property
     def name(self) -> str:
@@ -143,21 +148,17 @@ class Action(Function, Reducer):
     def single_step(self) -> bool:
         return isinstance(self, SingleStepAction)
 
-    @property
-    def streaming(self) -> bool:
-        return False
-
     def with_timeout(self, seconds: float | None) -> Self:
         """A copy of this async action that raises ``TimeoutError`` if an attempt takes longer."""
         timed = self.with_name(self.name)
         label = getattr(self, "label", self.name or type(self).__name__)
-        object.__setattr__(timed, "_timeout", checked_timeout(seconds, label, self.is_async()))
+        object.__setattr__(timed, "_timeout_", checked_timeout(seconds, label, self.is_async()))
         return timed
 
     def get_source(self) -> str:
         """The source of the function or the class; empty if Python cannot find it."""
         try:
-            return inspect.getsource(self._definition())
+            return inspect.getsource(self._definition_())
         except (OSError, TypeError):
             return ""
 
@@ -165,40 +166,40 @@ class Action(Function, Reducer):
         reads, writes = (", ".join(getattr(self, role, ())) or "{}" for role in ("reads", "writes"))
         return f"{self.name or type(self).__name__}: {reads} -> {writes}"
 
-    def _definition(self) -> Callable[..., Any]:
+    def _definition_(self) -> Callable[..., Any]:
         return type(self)
 
-    def _declaration(self) -> tuple[Keys, Keys, Keys]:
+    def _declaration_(self) -> tuple[Keys, Keys, Keys]:
         """The reads, the writes and the tags."""
-        return self._declared("reads"), self._declared("writes"), self._declared("tags")
+        return self._declared_("reads"), self._declared_("writes"), self._declared_("tags")
 
-    def _retry(self) -> Retry | None:
+    def _retry_(self) -> Retry | None:
         retry = getattr(self, "retry", None)  # a class may have its own use for the name
         return retry if isinstance(retry, Retry) else None
 
-    def _declared(self, role: str) -> Keys:
+    def _declared_(self, role: str) -> Keys:
         # A property's own AttributeError is the user's to see.
         keys = getattr(self, role) if hasattr(type(self), role) else vars(self).get(role)
         return checked_keys((keys or ()) if role == "tags" else keys, role, self.name)
 
-    def _finish(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
-        """The result and the new State, given what ``_entry`` returned for ``state``."""
-        result = self._as_result(outcome)
-        return result, self._as_state(self.update(result, state), "from update()")
+    def _finish_(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
+        """The result and the new State, given what ``_entry_`` returned for ``state``."""
+        result = self._as_result_(outcome)
+        return result, self._as_state_(self.update(result, state), "from update()")
 
-    def _as_result(self, result: Any) -> Any:
+    def _as_result_(self, result: Any) -> Any:
         if type(result) is not dict and not isinstance(result, Mapping):
-            raise self._wrong_return(result, "as its result", "return a dict, which may be empty")
+            raise self._wrong_return_(result, "as its result", "return a dict, which may be empty")
         return result
 
-    def _as_state(self, state: Any, where: str) -> State[Any]:
+    def _as_state_(self, state: Any, where: str) -> State[Any]:
         if type(state) is not View and not isinstance(state, State):
-            raise self._wrong_return(
+            raise self._wrong_return_(
                 state, where, "return state.update(...), or the state as it is"
             )
         return state
 
-    def _wrong_return(self, value: object, where: str, remedy: str) -> ActionError:
+    def _wrong_return_(self, value: object, where: str, remedy: str) -> ActionError:
         if inspect.iscoroutine(value):
             value.close()
             remedy = "use astep(), aiterate() or arun(); only the action or its run() may be async"
@@ -212,7 +213,7 @@ class Action(Function, Reducer):
 class SingleStepAction(Action):
     """An action in one part, ``run_and_update``."""
 
-    _may_return_state: ClassVar[bool] = True
+    _may_return_state_: ClassVar[bool] = True
 
     @abstractmethod
     def run_and_update(
@@ -220,25 +221,25 @@ class SingleStepAction(Action):
     ) -> tuple[Mapping[str, Any], State[Any]] | Awaitable[tuple[Mapping[str, Any], State[Any]]]: ...
 
     def run(self, state: AnyState, /, *args: Any, **kwargs: Any) -> ResultDict:
-        raise self._indivisible()
+        raise self._indivisible_()
 
     def update(self, result: Any, state: AnyState) -> State[Any]:
-        raise self._indivisible()
+        raise self._indivisible_()
 
-    def _indivisible(self) -> ActionError:
+    def _indivisible_(self) -> ActionError:
         problem = f"Action {quoted(self.name or type(self).__name__)} runs and updates in one go"
         return ActionError(problem, remedy="call run_and_update()")
 
-    def _entry(self) -> Callable[..., Any]:
+    def _entry_(self) -> Callable[..., Any]:
         return self.run_and_update
 
-    def _finish(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
+    def _finish_(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
         result: ResultDict = {}
         if isinstance(outcome, tuple) and len(outcome) == 2:
             if type(outcome[1]) is dict and isinstance(outcome[0], State):
-                raise self._wrong_return(outcome[1], "after the State", "return (result, state)")
-            result, outcome = self._as_result(outcome[0]), outcome[1]
-        return result, self._as_state(outcome, "in the place of a State")
+                raise self._wrong_return_(outcome[1], "after the State", "return (result, state)")
+            result, outcome = self._as_result_(outcome[0]), outcome[1]
+        return result, self._as_state_(outcome, "in the place of a State")
 
 
 def checked_keys(keys: object, role: str, action: str) -> Keys:

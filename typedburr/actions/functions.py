@@ -52,7 +52,7 @@ class FunctionAction(SingleStepAction):
         self._call = fn
         self._is_async = _is_async(fn)
         self.retry = checked_retry(retry, self.label)
-        self._timeout = checked_timeout(timeout, self.label, self._is_async)
+        self._timeout_ = checked_timeout(timeout, self.label, self._is_async)
 
     def with_name(self, name: str) -> Self:
         named = object.__new__(type(self))  # copy.copy would be a third of a build
@@ -87,7 +87,7 @@ class FunctionAction(SingleStepAction):
         vars(self).update(state, _call=partial(state["fn"], **state["bound"]))
 
     def run_and_update(self, state: State[Any], /, **inputs: Any) -> Any:
-        outcome = self._entry()(state, **inputs)
+        outcome = self._entry_()(state, **inputs)
         if inspect.isawaitable(outcome):
             return self._finish_later(state, outcome)
         return self._finish_call(state, outcome)
@@ -96,25 +96,25 @@ class FunctionAction(SingleStepAction):
         return self._finish_call(state, await pending)
 
     def _finish_call(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
-        """``_finish``, for a caller other than the loop."""
-        return self._finish(state, outcome)
+        """``_finish_``, for a caller other than the loop."""
+        return self._finish_(state, outcome)
 
     def is_async(self) -> bool:
         return self._is_async
 
-    def _definition(self) -> Callable[..., Any]:
+    def _definition_(self) -> Callable[..., Any]:
         return self.fn
 
-    def _declaration(self) -> tuple[Keys, Keys, Keys]:
+    def _declaration_(self) -> tuple[Keys, Keys, Keys]:
         return self._keys
 
-    def _entry(self) -> Callable[..., Any]:
+    def _entry_(self) -> Callable[..., Any]:
         return self._call
 
-    def _signature(self) -> Parameters:
+    def _signature_(self) -> Parameters:
         return self._accepted
 
-    _parameters = _signature
+    _parameters_ = _signature_
 
 
 def published_as(function: object) -> Any:
@@ -133,7 +133,7 @@ def _is_async(fn: Callable[..., Any]) -> bool:
 class ModelAction(FunctionAction):
     """A function that takes the state as a pydantic model, and returns one."""
 
-    _may_return_state = False
+    _may_return_state_ = False
     declared_model: type[Any] | None = None
     _opening: tuple[object, Any] = None, None
     """The typing system of the last step, and what starts an edit under it."""
@@ -152,7 +152,7 @@ class ModelAction(FunctionAction):
                     self.declared_model = hint
         return self.declared_model
 
-    def _entry(self) -> Callable[..., Any]:
+    def _entry_(self) -> Callable[..., Any]:
         return self._call_with_model
 
     def _call_with_model(self, state: State[Any], /, **inputs: Any) -> Any:
@@ -182,7 +182,7 @@ class ModelAction(FunctionAction):
             )
         return own
 
-    def _finish(self, state: Any, outcome: Any) -> tuple[ResultDict, State[Any]]:
+    def _finish_(self, state: Any, outcome: Any) -> tuple[ResultDict, State[Any]]:
         editing, returned = outcome  # a sync call leaves a _Pending as it is
         result, model = self._result_and_model(returned)
         return result, state.for_commit(editing.changes(model))
@@ -195,9 +195,9 @@ class ModelAction(FunctionAction):
     def _result_and_model(self, returned: Any) -> tuple[ResultDict, Any]:
         result: ResultDict = {}
         if isinstance(returned, tuple) and len(returned) == 2:
-            result, returned = self._as_result(returned[0]), returned[1]
+            result, returned = self._as_result_(returned[0]), returned[1]
         if not is_model_type(type(returned)):
-            raise self._wrong_return(returned, "in the place of a model", "end with return state")
+            raise self._wrong_return_(returned, "in the place of a model", "end with return state")
         return result, returned
 
 

@@ -18,40 +18,37 @@ NOTHING: Any = object()
 class Streaming(Action):
     """What the loop asks of every action that streams."""
 
-    _may_return_state: ClassVar[bool] = False
-    _right_form: ClassVar[str] = "end with yield result, state.update(...)"
+    streaming: bool = True
+    _may_return_state_: ClassVar[bool] = False
+    _right_form_: ClassVar[str] = "end with yield result, state.update(...)"
 
-    @property
-    def streaming(self) -> bool:
-        return True
-
-    def _source(self, outcome: Any) -> Any:
-        """The iterator, sync or async, in what ``_entry`` returned."""
+    def _source_(self, outcome: Any) -> Any:
+        """The iterator, sync or async, in what ``_entry_`` returned."""
         if not isinstance(outcome, (Iterator, AsyncIterator)):
             remedy = "a streaming action is a generator: yield its items, or else use @action"
-            raise self._wrong_return(outcome, "in the place of a stream", remedy)
+            raise self._wrong_return_(outcome, "in the place of a stream", remedy)
         return outcome
 
-    def _is_ending(self, second: object) -> bool:
+    def _is_ending_(self, second: object) -> bool:
         """Whether a pair with this second part is the final yield."""
         return isinstance(second, State)
 
-    def _conclude(self, state: State[Any], outcome: Any, last: Any) -> tuple[Any, State[Any]]:
+    def _conclude_(self, state: State[Any], outcome: Any, last: Any) -> tuple[Any, State[Any]]:
         """The result and the new State, given the final yield."""
         return last[0], last[1]
 
-    def _misshapen(self, how: str) -> ActionError:
+    def _misshapen_(self, how: str) -> ActionError:
         problem = f"The stream of action {quoted(self.name or type(self).__name__)} {how}"
-        return ActionError(problem, action=self.name, remedy=self._right_form)
+        return ActionError(problem, action=self.name, remedy=self._right_form_)
 
-    def _last_yield(self, source: Any, then: Callable[[Any], Any]) -> Any:
+    def _last_yield_(self, source: Any, then: Callable[[Any], Any]) -> Any:
         """``then`` of the final yield, for a direct call of the action; awaitable if need be."""
 
         def final(yields: list[Any]) -> Any:
             last = yields[-1] if yields else NOTHING
-            ends = type(last) is tuple and len(last) == 2 and self._is_ending(last[1])
+            ends = type(last) is tuple and len(last) == 2 and self._is_ending_(last[1])
             if last is NOTHING or (self.single_step and not ends):
-                raise self._misshapen("ended without a state")
+                raise self._misshapen_("ended without a state")
             return then(last)
 
         async def later() -> Any:
@@ -61,19 +58,19 @@ class Streaming(Action):
 
 
 class _TwoParts(Streaming):
-    _right_form: ClassVar[str] = "yield the result last, which update() is then given"
+    _right_form_: ClassVar[str] = "yield the result last, which update() is then given"
 
     stream_run: Callable[..., Any]
 
     def run(self, state: State[Any], /, *args: Any, **kwargs: Any) -> Any:
         """The last thing that ``stream_run`` yields."""
-        return self._last_yield(self.stream_run(state, *args, **kwargs), lambda last: last)
+        return self._last_yield_(self.stream_run(state, *args, **kwargs), lambda last: last)
 
-    def _entry(self) -> Callable[..., Any]:
+    def _entry_(self) -> Callable[..., Any]:
         return self.stream_run
 
-    def _conclude(self, state: State[Any], outcome: Any, last: Any) -> tuple[Any, State[Any]]:
-        return last, self._as_state(self.update(last, state), "from update()")
+    def _conclude_(self, state: State[Any], outcome: Any, last: Any) -> tuple[Any, State[Any]]:
+        return last, self._as_state_(self.update(last, state), "from update()")
 
 
 class StreamingAction(_TwoParts):
@@ -104,11 +101,11 @@ class SingleStepStreamingAction(Streaming, SingleStepAction):
 
     def run_and_update(self, state: State[Any], /, *args: Any, **kwargs: Any) -> Any:
         """The result and the State that the stream ends with."""
-        outcome = self._entry()(state, *args, **kwargs)
-        source = self._source(outcome)
-        return self._last_yield(source, lambda last: self._conclude(state, outcome, last))
+        outcome = self._entry_()(state, *args, **kwargs)
+        source = self._source_(outcome)
+        return self._last_yield_(source, lambda last: self._conclude_(state, outcome, last))
 
-    def _entry(self) -> Callable[..., Any]:
+    def _entry_(self) -> Callable[..., Any]:
         return self.stream_run_and_update
 
 
@@ -118,18 +115,18 @@ class FunctionStream(FunctionAction, SingleStepStreamingAction):
     run_and_update = SingleStepStreamingAction.run_and_update
 
     def stream_run_and_update(self, state: State[Any], /, **inputs: Any) -> Any:
-        return self._source(self._entry()(state, **inputs))
+        return self._source_(self._entry_()(state, **inputs))
 
 
 class ModelStream(ModelAction, FunctionStream):
     """A generator function that takes the state as a pydantic model."""
 
-    _right_form: ClassVar[str] = "end with yield result, state"
+    _right_form_: ClassVar[str] = "end with yield result, state"
 
-    def _source(self, outcome: Any) -> Any:
-        return super()._source(outcome[1])
+    def _source_(self, outcome: Any) -> Any:
+        return super()._source_(outcome[1])
 
-    def _is_ending(self, second: object) -> bool:
+    def _is_ending_(self, second: object) -> bool:
         """An item may be a pair with some other model in it, which lacks the fields to write."""
         if not is_model_type(type(second)):
             return False
@@ -137,5 +134,5 @@ class ModelStream(ModelAction, FunctionStream):
         model = self.model or object
         return isinstance(second, model) or (bool(self.writes) and fields.keys() >= {*self.writes})
 
-    def _conclude(self, state: State[Any], outcome: Any, last: Any) -> tuple[Any, State[Any]]:
+    def _conclude_(self, state: State[Any], outcome: Any, last: Any) -> tuple[Any, State[Any]]:
         return last[0], outcome[0].apply(last[1])

@@ -62,7 +62,7 @@ def attempt(
             if type(outcome) is View and plan.may_return_state:
                 result = {}
             else:
-                result, outcome = plan.action._finish(view, outcome)
+                result, outcome = plan.action._finish_(view, outcome)
         return result, commit(view, outcome, (plan.name, number))
     except Exception as error:
         _attribute(error, view, number)

@@ -45,7 +45,7 @@ class Relay:
         self.raised: Raised = []
 
     def run(self, view: View, outcome: Any) -> Run:
-        source = self._action._source(outcome)
+        source = self._action._source_(outcome)
         if isinstance(source, AsyncIterator) and not self._call.can_wait:
             raise refuse_sync(self._call.method, self._plan.name, None)
         failure = None
@@ -61,14 +61,14 @@ class Relay:
             if self._failure is not None:
                 raise self._failure
             if self._last is NOTHING:
-                raise self._action._misshapen("ended without a state")
+                raise self._action._misshapen_("ended without a state")
         except BaseException as error:
             failure = raised(error)
             yield from self._close(source)
             raise
         finally:
             yield from self._tell(self._hooks.after_stream, exception=failure)
-        return self._action._conclude(view, outcome, self._last)
+        return self._action._conclude_(view, outcome, self._last)
 
     @coroutine
     def _drain(self, source: Any) -> Run:
@@ -97,11 +97,11 @@ class Relay:
                 if holds_back:
                     item, self._last = self._last, item
                 elif self._last is not NOTHING:
-                    raise action._misshapen("went on after it yielded its state")
+                    raise action._misshapen_("went on after it yielded its state")
                 if type(item) is tuple and len(item) == 2:
                     if item[1] is None:
                         item = item[0]
-                    elif not holds_back and action._is_ending(item[1]):
+                    elif not holds_back and action._is_ending_(item[1]):
                         item, self._last = NOTHING, item
                 if item is NOTHING:
                     continue

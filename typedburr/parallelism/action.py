@@ -29,8 +29,8 @@ class TaskBasedParallelAction(SingleStepAction):
     max_concurrency: int | None = None
     """How many children run at once: by default as many as the executor has workers, or 32."""
 
-    _may_return_state: ClassVar[bool] = False
-    _has_children: ClassVar[bool] = True
+    _may_return_state_: ClassVar[bool] = False
+    _has_children_: ClassVar[bool] = True
 
     if not TYPE_CHECKING:  # as for any action, type checkers accept each form of an override
         inputs = ["__context"]
@@ -54,42 +54,42 @@ class TaskBasedParallelAction(SingleStepAction):
         """
 
     def is_async(self) -> bool:
-        return any(map(is_async_method, self._methods()))
+        return any(map(is_async_method, self._methods_()))
 
     def run_and_update(self, state: State[Any], /, **run_kwargs: Any) -> Any:
         run = _Run(self, state, **run_kwargs)
         return run.awaited() if self.is_async() else run.now()
 
-    def _methods(self) -> list[object]:
+    def _methods_(self) -> list[object]:
         """The user's code that a run calls."""
         return [self.tasks, self.reduce]
 
-    def _reducer(self) -> Callable[[State[Any], Any], Any]:
+    def _reducer_(self) -> Callable[[State[Any], Any], Any]:
         return self.reduce
 
-    def _parameters(self) -> Parameters:
+    def _parameters_(self) -> Parameters:
         """It takes any input, since which its children will take is not known yet."""
-        declared = super()._parameters()
+        declared = super()._parameters_()
         with_context = declared.declared([*declared.required, "__context"], declared.optional)
         return replace(with_context, takes_any=True)
 
-    def _declaration(self) -> tuple[Keys, Keys, Keys]:
+    def _declaration_(self) -> tuple[Keys, Keys, Keys]:
         limit = self.max_concurrency
         if limit is not None and not (type(limit) is int and limit > 0):
             problem = f"The max_concurrency of action {quoted(self.name)} is not a count"
             raise ActionError(problem, action=self.name, remedy="set it to 1 or more, or None")
-        return super()._declaration()
+        return super()._declaration_()
 
-    def _entry(self) -> Callable[..., Any]:
+    def _entry_(self) -> Callable[..., Any]:
         if type(self).run_and_update is TaskBasedParallelAction.run_and_update:
-            return self._prepare
+            return self._prepare_
         return self.run_and_update
 
-    def _prepare(self, state: State[Any], /, **inputs: Any) -> "_Run":
+    def _prepare_(self, state: State[Any], /, **inputs: Any) -> "_Run":
         return _Run(self, state, **inputs)
 
-    def _finish(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
-        return super()._finish(state, outcome.now() if type(outcome) is _Run else outcome)
+    def _finish_(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
+        return super()._finish_(state, outcome.now() if type(outcome) is _Run else outcome)
 
 
 class _Run:
@@ -117,10 +117,10 @@ class _Run:
     def _parts(self, kind: Any) -> tuple[Any, State[Any], Any, object]:
         action, state, context, inputs = self._action, self._state, self._context, self._inputs
         launcher = Launcher(context, action.max_concurrency, on_loop=kind is AsyncBatch)
-        has_a_loop, is_retried = launcher.home is not None, action._retry() is not None
+        has_a_loop, is_retried = launcher.home is not None, action._retry_() is not None
         spawner = Spawner(state, context, inputs, has_a_loop=has_a_loop, is_retried=is_retried)
         tasks = action.tasks(state, context, inputs)
-        return action._reducer(), state, kind(spawner, launcher), tasks
+        return action._reducer_(), state, kind(spawner, launcher), tasks
 
     def _finished(self, outcome: Any) -> tuple[ResultDict, State[Any]]:
-        return {}, self._action._as_state(outcome, "from reduce()")
+        return {}, self._action._as_state_(outcome, "from reduce()")

@@ -67,7 +67,7 @@ def _held(action: Action) -> Values:
 
 def _closure(action: Action) -> list[object]:
     values = []
-    for cell in getattr(action._definition(), "__closure__", None) or ():
+    for cell in getattr(action._definition_(), "__closure__", None) or ():
         with suppress(ValueError):  # the name is not bound yet
             values.append(cell.cell_contents)
     return values

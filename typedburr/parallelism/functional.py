@@ -31,10 +31,10 @@ class MapReduce(MapActionsAndStates):
     def reduce(self, state: State[Any], states: Any) -> Any:
         return self._reduce(state, states)
 
-    def _reducer(self) -> Reducer:
+    def _reducer_(self) -> Reducer:
         return self._reduce
 
-    def _methods(self) -> list[object]:
+    def _methods_(self) -> list[object]:
         return [*filter(_is_source, [self._action, self._state]), self._reduce]
 
 

@@ -55,7 +55,7 @@ class RunnableGraph:
     @cached_property
     def _nests(self) -> bool:
         """Whether it has a parallel action."""
-        return any(hasattr(action, "_has_children") for action in self.graph.actions)
+        return any(hasattr(action, "_has_children_") for action in self.graph.actions)
 
     @cached_property
     def _is_async(self) -> bool:

@@ -53,15 +53,15 @@ class MapActionsAndStates(TaskBasedParallelAction):
         pair = _pairs_async if self.is_async() else _pairs
         actions = partial(self.actions, state, context, inputs)
         states = partial(self.states, state, context, inputs)
-        return pair(actions, states, partial(self._task, inputs))
+        return pair(actions, states, partial(self._task_, inputs))
 
-    def _task(self, inputs: Inputs, graph: RunnableGraph, state: State[Any]) -> SubGraphTask:
+    def _task_(self, inputs: Inputs, graph: RunnableGraph, state: State[Any]) -> SubGraphTask:
         """Each child is asked for its adapters, which may serve one application at a time."""
         adapters = self.tracker(), self.state_persister(), self.state_initializer()
         return SubGraphTask(graph, inputs, state, None, *adapters)
 
-    def _methods(self) -> list[object]:
-        return [*super()._methods(), self.actions, self.states]
+    def _methods_(self) -> list[object]:
+        return [*super()._methods_(), self.actions, self.states]
 
 
 class MapStates(MapActionsAndStates):
@@ -74,8 +74,8 @@ class MapStates(MapActionsAndStates):
     def actions(self, state: AnyState, context: ApplicationContext, inputs: Inputs) -> Any:
         return _alone(self.action(state, inputs))
 
-    def _methods(self) -> list[object]:
-        return [*super()._methods(), self.action]
+    def _methods_(self) -> list[object]:
+        return [*super()._methods_(), self.action]
 
 
 class MapActions(MapActionsAndStates):
@@ -89,8 +89,8 @@ class MapActions(MapActionsAndStates):
     def states(self, state: AnyState, context: ApplicationContext, inputs: Inputs) -> Any:
         return _alone(self.state(state, inputs))
 
-    def _methods(self) -> list[object]:
-        return [*super()._methods(), self.state]
+    def _methods_(self) -> list[object]:
+        return [*super()._methods_(), self.state]
 
 
 def _alone(item: object) -> object:

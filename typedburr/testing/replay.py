@@ -165,7 +165,7 @@ class _Replay:
         return values
 
     def _inputs(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        accepts, inputs = self._action._parameters().accepts, dict(given)
+        accepts, inputs = self._action._parameters_().accepts, dict(given)
         for name, data in self._step.inputs.items():
             if name not in given and accepts(name):
                 with suppress(SerializationError):

@@ -121,7 +121,7 @@ class Recorder:
 
     def _taken(self, action: Action, inputs: Mapping[str, Any], mask: Mask) -> Note:
         """Those of a call's inputs that the action takes."""
-        accepts = action._parameters().accepts
+        accepts = action._parameters_().accepts
         taken = mask.arguments({name: value for name, value in inputs.items() if accepts(name)})
         for name, data in taken.items():
             text = to_json(data)
@@ -132,4 +132,4 @@ class Recorder:
 
 
 def _readable(action: Action, state: State[Any]) -> Iterator[Any]:
-    yield from map(state._values.get, action._declaration()[0])
+    yield from map(state._values.get, action._declaration_()[0])

@@ -111,11 +111,11 @@ class OpenTelemetryBridge(
         step.state_id = id(state)
         step.enter()
         if step.span.is_recording():
-            reads, writes, _ = action._declaration()
+            reads, writes, _ = action._declaration_()
             facts = {"action": action.name, "sequence_id": about["sequence_id"]}
             _set(step, facts | {"reads": reads, "writes": writes}, "typedburr.")
             if self._exports_values:
-                takes = action._parameters().accepts
+                takes = action._parameters_().accepts
                 _set(step, {k: v for k, v in inputs.items() if takes(k)}, "typedburr.input.")
 
     def post_failed_attempt(
