@@ -1,5 +1,6 @@
 """The work of a step, counted in function calls, does not grow with the state."""
 
+import gc
 import sys
 
 import pytest
@@ -50,11 +51,13 @@ def calls_in_a_step(model, step, size):
     app = application(model(history=messages, index=index), step)
     app.step()
     events, outer = [], sys.getprofile()
+    gc.disable()  # a collection would add the calls of other tests' finalizers
     sys.setprofile(lambda frame, event, argument: events.append(event))
     try:
         app.step()
     finally:
         sys.setprofile(outer)
+        gc.enable()
     return len(events)
 
 
