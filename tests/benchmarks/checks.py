@@ -148,12 +148,16 @@ def cost(folder, arguments):
     return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * unit / 1e6)
 
 
+def best(costs):
+    return Cost(*map(min, zip(*costs, strict=True)))
+
+
 def compare(folder, work, ours, peer, peer_name, prepare=lambda: None):
     rounds = []
     for _ in range(ROUNDS):
         prepare()
         rounds.append((cost(folder, ours), cost(folder, peer)))
-    mine, theirs = (Cost(*map(min, *each)) for each in zip(*rounds, strict=True))
+    mine, theirs = map(best, zip(*rounds, strict=True))
     cpu, wall = (
         f"{a:.2f} / {b:.2f} = {a / b:.2f}" for a, b in zip(mine[:2], theirs[:2], strict=True)
     )
