@@ -1,41 +1,45 @@
 """State machines whose contracts are checked before they run, and enforced while they do."""
 
-from typedburr.actions import (
-    Action,
-    ActionFunction,
-    AsyncStreamingAction,
-    Function,
-    Input,
-    Reducer,
-    Result,
-    Retry,
-    SingleStepAction,
-    SingleStepStreamingAction,
-    StreamingAction,
-    action,
-    streaming_action,
-)
-from typedburr.application import (
-    Application,
-    ApplicationBuilder,
-    ApplicationContext,
-    AsyncStreamingResultContainer,
-    StreamingResultContainer,
-)
-from typedburr.graph import (
-    ApplicationGraph,
-    Condition,
-    Graph,
-    GraphBuilder,
-    default,
-    expr,
-    lmda,
-    on_error,
-    when,
-)
-from typedburr.state import State
-from typedburr.state.models.typing_system import PydanticTypingSystem
-from typedburr.state.typing_system import TypingSystem
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typedburr.actions import (
+        Action,
+        ActionFunction,
+        AsyncStreamingAction,
+        Function,
+        Input,
+        Reducer,
+        Result,
+        Retry,
+        SingleStepAction,
+        SingleStepStreamingAction,
+        StreamingAction,
+        action,
+        streaming_action,
+    )
+    from typedburr.application import (
+        Application,
+        ApplicationBuilder,
+        ApplicationContext,
+        AsyncStreamingResultContainer,
+        StreamingResultContainer,
+    )
+    from typedburr.graph import (
+        ApplicationGraph,
+        Condition,
+        Graph,
+        GraphBuilder,
+        default,
+        expr,
+        lmda,
+        on_error,
+        when,
+    )
+    from typedburr.state import State
+    from typedburr.state.models.typing_system import PydanticTypingSystem
+    from typedburr.state.typing_system import TypingSystem
 
 __version__ = "0.1.0"
 
@@ -71,3 +75,25 @@ __all__ = [
     "streaming_action",
     "when",
 ]
+
+_HOMES = (
+    "typedburr.actions",
+    "typedburr.application",
+    "typedburr.graph",
+    "typedburr.state",
+    "typedburr.state.models.typing_system",
+    "typedburr.state.typing_system",
+)
+
+if not TYPE_CHECKING:  # a type checker would let any name pass
+
+    def __getattr__(name):
+        """The run time is loaded on first use, so that the linter and the plugin do without it."""
+        for module in map(import_module, _HOMES):
+            globals().update({key: vars(module)[key] for key in __all__ if key in vars(module)})
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -46,7 +46,7 @@ def importing(cache: str, statement: str) -> tuple[float, int]:
 
 
 IMPORTS = {
-    OURS: "import typedburr",
+    OURS: "from typedburr import ApplicationBuilder",  # the first name loads the run time
     # Burr loads these if it finds them. To hide them is to have it installed alone.
     "Burr": "import sys; sys.modules.update(pydantic=None, pandas=None, langchain_core=None)\n"
     "import burr.core",

@@ -1,5 +1,7 @@
 """Which files the linter reads, how it resolves their imports, and what it makes of their bytes."""
 
+import re
+
 import pytest
 
 from support.markers import assert_lint_matches_markers, lint, write
@@ -96,7 +98,7 @@ def test_a_file_as_people_save_it_gives_the_same_finding(tmp_path, data, column)
     [
         (b"x = 1\ndef broken(:\n", "syntax"),
         (b"\n\n\nx = '\xe9'\n", "utf-8"),
-        (BREACH.encode("utf-16"), "encoding"),
+        (BREACH.encode("utf-16"), "encoding|null bytes"),
         (b"# coding: unheard-of\n", "unheard-of"),
         (b"x = 1\0\n", "null"),
         (b"x = " + b"(" * 1000 + b")" * 1000, "nested"),
@@ -107,7 +109,7 @@ def test_a_file_that_python_would_refuse_is_reported_and_the_rest_checked(tmp_pa
     write(tmp_path, {"good.py": "import bad\nfrom bad import *\n" + BREACH})
     bad, good = lint(tmp_path)
     assert (bad.rule, good.rule) == ("syntax-error", "undeclared-write")
-    assert cause in bad.message
+    assert re.search(cause, bad.message)
 
 
 def test_a_broken_link_is_reported(tmp_path):

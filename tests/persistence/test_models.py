@@ -81,7 +81,7 @@ def positive(number):
 UNCHANGED = {
     "shrinks": (Annotated[int, AfterValidator(lambda cents: cents // 100)], 200),
     "drops": (Annotated[list[int], AfterValidator(lambda items: items[1:])], [1, 2]),
-    "outgrows": (Annotated[str, Field(max_length=3), AfterValidator("id-{}".format)], "abc"),
+    "outgrows": (Annotated[str, Field(max_length=3), AfterValidator(lambda v: f"id-{v}")], "abc"),
     "splits": (Annotated[list[str], BeforeValidator(lambda text: text.split(","))], "a,b"),
     "wraps": (Annotated[int, WrapValidator(lambda text, check: check(text.strip("#")))], "#1"),
     "parses": (Annotated[dt.date, PlainValidator(dt.date.fromisoformat)], "2030-01-31"),

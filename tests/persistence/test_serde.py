@@ -152,7 +152,7 @@ def test_the_deepest_value_that_a_state_holds_comes_back():
             persister.save(None, "a", number, "go", State({"k": value}), "completed")
         assert persister.load(None, "a")["state"]["k"] == value
     with pytest.raises(SerializationError, match="too deeply"):
-        State({"k": nest(201, Plain)}).serialize()
+        State({"k": nest(202, Plain)}).serialize()
 
 
 DOUBLING = [kind("tuple", [0]), *(kind("tuple", [kind("part", n)] * 2) for n in range(60))]

@@ -28,8 +28,9 @@ def on_action(action: ActionFacts) -> Iterator[Finding]:
         yield Finding(
             NAME, problem, access.site, suggestion, remedy, action.name, key, inferred=carried_over
         )
-    present = [name for name, field in fields.items() if field.has_default]
-    yield from _wiped(action, [*present, *reads])
+    if action.effects.wipes:
+        present = [name for name, field in fields.items() if field.has_default]
+        yield from _wiped(action, [*present, *reads])
 
 
 def on_graph(layout: Layout) -> Iterator[Finding]:
