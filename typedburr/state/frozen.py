@@ -2,7 +2,7 @@
 
 import copy
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Any, ClassVar, NoReturn
 
@@ -10,7 +10,7 @@ from typedburr.errors import StateMutationError
 
 ATOMS: frozenset[type] = frozenset({str, int, float, bool, type(None), bytes, complex})
 
-_new_list, _extend = list.__new__, list.extend
+_new_list, _extend, _joined = list.__new__, list.extend, list.__add__
 _new_dict, _update = dict.__new__, dict.update
 
 _MUTATORS: dict[type, str] = {
@@ -137,12 +137,11 @@ def ordinary_type(value: object) -> type:
     return value.ordinary if isinstance(value, StandIn) else value.__class__
 
 
-def frozen_list(items: list[Any], more: Sequence[Any] = ()) -> FrozenList:
+def frozen_list(items: list[Any], more: list[Any] | None = None) -> FrozenList:
     """A frozen list of items that are frozen already."""
     frozen = _new_list(FrozenList)
-    _extend(frozen, items if type(items) is list else list.copy(items))  # much the faster
-    if more:
-        _extend(frozen, more)
+    # To extend by an exact list, and only once, is much the faster.
+    _extend(frozen, items if type(items) is list and not more else _joined(items, more or []))
     return frozen
 
 
