@@ -1,6 +1,7 @@
 """Every error that typedburr raises. No message holds a value from the state."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from typedburr.analysis.wording import advice, quoted
 
@@ -16,6 +17,8 @@ __all__ = [
     "MissingExtraError",
     "MissingKeyError",
     "MissingWriteError",
+    "RayNotStartedError",
+    "ReplayMismatch",
     "SerializationError",
     "StateMutationError",
     "StateTypeError",
@@ -166,6 +169,19 @@ class StepLimitError(TypedBurrError, RuntimeError):
 
 class ApplicationBusyError(TypedBurrError, RuntimeError):
     """The application was used while one of its steps was running."""
+
+
+class RayNotStartedError(TypedBurrError, RuntimeError):
+    """This process is not connected to a Ray cluster."""
+
+
+class ReplayMismatch(TypedBurrError, AssertionError):
+    """A replayed step changes the state otherwise than it did when it was recorded."""
+
+    recorded: dict[str, Any]
+    """The keys that differ, as the recorded step left them. One that was absent is left out."""
+    actual: dict[str, Any]
+    """The same keys, as today's step leaves them."""
 
 
 def add_note(error: BaseException, note: str) -> None:

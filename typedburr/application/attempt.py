@@ -117,7 +117,7 @@ def _attribute(error: Exception, view: View, number: int) -> None:
     contract = view._contract
     if isinstance(error, InPlaceChange) and error.key is None:
         for key in (*contract.reads, *contract.writes):
-            if key in view._committed and holds(view._committed[key], error.target, set()):
+            if key in view._committed and holds(view._committed[key], error.target):
                 error.name_key(key)
                 error.remedy = spelling(key, view._committed[key])
                 break

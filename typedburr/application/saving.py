@@ -64,6 +64,7 @@ class Save(NamedTuple):
     lineage: Lineage
     previous: State[Any]
     revised: bool
+    """Whether it is an update between steps that is being saved."""
 
 
 saving: ContextVar[Save | None] = ContextVar("typedburr_save", default=None)

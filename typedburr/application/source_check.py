@@ -13,6 +13,7 @@ from typedburr.analysis.rules import undeclared_read
 from typedburr.errors import ContractError, UndeclaredReadError, UndeclaredWriteError
 
 _MAKES_A_STATE = frozenset({"State", "apply_operation", "merge", "subset", "update"})
+"""A decorator whose code has one of these names may change the State on its way."""
 _MOST_WRAPPERS = 50
 
 _verdicts: dict[int, dict[object, Finding | None]] = {}

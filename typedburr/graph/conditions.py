@@ -210,11 +210,12 @@ class _Combined(Condition):
         self._operands: list[Condition] = []
         names = []
         for operand in operands:
-            alike = isinstance(operand, _Combined) and operand._combine is combine
-            self._operands += (
-                operand._operands if isinstance(operand, _Combined) and alike else [operand]
-            )
-            names.append(operand.name if alike else grouped(operand))
+            if isinstance(operand, _Combined) and operand._combine is combine:
+                self._operands += operand._operands  # a & b & c stays flat
+                names.append(operand.name)
+            else:
+                self._operands.append(operand)
+                names.append(grouped(operand))
         self._name = f" {symbol} ".join(names)
         self._keys = tuple(dict.fromkeys(key for operand in operands for key in operand._keys))
 

@@ -6,16 +6,12 @@ from concurrent.futures import Executor, Future
 from functools import cache
 from typing import Any, ParamSpec, TypeVar
 
-from typedburr.errors import MissingExtraError, TypedBurrError
+from typedburr.errors import MissingExtraError, RayNotStartedError
 
 __all__ = ["RayExecutor", "RayNotStartedError"]
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-
-class RayNotStartedError(TypedBurrError, RuntimeError):
-    """This process is not connected to a cluster."""
 
 
 class RayExecutor(Executor):

@@ -100,6 +100,7 @@ class Hooks:
                 if is_async and name not in ("post_application_create", "post_update_state"):
                     self.first_async = self.first_async or f"{type(adapter).__name__}.{name}"
 
+        # The order counts: each watch_ flag is about the points that have not been popped yet.
         self.created = points.pop("post_application_create", None)
         self.before_call = points.pop("pre_run_execute_call", None)
         self.after_call = points.pop("post_run_execute_call", None)
@@ -107,6 +108,7 @@ class Hooks:
         self.after_update = points.pop("post_update_state", None)
 
         self.watch_steps = bool(points or saving)
+        """Whether a hook is called in or around a step."""
         self.before_step = points.pop("pre_run_step", None)
         self.after_attempt = points.pop("post_failed_attempt", None)
         self.save_step = saving.pop("post_run_step", None)

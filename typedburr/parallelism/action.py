@@ -31,13 +31,16 @@ class TaskBasedParallelAction(SingleStepAction):
 
     _may_return_state_: ClassVar[bool] = False
     _has_children_: ClassVar[bool] = True
+    """Marks a parallel action for ``RunnableGraph``, which cannot import this class."""
 
     if not TYPE_CHECKING:  # as for any action, type checkers accept each form of an override
         inputs = ["__context"]
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if isinstance(declared := vars(cls).get("is_async"), property):  # as Burr's manual has it
+        if isinstance(
+            declared := vars(cls).get("is_async"), property
+        ):  # Burr's users may write one
             type.__setattr__(cls, "is_async", declared.fget)
 
     @abstractmethod

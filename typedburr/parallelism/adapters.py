@@ -25,7 +25,7 @@ def chosen(given: Any, parents: Any, on_loop: bool) -> Any:
 
 
 def _needs_a_copy(adapter: Any) -> bool:
-    """As in Burr, one that serves one application at a time has ``copy()``. Ours serve many."""
+    """An adapter that serves one application at a time has ``copy()``. Ours serve many."""
     origin = getattr(getattr(adapter, "copy", None), "__module__", "typedburr.")
     return origin is not None and not origin.startswith("typedburr.")
 

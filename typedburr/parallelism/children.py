@@ -13,7 +13,7 @@ from typedburr.lifecycle.dispatch import NO_HOOKS
 from typedburr.parallelism.adapters import can_load
 from typedburr.parallelism.fingerprints import digest
 from typedburr.parallelism.loops import Home, with_a_home
-from typedburr.parallelism.states import has_no_model_of_its_own
+from typedburr.parallelism.states import has_own_model
 from typedburr.state import State
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ async def arun(task: "SubGraphTask", parent: ApplicationContext) -> State[Any]:
 def _to_its_halt(task: "SubGraphTask", parent: ApplicationContext, *, can_wait: bool) -> Run:
     """The usual child has nothing left for a builder to check, load or attach."""
     assert task._settled is not None and task.application_id is not None
-    if task._settled.is_recorded or parent.child_hooks or not has_no_model_of_its_own(task.state):
+    if task._settled.is_recorded or parent.child_hooks or has_own_model(task.state):
         return _built_and_run(task, parent, can_wait=can_wait)
     key, graph = parent.partition_key, task.graph
     spawned_by = ParentPointer(parent.app_id, key, parent.sequence_id)

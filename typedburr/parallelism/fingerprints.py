@@ -13,7 +13,7 @@ from typedburr.actions import Action
 from typedburr.actions.functions import FunctionAction
 from typedburr.errors import SerializationError
 from typedburr.graph import Graph
-from typedburr.state.codec import encode_values
+from typedburr.state.codec import KIND, encode_values
 from typedburr.state.copiers import is_frozen
 
 Values = Mapping[str, Any]
@@ -53,7 +53,7 @@ def graph_digest(graph: Graph) -> str:
 
 
 def taken_from(given: Mapping[int, Values], graph: Graph) -> list[Any]:
-    """What the actions hold or close over of ``given``, which has values by an object's id."""
+    """The entries of ``given``, which is by id, whose objects the actions hold or close over."""
     held: list[object] = []
     for action in graph.actions:
         held += filterfalse(_has_a_hash, _held(action).values())  # the rest are in its digest
@@ -112,6 +112,6 @@ def _in_order(data: Any) -> Any:
     if not isinstance(data, dict):
         return data
     data = {key: _in_order(item) for key, item in data.items()}
-    if data.get("__kind__") in ("set", "frozenset"):
+    if data.get(KIND) in ("set", "frozenset"):
         data["value"].sort(key=json.dumps)
     return data

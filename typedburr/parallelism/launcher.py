@@ -30,6 +30,8 @@ class Launcher:
         self._sharing = replace(parent, parallel_executor_factory=self._workers)
         self._occupied: tuple[int, ...] = ()
         """What its children on threads have as ``occupied``; empty until the executor is open."""
+        self._dumps: transport.Dumps | None = None
+        """What pickles a child, if the executor sends its calls to other processes."""
         self._can_starve = False
         self._taken_back: Future[Any] | None = None
 

@@ -57,6 +57,7 @@ class Inherited(TypingSystem[Any]):
         return after | fields, typed + self._part(changes, of_fields=False)
 
     def _part(self, changes: Changes, *, of_fields: bool) -> Changes:
+        """``changes_to``, without a call for each key, as it runs twice in each child's step."""
         parts = [
             (kind, {k: v for k, v in operands.items() if (k in self._fields) is of_fields})
             for kind, operands in changes
@@ -72,9 +73,7 @@ def _validator_of_parts(model: type[Any]) -> Any:
     """Its model validators wait for every field, lest they judge by defaults."""
     from typedburr.state.models.validation import ModelValidator  # it imports pydantic
 
-    validator = ModelValidator(model)
-    validator._required = set(model.__pydantic_fields__)
-    return validator
+    return ModelValidator(model, requires_all=True)
 
 
 class InitialStates:
@@ -83,7 +82,7 @@ class InitialStates:
     def __init__(self, parent: State[Any]) -> None:
         self._valid = parent._committed
         self._typing = parent._typing
-        if not has_no_model_of_its_own(parent):
+        if has_own_model(parent):
             self._typing = Inherited(parent._typing, parent._committed)
 
     def of(self, given: object) -> State[Any]:
@@ -101,8 +100,8 @@ class InitialStates:
         return make_state(values, typing, _START, values, ())
 
 
-def has_no_model_of_its_own(state: State[Any]) -> bool:
-    return state._typing is UNTYPED or type(state._typing) is Inherited
+def has_own_model(state: State[Any]) -> bool:
+    return state._typing is not UNTYPED and type(state._typing) is not Inherited
 
 
 def _validated(values: Values, valid: Values, typing: TypingSystem[Any]) -> Values:

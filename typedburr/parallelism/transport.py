@@ -149,7 +149,7 @@ def _parts(task: SubGraphTask) -> Iterator[tuple[str, object, dict[str, Any]]]:
     yield f"The model {typing.state_type().__name__}", typing, {"remedy": _TOP_LEVEL}
     for key, value in task.state.items():
         yield f"The value of {quoted(key)}", value, {"key": key, "remedy": _PLAIN_DATA}
-    for key, value in (task.inputs or {}).items():
+    for key, value in task.inputs.items():
         yield f"The input {quoted(key)}", value, {"key": key, "remedy": _PLAIN_DATA}
     for role in ("state_persister", "state_initializer", "tracker"):
         adapter = getattr(task, role)

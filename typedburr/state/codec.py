@@ -69,6 +69,7 @@ class _Encoder:
         self._large: dict[int, tuple[Any, Any]] = {}
         """By id: a large part's data, and the part itself, so that its id is not used again."""
         self._numbers: dict[int, int] = {}
+        """By id: the number of each large part that has occurred again."""
 
     def whole(self, key: str | None, value: Any) -> Any:
         if key in registry.fields:
@@ -78,7 +79,8 @@ class _Encoder:
             data = self._encode(value, 0)
         if not self._numbers:
             return data
-        data = {KIND: "shared", "value": [*(self._large[key][0] for key in self._numbers), data]}
+        repeated = [self._large[identity][0] for identity in self._numbers]
+        data = {KIND: "shared", "value": [*repeated, data]}
         _Decoder(self._coding).whole(data)  # only unfolding shows whether it is within the limits
         return data
 

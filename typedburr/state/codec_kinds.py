@@ -171,7 +171,7 @@ def _class_codec(cls: type[Any]) -> Codec | None:
 
 def holds_references(value: Any) -> bool:
     """Whether a frozen value has a part that is held by reference, and could change unseen."""
-    kinds = set(map(type, contents(value, set())))
+    kinds = set(map(type, contents(value)))
     return not all(copier_for(cls) or _is_constant(cls) for cls in kinds - ATOMS)
 
 

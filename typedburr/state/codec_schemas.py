@@ -17,7 +17,8 @@ _WRAPPERS = ("function-before", "function-after", "function-wrap", "json")
 _CLASSES = ("model", "dataclass")
 _UNKNOWN = ("function-plain", "call", "url", "multi-host-url")
 _NOT_SCHEMAS = frozenset({"cls", "config", "default", "expected", "members"})
-_DROPPED = frozenset({"metadata", "serialization", "ref", "now_op"})  # a future date does pass
+# Without now_op, a date that lay in the future when it was stored still fits.
+_DROPPED = frozenset({"metadata", "serialization", "ref", "now_op"})
 _CONSTRAINTS = frozenset(
     "lt le gt ge multiple_of min_length max_length pattern max_digits decimal_places "
     "allow_inf_nan tz_constraint".split()
@@ -56,7 +57,7 @@ class Shape:
         return []
 
     def misfits(self, fields: Values) -> set[str]:
-        """Such as an unvalidated default leaves, or ``model_construct``, or a validator."""
+        """The fields that do not fit. A default, a validator or ``model_construct`` may do that."""
         return {str(problem["loc"][1]) for problem in self.problems([fields])}
 
     def standing(self, values: Values) -> Iterator[str]:
@@ -126,16 +127,16 @@ def _converted(node: Any, dropped: frozenset[str], *, checks: bool) -> Any:
         return core_schema.union_schema(inner(list(node["choices"].values())))
     if kind == "function-after":
         beneath = inner(node["schema"], dropped | _CONSTRAINTS if checks else dropped)
-        if not _is_the_user_s(node) and beneath["type"] == "enum":  # use_enum_values
+        if not _calls_user_code(node) and beneath["type"] == "enum":  # use_enum_values
             return core_schema.literal_schema([member.value for member in beneath["members"]])
-        if checks and _is_the_user_s(node) and beneath["type"] != "is-instance":
+        if checks and _calls_user_code(node) and beneath["type"] != "is-instance":
             return {"type": kind, "function": node["function"], "schema": beneath}
     if kind in _WRAPPERS:
         return inner(node["schema"])
     return {k: v if k in _NOT_SCHEMAS else inner(v) for k, v in node.items() if k not in dropped}
 
 
-def _is_the_user_s(node: Schema) -> bool:
+def _calls_user_code(node: Schema) -> bool:
     function = node["function"]["function"]
     module = getattr(getattr(function, "func", function), "__module__", None) or ""
     return module.partition(".")[0] not in ("pydantic", "operator")

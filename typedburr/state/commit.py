@@ -4,7 +4,14 @@ from typing import Any
 
 from typedburr.state.copying import may_change, same
 from typedburr.state.core import Position, State, make_state
-from typedburr.state.deltas import Changes, DeleteField, SetFields, SetValidated, Values
+from typedburr.state.deltas import (
+    Changes,
+    DeleteField,
+    SetFields,
+    SetValidated,
+    Values,
+    without_empty,
+)
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.state.view import View
 
@@ -63,7 +70,7 @@ def initial_state(given: State[Any], loaded: Values, position: Position) -> Stat
             stored[key] = value
         else:
             written[key] = value
-    changes = tuple(each for each in ((SetValidated, stored), (SetFields, written)) if each[1])
+    changes = without_empty([(SetValidated, stored), (SetFields, written)])
     return _validated(before, given._values, changes, given._typing, position, initial=True)
 
 
@@ -77,7 +84,7 @@ def replacement(current: State[Any], given: State[Any], position: Position) -> S
         else:
             written[key] = value
     deleted = dict.fromkeys(key for key in before if key not in values)
-    changes = tuple(filter(lambda c: c[1], [(DeleteField, deleted), (SetFields, written)]))
+    changes = without_empty([(DeleteField, deleted), (SetFields, written)])
     return _validated(before, values, changes, current._typing, position, initial=False)
 
 

@@ -163,13 +163,13 @@ def attributes_of(value: object) -> dict[str, Any]:
     return without_caches(type(value), entries)
 
 
-def _has_workings(container: object) -> bool:
-    """Whether a container has helper objects, which a copy would share and corrupt."""
+def _has_helper_objects(container: object) -> bool:
+    """Whether a container has opaque attributes, which a copy would share and corrupt."""
     return any(map(_is_opaque, map(type, attributes_of(container).values())))
 
 
 def _copy_subclass(value: Any, walk: Walk) -> Any:
-    if _has_workings(value):
+    if _has_helper_objects(value):
         return value
     base: Any = next(b for b in (OrderedDict, defaultdict, dict, list, set) if isinstance(value, b))
     cls = ordinary_type(value)
@@ -197,7 +197,7 @@ class _Copiers(dict[type, Copier | None]):
             copier = _copy_model
         elif hasattr(cls, "_member_map_"):  # an enum's member is itself, whatever it mixes in
             copier = None
-        elif issubclass(cls, tuple) and not hasattr(cls, "n_fields"):  # C's own cannot be rebuilt
+        elif issubclass(cls, tuple) and not hasattr(cls, "n_fields"):  # not a C struct sequence
             copier = _copy_tuple
         elif issubclass(cls, StandIn):
             copier = self[cls.ordinary]
@@ -226,7 +226,7 @@ def is_frozen(value: object) -> bool:
 def may_change(value: object) -> bool:
     """Whether ``value`` is held by reference and, for all we know, mutable."""
     cls = type(value)
-    return _has_workings(value) if copier_for(cls) is _copy_subclass else _is_opaque(cls)
+    return _has_helper_objects(value) if copier_for(cls) is _copy_subclass else _is_opaque(cls)
 
 
 def _is_opaque(cls: type) -> bool:

@@ -176,8 +176,9 @@ def added_items(old: object, new: object) -> list[Any] | None:
     return None
 
 
-def contents(value: object, seen: set[int]) -> Iterator[Any]:
-    """``value`` and each object inside it, but for those whose ids are in ``seen``."""
+def contents(value: object) -> Iterator[Any]:
+    """``value`` and each object inside it, once each."""
+    seen: set[int] = set()
     pending = [value]
     while pending:
         value = pending.pop()
@@ -188,9 +189,9 @@ def contents(value: object, seen: set[int]) -> Iterator[Any]:
                 pending += parts(value)
 
 
-def holds(value: object, target: object, seen: set[int]) -> bool:
+def holds(value: object, target: object) -> bool:
     """Whether ``target`` is ``value``, is inside it, or is one of the dicts of a model in it."""
-    for part in contents(value, seen):
+    for part in contents(value):
         places = [part]
         if is_model_type(type(part)):
             places += [part.__dict__, part.__pydantic_extra__, part.__pydantic_private__]

@@ -211,6 +211,7 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
         __delitem__ = __setitem__
 
     def _as_stored(self, deleted: Iterable[str]) -> "State[Any]":
+        """The same State as if loaded, of an application that had the keys in ``deleted``."""
         loaded = Loaded(self._values)
         loaded.deleted = frozenset(deleted)
         return make_state(self._values, self._typing, self._position, loaded, self._changes)

@@ -1,7 +1,7 @@
 """The changes that can be made to a State."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Number
 from typing import Any, ClassVar, Self
 
@@ -64,11 +64,10 @@ class StateDelta(ABC):
     @staticmethod
     def base_deserialize(json_dict: Values) -> "StateDelta":
         """The built-in delta that ``base_serialize`` gave ``json_dict`` for."""
+        name, operation = json_dict.get("name"), json_dict.get("operation")
         for kind in (SetFields, AppendFields, ExtendFields, IncrementFields, DeleteField):
-            if json_dict.get("name") == kind.name() and isinstance(
-                json_dict.get("operation"), dict
-            ):
-                return kind.deserialize(json_dict["operation"])
+            if name == kind.name() and isinstance(operation, dict):
+                return kind.deserialize(operation)
         raise SerializationError("The data is not a serialized built-in delta")
 
 
@@ -262,6 +261,16 @@ class DeleteField(FieldDelta):
 
     def __repr__(self) -> str:
         return f"DeleteField({self.keys!r})"
+
+
+def changes_to(changes: Changes, wanted: Callable[[str], bool]) -> Changes:
+    """The part of ``changes`` that concerns the ``wanted`` keys."""
+    parts = [(kind, {k: v for k, v in ops.items() if wanted(k)}) for kind, ops in changes]
+    return without_empty(parts)
+
+
+def without_empty(changes: Iterable[Change]) -> Changes:
+    return tuple([change for change in changes if change[1]])
 
 
 def _grown(values: Values, key: str, items: list[Any], operation: str) -> Any:

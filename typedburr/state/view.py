@@ -1,7 +1,7 @@
 """The State that an action gets: the keys it may see, and the changes it has made so far."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from typedburr.analysis.conditions import POSITION_KEYS
@@ -9,7 +9,7 @@ from typedburr.errors import ConditionKeyError, MissingKeyError
 from typedburr.state.contract import Contract
 from typedburr.state.copying import SETTLED
 from typedburr.state.core import OtherT, Position, State, make_state
-from typedburr.state.deltas import Changes, DeleteField, FieldDelta, SetFields, Values
+from typedburr.state.deltas import Changes, DeleteField, FieldDelta, SetFields, Values, changes_to
 from typedburr.state.typing_system import TypingSystem
 
 _new = object.__new__
@@ -43,8 +43,8 @@ class View(State[Any]):
             return super().merge(other)
         taken = other._values.keys() | other._hidden_changes().keys()
         values = {key: value for key, value in self._values.items() if key not in taken}
-        changes = only(self._changes, lambda key: key not in taken)
-        changes += only(other._changes, taken.__contains__)
+        changes = changes_to(self._changes, lambda key: key not in taken)
+        changes += changes_to(other._changes, taken.__contains__)
         return self._derive(values | other._values, changes)
 
     def detached_values(self) -> Values:
@@ -54,7 +54,7 @@ class View(State[Any]):
         """
         values = self._values.copy()
         spare = self._hidden_changes().keys() - self._contract.write_set
-        for kind, operands in only(self._changes, spare.__contains__):
+        for kind, operands in changes_to(self._changes, spare.__contains__):
             kind.apply(values, operands)
         return values
 
@@ -83,7 +83,7 @@ class View(State[Any]):
         return self._derive(SetFields.prepare(copy.deepcopy(self._values, memo)), self._changes)
 
     def for_commit(self, changes: Changes) -> Self:
-        """With further changes that its values do not show, which ``commit`` has no use for."""
+        """With further changes, for ``commit`` alone: it reads no values, so they stay stale."""
         return self._derive(self._values, self._changes + changes)
 
     def descends_from(self, view: "View") -> bool:
@@ -119,7 +119,7 @@ class View(State[Any]):
         return self._derive(values, (*self._changes, (kind, operands)))
 
     def _narrow(self, values: Values, keys: Iterable[str]) -> Self:
-        return self._derive(values, only(self._changes, set(keys).__contains__))
+        return self._derive(values, changes_to(self._changes, set(keys).__contains__))
 
     def _wipeable(self) -> Iterable[str]:
         present = dict.fromkeys(self._committed)
@@ -137,11 +137,6 @@ class View(State[Any]):
         missing = others._missing(key, error if self._contract.action else ConditionKeyError)
         missing.action = self._contract.action
         return missing
-
-
-def only(changes: Changes, wanted: Callable[[str], bool]) -> Changes:
-    narrowed = ((kind, {k: v for k, v in ops.items() if wanted(k)}) for kind, ops in changes)
-    return tuple(change for change in narrowed if change[1])
 
 
 def open_view(state: State[Any], contract: Contract, position: Position) -> View:

@@ -9,7 +9,7 @@ from typedburr.actions.decorator import named_action
 from typedburr.analysis.wording import listed, quoted
 from typedburr.application import Application
 from typedburr.application.calls import Inputs
-from typedburr.errors import InputError, SerializationError, StorageError, TypedBurrError
+from typedburr.errors import InputError, ReplayMismatch, SerializationError, StorageError
 from typedburr.graph import Graph
 from typedburr.graph.builder import ActionLike
 from typedburr.persistence.chains import DELETE, SET, follow
@@ -24,15 +24,6 @@ from typedburr.tracking.masking import MASKED_TEXT
 from typedburr.tracking.steps import recorded_step
 
 Code = Application[Any] | Graph | ActionLike
-
-
-class ReplayMismatch(TypedBurrError, AssertionError):
-    """A step changes the state otherwise than it did. A key that is absent is left out below."""
-
-    recorded: dict[str, Any]
-    """The values after the recorded step, of the keys that differ."""
-    actual: dict[str, Any]
-    """Those after today's."""
 
 
 def replay_step(

@@ -1,6 +1,6 @@
 """Pictures of a graph: Mermaid and DOT as text, and images through Graphviz.
 
-``import typedburr`` loads this package, so what does the work is imported on use.
+Every application loads this package, so what does the work is imported on use.
 """
 
 from typedburr.graph.drawing.picture import Picture

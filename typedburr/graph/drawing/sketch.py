@@ -68,8 +68,7 @@ def sketch_of(graph: "Graph", conditions: bool, contracts: bool, style: Style) -
 
 
 def _box(plan: Plan, contracts: bool) -> Box:
-    parameters = plan.parameters
-    roles: dict[str, Iterable[str]] = {"inputs": (*parameters.required, *parameters.optional)}
+    roles: dict[str, Iterable[str]] = {"inputs": plan.parameters.names}
     if contracts:
         roles.update(reads=plan.contract.reads, writes=plan.contract.writes)
     listings = [f"{role}: {', '.join(keys)}" for role, keys in roles.items() if keys]

@@ -1,1 +1,1 @@
-"""State typed by a pydantic model. Only ``schema`` and ``validation`` import pydantic."""
+"""State typed by a pydantic model. ``typing_system`` can be imported without loading pydantic."""

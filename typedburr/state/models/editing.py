@@ -13,12 +13,13 @@ from typedburr.state.deltas import (
     SetFields,
     SetValidated,
     Values,
+    changes_to,
 )
 from typedburr.state.drafts import Settler
 from typedburr.state.frozen import frozen_list
 from typedburr.state.models.scoped import Scope, field_values, private_values
 from typedburr.state.models.validation import revise_nested, validator_for
-from typedburr.state.view import View, only
+from typedburr.state.view import View
 
 
 class Declaration(Protocol):
@@ -130,7 +131,7 @@ class Editing:
         # In a child, the fields of its parent's model are for that alone to transform.
         inherited = getattr(self._state._typing.state_type(), "__pydantic_fields__", {})
         own = writes.difference(inherited)
-        return only(checked, own.__contains__) + only(changes, inherited.__contains__)
+        return changes_to(checked, own.__contains__) + changes_to(changes, inherited.__contains__)
 
 
 def _conformed(model: type[Any], contract: Contract, values: Values) -> Values:

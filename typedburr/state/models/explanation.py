@@ -76,7 +76,7 @@ def _text(problem: ErrorDetails, seen: object, names: Collection[str]) -> str:
 def _spellings(value: object) -> set[str]:
     """How the strings, numbers and other leaves of ``value`` would look in a message."""
     found = set()
-    for leaf in contents(value, set()):
+    for leaf in contents(value):
         if isinstance(leaf, str):
             found |= {str(leaf), repr(leaf)[1:-1]}
         elif not (copier_for(type(leaf)) or leaf is None or isinstance(leaf, bool)):

@@ -30,7 +30,7 @@ class PydanticTypingSystem(TypingSystem[ModelT]):
                 remedy="pass the class itself, as in PydanticTypingSystem(Chat)",
             )
         self._model = model_type
-        self._validator, self._read_only = _workings(model_type)
+        self._validator, self._read_only = _validator_and_reader(model_type)
 
     def state_type(self) -> type[ModelT]:
         return self._model
@@ -62,8 +62,8 @@ class PydanticTypingSystem(TypingSystem[ModelT]):
 
 
 @cache
-def _workings(model: type[Any]) -> tuple["ModelValidator", Callable[..., Any]]:
-    """What validates a model's writes and makes its ``data``. Both import pydantic."""
+def _validator_and_reader(model: type[Any]) -> tuple["ModelValidator", Callable[..., Any]]:
+    """What validates a model's writes and what makes its ``data``, imported on first use."""
     from typedburr.state.models.data import read_only_model
     from typedburr.state.models.validation import validator_for
 

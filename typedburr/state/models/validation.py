@@ -42,9 +42,10 @@ class _Write:
     """One validation under way."""
 
     nested = False
-    """Whether the values are the fields of a model inside the state, which also has these:"""
+    """Whether the values are the fields of a model inside the state, not of the state itself."""
     private: Values | None = None
     extra: Values | None = None
+    """A nested model's private attributes and extra values."""
     new_extra: Values | None = None
     """Those of the extra values that have a type and have yet to be validated."""
     attempts = 0
@@ -79,12 +80,15 @@ _current: ContextVar[_Write] = ContextVar("typedburr_write")
 
 
 class ModelValidator:
-    def __init__(self, model: type[BaseModel]) -> None:
+    def __init__(self, model: type[BaseModel], *, requires_all: bool = False) -> None:
+        """``requires_all``: treat each field as required, even one that has a default."""
         model.model_rebuild()
         self.model = model
         self.schema = schema = ModelSchema(model)
         self._order = {name: index for index, name in enumerate(schema.fields)}
-        self._required = {n for n, f in model.__pydantic_fields__.items() if f.is_required()}
+        declared = model.__pydantic_fields__
+        self._required = {n for n, f in declared.items() if requires_all or f.is_required()}
+        """Model validators run only once the state has all of these."""
         extras = {EXTRAS: schema.extras} if schema.extras else {}
         self._whole_fields = schema.validator(schema.fields | extras)
         lists = {n: each for n, f in schema.fields.items() if (each := schema.list_schema(f))}
@@ -101,7 +105,7 @@ class ModelValidator:
         )
         self._model_validators = schema.model_validators(self._build)
         self._trial = Trial(schema)
-        self._fixed = {name for name, field in model.__pydantic_fields__.items() if field.frozen}
+        self._fixed = {name for name, field in declared.items() if field.frozen}
         self._plain = self._order.keys() - schema.calling - self._fixed
         """The fields that no code of the user's has a say in."""
         if self._model_validators is not None:
