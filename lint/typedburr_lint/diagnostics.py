@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from typedburr.analysis.facts import Finding
-from typedburr.analysis.project import Module
+from typedburr.analysis.project import Module, column_in
 from typedburr.analysis.suppression import UNUSED_IGNORE
 from typedburr.analysis.wording import advice
 
@@ -56,7 +56,7 @@ class Diagnostic(NamedTuple):
 
 def position(module: Module, line: int, offset: int) -> Position:
     """``offset`` is a column of ``ast``'s, which counts bytes."""
-    return Position(line, len(module.lines[line - 1].encode()[:offset].decode(errors="ignore")) + 1)
+    return Position(line, column_in(module.lines[line - 1], offset) + 1)
 
 
 def of_finding(path: Path, module: Module, finding: Finding) -> Diagnostic:

@@ -55,6 +55,6 @@ def _name(path: Path) -> str:
 
 def _words(path: Path) -> list[str]:
     """With the names of its folders, which a relative import does not spell."""
-    with suppress(OSError, SyntaxError, ValueError, LookupError):
+    with suppress(*modules.READ_ERRORS):
         return [*re.findall(r"\w+", modules.read(path, "").text), *absolute(path).parts[:-1]]
     return []

@@ -44,7 +44,7 @@ class Linter:
         """``src`` has further folders that imports start from."""
         try:
             module = self._module(absolute(path), src)
-        except (OSError, SyntaxError, ValueError, LookupError) as error:
+        except modules.READ_ERRORS as error:
             return Checked([diagnostics.of_error(path, error)])
         found = [diagnostics.of_finding(path, module, each) for each in check_module(module, rules)]
         if UNUSED_IGNORE in rules:

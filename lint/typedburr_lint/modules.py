@@ -9,6 +9,8 @@ from pathlib import Path
 from typedburr.analysis.facts import Source
 from typedburr.analysis.project import is_own
 
+READ_ERRORS = (OSError, SyntaxError, ValueError, LookupError)
+"""For a file that cannot be opened, or whose coding line or bytes are wrong."""
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.", re.MULTILINE)
 
@@ -17,7 +19,7 @@ Load = Callable[[Path], bytes]
 
 
 def read(path: Path, module: str, load: Load = Path.read_bytes) -> Source:
-    """Raises ``OSError``, ``SyntaxError`` or ``ValueError``, as Python would on import."""
+    """Raises one of ``READ_ERRORS``, as Python would on import."""
     return Source(module, str(path), decode_source(load(path)))
 
 
@@ -55,6 +57,6 @@ def find(
             if os.path.isfile(path) and is_own(path, module, importer):
                 try:
                     return read(Path(path), module, load)
-                except (OSError, SyntaxError, ValueError, LookupError):
+                except READ_ERRORS:
                     return None  # it is reported if it is checked itself
     return None

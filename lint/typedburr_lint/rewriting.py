@@ -10,7 +10,6 @@ import shutil
 import sys
 import tempfile
 import tokenize
-import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -18,6 +17,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from typedburr.analysis.project import parse_code
 from typedburr_lint.diffs import Lines
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def rewrite(data: bytes, change: "Callable[[Module], Module]") -> bytes:
     """
     import libcst as cst
 
-    parsed(data)  # also keeps from LibCST's parser the depths that would crash it
+    parse_code(data)  # also keeps from LibCST's parser the depths that would crash it
     try:
         with _room_for_deep_trees():
             # LibCST misses a last line end that is a CR, or that follows a backslash.
@@ -47,7 +47,7 @@ def rewrite(data: bytes, change: "Callable[[Module], Module]") -> bytes:
     except (cst.CSTValidationError, RecursionError, UnicodeError) as error:
         raise SyntaxError(f"LibCST cannot rewrite it: {error}") from None
     result = changed if printed == data else _merged(printed, data, changed)
-    parsed(result)
+    parse_code(result)
     return result
 
 
@@ -61,7 +61,7 @@ def rewrite_around(
     lines = data.splitlines(keepends=True)
     encoding = tokenize.detect_encoding(iter(lines).__next__)[0].removesuffix("-sig")
     pieces = []
-    for span in _statements(parsed(data), len(lines)):
+    for span in _statements(parse_code(data), len(lines)):
         piece = b"".join(lines[span.start - 1 : span.stop - 1])
         if any(number in numbers for number in span):
             # Only the first piece says how it is encoded.
@@ -69,7 +69,7 @@ def rewrite_around(
             covered = range(span.start - bool(head), span.stop)
             piece = rewrite(head + piece, partial(change, covered))[len(head) :]
         pieces.append(piece)
-    parsed(result := b"".join(pieces))
+    parse_code(result := b"".join(pieces))
     return result
 
 
@@ -80,16 +80,6 @@ def _statements(tree: ast.Module, last_line: int) -> Iterator[range]:
         if following.col_offset == 0 and statement.end_lineno:  # not after a semicolon
             yield range(start, start := statement.end_lineno + 1)
     yield range(start, last_line + 1)
-
-
-def parsed(data: bytes) -> ast.Module:
-    """Raises ``SyntaxError`` for whatever Python refuses."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            return ast.parse(data)
-        except (ValueError, RecursionError, MemoryError) as error:
-            raise SyntaxError(str(error) or "too deeply nested") from None
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typedburr.analysis.facts import ActionFacts, Finding
 from typedburr.analysis.project import Module
 from typedburr.analysis.rules import RULES, state_type
 from typedburr.analysis.suppression import UNUSED_IGNORE, Comment, Suppressions
+from typedburr.analysis.walking import first_line
 from typedburr.analysis.wording import advice, listed, near_match, quoted
 from typedburr_lint.diagnostics import Diagnostic, Position
 from typedburr_lint.fixes.edits import Fix, Unsuppress
@@ -64,8 +65,7 @@ def _out_of_sight(module: Module) -> Iterator[tuple[range, set[str]]]:
     for action in survey.actions:
         if action.site and not _is_followed(action):
             node = action.site.node
-            first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-            yield range(first, node.end_lineno + 1), _OF_ACTIONS
+            yield range(first_line(node), node.end_lineno + 1), _OF_ACTIONS
     graphs = [graph for graph, _ in survey.graphs] + [call.graph for call in survey.calls]
     if not all(g.all_nodes and g.all_edges and all(n.action for n in g.nodes) for g in graphs):
         yield range(1, len(module.lines) + 1), _OF_GRAPHS

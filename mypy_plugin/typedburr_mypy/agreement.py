@@ -9,6 +9,7 @@ from mypy.typevars import fill_typevars_with_any
 
 from typedburr.analysis.extraction.survey import Survey
 from typedburr.analysis.facts import Finding, Model, Node
+from typedburr.analysis.rules import state_type
 from typedburr.analysis.wording import quoted
 from typedburr_mypy.fields import field_type
 
@@ -46,4 +47,4 @@ def _disagreements(node: Node, own: Instance, applications: Instance) -> Iterato
                 f"in {own.type.name}, but the application's {applications.type.name} has "
                 f"{quoted(actual)}"
             )
-            yield Finding("state-type", problem, node.name.site, None, "give both the same type")
+            yield Finding(state_type.NAME, problem, node.name.site, None, "give both the same type")

@@ -10,8 +10,8 @@ from mypy.plugin import CheckerPluginInterface
 from typedburr.analysis.check import check_module, facts_of
 from typedburr.analysis.facts import Finding
 from typedburr.analysis.interpreter.imports import is_api
-from typedburr.analysis.project import Module
-from typedburr.analysis.rules import RULES
+from typedburr.analysis.project import Module, column_in
+from typedburr.analysis.rules import RULES, state_type
 from typedburr.analysis.settings import SettingsError
 from typedburr.analysis.suppression import Suppressions
 from typedburr_mypy import agreement, caching, trigger
@@ -55,7 +55,7 @@ class Reporter:
             errors.report(1, 0, str(error), blocker=True, only_once=True)
             return
         findings = [finding for finding in check_module(module, rules) if not finding.typed]
-        if "state-type" in rules:
+        if state_type.NAME in rules:
             if disagreements := list(agreement.findings(facts_of(module), self._look_up)):
                 suppressions = Suppressions(module.source)
                 findings += [each for each in disagreements if not suppressions.cover(each)]
@@ -82,14 +82,13 @@ def _emit(errors: Errors, module: Module, finding: Finding) -> None:
     site = finding.site
     if site is None or site.source is not module.source:
         return
-    line, column = module.start_of(site)
     is_whole = site.last_line == site.node.end_lineno
     errors.report(
-        line,
-        column,
+        site.line,
+        column_in(module.lines[site.line - 1], site.node.col_offset),
         finding.message,
         CODES[finding.rule],
-        origin_span=range(line, site.last_line + 1),
+        origin_span=range(site.line, site.last_line + 1),
         end_line=site.last_line,
         end_column=site.node.end_col_offset if is_whole else None,
     )

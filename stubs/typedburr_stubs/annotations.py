@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from typedburr.analysis.walking import last_name
 from typedburr_stubs.symbols import Symbol, Symbols
 
 
@@ -74,8 +75,7 @@ def substituted(given: Type, types: Mapping[Symbol, Type]) -> Type:
 
 def callee(node: ast.AST | None) -> str:
     """The last name of what ``node`` calls; empty if it is no call."""
-    function = node.func if isinstance(node, ast.Call) else None
-    return getattr(function, "attr", None) or getattr(function, "id", "")
+    return last_name(node.func) if isinstance(node, ast.Call) else ""
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ _UNCHECKED = [
     "# pyright: basic, reportIncompatibleMethodOverride=false, reportOverlappingOverload=false",
     "# ty: ignore",
 ]
-_DEFINED = ("_Default", "append", "extend", "get", "increment", "keys", "update")
 _DEFAULT = "_Default"
+_DEFINED = (_DEFAULT, "append", "extend", "get", "increment", "keys", "update")
 _STR = named("builtins", "str")
 _POSITION = dict(zip(POSITION_KEYS, (_STR, named("builtins", "int")), strict=True))
 

@@ -1,6 +1,5 @@
 """The analysis as its hosts call it: a module in, findings out."""
 
-import ast
 from collections.abc import Collection, Iterator
 
 from typedburr.analysis.extraction import actions, graphs
@@ -14,6 +13,7 @@ from typedburr.analysis.layout import Layout
 from typedburr.analysis.project import Module
 from typedburr.analysis.rules import RULES
 from typedburr.analysis.suppression import Suppressions
+from typedburr.analysis.walking import first_line
 
 
 def facts_of(module: Module) -> Survey:
@@ -85,11 +85,11 @@ def function_facts(
     module: Module, name: str, line: int, *, model_style: bool
 ) -> ActionFacts | None:
     """The facts of the function whose code starts at ``line``, taken as an action."""
-    for run, _ in runs_in(module, lambda node: _first_line(node) < line <= (node.end_lineno or 0)):
+    for run, _ in runs_in(module, lambda node: first_line(node) < line <= (node.end_lineno or 0)):
         defined = [event for kind, event in run.events if kind in ("action", "function")]
         for value in sorted(defined, key=lambda each: type(each) is not ActionValue):
             function = value.function if type(value) is ActionValue else value
-            if function.name != name or _first_line(function.node) != line:
+            if function.name != name or first_line(function.node) != line:
                 continue
             if type(value) is Function:  # it is made an action somewhere else
                 maker = "pydantic_action" if model_style else "action"
@@ -112,8 +112,3 @@ def class_facts(module: Module, qualified_name: str) -> ActionFacts | None:
     }
     found = actions.class_summary(classes.pop()) if len(classes) == 1 else None
     return found.facts if found else None
-
-
-def _first_line(node: ast.stmt | ast.expr) -> int:
-    """As a code object counts it: that of the first decorator, if there is one."""
-    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))

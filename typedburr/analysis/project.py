@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from typedburr.analysis.facts import Site, Source
+from typedburr.analysis.facts import Source
 from typedburr.analysis.global_names import GlobalNames
 
 if TYPE_CHECKING:
@@ -36,13 +36,22 @@ def installed_package(source: Source) -> str:
 
 
 def parse(source: Source) -> ast.Module:
+    return parse_code(source.text, source.path)
+
+
+def parse_code(code: str | bytes, path: str = "<unknown>") -> ast.Module:
     """Raises ``SyntaxError``, also for code that is nested too deeply for Python."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Python itself will warn of a bad escape
         try:
-            return ast.parse(source.text, source.path)
+            return ast.parse(code, path)
         except (ValueError, RecursionError, MemoryError) as error:
             raise SyntaxError(str(error) or "too deeply nested") from None
+
+
+def column_in(line: str, offset: int) -> int:
+    """A column of ``ast``'s, which counts bytes, in characters from 0."""
+    return len(line.encode()[:offset].decode(errors="ignore"))
 
 
 class Module:
@@ -59,11 +68,6 @@ class Module:
     @cached_property
     def lines(self) -> list[str]:
         return self.source.text.split("\n")
-
-    def start_of(self, site: Site) -> tuple[int, int]:
-        """The line, and the column in characters from 0. ``ast`` counts bytes."""
-        text = self.lines[site.line - 1].encode()[: site.node.col_offset]
-        return site.line, len(text.decode(errors="ignore"))
 
     def absolute(self, name: str | None, level: int) -> str:
         """The module that ``from <level dots><name> import`` means here."""

@@ -1,4 +1,4 @@
-"""Walks of a syntax tree, several times as fast as the generators of ``ast.walk``."""
+"""Walks of a syntax tree, several times as fast as ``ast.walk``, and questions about a node."""
 
 import ast
 
@@ -18,3 +18,13 @@ def walk(root: ast.AST) -> list[ast.AST]:
 
 def names_in(root: ast.AST) -> list[ast.Name]:
     return [node for node in walk(root) if type(node) is ast.Name]
+
+
+def last_name(node: ast.AST | None) -> str:
+    """``b`` for ``a.b`` and for ``b``; empty for any other node."""
+    return getattr(node, "attr", None) or getattr(node, "id", "")
+
+
+def first_line(node: ast.stmt | ast.expr) -> int:
+    """As a code object counts it: that of the first decorator, if there is one."""
+    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))

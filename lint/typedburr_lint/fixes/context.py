@@ -13,6 +13,7 @@ from typedburr.analysis.paths import Paths
 from typedburr.analysis.presence import Presence
 from typedburr.analysis.project import Module
 from typedburr.analysis.rules.base import texts
+from typedburr.analysis.walking import last_name
 from typedburr_lint.fixes.edits import Fix
 from typedburr_lint.fixes.slips import Keys
 from typedburr_lint.fixes.syntax import Syntax
@@ -106,7 +107,7 @@ def _bases(module: Module) -> set[str]:
     originals = {node.asname: node.name for node in nodes if isinstance(node, ast.alias)}
     bases = (base for node in nodes if isinstance(node, ast.ClassDef) for base in node.bases)
     parts = (part for base in bases for part in ast.walk(base))
-    names = {getattr(part, "id", None) or getattr(part, "attr", "") for part in parts}
+    names = set(map(last_name, parts))
     return names | {originals[name] for name in names if name in originals}
 
 

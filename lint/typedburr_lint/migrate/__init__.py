@@ -5,9 +5,9 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
+from typedburr.analysis.project import parse_code
 from typedburr_lint.migrate.borrowing import Borrowed
 from typedburr_lint.migrate.remarks import Leftover, remarks
-from typedburr_lint.rewriting import parsed
 
 __all__ = ["Borrowed", "Leftover", "Migration", "migrate"]
 
@@ -25,7 +25,7 @@ class Migration(NamedTuple):
 def migrate(data: bytes, *, is_package: bool = False, borrowed: Container[str] = ()) -> Migration:
     """Port a file, from which others may import the ``borrowed`` names. Raises ``SyntaxError``."""
     leftovers, cautions = set[Leftover](), set[str]()
-    if _MENTION.search(data) and any(map(_imports_burr, ast.walk(parsed(data)))):
+    if _MENTION.search(data) and any(map(_imports_burr, ast.walk(parse_code(data)))):
         from typedburr_lint.migrate.porting import port
 
         data, leftovers, cautions = port(data, borrowed, is_package=is_package)

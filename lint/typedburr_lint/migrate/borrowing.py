@@ -8,7 +8,7 @@ from pathlib import Path
 
 from typedburr.analysis.facts import Source
 from typedburr.analysis.project import parse
-from typedburr_lint.modules import read
+from typedburr_lint.modules import READ_ERRORS, read
 
 _LIBRARIES = ("burr", "typedburr")
 
@@ -31,14 +31,14 @@ class Borrowed:
     def _sources(self) -> list[Source]:
         sources = []
         for path in self._paths:
-            with suppress(OSError, SyntaxError, ValueError, LookupError):  # porting it says why
+            with suppress(*READ_ERRORS):  # porting it says why
                 sources.append(read(path, ""))
         return sources
 
     def _taken_by(self, source: Source) -> set[str]:
         if source not in self._taken:
             self._taken[source] = set()
-            with suppress(SyntaxError, ValueError):
+            with suppress(SyntaxError):
                 self._taken[source] = _taken(list(ast.walk(parse(source))))
         return self._taken[source]
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from importlib.util import decode_source
 from typing import NamedTuple
 
+from typedburr.analysis.project import column_in, parse_code
 from typedburr_lint.fixes.syntax import is_string
 from typedburr_lint.migrate.table import no_counterpart, resolve
-from typedburr_lint.rewriting import parsed
 
 _PATH = re.compile(
     r"burr\.(common|core|examples|integrations|lifecycle|testing|tracking|visibility)([.:][\w-]+)*"
@@ -22,10 +22,10 @@ class Leftover(NamedTuple):
 
 
 def remarks(data: bytes) -> Iterator[Leftover]:
-    tree, lines = parsed(data), decode_source(data).split("\n")
+    tree, lines = parse_code(data), decode_source(data).split("\n")
     for node in ast.walk(tree):
         if is_string(node) and _PATH.fullmatch(text := str(node.value)):
-            column = len(lines[node.lineno - 1].encode()[: node.col_offset].decode(errors="ignore"))
+            column = column_in(lines[node.lineno - 1], node.col_offset)
             yield Leftover(node.lineno, column + 1, _advice(text))
 
 

@@ -20,7 +20,7 @@ from libcst.metadata import (
 from typing_extensions import override
 
 Statement = cst.Import | cst.ImportFrom
-DOTTED = re.compile(r"(?<![\w.])[^\W\d]\w*(?:\.\w+)*")
+_DOTTED = re.compile(r"(?<![\w.])[^\W\d]\w*(?:\.\w+)*")
 
 
 @dataclass(eq=False)
@@ -169,7 +169,7 @@ class Survey(cst.CSTVisitor):
         if scope is None or not self._is_type(node):
             self._strings.add(node.raw_value)
             return
-        for found in DOTTED.finditer(node.value):
+        for found in _DOTTED.finditer(node.value):
             self._add(Use(tuple(found[0].split(".")), (node,), scope, found.start()))
 
     def _add(self, use: Use) -> None:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from typedburr.analysis.extraction.effects import Entry, action_effects, own_parameters
-from typedburr.analysis.facts import ActionFacts, Declaration, Effects, Name, Site
+from typedburr.analysis.extraction.effects import Stage, action_effects, own_parameters
+from typedburr.analysis.facts import ActionFacts, Declaration, Effects, Name
 from typedburr.analysis.interpreter import annotations, attributes, containers
 from typedburr.analysis.interpreter.classes import Class
 from typedburr.analysis.interpreter.imports import ACTION_CLASSES, PARALLEL_ACTIONS
@@ -39,16 +39,11 @@ def listed_names(run: Run, value: Value) -> tuple[tuple[Name, ...], bool]:
     items = containers.iterate(run, value)
     options = [strings(run.force(item)) for item in items.items + items.perhaps]
     texts = [each for some in options for each in some or ()]
-    found = tuple(Name(str(each.value), _within(items.site, each.site)) for each in texts)
+    # A constant from somewhere else is reported at the list.
+    found = tuple(
+        Name(str(each.value), each.site.within(items.site or each.site)) for each in texts
+    )
     return found, items.rest is None and None not in options
-
-
-def _within(display: Site | None, site: Site) -> Site:
-    """``site``, or the list's own if the string is a constant from somewhere else."""
-    if display is None:
-        return site
-    inside = site.source is display.source and display.line <= site.line <= display.last_line
-    return site if inside else display
 
 
 def _keys(run: Run, value: Value | None) -> tuple[Name, ...] | None:
@@ -56,7 +51,7 @@ def _keys(run: Run, value: Value | None) -> tuple[Name, ...] | None:
     return found if complete else None
 
 
-def _tags(run: Run, value: Value | None) -> frozenset[str] | None:
+def _name_set(run: Run, value: Value | None) -> frozenset[str] | None:
     found = () if is_none(value) else _keys(run, value)
     return None if found is None else frozenset(name.text for name in found)
 
@@ -67,11 +62,11 @@ def _inputs(function: Function) -> frozenset[str] | None:
     return frozenset(own_parameters(function)[1:])
 
 
-def _model(entry: Entry, run: Run) -> Class | None:
-    parameters = annotations.parameters(entry.function)
-    wanted = own_parameters(entry.function)[entry.position : entry.position + 1]
+def _model(stage: Stage) -> Class | None:
+    parameters = annotations.parameters(stage.function)
+    wanted = own_parameters(stage.function)[stage.position : stage.position + 1]
     node = next((each.annotation for each in parameters if each.arg in wanted), None)
-    frame = entry.function.frame
+    frame = stage.function.frame
     return annotations.model_in(frame, annotations.evaluate(frame, node))
 
 
@@ -98,29 +93,29 @@ def _of_function(action: ActionValue) -> Summary:
     function, given = action.function, action.decorator.arguments
     run = function.frame.run.apart(function.frame)
     model_style = action.decorator.maker.startswith("pydantic")
-    entries = [Entry(function)]
-    model = _model(entries[0], run)
+    stages = [Stage(function)]
+    model = _model(stages[0])
     if model_style and not is_none(passed := given.get(2, "state_input_type")):
         model = annotations.model_in(function.frame, run.force(passed or UNKNOWN))
     if function.wrapped and model is None and own_parameters(function)[:1] != ["state"]:
-        entries = []  # its decorator may put something else first
+        stages = []  # its decorator may put something else first
     declaration = Declaration(_keys(run, given.get(0, "reads")), _keys(run, given.get(1, "writes")))
     tags_at = 2 if not model_style else 5 if "streaming" in action.decorator.maker else 4
-    facts, runs = _facts(function.name, declaration, entries, model, model_style=model_style)
+    facts, runs = _facts(function.name, declaration, stages, model, model_style=model_style)
     facts = replace(facts, site=function.frame.site(function.node), maker=action.decorator.site)
-    return Summary(facts, _tags(run, given.get(tags_at, "tags")), _inputs(function), runs)
+    return Summary(facts, _name_set(run, given.get(tags_at, "tags")), _inputs(function), runs)
 
 
 def _facts(
     name: str,
     declaration: Declaration,
-    entries: list[Entry],
+    stages: list[Stage],
     model: Class | None,
     *,
     model_style: bool,
 ) -> tuple[ActionFacts, tuple[Run, ...]]:
-    effects, runs = action_effects(entries, model, model_style=model_style)
-    if not entries:
+    effects, runs = action_effects(stages, model, model_style=model_style)
+    if not stages:
         effects.may_read = effects.may_write = None
     fields = None if model is None else model.as_model()
     return ActionFacts(name, declaration, effects, None, fields, model_style), tuple(runs)
@@ -147,34 +142,34 @@ def _of_class(cls: Class) -> Summary:
 
     parallel = not cls.library_bases.isdisjoint(f"api.{name}" for name in PARALLEL_ACTIONS)
     if parallel:
-        entries = [Entry(each, commits=False) for each in methods(_FAN_OUT)]
-        entries += [Entry(each) for each in methods(("reduce",))]
+        stages = [Stage(each, commits=False) for each in methods(_FAN_OUT)]
+        stages += [Stage(each) for each in methods(("reduce",))]
     else:
-        entries = [Entry(each) for each in methods(_WHOLE_STEP)[-1:]]
-    if not (entries or parallel):
-        entries = [Entry(each, commits=False) for each in methods(_FIRST_HALF)[-1:]]
-        entries += [Entry(each, position=1) for each in methods(("update",))]
-    model = next(filter(None, (_model(entry, run) for entry in entries)), None)
+        stages = [Stage(each) for each in methods(_WHOLE_STEP)[-1:]]
+    if not (stages or parallel):
+        stages = [Stage(each, commits=False) for each in methods(_FIRST_HALF)[-1:]]
+        stages += [Stage(each, position=1) for each in methods(("update",))]
+    model = next(filter(None, map(_model, stages)), None)
     declaration = Declaration(_keys(run, attribute("reads")), _keys(run, attribute("writes")))
-    facts, runs = _facts(cls.node.name, declaration, entries, model, model_style=False)
-    if not any(entry.commits for entry in entries) or entries[0].position:
+    facts, runs = _facts(cls.node.name, declaration, stages, model, model_style=False)
+    if not any(stage.commits for stage in stages) or stages[0].position:
         facts.effects.may_read = facts.effects.may_write = None  # a part of it is out of sight
 
     listed = attribute("inputs")
     inputs = None
     if listed is not None and not parallel:
         inputs = _listed_inputs(run, listed)
-    elif entries and not (parallel or entries[0].position):
-        inputs = _inputs(entries[0].function)
+    elif stages and not (parallel or stages[0].position):
+        inputs = _inputs(stages[0].function)
     facts = replace(facts, site=cls.frame.site(cls.node))
-    return Summary(facts, _tags(run, attribute("tags")), inputs, runs)
+    return Summary(facts, _name_set(run, attribute("tags")), inputs, runs)
 
 
 def _listed_inputs(run: Run, listed: Value) -> frozenset[str] | None:
     """``inputs`` is a list of names, or a pair of the required and the optional ones."""
-    groups = [_tags(run, listed)]
+    groups = [_name_set(run, listed)]
     if type(listed) is Items and listed.kind == "tuple" and listed.depth > 1:
-        groups = [_tags(run, each) for each in listed.items]
+        groups = [_name_set(run, each) for each in listed.items]
     return None if None in groups else frozenset().union(*filter(None, groups))
 
 
@@ -194,9 +189,9 @@ def _of_map_reduce(run: Run, made: Made) -> Summary:
     given = made.arguments
     parameters = enumerate(("action", "state", "reducer"))
     parts = [(run.force(given.get(index, name) or UNKNOWN), name) for index, name in parameters]
-    entries = [Entry(f, commits=name == "reducer") for f, name in parts if type(f) is Function]
-    model = next(filter(None, (_model(entry, run) for entry in entries)), None)
+    stages = [Stage(f, commits=name == "reducer") for f, name in parts if type(f) is Function]
+    model = next(filter(None, map(_model, stages)), None)
     declaration = Declaration(_keys(run, given.get(3, "reads")), _keys(run, given.get(4, "writes")))
-    facts, runs = _facts(made.maker, declaration, entries, model, model_style=False)
+    facts, runs = _facts(made.maker, declaration, stages, model, model_style=False)
     facts.effects.may_read = None
     return Summary(replace(facts, site=made.site), frozenset(), None, runs)

@@ -36,7 +36,7 @@ _LISTS = {
 _GROWING = frozenset(WRITE_VERBS.values()) - {"writes"}
 
 
-class Entry(NamedTuple):
+class Stage(NamedTuple):
     """A function of an action that is given the state."""
 
     function: Function
@@ -127,12 +127,12 @@ def _may(effects: Effects, which: str, key: str | None) -> None:
 
 
 def action_effects(
-    entries: Iterable[Entry], model: Class | None, *, model_style: bool
+    stages: Iterable[Stage], model: Class | None, *, model_style: bool
 ) -> tuple[Effects, list[Run]]:
     effects, runs = Effects(), []
     result: Value = UNKNOWN
     can_return = True
-    for function, position, commits in entries:
+    for function, position, commits in stages:
         names = own_parameters(function)
         if position >= len(names):
             effects.may_read = effects.may_write = None

@@ -35,7 +35,7 @@ def decide(run: "Run", test: ast.expr) -> bool | None:
     return outcome
 
 
-def part(run: "Run", test: ast.expr, outcome: bool = True) -> Store:
+def split(run: "Run", test: ast.expr, outcome: bool = True) -> Store:
     """Go on where an undecided ``test`` has ``outcome``. Gives the store for the other way."""
     other = run.store.copy()
     for doubted in run.doubts.get(test, ()):
@@ -144,7 +144,7 @@ def boolean(run: "Run", node: ast.BoolOp) -> Value:
         if outcome is None and run.alive:
             outcomes.append(value)
             narrow(run, operand)
-            stopped.append(part(run, operand, not stops_on))
+            stopped.append(split(run, operand, not stops_on))
     else:
         outcomes.append(run.evaluate(node.values[-1]))
     joined = run.join.all(map(run.current, outcomes)) if len(outcomes) > 1 else outcomes[0]
@@ -159,7 +159,7 @@ def conditional(run: "Run", node: ast.expr) -> Value:
         outcome = decide(run, node.test)
         if outcome is None and run.alive:
             tests.append(node.test)
-            skipped = part(run, node.test)
+            skipped = split(run, node.test)
             arms.append((run.current(run.evaluate(node.body)), run.here()))
             run.go_on_from(skipped)
         node = node.body if outcome else node.orelse

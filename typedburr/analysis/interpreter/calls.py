@@ -255,11 +255,11 @@ def _helper_result(
     run: "Run", function: Function, variables: dict[str, Value], node: ast.AST
 ) -> Value:
     """A helper that is called again with the same arguments is not followed again."""
-    outer = run.helper_call, run.in_typed_helper
+    outer = run.helper_call, run.skips_model_check
     if run.helper_call is None:
         run.helper_call = run.frame.site(node)
         run.results.clear()
-    run.in_typed_helper = annotations.checks_own_keys(run, function)
+    run.skips_model_check = annotations.checks_own_keys(run, function)
     arguments = [run.current(value) for value in variables.values()]
     identities = [value.identity for value in arguments if isinstance(value, Mutable)]
     key = (function.node, run.guarded > 0, run.is_quiet, *arguments, *identities)
@@ -272,7 +272,7 @@ def _helper_result(
         is_new = isinstance(result, Mutable) and result.identity not in identities
         if run.alive and unchanged and plain and not is_new:
             run.results[key] = result
-    run.helper_call, run.in_typed_helper = outer
+    run.helper_call, run.skips_model_check = outer
     return result
 
 

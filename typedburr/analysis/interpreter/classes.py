@@ -20,7 +20,7 @@ from typedburr.analysis.interpreter.values import (
     Made,
     Value,
 )
-from typedburr.analysis.walking import walk
+from typedburr.analysis.walking import last_name, walk
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.frames import Frame
@@ -202,5 +202,4 @@ def _adds_nothing(base: Value) -> bool:
 def _is_abstract(node: ast.stmt, unless: set[str]) -> bool:
     if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) or node.name in unless:
         return False
-    names = [getattr(each, "attr", None) or getattr(each, "id", "") for each in node.decorator_list]
-    return "abstractmethod" in names
+    return "abstractmethod" in map(last_name, node.decorator_list)

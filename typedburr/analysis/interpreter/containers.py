@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
 
 SLICE = Value()
+"""The index in ``owner[a:b]``, whatever its bounds."""
 MAX_DEPTH = 6
 _MOST_PARTS = 500
 _SELECTIONS = (ast.List, ast.Compare)

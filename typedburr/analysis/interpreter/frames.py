@@ -85,11 +85,13 @@ class Frame:
         """The class whose body this is."""
         self.receiver: Value | None = None
         self.outcomes: list[Value] = []
+        """What each path returns."""
         self.yields: dict[object, list[Value]] = {}
         """What each ``yield`` gave."""
         self.last_yield: Value = UNKNOWN
         """As constants, the ``yield`` expressions that may be the last to run."""
         self.exits: list[Store] = []
+        """The stores at its ``return`` statements."""
 
     def site(self, node: ast.AST) -> Site:
         return Site(self.module.source, node)

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from typedburr.analysis.project import Module
 
 _PORTION = 1_000
+"""What a run starts with, and then draws from its module's reserve at a time."""
 _MOST_PORTIONS = 10
 _TOP_UP = 200
+"""The least that a helper of the checked function starts with, while the reserve lasts."""
 _LAST_DROP = 10
+"""The same, once the reserve is spent."""
 _SHALLOW = 12
+"""Each call deeper than this takes ``_DEEP_CALL`` from the reserve."""
 _DEEP_CALL = 4
 
 

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 
 Handler = Callable[["Run", Arguments, ast.AST], Value]
 
-_KEPT_AS_MADE = ("pydantic.Field", "pydantic.fields.Field", "enum.auto")
+_KEPT_AS_MADE = ("pydantic.Field", "enum.auto")
 _IN_PLACE = (
     *("heapq." + name for name in "heapify heappop heappush heappushpop heapreplace".split()),
     *("bisect." + name for name in ("insort", "insort_left", "insort_right")),
@@ -184,10 +184,10 @@ def _by_name(verb: str) -> Handler:
             return UNKNOWN
         guarded = verb == "test" or len(given.positional) > 2
         run.guarded += guarded
-        typed, run.in_typed_helper = run.in_typed_helper, run.in_typed_helper or guarded
+        skipped, run.skips_model_check = run.skips_model_check, run.skips_model_check or guarded
         value = attributes.load(run, owner, name, node)
         run.guarded -= guarded
-        run.in_typed_helper = typed
+        run.skips_model_check = skipped
         return UNKNOWN if verb == "test" else value
 
     return access

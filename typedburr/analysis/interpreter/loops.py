@@ -55,13 +55,10 @@ def execute_while(run: "Run", node: ast.While) -> None:
     run.go_on_from(run.here(), *breaks)
 
 
-def execute_break(run: "Run", node: ast.Break | ast.Continue) -> None:
+def execute_jump(run: "Run", node: ast.Break | ast.Continue) -> None:
     if run.loops:
         run.loops[-1][isinstance(node, ast.Continue)].append(run.store.copy())
     run.alive = False
-
-
-execute_continue = execute_break
 
 
 def _for_each(
@@ -159,7 +156,7 @@ def comprehension(run: "Run", node: Comprehension) -> Value:
             for test in generator.ifs:
                 outcome = branching.decide(run, test)
                 if outcome is not True and run.alive:
-                    run.loops[-1][1].append(branching.part(run, test))
+                    run.loops[-1][1].append(branching.split(run, test))
                 run.alive = run.alive and outcome is not False
             exact_so_far.append(exact)
             if run.alive:

@@ -31,6 +31,7 @@ from typedburr.analysis.interpreter.values import (
     StateValue,
     Value,
 )
+from typedburr.analysis.walking import last_name
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
@@ -93,6 +94,5 @@ def call_value(run: "Run", callee: Value, given: Arguments, node: ast.Call) -> V
     if [each.origin for each in (*before, result)] == ["action", "action"]:
         handed_on = ("may read", None) in run.events[start:]
         if result.writes - before[0].writes and not handed_on:
-            name = getattr(node.func, "attr", None) or getattr(node.func, "id", "the helper")
-            states.note_discarded(run, name, node)
+            states.note_discarded(run, last_name(node.func) or "the helper", node)
     return result

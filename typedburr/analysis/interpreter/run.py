@@ -44,6 +44,7 @@ from typedburr.analysis.project import Module
 from typedburr.analysis.walking import names_in
 
 _ESCAPED = Value()
+"""In a store: the result of a call that was put off, which unknown code has had since."""
 _DEEPEST_WORKING_OUT = 24
 _LARGEST_SNAPSHOT = 20_000
 _COMPARISONS_PER_FUEL = 50
@@ -73,7 +74,8 @@ class Run:
         """The calls whose results are not used."""
         self.helper_call: Site | None = None
         """The call that left the code being checked, while a helper runs."""
-        self.in_typed_helper = False
+        self.skips_model_check = False
+        """True in a helper that checks its own keys, or a guarded ``getattr`` or ``hasattr``."""
         self.results: dict[object, Value] = {}
         """The results of helpers under the current ``helper_call``."""
         self.loops: list[tuple[list[Store], list[Store]]] = []

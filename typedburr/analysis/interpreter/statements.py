@@ -18,7 +18,7 @@ from typedburr.analysis.interpreter import (
 )
 from typedburr.analysis.interpreter.frames import ALWAYS_READ, Store
 from typedburr.analysis.interpreter.values import UNKNOWN, Const, Value
-from typedburr.analysis.walking import walk
+from typedburr.analysis.walking import last_name, walk
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
@@ -75,7 +75,7 @@ def _if(run: "Run", node: ast.If) -> None:
             run.execute(node.body)
             break
         if truth is None and run.alive:
-            skipped = branching.part(run, node.test)
+            skipped = branching.split(run, node.test)
             run.execute(node.body)
             ends.append(run.here())
             run.go_on_from(skipped)
@@ -196,8 +196,7 @@ def _with(run: "Run", node: ast.With | ast.AsyncWith) -> None:
 
 
 def _swallows(manager: ast.expr) -> bool:
-    callee = getattr(manager, "func", None)
-    name = getattr(callee, "attr", None) or getattr(callee, "id", "")
+    name = last_name(getattr(manager, "func", None))
     return name in ("suppress", "raises", "assertRaises", "assertRaisesRegex")
 
 
@@ -226,8 +225,8 @@ HANDLERS: dict[type, Callable[["Run", Any], None]] = {
     ast.For: loops.execute_for,
     ast.AsyncFor: loops.execute_for,
     ast.While: loops.execute_while,
-    ast.Break: loops.execute_break,
-    ast.Continue: loops.execute_continue,
+    ast.Break: loops.execute_jump,
+    ast.Continue: loops.execute_jump,
     ast.FunctionDef: definitions.execute_function,
     ast.AsyncFunctionDef: definitions.execute_function,
     ast.ClassDef: definitions.execute_class,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from typedburr.analysis.facts import UNKNOWN_SHAPE, Access, Literal, Model, TypedUse, Wipe
 from typedburr.analysis.interpreter import containers, dicts, held
 from typedburr.analysis.interpreter.frames import ALWAYS_READ
+from typedburr.analysis.interpreter.joins import anything_written
 from typedburr.analysis.interpreter.values import (
     MOST_TRACKED,
     UNKNOWN,
@@ -58,7 +59,7 @@ def note_use(
 ) -> None:
     """Have the key, and any literal for it, checked against the model."""
     model = model_of(state)
-    if not run.in_typed_helper and (model is not None or state.origin == "action"):
+    if not run.skips_model_check and (model is not None or state.origin == "action"):
         given = literal(value)
         if given is not None and (access.inner or given.site.line < access.site.line):
             given = given._replace(site=access.site)  # it is written elsewhere
@@ -194,7 +195,7 @@ def method(run: "Run", state: StateValue, name: str, given: Arguments, node: ast
         return _merge(run, state, run.force(given.get(0, "other") or UNKNOWN), node)
     run.record("may read")
     if name in DERIVING:
-        return replace(state, sets_unknown=True, writes_unknown=True)
+        return anything_written(state)
     if name in ("values", "items") and state.origin != "parameter":
         return held.method(run, Held("", editable=False), name, given, node)
     return state if name == "keys" else UNKNOWN

@@ -171,7 +171,7 @@ class Function(Value):
     frame: "Frame"
     """The scope that it is defined in."""
     kind: str = "function"
-    """Or the builtin decorator that it has: "property", "staticmethod" or "classmethod"."""
+    """Or what a decorator makes it: "property", "staticmethod", "classmethod" or "abstract"."""
     wrapped: bool = False
     """Whether it has a decorator that we cannot see through."""
     receiver: Value | None = None
@@ -228,7 +228,9 @@ class StateValue(Value):
     """Keys that may have been set on it, and so may be read."""
     writes: frozenset[Access | Wipe] = frozenset()
     sets_unknown: bool = False
+    """Whether keys beyond ``seen`` may have been set."""
     writes_unknown: bool = False
+    """Whether there may be writes beyond ``writes``."""
     doubtful: bool = False
     """Whether on some paths it is not a State at all."""
     surely_seen: frozenset[str] = frozenset()
@@ -303,6 +305,7 @@ def strings(value: Value) -> tuple[Const, ...] | None:
 
 
 def is_none(value: Value | None) -> bool:
+    """Whether it is the constant ``None``, or an argument that is not given."""
     return value is None or (type(value) is Const and value.value is None)
 
 
