@@ -118,6 +118,22 @@ def test_trace_logs_what_it_is_asked_to():
     ]
 
 
+def test_one_name_may_stand_for_the_filter_list():
+    hidden = trace(capture_outputs=False, input_filterlist="key", span_name="f")(lambda key: {})
+    assert traced(action([], [])(lambda state: (hidden("secret"), state))) == ["0:0 f", "end f"]
+
+
+def test_a_span_ends_even_if_a_hook_fails_on_its_arguments():
+    class Failing:
+        def do_log_attributes(self, **future_kwargs):
+            raise PermissionError
+
+    builder = ApplicationBuilder().with_actions(act=action([], [])(lambda state: ask("a")))
+    with pytest.raises(PermissionError):
+        builder.with_entrypoint("act").with_hooks(Failing(), recorder := Recorder()).build().step()
+    assert told(recorder)[-1] == "end ask failed"
+
+
 def test_a_traced_generator_spans_its_items_but_not_its_consumer():
     @streaming_action(reads=[], writes=[])
     async def act(state):

@@ -36,6 +36,8 @@ def trace(
     """
     if callable(capture_inputs):
         return trace()(capture_inputs)
+    if isinstance(input_filterlist, str):
+        input_filterlist = [input_filterlist]
     left_out = {"self", "cls", *(input_filterlist or ())}
 
     def decorate(function: FunctionT) -> FunctionT:
@@ -64,8 +66,12 @@ class _Call(ActionSpanTracer):
 
     def __enter__(self) -> Self:
         super().__enter__()
-        if self._inputs:
-            self._tracer._log(self._inputs, self.span, captured=True)
+        try:
+            if self._inputs:
+                self._tracer._log(self._inputs, self.span, captured=True)
+        except BaseException as error:
+            self.__exit__(None, error, None)
+            raise
         return self
 
     def returned(self, value: Any) -> Any:
