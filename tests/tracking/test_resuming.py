@@ -207,3 +207,11 @@ def test_a_save_that_fails_is_the_steps_error(tracker):
         second.step()
     step = entries(tracker)[-1]
     assert (step["error"]["type"], step["changes"]) == ("ConflictError", [])
+
+
+@pytest.mark.parametrize("steps", [48, 49, 50, 99, 123])
+def test_every_step_of_a_long_run_is_there_once(tracker, steps):
+    take(tracked(tracker), steps)
+    assert outline(tracker) == ["initial state", *completed(*range(steps))]
+    counts = [tracker.load(None, "app", number)["state"]["count"] for number in range(steps)]
+    assert counts == list(range(1, steps + 1))

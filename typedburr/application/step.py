@@ -4,6 +4,7 @@ import time
 from collections.abc import Awaitable, Generator
 from typing import TYPE_CHECKING, Any
 
+from typedburr.actions.recovery import Retry
 from typedburr.application.attempt import Turn, attempt, raised
 from typedburr.application.calls import Call
 from typedburr.application.drivers import Run, Wait
@@ -37,7 +38,9 @@ class Step:
         }
         self.tracer: TracerFactory | None = None
         if engine.hooks.watch_spans:
-            self.tracer = TracerFactory(plan.name, number, *identity[:2], engine.hooks)
+            self.tracer = TracerFactory(
+                plan.name, number, identity.app_id, identity.partition_key, engine.hooks
+            )
 
     def take(self) -> Run:
         """Move the engine on, and return the result."""
@@ -50,10 +53,12 @@ class Step:
                 if pending := point.call({**self._about, "state": before, "inputs": inputs}):
                     yield Wait(pending)
             attempted = True
-            if plan.retry is None and self.tracer is None:
-                result, state = yield from attempt(self._turn, self._call, self)
+            if plan.retry is not None:
+                result, state = yield from self._attempts(plan.retry)
+            elif self.tracer is not None:
+                result, state = yield from self._traced_attempt()
             else:
-                result, state = yield from self._attempts()
+                result, state = yield from attempt(self._turn, self._call, self)
         except BaseException as error:
             try:
                 yield from self._fail(hooks.save_step, error)
@@ -81,15 +86,15 @@ class Step:
         self._relay = Relay(plan, self._call, self._engine.hooks, about, is_shown)
         return self._relay.run(view, outcome)
 
-    def _attempts(self) -> Generator[Any, Any, tuple[Any, State[Any]]]:
-        retry, made = self._turn[2][1].retry, 0
+    def _attempts(self, retry: Retry) -> Generator[Any, Any, tuple[Any, State[Any]]]:
+        made = 0
         while True:
             made += 1
             try:
                 return (yield from self._traced_attempt())
             except Exception as error:
                 has_streamed = self._relay is not None and self._relay.items > 0
-                if retry is None or has_streamed or not self._is_the_actions(error):
+                if has_streamed or not self._is_the_actions(error):
                     raise
                 delay = retry.delay_after(made, raised(error))
                 if delay is None:

@@ -3,6 +3,8 @@
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from types import NoneType
 from typing import Any, Literal, NamedTuple, cast
 
 from typedburr.errors import InputError
@@ -42,14 +44,17 @@ class Details(NamedTuple):
     """How many the state has, so that a lost one is noticed."""
     state_position: Position
 
-    def stored(self, sequence_id: int) -> str:
-        usual = self.state_position == (self.position, sequence_id)
-        tail = () if usual else self.state_position
-        return to_json([self.position, self.status, int(self.revised), self.keys, *tail])
+
+@lru_cache(maxsize=1024, typed=True)
+def stored_details(
+    position: str, status: Status, revised: bool, keys: int, *state_position: str | int | None
+) -> str:
+    """``Details`` as text. The state's position is left out where it is the record's own."""
+    return to_json([position, status, int(revised), keys, *state_position])
 
 
 def is_position(prior: object, number: object) -> bool:
-    return isinstance(prior, str | None) and isinstance(number, int | None)
+    return isinstance(prior, (str, NoneType)) and isinstance(number, (int, NoneType))
 
 
 def read_record(row: Any) -> tuple[Record, Details]:

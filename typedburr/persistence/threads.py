@@ -59,7 +59,7 @@ class _Gate:
         self._lock = threading.Lock()
         self._entered = self._closed = False
 
-    def enter(self, *_: object) -> None:
+    def enter(self) -> None:
         with self._lock:
             if self._closed:
                 raise _CalledOff

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from typedburr.analysis.wording import quoted
 from typedburr.application.saving import BEFORE_THE_FIRST
@@ -15,10 +15,10 @@ from typedburr.persistence import chains, sql, stamps
 from typedburr.persistence.chains import Change, Link
 from typedburr.persistence.database import Connection
 from typedburr.persistence.records import (
-    Details,
     Status,
     is_position,
     read_record,
+    stored_details,
     stored_name,
     to_json,
 )
@@ -26,13 +26,14 @@ from typedburr.persistence.store import LARGEST_NUMBER, Head, Store, checked_num
 from typedburr.state import AppendFields, DeleteField, ExtendFields, State
 from typedburr.state.codec import EXACT, Coding
 
-Also = Callable[[Connection, int, int], object]
-"""More work for a record's transaction. It gets the application's row number and the revision."""
+LastWord = Callable[[], object]
+"""Called at the end of a record's transaction, which it may undo by raising."""
 
 _NOTHING = Head("", 0, 0, -1, -1, {}, frozenset())
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
     """A record that has been encoded, and is yet to be written."""
 
     base: Head
@@ -42,7 +43,7 @@ class Entry(NamedTuple):
     details: str
     changes: list[Change]
     state: State[Any]
-    idle: bool = False
+    idle: bool
     """Whether it only says that a step failed, and gives way to another writer's change."""
 
 
@@ -124,17 +125,18 @@ class Writer:
         stamp = stamps.fresh()
         if idle:
             stamp = stamps.idle_after(None if head is _NOTHING else head.stamp)
-        details = Details(position, status, revised, len(links), state._position)
+        elsewhere = () if state._position == (position, sequence_id) else state._position
+        details = stored_details(position, status, revised, len(links), *elsewhere)
         after = Head(head.store_id, head.app, stamp, revision, sequence_id, links, deleted)
-        return Entry(head, after, details.stored(sequence_id), changes, state, idle)
+        return Entry(head, after, details, changes, state, idle)
 
     def doubt(self, entry: Entry) -> None:
         """Unless it is accepted, ``entry`` is taken out again, should it reach the store."""
         self._doubts = [*self._doubts, (entry.head.stamp, entry.base)]
 
-    def send(self, entry: Entry, also: Also | None = None) -> int:
+    def send(self, entry: Entry, last_word: LastWord | None = None) -> int:
         """The part of ``write`` that waits. Returns the application's row number."""
-        return self._store.transact(lambda c: self._insert(c, entry, also), write=True)
+        return self._store.transact(lambda c: self._insert(c, entry, last_word), write=True)
 
     def accept(self, entry: Entry, app: int) -> None:
         head = entry.head
@@ -164,7 +166,7 @@ class Writer:
         self, state: State[Any], previous: State[Any] | None, revision: int
     ) -> tuple[dict[str, Link], list[Change]]:
         old, coding = self._head.links, self._coding
-        written, appended = self._touched(state, previous)
+        written, replaced = self._touched(state, previous)
         links, changes = {}, []
         place = None
         for key, value in state._values.items():
@@ -174,7 +176,8 @@ class Writer:
                 place += 1
                 change, link = chains.start(key, value, place, revision, coding)
             elif link.value is not value or key in written:
-                grew = key in appended and previous is not None and previous.get(key) is link.value
+                added_to = key in written and key not in replaced
+                grew = added_to and previous is not None and previous.get(key) is link.value
                 change, link = chains.advance(key, link, value, revision, coding, appended=grew)
             links[key] = link
             if change is not None:
@@ -184,14 +187,16 @@ class Writer:
     def _touched(
         self, state: State[Any], previous: State[Any] | None
     ) -> tuple[Collection[str], Collection[str]]:
-        """The keys that may have been written since the last record, and those just added to."""
+        """The keys that may have been written since the last record, and those not just grown."""
         if previous is None or (self._saved is not None and not _is_as(previous, self._saved)):
-            return state._values, ()
+            return state._values, state._values
+        written: set[str] = set()
         replaced: set[str] = set()
-        grown: set[str] = set()
         for kind, operands in () if _is_as(state, previous) else state._changes:
-            (grown if kind is AppendFields or kind is ExtendFields else replaced).update(operands)
-        return replaced | grown, grown - replaced
+            written.update(operands)
+            if kind is not AppendFields and kind is not ExtendFields:
+                replaced.update(operands)
+        return written, replaced
 
     def _gone(self, state: State[Any], previous: State[Any] | None) -> set[str]:
         keys = {*self._head.links, *self._known}
@@ -202,7 +207,7 @@ class Writer:
                 keys.update(operands)
         return keys.difference(state._values, self._head.deleted)
 
-    def _insert(self, connection: Connection, entry: Entry, also: Also | None) -> int:
+    def _insert(self, connection: Connection, entry: Entry, last_word: LastWord | None) -> int:
         store, head, now = self._store, entry.head, time.time_ns() // 1000
         if (app := self._claim(connection, entry, now)) is None:
             found = store.lock(connection, *self._ids)
@@ -217,8 +222,8 @@ class Writer:
         connection.execute(store.sql(sql.ADD_RECORD), record)
         rows = [(app, _stored_key(change.key), *change[1:]) for change in entry.changes]
         connection.executemany(store.sql(sql.ADD_CHANGE), rows)
-        if also is not None:
-            also(connection, app, head.revision)
+        if last_word is not None:
+            last_word()
         return app
 
     def _claim(self, connection: Connection, entry: Entry, now: int) -> int | None:
@@ -295,8 +300,7 @@ def _check_record(
     """What ``load`` would take for damage must not get in."""
     if checked_number(sequence_id) < BEFORE_THE_FIRST:
         raise InputError("sequence_id is negative", key="sequence_id", remedy="count from 0")
-    given = {"app_id": app_id, "position": position, "status": status}
-    for name, value in given.items():
+    for name, value in ("app_id", app_id), ("position", position), ("status", status):
         if not isinstance(value, str):
             raise InputError(
                 f"{name} is a {type(value).__name__}", key=name, remedy="pass a string"

@@ -1,5 +1,7 @@
 """Moves the lines of spools into the archive's tables, each line once, whoever does it."""
 
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from typedburr.persistence.store import Store, names
 from typedburr.tracking.lines import Batch, batches
 from typedburr.tracking.spool import files_in
 
+_ROWS_AT_ONCE = 50
 _ADD_RUN = """INSERT OR IGNORE INTO runs (id, project, partition_key, app_id, started, updated)
     VALUES (?1, ?2, ?3, ?4, ?5, ?5)"""
 _ADD_LINK = """INSERT OR IGNORE INTO links VALUES (?1, ?2, (
@@ -67,13 +70,22 @@ class Intake:
             app, run_id = self._branch(app, run_id, spare_id, batch), spare_id
         elif batch.revision != expected:  # what it builds on is gone
             return
-        self._executemany(self._sql(sql.ADD_RECORD), [(app, *row) for row in batch.records])
-        self._executemany(self._sql(sql.ADD_CHANGE), [(app, *row) for row in batch.changes])
-        notes = [(run_id, *row) for row in batch.notes]
-        self._executemany("INSERT INTO notes VALUES (?, ?, ?)", notes)
+        self._insert(self._sql("{records}"), app, batch.records)
+        self._insert(self._sql("{changes}"), app, batch.changes)
+        self._insert("notes", run_id, batch.notes)
         under_way = batch.under_way and batch.under_way.decode(errors="replace")
         progress = batch.updated / 1e6, batch.status, batch.steps, batch.seconds, under_way
         self._execute(_ADVANCE, (*progress, run_id))
+
+    def _insert(self, table: str, owner: object, rows: Sequence[tuple[Any, ...]]) -> None:
+        """Rows that start with ``owner``. Many to a statement take half the time of one each."""
+        start = 0
+        for size in _ROWS_AT_ONCE, 1:
+            if starts := range(start, len(rows) - size + 1, size):
+                marks = ", ".join([f"(?1{', ?' * len(rows[0])})"] * size)
+                groups = [(owner, *chain(*rows[at : at + size])) for at in starts]
+                self._executemany(f"INSERT INTO {table} VALUES {marks}", groups)
+                start = starts[-1] + size
 
     def _add_run(
         self, run_id: str, run_names: list[Any], parents: dict[str, list[Any]], moment: int

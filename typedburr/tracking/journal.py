@@ -60,7 +60,7 @@ class Journal:
             graph = hashlib.sha256(text.encode()).hexdigest()[:32], text
             note = note | {"graph": graph[0]}
         self._archive.send(lines.introduction(self._id, self._revision, *self._about, graph))
-        noted = to_json(note), "unfinished" if "interrupted" in note else "", 0
+        noted = to_json(note), "unfinished" if "interrupted" in note else "", "0"
         if upcoming is None:
             self._add(noted, note["sequence_id"], None, "completed", state, None)
         else:
@@ -74,7 +74,7 @@ class Journal:
         self._add(noted, step.sequence_id, step.action, status, state, previous)
 
     def update(self, note: Note, state: State[Any], previous: State[Any]) -> None:
-        self._add((to_json(note), "", 0), note["sequence_id"], None, "completed", state, previous)
+        self._add((to_json(note), "", "0"), note["sequence_id"], None, "completed", state, previous)
 
     def _add(
         self,

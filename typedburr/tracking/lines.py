@@ -39,7 +39,7 @@ def beginning(journal: bytes, revision: int, note: str) -> bytes:
 def record(journal: bytes, entry: Entry, noted: Noted) -> bytes:
     head, now = entry.head, time.time_ns() // 1000
     note, status, seconds = noted
-    rest = f"{note}\t{status}\t{seconds:f}\t{head.sequence_id}\t{entry.details}".encode()
+    rest = f"{note}\t{status}\t{seconds}\t{head.sequence_id}\t{entry.details}".encode()
     parts = [b"record\t%b\t%d\t%d\t%b" % (journal, head.revision, now, rest)]
     for key, _, operation, place, checksum, data in entry.changes:
         parts.append(b"%b\t%d\t%d\t%b" % (_label(key, operation), place, checksum, data))
@@ -107,6 +107,6 @@ def batches(lines: bytes) -> dict[bytes, Batch]:
         with suppress(ValueError):
             for line in rest:
                 kind, journal, revision, moment, fields = line.split(b"\t", 4)
-                numbers = int(revision), int(moment)
-                found[journal].add(kind, *numbers, fields)
+                number, microseconds = int(revision), int(moment)
+                found[journal].add(kind, number, microseconds, fields)
             return found

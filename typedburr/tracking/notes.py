@@ -19,8 +19,8 @@ from typedburr.tracking.masking import Mask, without_credentials
 
 Note = dict[str, Any]
 """JSON data. Times within a step are in seconds from its start."""
-Noted = tuple[str, str, float]
-"""A note as text, with the status and the seconds that it adds to its run, if it is a step's."""
+Noted = tuple[str, str, str]
+"""A note, with the status and the seconds that it adds to its run if it is a step's, as text."""
 
 AS_IN_STATE = {KIND: "state"}
 """Stands for a result that is also the new value of the key with its name."""
@@ -91,7 +91,8 @@ class StepNote:
         self._rest["stream"]["end"] = self._elapsed()
 
     def end(self, state: State[Any], result: Any, exception: BaseException | None) -> Noted:
-        note, status, seconds = self._rest.copy(), "completed", time.perf_counter() - self._start
+        seconds = f"{time.perf_counter() - self._start:.6f}"
+        note, status = self._rest.copy(), "completed"
         if self._spans:
             note["spans"] = [span.copy() for span in list(self._spans.values())]
         if result:
@@ -104,7 +105,7 @@ class StepNote:
             trace = without_credentials(self.mask.text(_traceback(exception)))
             note["error"] = self._error(exception) | {"traceback": trace}
         rest = f",{to_json(note)[1:]}" if note else "}"
-        text = f'{{{self._opening},"status":"{status}","duration":{seconds:.6f}{rest}'
+        text = f'{{{self._opening},"status":"{status}","duration":{seconds}{rest}'
         return text, status, seconds
 
     def _elapsed(self) -> float:
