@@ -112,7 +112,8 @@ def test_a_terminal_that_cannot_show_a_name_still_gets_the_finding(
 
 
 @pytest.mark.parametrize(
-    ("arguments", "status"), [("lint -q", 1), ("lint -q --diff", 1), ("rule --all", 0)]
+    ("arguments", "status"),
+    [("lint -q", 1), ("lint -q --diff", 1), ("rule --all", 0), ("runs --json --storage-dir .", 0)],
 )
 def test_a_closed_pipe_is_no_error(typedburr, tmp_path, arguments, status):
     reader, writer = os.pipe()

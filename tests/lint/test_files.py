@@ -130,3 +130,9 @@ def test_a_comment_suppresses_only_its_rules_and_a_string_nothing(tmp_path):
             return state
     """
     assert_lint_matches_markers(write(tmp_path, {"steps.py": source}))
+
+
+def test_a_folder_is_not_taken_for_an_installation_by_part_of_its_name(tmp_path):
+    files = {"helper.py": HELPER, "steps.py": STEP.format(imports="from helper import reply_of")}
+    (folder := tmp_path / "my-site-packages-tool").mkdir()
+    assert [each.rule for each in lint(write(folder, files))] == ["undeclared-read"]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Resolver = Callable[[str], Source | None]
 """Gives the source of one of the user's own modules, and ``None`` for any other name."""
 
-_INSTALLED = ("site-packages", "dist-packages")
+_INSTALLED = frozenset({"site-packages", "dist-packages"})
 
 
 def is_own(path: str, module: str, importer: str) -> bool:
@@ -26,7 +26,7 @@ def is_own(path: str, module: str, importer: str) -> bool:
     """
     if not path.endswith(".py"):
         return False
-    installed = any(folder in path for folder in _INSTALLED)
+    installed = not _INSTALLED.isdisjoint(path.replace("\\", "/").split("/"))
     return not installed or module.partition(".")[0] == importer.partition(".")[0]
 
 

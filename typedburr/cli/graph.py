@@ -6,6 +6,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from typedburr.cli._graph_target import TargetError, load_graph
+from typedburr.cli._streams import emit
 from typedburr.errors import TypedBurrError
 from typedburr.graph.drawing import visualize
 from typedburr.graph.drawing.formats import BINARY, FORMATS, format_of
@@ -51,6 +52,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _deliver(content: bytes, file: Path | None) -> None:
     if file is None:
-        sys.stdout.buffer.write(content)  # UTF-8, whatever the console's encoding
+        emit(content)  # UTF-8, whatever the console's encoding
     else:
         write(file, content)

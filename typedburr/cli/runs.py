@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from datetime import UTC, datetime
 
+from typedburr.cli._streams import emit
 from typedburr.cli._tracked import add_place, no_runs, runs_of
 from typedburr.errors import StorageError
 from typedburr.tracking.archive import Archive, Run
@@ -30,18 +31,15 @@ def run(arguments: argparse.Namespace) -> int:
     except StorageError as error:
         arguments.refuse(str(error))
     if arguments.json:
-        print(json.dumps(list(map(_as_json, runs)), indent=2))
+        emit(json.dumps(list(map(_as_json, runs)), indent=2) + "\n")
     elif not runs:
         print(no_runs(archive), file=sys.stderr)
     else:
         projects = defaultdict(list)
         for each in runs:
             projects[each.project].append(each)
-        print(
-            "\n\n".join(
-                _listing(own, None if arguments.all else _ROWS) for own in projects.values()
-            )
-        )
+        listings = (_listing(own, None if arguments.all else _ROWS) for own in projects.values())
+        emit("\n\n".join(listings) + "\n")
     return 0
 
 

@@ -7,6 +7,7 @@ import webbrowser
 from pathlib import Path
 
 from typedburr.analysis.wording import near_match, quoted
+from typedburr.cli._streams import emit
 from typedburr.cli._tracked import add_place, no_runs, runs_of
 from typedburr.errors import StorageError
 from typedburr.tracking.archive import Archive, Run
@@ -35,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
         _write_privately(path, page)
     except OSError as error:
         arguments.refuse(f"{path} cannot be written ({error.strerror}); name a file with --output")
-    print(path)
+    emit(f"{path}\n")
     if not arguments.no_open:
         webbrowser.open(path.as_uri())
     return 0
