@@ -126,13 +126,7 @@ def _wrap(declared: FunctionAction) -> ActionFunction[Any, Any]:
     return function
 
 
-class action:  # noqa: N801
-    """Make an action of a function that returns a State, or ``(result, State)``.
-
-    The function sees only the keys in ``reads`` and may change only those in ``writes``.
-    Its other parameters are inputs. ``timeout`` is in seconds, for each attempt of an async one.
-    """
-
+class _Decorator:
     def __init__(
         self,
         reads: Collection[str],
@@ -143,6 +137,25 @@ class action:  # noqa: N801
         timeout: float | None = None,
     ) -> None:
         self._declaration = reads, writes, tags, retry, timeout
+
+
+def _in_model_style(
+    kind: type[ModelAction],
+    model: type | None,
+    declaration: tuple[Any, ...],
+    fn: Callable[..., Any],
+) -> ActionFunction[Any, Any]:
+    declared = kind(fn, *declaration)
+    declared.declared_model = model
+    return _wrap(declared)
+
+
+class action(_Decorator):  # noqa: N801
+    """Make an action of a function that returns a State, or ``(result, State)``.
+
+    The function sees only the keys in ``reads`` and may change only those in ``writes``.
+    Its other parameters are inputs. ``timeout`` is in seconds, for each attempt of an async one.
+    """
 
     def __call__(self, fn: Callable[P, StateOutcomeT]) -> ActionFunction[P, StateOutcomeT]:
         return _wrap(FunctionAction(fn, *self._declaration))
@@ -163,31 +176,15 @@ class action:  # noqa: N801
         Fields in ``writes`` are private copies, to assign or to edit in place. The model comes
         from the first parameter's annotation unless a type is passed.
         """
-
-        def decorate(fn: Callable[P, ModelOutcomeT]) -> ActionFunction[P, ModelOutcomeT]:
-            declared = ModelAction(fn, reads, writes, tags, retry, timeout)
-            declared.declared_model = state_input_type or state_output_type
-            return _wrap(declared)
-
-        return decorate
+        model = state_input_type or state_output_type
+        return partial(_in_model_style, ModelAction, model, (reads, writes, tags, retry, timeout))
 
 
-class streaming_action:  # noqa: N801
+class streaming_action(_Decorator):  # noqa: N801
     """``@action`` for a generator, which yields its items and then ``(result, State)``.
 
     An item is yielded as it is, or as ``(item, None)``.
     """
-
-    def __init__(
-        self,
-        reads: Collection[str],
-        writes: Collection[str],
-        tags: Collection[str] | None = None,
-        *,
-        retry: Retry | None = None,
-        timeout: float | None = None,
-    ) -> None:
-        self._declaration = reads, writes, tags, retry, timeout
 
     def __call__(self, fn: Callable[P, StreamT]) -> ActionFunction[P, StreamT]:
         return _wrap(FunctionStream(fn, *self._declaration))
@@ -208,13 +205,8 @@ class streaming_action:  # noqa: N801
 
         Items are handed on as they are, so ``stream_type`` only documents them.
         """
-
-        def decorate(fn: Callable[P, StreamT]) -> ActionFunction[P, StreamT]:
-            declared = ModelStream(fn, reads, writes, tags, retry, timeout)
-            declared.declared_model = state_input_type or state_output_type
-            return _wrap(declared)
-
-        return decorate
+        model = state_input_type or state_output_type
+        return partial(_in_model_style, ModelStream, model, (reads, writes, tags, retry, timeout))
 
 
 def named_action(given: object, name: str | None) -> Action:

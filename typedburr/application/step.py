@@ -22,10 +22,11 @@ REROUTED: Any = object()
 
 
 class Step:
-    __slots__ = ("_about", "_call", "_engine", "_relay", "_turn", "tracer")
+    __slots__ = ("_about", "_before", "_call", "_engine", "_plan", "_relay", "_turn", "tracer")
 
     def __init__(self, engine: "Engine", turn: Turn, call: Call) -> None:
-        identity, number, (_, plan, _) = turn
+        identity, number, (before, plan, _) = turn
+        self._before, self._plan = before, plan
         self._engine = engine
         self._turn = turn
         self._call = call
@@ -45,7 +46,7 @@ class Step:
     def take(self) -> Run:
         """Move the engine on, and return the result."""
         engine, hooks = self._engine, self._engine.hooks
-        before, plan, _ = self._turn[2]
+        before, plan = self._before, self._plan
         attempted = False
         try:
             if point := hooks.before_step:
@@ -80,7 +81,7 @@ class Step:
 
     def relay(self, view: View, outcome: Any) -> Run:
         """See the action's stream through, and return its result and the State that it gave."""
-        plan = self._turn[2][1]
+        plan = self._plan
         is_shown = self._call.shows(plan.name, self._engine.graph)
         about = {**self._about, "action": plan.name}
         self._relay = Relay(plan, self._call, self._engine.hooks, about, is_shown)
@@ -126,7 +127,7 @@ class Step:
         return isinstance(error, Exception) and not by_hooks
 
     def _fail(self, point: Point | None, error: BaseException) -> Run:
-        if point and (pending := self._end(point, None, self._turn[2][0], raised(error))):
+        if point and (pending := self._end(point, None, self._before, raised(error))):
             yield Wait(pending)
 
     def _end(
@@ -136,7 +137,7 @@ class Step:
             {
                 **self._about,
                 "state": state,
-                "previous_state": self._turn[2][0],
+                "previous_state": self._before,
                 "result": result,
                 "exception": error,
             }

@@ -100,27 +100,29 @@ class Hooks:
                 if is_async and name not in ("post_application_create", "post_update_state"):
                     self.first_async = self.first_async or f"{type(adapter).__name__}.{name}"
 
-        # The order counts: each watch_ flag is about the points that have not been popped yet.
-        self.created = points.pop("post_application_create", None)
-        self.before_call = points.pop("pre_run_execute_call", None)
-        self.after_call = points.pop("post_run_execute_call", None)
-        self.save_update = saving.pop("post_update_state", None)
-        self.after_update = points.pop("post_update_state", None)
+        self.created = points.get("post_application_create")
+        self.before_call = points.get("pre_run_execute_call")
+        self.after_call = points.get("post_run_execute_call")
+        self.save_update = saving.get("post_update_state")
+        self.after_update = points.get("post_update_state")
 
-        self.watch_steps = bool(points or saving)
-        """Whether a hook is called in or around a step."""
-        self.before_step = points.pop("pre_run_step", None)
-        self.after_attempt = points.pop("post_failed_attempt", None)
-        self.save_step = saving.pop("post_run_step", None)
-        self.after_step = points.pop("post_run_step", None)
-        self.before_stream = points.pop("pre_start_stream", None)
-        self.after_item = points.pop("post_stream_item", None)
-        self.after_stream = points.pop("post_end_stream", None)
+        self.before_span = points.get("pre_start_span")
+        self.after_span = points.get("post_end_span")
+        self.attributes = points.get("do_log_attributes")
+        self.watch_spans = any((self.before_span, self.after_span, self.attributes))
 
-        self.watch_spans = bool(points)
-        self.before_span = points.pop("pre_start_span", None)
-        self.after_span = points.pop("post_end_span", None)
-        self.attributes = points.pop("do_log_attributes", None)
+        self.before_step = points.get("pre_run_step")
+        self.after_attempt = points.get("post_failed_attempt")
+        self.save_step = saving.get("post_run_step")
+        self.after_step = points.get("post_run_step")
+        self.before_stream = points.get("pre_start_stream")
+        self.after_item = points.get("post_stream_item")
+        self.after_stream = points.get("post_end_stream")
+        # A step with a stream or a retry calls the hooks of those in any case.
+        self.watch_steps = self.watch_spans or any(
+            (self.before_step, self.save_step, self.after_step)
+        )
+        """Whether even the plainest step has a hook to call."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Hooks, (self.adapters, self.saver)
