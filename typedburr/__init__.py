@@ -37,8 +37,8 @@ if TYPE_CHECKING:
         on_error,
         when,
     )
+    from typedburr.models.typing_system import PydanticTypingSystem
     from typedburr.state import State
-    from typedburr.state.models.typing_system import PydanticTypingSystem
     from typedburr.state.typing_system import TypingSystem
 
 __version__ = "0.1.0"
@@ -81,7 +81,7 @@ _HOMES = (
     "typedburr.application",
     "typedburr.graph",
     "typedburr.state",
-    "typedburr.state.models.typing_system",
+    "typedburr.models.typing_system",
     "typedburr.state.typing_system",
 )
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from typedburr.analysis.wording import advice, quoted
+from typedburr.wording import advice, quoted
 
 __all__ = [
     "ActionError",

@@ -7,10 +7,10 @@ process, before anything is loaded.
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from typedburr.codec.coding import Coding
+from typedburr.codec.kinds import class_name
+from typedburr.codec.registry import KEY, Convert, registry
 from typedburr.errors import SerializationError
-from typedburr.state.codec import Coding
-from typedburr.state.codec_kinds import class_name
-from typedburr.state.codec_registry import KEY, Convert, registry
 
 __all__ = ["KEY", "deserialize", "deserializer", "register", "register_field_serde", "serialize"]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from typedburr.analysis.facts import Finding
 from typedburr.analysis.project import Module, column_in
 from typedburr.analysis.suppression import UNUSED_IGNORE
-from typedburr.analysis.wording import advice
+from typedburr.wording import advice
 
 if TYPE_CHECKING:
     from typedburr_lint.fixes.edits import Fix

@@ -11,7 +11,7 @@ from typedburr.analysis.project import Module
 from typedburr.analysis.rules import RULES, state_type
 from typedburr.analysis.suppression import UNUSED_IGNORE, Comment, Suppressions
 from typedburr.analysis.walking import first_line
-from typedburr.analysis.wording import advice, listed, near_match, quoted
+from typedburr.wording import advice, listed, near_match, quoted
 from typedburr_lint.diagnostics import Diagnostic, Position
 from typedburr_lint.fixes.edits import Fix, Unsuppress
 from typedburr_lint.fixes.syntax import Function

@@ -10,7 +10,7 @@ from mypy.typevars import fill_typevars_with_any
 from typedburr.analysis.extraction.survey import Survey
 from typedburr.analysis.facts import Finding, Model, Node
 from typedburr.analysis.rules import state_type
-from typedburr.analysis.wording import quoted
+from typedburr.wording import quoted
 from typedburr_mypy.fields import field_type
 
 LookUp = Callable[[str], SymbolTableNode | None]

@@ -17,10 +17,10 @@ from persistence.apps import builder
 from persistence.format_1 import FIRST, SECOND
 from state.kit import Box, everything_said, through_json
 from typedburr import State, serde
+from typedburr.codec.coding import Coding, Placeholder
+from typedburr.codec.registry import registry
 from typedburr.errors import SerializationError
 from typedburr.persistence import InMemoryPersister, SQLitePersister
-from typedburr.state.codec import Coding, Placeholder
-from typedburr.state.codec_registry import registry
 
 
 class Money:

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, overl
 
 from typedburr.actions.parameters import Parameters
 from typedburr.actions.recovery import Retry, checked_timeout
-from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError
 from typedburr.state import State
 from typedburr.state.view import View
+from typedburr.wording import quoted
 
 ResultDict = dict[str, Any]
 Keys = tuple[str, ...]

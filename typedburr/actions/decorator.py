@@ -28,9 +28,9 @@ from typedburr.actions.base import Action
 from typedburr.actions.functions import FunctionAction, ModelAction, published_as
 from typedburr.actions.recovery import Retry
 from typedburr.actions.streaming import FunctionStream, ModelStream
-from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError
 from typedburr.state import State
+from typedburr.wording import quoted
 
 if TYPE_CHECKING:
     from pydantic import BaseModel

@@ -17,10 +17,10 @@ from typedburr.actions.base import (
 )
 from typedburr.actions.parameters import Parameters
 from typedburr.actions.recovery import Retry, checked_retry, checked_timeout
-from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError
 from typedburr.state import State
-from typedburr.state.copying import is_model_type
+from typedburr.values.copying import is_model_type
+from typedburr.wording import quoted
 
 
 class FunctionAction(SingleStepAction):
@@ -158,7 +158,7 @@ class ModelAction(FunctionAction):
     def _call_with_model(self, state: State[Any], /, **inputs: Any) -> Any:
         last_typing, begin = self._opening
         if last_typing is not state._typing:
-            from typedburr.state.models.editing import Editing  # it imports pydantic
+            from typedburr.models.editing import Editing  # it imports pydantic
 
             model, typing = self._model_for(state), state._typing
             takes_any_key = typing.field_names() is None and typing.state_type() is not model

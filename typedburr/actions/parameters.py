@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import ActionError, InputError
+from typedburr.wording import listed, near_match, quoted
 
 INJECTED = ("__context", "__tracer")
 

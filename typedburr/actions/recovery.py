@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from typedburr.analysis.wording import quoted
 from typedburr.errors import (
     ActionError,
     ContractError,
@@ -13,6 +12,7 @@ from typedburr.errors import (
     StateTypeError,
     TypedBurrError,
 )
+from typedburr.wording import quoted
 
 Kinds = tuple[type[Exception], ...]
 

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 from typedburr.actions.base import Action, AnyState, SingleStepAction
 from typedburr.actions.functions import FunctionAction, ModelAction
-from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError
 from typedburr.state import State
-from typedburr.state.copying import is_model_type
+from typedburr.values.copying import is_model_type
+from typedburr.wording import quoted
 
 NOTHING: Any = object()
 """In the place of a yield that has not been made."""

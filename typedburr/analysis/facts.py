@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from typedburr.analysis.wording import advice
+from typedburr.wording import advice
 
 
 @dataclass(frozen=True, eq=False)

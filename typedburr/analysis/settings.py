@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from typedburr.analysis.rules import RULES
 from typedburr.analysis.suppression import UNUSED_IGNORE
-from typedburr.analysis.wording import advice, listed, near_match, quoted
+from typedburr.wording import advice, listed, near_match, quoted
 
 ALL_RULES = frozenset({*RULES, UNUSED_IGNORE})
 DEFAULT_RULES = frozenset(name for name, rule in RULES.items() if not rule.opt_in)

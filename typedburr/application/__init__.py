@@ -4,7 +4,7 @@ from typedburr.application.builder import ApplicationBuilder
 from typedburr.application.containers import AsyncStreamingResultContainer, StreamingResultContainer
 from typedburr.application.context import ApplicationContext
 from typedburr.application.core import Application
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.identity import ParentPointer
 
 __all__ = [
     "Application",

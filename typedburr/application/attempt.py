@@ -8,17 +8,17 @@ from inspect import isawaitable
 from typing import TYPE_CHECKING, Any
 
 from typedburr.actions.plan import Plan
-from typedburr.analysis.wording import quoted
 from typedburr.application.calls import Call
 from typedburr.application.context import ApplicationContext, Identity, running
-from typedburr.application.drivers import Abandoned, Wait
+from typedburr.drivers import Abandoned, Wait
 from typedburr.errors import TypedBurrError, add_note
 from typedburr.state import State
 from typedburr.state.commit import commit
-from typedburr.state.copying import holds
-from typedburr.state.frozen import InPlaceChange, spelling
 from typedburr.state.view import View, open_view
 from typedburr.tracing import TracerFactory
+from typedburr.values.copying import holds
+from typedburr.values.frozen import InPlaceChange, spelling
+from typedburr.wording import quoted
 
 if TYPE_CHECKING:
     from typedburr.application.step import Step

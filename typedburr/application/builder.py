@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast, overload
 
-from typedburr.application import drivers
+from typedburr import drivers
 from typedburr.application.context import Identity, Services
 from typedburr.application.core import Application
 from typedburr.application.given import as_given_now, described, merged
@@ -15,15 +15,15 @@ from typedburr.application.source_check import check_sources
 from typedburr.errors import GraphError, HookError, InputError, StateTypeError
 from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
 from typedburr.graph.builder import ActionLike, TransitionSpec
+from typedburr.identity import ParentPointer
 from typedburr.lifecycle import LifecycleAdapter
 from typedburr.lifecycle.adapters import hooks_of
-from typedburr.lifecycle.base import ParentPointer
 from typedburr.lifecycle.dispatch import NO_HOOKS, Hooks
 from typedburr.state import State
 from typedburr.state.commit import initial_state
-from typedburr.state.copying import is_model_type
 from typedburr.state.core import ModelT_co
 from typedburr.state.typing_system import TypingSystem
+from typedburr.values.copying import is_model_type
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -247,7 +247,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
         application: Application[ModelT_co] = await drivers.advance(self._build(can_wait=True))
         return application
 
-    def _build(self, *, can_wait: bool) -> drivers.Run:
+    def _build(self, *, can_wait: bool) -> drivers.Routine:
         resumption, services = self._resumption, self._services
         parts, entrypoint = self._beginning()
         given, loaded = merged(parts, self._typing)
@@ -310,7 +310,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
         check_sources(self._graph._plans)
         return graph
 
-    def _stores_made_ready(self, *, can_wait: bool) -> drivers.Run:
+    def _stores_made_ready(self, *, can_wait: bool) -> drivers.Routine:
         stores = {"load": self._services.state_initializer, "save": self._services.state_persister}
         for method, store in stores.items():
             if hasattr(store, method):

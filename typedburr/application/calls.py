@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from typedburr.actions.decorator import Yields
-from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import ActionError, GraphError, HookError, InputError, TypedBurrError
 from typedburr.graph import Graph
 from typedburr.graph.checks import halt_group
 from typedburr.lifecycle import ExecuteMethod
 from typedburr.lifecycle.dispatch import Hooks
+from typedburr.wording import listed, near_match, quoted
 
 Name = str | Yields[Any]
 Names = Name | Iterable[Name] | None

@@ -8,9 +8,9 @@ from typing_extensions import TypeVar
 
 from typedburr.actions import Action
 from typedburr.application.calls import Call
-from typedburr.application.drivers import Abandoned, within
 from typedburr.application.engine import Engine
 from typedburr.application.feed import Course, Feed
+from typedburr.drivers import Abandoned, within
 from typedburr.errors import ApplicationBusyError
 from typedburr.state import State
 from typedburr.state.core import ModelT_co

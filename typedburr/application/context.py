@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from typedburr.actions.plan import Plan
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.identity import ParentPointer
 from typedburr.state import State
 
 if TYPE_CHECKING:

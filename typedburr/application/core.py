@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, overload
 
 from typing_extensions import TypeVar
 
+from typedburr import drivers
 from typedburr.actions import Action
 from typedburr.actions.decorator import Yields
-from typedburr.application import drivers
 from typedburr.application.attempt import Stopped
 from typedburr.application.calls import Calls, Inputs, Names
 from typedburr.application.containers import (
@@ -23,7 +23,7 @@ from typedburr.application.feed import Course, Feed
 from typedburr.errors import StateTypeError
 from typedburr.graph import ApplicationGraph
 from typedburr.graph.drawing import Picture
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.identity import ParentPointer
 from typedburr.lifecycle.dispatch import NO_HOOKS, Hooks
 from typedburr.state import State
 from typedburr.state.commit import replacement
@@ -70,7 +70,7 @@ class Application(Generic[ModelT_co]):
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "builder": None}
 
-    def _announce(self, *, can_wait: bool) -> drivers.Run:
+    def _announce(self, *, can_wait: bool) -> drivers.Routine:
         """Tell the hooks that the application exists."""
         return self._engine.tell(
             self._engine.hooks.created,
@@ -256,7 +256,7 @@ class Application(Generic[ModelT_co]):
         """``update_state``, which also waits for an async persister to save it."""
         await drivers.advance(self._replacing(new_state, can_wait=True))
 
-    def _replacing(self, new_state: State[Any], *, can_wait: bool) -> drivers.Run:
+    def _replacing(self, new_state: State[Any], *, can_wait: bool) -> drivers.Routine:
         if not isinstance(new_state, State):
             problem = f"update_state() takes a State, not a {type(new_state).__name__}"
             raise StateTypeError(problem, remedy="pass app.state.update(...)")

@@ -10,23 +10,23 @@ from threading import Lock
 from typing import Any, Protocol
 
 from typedburr.actions.plan import Plan
-from typedburr.analysis.wording import quoted
 from typedburr.application.attempt import attempt, raised
 from typedburr.application.calls import Call
 from typedburr.application.context import Decision, Identity
-from typedburr.application.drivers import Abandoned, Run, Wait
 from typedburr.application.step import REROUTED, Step
+from typedburr.drivers import Abandoned, Routine, Wait
 from typedburr.errors import ApplicationBusyError, StepLimitError
 from typedburr.graph import ApplicationGraph
 from typedburr.lifecycle.dispatch import Hooks, Point
 from typedburr.state import State
+from typedburr.wording import quoted
 
 
 class OpenStream(Protocol):
     is_open: bool
     """False while it is being closed."""
 
-    def make_way(self, can_wait: bool) -> Run:
+    def make_way(self, can_wait: bool) -> Routine:
         """Abandon the stream, unless its consumer is waiting for an item."""
 
 
@@ -78,7 +78,7 @@ class Engine:
             self.decision = state, plan, None
         return plan
 
-    def run(self, call: Call) -> Run:
+    def run(self, call: Call) -> Routine:
         """Take steps until one halts. A step or a halt is an action, a result and a state."""
         busy, hooks, steps_left = self._busy, self.hooks, call.max_steps
         action = result = failure = None
@@ -148,7 +148,7 @@ class Engine:
 
     def replace_state(
         self, make: Callable[[State[Any]], State[Any]], *, can_wait: bool, restarts: bool = False
-    ) -> Run:
+    ) -> Routine:
         """Put ``make(state)`` in the place of the state, between steps."""
         if (stream := self.open_stream) is not None and not stream.is_open:
             yield from stream.make_way(can_wait)
@@ -168,7 +168,7 @@ class Engine:
         finally:
             self._busy.release()
 
-    def tell(self, point: Point | None, can_wait: bool, **details: Any) -> Run:
+    def tell(self, point: Point | None, can_wait: bool, **details: Any) -> Routine:
         """Call the hooks of a point that concerns the whole application."""
         if point is not None:
             app_id, partition_key = self.identity[:2]
@@ -176,7 +176,7 @@ class Engine:
             if pending := point.call(about | details, can_wait=can_wait):
                 yield Wait(pending)
 
-    def _take_over(self, call: Call) -> Run:
+    def _take_over(self, call: Call) -> Routine:
         """Get the lock from a stream that is paused."""
         if (stream := self.open_stream) is not None:
             yield from stream.make_way(call.can_wait)

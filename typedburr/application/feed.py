@@ -6,13 +6,13 @@ from contextvars import Context, copy_context
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from typedburr.analysis.wording import quoted
 from typedburr.application.calls import Call
-from typedburr.application.drivers import Abandoned, Run, Wait, advance, give_up, within
 from typedburr.application.engine import Engine
 from typedburr.application.relay import Opened
+from typedburr.drivers import Abandoned, Routine, Wait, advance, give_up, within
 from typedburr.errors import StreamClosedError
 from typedburr.lifecycle.dispatch import logger
+from typedburr.wording import quoted
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop, Task
@@ -116,7 +116,7 @@ class Feed:
         else:
             loop.call_soon_threadsafe(self._finish_soon, reason)
 
-    def make_way(self, can_wait: bool) -> Run:
+    def make_way(self, can_wait: bool) -> Routine:
         was_open = self.is_open
         why = "was abandoned for a later call"
         if can_wait:

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from typedburr.errors import StateTypeError
+from typedburr.models.typing_system import PydanticTypingSystem
 from typedburr.state import State
-from typedburr.state.copying import is_model_type
 from typedburr.state.core import Loaded, Position, make_state
 from typedburr.state.deltas import Values
-from typedburr.state.models.typing_system import PydanticTypingSystem
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.state.view import View
+from typedburr.values.copying import is_model_type
 
 
 def merged(parts: list[object], declared: TypingSystem[Any] | None) -> tuple[State[Any], Values]:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from typedburr.analysis.wording import quoted
 from typedburr.errors import StateTypeError
 from typedburr.state import State
-from typedburr.state.copying import is_model_type
 from typedburr.state.core import make_state
 from typedburr.state.deltas import SetFields, Values
+from typedburr.values.copying import is_model_type
+from typedburr.wording import quoted
 
 
 def with_stored_checked(state: State[Any], stored: Values, *, decoded: bool = True) -> State[Any]:
@@ -19,7 +19,7 @@ def with_stored_checked(state: State[Any], stored: Values, *, decoded: bool = Tr
     stored = {key: value for key, value in stored.items() if key in values and values[key] is value}
     if not (stored and is_model_type(model := typing.state_type())):
         return state
-    from typedburr.state.codec_shapes import shape_of
+    from typedburr.codec.shapes import shape_of
 
     for key, value in stored.items():
         _check_models(key, value, decoded=decoded)
@@ -33,7 +33,7 @@ def with_stored_checked(state: State[Any], stored: Values, *, decoded: bool = Tr
 
 def _check_models(key: str, value: Any, *, decoded: bool) -> None:
     """An instance passes validation as it is, though its class may have changed since."""
-    from typedburr.state.codec_shapes import outdated
+    from typedburr.codec.shapes import outdated
 
     for model, problem in outdated(value):
         name = quoted(str(problem["loc"][1]))

@@ -10,7 +10,7 @@ from typedburr.actions.plan import Plan
 from typedburr.actions.streaming import NOTHING, Streaming
 from typedburr.application.attempt import Allowance, raised
 from typedburr.application.calls import Call, refuse_sync
-from typedburr.application.drivers import Run, Wait
+from typedburr.drivers import Routine, Wait
 from typedburr.lifecycle.dispatch import Arguments, Hooks, Point, Raised, logger
 from typedburr.state.view import View
 
@@ -22,7 +22,7 @@ class Opened(NamedTuple):
     """
 
     action: Action
-    items: Run
+    items: Routine
     """Yields ``(item,)`` for each item, and otherwise what it awaits, as a coroutine does."""
 
 
@@ -44,7 +44,7 @@ class Relay:
         self.items = 0
         self.raised: Raised = []
 
-    def run(self, view: View, outcome: Any) -> Run:
+    def run(self, view: View, outcome: Any) -> Routine:
         source = self._action._source_(outcome)
         if isinstance(source, AsyncIterator) and not self._call.can_wait:
             raise refuse_sync(self._call.method, self._plan.name, None)
@@ -71,7 +71,7 @@ class Relay:
         return self._action._conclude_(view, outcome, self._last)
 
     @coroutine
-    def _drain(self, source: Any) -> Run:
+    def _drain(self, source: Any) -> Routine:
         """Run the action's generator to its end, and keep its final yield or its failure."""
         action, point = self._action, self._hooks.after_item
         is_async, is_shown = isinstance(source, AsyncIterator), self._is_shown
@@ -123,7 +123,7 @@ class Relay:
         about["item"], about["item_index"] = item, self.items - 1
         return about
 
-    def _close(self, source: Any) -> Run:
+    def _close(self, source: Any) -> Routine:
         try:
             if hasattr(source, "aclose"):
                 yield Wait(source.aclose())
@@ -132,6 +132,6 @@ class Relay:
         except Exception:
             logger.exception("Action %r failed as its stream was closed", self._plan.name)
 
-    def _tell(self, point: Point | None, **details: Any) -> Run:
+    def _tell(self, point: Point | None, **details: Any) -> Routine:
         if point and (pending := point.call(self._about | details, self.raised)):
             yield Wait(pending)

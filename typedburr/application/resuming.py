@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from typedburr.actions.plan import Plan
-from typedburr.analysis.wording import near_match, quoted
 from typedburr.application.loaded import with_stored_checked
 from typedburr.application.saving import (
     AT_THE_ENTRYPOINT,
@@ -16,10 +15,11 @@ from typedburr.application.saving import (
 )
 from typedburr.errors import GraphError, InputError, StorageError
 from typedburr.graph import ApplicationGraph
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.identity import ParentPointer
 from typedburr.state import State
 from typedburr.state.core import Loaded, Position, make_state
 from typedburr.state.deltas import Values
+from typedburr.wording import near_match, quoted
 
 
 class Loader(Protocol):

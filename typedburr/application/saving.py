@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from inspect import isawaitable, iscoroutinefunction
 from typing import Any, NamedTuple, Protocol
 
-from typedburr.analysis.wording import quoted
-from typedburr.application.drivers import Run, Wait
+from typedburr.drivers import Routine, Wait
 from typedburr.errors import ConflictError
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.identity import ParentPointer
 from typedburr.state import DeleteField, State
+from typedburr.wording import quoted
 
 BEFORE_THE_FIRST = -1
 """The number of a record that is saved before any step."""
@@ -148,11 +148,11 @@ def saver_for(persister: Any, lineage: Lineage) -> object:
     return (AsyncSavingHook if is_async(persister, "save") else SavingHook)(persister, lineage)
 
 
-def awaited(outcome: Any) -> Run:
+def awaited(outcome: Any) -> Routine:
     return (yield Wait(outcome)) if isawaitable(outcome) else outcome
 
 
-def made_ready(persister: Any) -> Run:
+def made_ready(persister: Any) -> Routine:
     """Initialize a persister that says it needs it."""
     if hasattr(persister, "is_initialized"):
         with suppress(NotImplementedError):
@@ -160,7 +160,7 @@ def made_ready(persister: Any) -> Run:
                 yield from awaited(persister.initialize())
 
 
-def check_unused(persister: Any, partition_key: str | None, app_id: str) -> Run:
+def check_unused(persister: Any, partition_key: str | None, app_id: str) -> Routine:
     """Refuse to fork into an id that has steps, before an action has had its effects."""
     if hasattr(persister, "_store") and hasattr(persister, "history"):  # a built-in one
         records = yield from awaited(persister.history(partition_key, app_id))

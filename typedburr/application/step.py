@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from typedburr.actions.recovery import Retry
 from typedburr.application.attempt import Turn, attempt, raised
 from typedburr.application.calls import Call
-from typedburr.application.drivers import Run, Wait
 from typedburr.application.relay import Relay
+from typedburr.drivers import Routine, Wait
 from typedburr.lifecycle.dispatch import Arguments, Point
 from typedburr.state import State
 from typedburr.state.view import View
@@ -43,7 +43,7 @@ class Step:
                 plan.name, number, identity.app_id, identity.partition_key, engine.hooks
             )
 
-    def take(self) -> Run:
+    def take(self) -> Routine:
         """Move the engine on, and return the result."""
         engine, hooks = self._engine, self._engine.hooks
         before, plan = self._before, self._plan
@@ -79,7 +79,7 @@ class Step:
             yield Wait(pending)
         return result
 
-    def relay(self, view: View, outcome: Any) -> Run:
+    def relay(self, view: View, outcome: Any) -> Routine:
         """See the action's stream through, and return its result and the State that it gave."""
         plan = self._plan
         is_shown = self._call.shows(plan.name, self._engine.graph)
@@ -126,7 +126,7 @@ class Step:
         by_hooks = (self._relay and self._relay.raised) or (self.tracer and self.tracer._raised)
         return isinstance(error, Exception) and not by_hooks
 
-    def _fail(self, point: Point | None, error: BaseException) -> Run:
+    def _fail(self, point: Point | None, error: BaseException) -> Routine:
         if point and (pending := self._end(point, None, self._before, raised(error))):
             yield Wait(pending)
 

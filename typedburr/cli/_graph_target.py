@@ -13,9 +13,9 @@ from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 
-from typedburr.analysis.wording import advice, listed, near_match, quoted
 from typedburr.application import Application, ApplicationBuilder
 from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
+from typedburr.wording import advice, listed, near_match, quoted
 
 _DRAWABLE = (Application, Graph, ApplicationBuilder, GraphBuilder)
 _WANTED = "name an application, a graph, a builder, or a function that returns one"

@@ -2,9 +2,9 @@
 
 import argparse
 
-from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import StorageError
 from typedburr.tracking.archive import DEFAULT_STORAGE_DIR, Archive, Run
+from typedburr.wording import listed, near_match, quoted
 
 
 def add_place(parser: argparse.ArgumentParser) -> None:

@@ -6,13 +6,13 @@ import tempfile
 import webbrowser
 from pathlib import Path
 
-from typedburr.analysis.wording import near_match, quoted
 from typedburr.cli._streams import emit
 from typedburr.cli._tracked import add_place, no_runs, runs_of
 from typedburr.errors import StorageError
 from typedburr.tracking.archive import Archive, Run
 from typedburr.tracking.report import report
 from typedburr.tracking.viewer import render
+from typedburr.wording import near_match, quoted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

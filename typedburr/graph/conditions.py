@@ -11,11 +11,11 @@ from typing import Any, ClassVar, cast
 from typing_extensions import TypeVar
 
 from typedburr.analysis import conditions as grammar
-from typedburr.analysis.wording import listed, quoted
 from typedburr.errors import ConditionKeyError, GraphError, MissingKeyError
 from typedburr.state import State
 from typedburr.state.contract import Contract
 from typedburr.state.view import View, open_view
+from typedburr.wording import listed, quoted
 
 StateT = TypeVar("StateT", bound=State[Any], default=State[Any])
 """A State, or a generated view of one."""

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from typedburr.actions import Action
 from typedburr.actions.plan import Plan
-from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import GraphError, TypedBurrError, add_note
 from typedburr.graph import drawing
 from typedburr.graph.conditions import Condition, default
 from typedburr.graph.failures import ErrorCondition
 from typedburr.state import State
+from typedburr.wording import listed, near_match, quoted
 
 
 class Transition(NamedTuple):

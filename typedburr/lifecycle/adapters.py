@@ -6,9 +6,9 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
-from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import HookError
 from typedburr.lifecycle import applications, spans, steps, streams
+from typedburr.wording import listed, near_match, quoted
 
 DECLARATIONS: dict[str, Callable[..., Any]] = {
     name: getattr(hook_class, name)

@@ -5,7 +5,8 @@ from enum import Enum
 from typing import Any
 
 from typedburr.graph import ApplicationGraph
-from typedburr.lifecycle.base import Failure, LifecycleAdapter, ParentPointer
+from typedburr.identity import ParentPointer
+from typedburr.lifecycle.base import Failure, LifecycleAdapter
 from typedburr.state import State
 
 

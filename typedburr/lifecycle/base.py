@@ -1,7 +1,6 @@
 """What the hooks share."""
 
 from abc import ABC
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 Failure: TypeAlias = Any
@@ -13,12 +12,3 @@ class LifecycleAdapter(ABC):  # noqa: B024
 
     _follows_children = False
     """Whether the children of parallel actions get this adapter too, within the process."""
-
-
-@dataclass(frozen=True)
-class ParentPointer:
-    """The step of another application that this one came from."""
-
-    app_id: str
-    partition_key: str | None
-    sequence_id: int | None

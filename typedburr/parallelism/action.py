@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from typedburr.actions import SingleStepAction
 from typedburr.actions.base import AnyState, Keys, ResultDict
 from typedburr.actions.parameters import INJECTED, Parameters
-from typedburr.analysis.wording import quoted
 from typedburr.application import ApplicationContext
 from typedburr.errors import ActionError
 from typedburr.parallelism.batches import AsyncBatch, SyncBatch
@@ -18,6 +17,7 @@ from typedburr.parallelism.sources import Several, is_async_method
 from typedburr.parallelism.spawning import Spawner
 from typedburr.parallelism.tasks import SubGraphTask
 from typedburr.state import State
+from typedburr.wording import quoted
 
 
 class TaskBasedParallelAction(SingleStepAction):

@@ -14,7 +14,6 @@ from itertools import count
 from queue import SimpleQueue
 from typing import Any
 
-from typedburr.analysis.wording import quoted
 from typedburr.errors import ActionError, add_note
 from typedburr.parallelism.flights import Flight
 from typedburr.parallelism.launcher import Launcher
@@ -22,6 +21,7 @@ from typedburr.parallelism.sources import closing_each, each
 from typedburr.parallelism.spawning import Spawner
 from typedburr.parallelism.tasks import SubGraphTask
 from typedburr.state import State
+from typedburr.wording import quoted
 
 _LOOK_AHEAD = 2
 """So many times the concurrency may be started ahead of ``reduce``."""

@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING, Any, cast
 
-from typedburr.application import ApplicationBuilder, ApplicationContext, drivers
+from typedburr import drivers
+from typedburr.application import ApplicationBuilder, ApplicationContext
 from typedburr.application.context import Identity, Services
-from typedburr.application.drivers import Run
 from typedburr.application.engine import Engine
 from typedburr.application.saving import awaited
+from typedburr.drivers import Routine
 from typedburr.errors import SerializationError
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.identity import ParentPointer
 from typedburr.lifecycle.dispatch import NO_HOOKS
 from typedburr.parallelism.adapters import can_load
 from typedburr.parallelism.fingerprints import digest
@@ -42,7 +43,7 @@ async def arun(task: "SubGraphTask", parent: ApplicationContext) -> State[Any]:
     return state
 
 
-def _to_its_halt(task: "SubGraphTask", parent: ApplicationContext, *, can_wait: bool) -> Run:
+def _to_its_halt(task: "SubGraphTask", parent: ApplicationContext, *, can_wait: bool) -> Routine:
     """The usual child has nothing left for a builder to check, load or attach."""
     assert task._settled is not None and task.application_id is not None
     if task._settled.is_recorded or parent.child_hooks or has_own_model(task.state):
@@ -55,7 +56,7 @@ def _to_its_halt(task: "SubGraphTask", parent: ApplicationContext, *, can_wait: 
     return engine.run(graph._call(task.inputs, can_wait=can_wait))
 
 
-def _built_and_run(task: "SubGraphTask", parent: ApplicationContext, *, can_wait: bool) -> Run:
+def _built_and_run(task: "SubGraphTask", parent: ApplicationContext, *, can_wait: bool) -> Routine:
     graph, key, app_id = task.graph, parent.partition_key, task.application_id
     saver, loader = task.state_persister, task.state_initializer
     latest = (yield from awaited(saver.load(key, app_id))) if can_load(saver) else None
@@ -86,7 +87,7 @@ def _built_and_run(task: "SubGraphTask", parent: ApplicationContext, *, can_wait
         yield from app._engine.run(call)
 
 
-def _to_go_on_from(task: "SubGraphTask", partition_key: str | None, latest: Any) -> Run:
+def _to_go_on_from(task: "SubGraphTask", partition_key: str | None, latest: Any) -> Routine:
     """The record that the child is taken up from, or ``None`` if it starts again."""
     assert task._settled is not None
     loader, stored = task.state_initializer, None
@@ -102,7 +103,7 @@ def _to_go_on_from(task: "SubGraphTask", partition_key: str | None, latest: Any)
     return stored
 
 
-def _is_the_same_work(task: "SubGraphTask", partition_key: str | None, latest: Any) -> Run:
+def _is_the_same_work(task: "SubGraphTask", partition_key: str | None, latest: Any) -> Routine:
     """Whether what is stored under the child's id can stand for it.
 
     An id that the user chose may have served an earlier round, so the work is noted beside it.

@@ -11,10 +11,10 @@ from weakref import WeakKeyDictionary
 
 from typedburr.actions import Action
 from typedburr.actions.functions import FunctionAction
+from typedburr.codec.coding import KIND, encode_values
 from typedburr.errors import SerializationError
 from typedburr.graph import Graph
-from typedburr.state.codec import KIND, encode_values
-from typedburr.state.copiers import is_frozen
+from typedburr.values.copiers import is_frozen
 
 Values = Mapping[str, Any]
 

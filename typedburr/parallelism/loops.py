@@ -8,7 +8,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from typedburr.application.drivers import Run, Wait
+from typedburr.drivers import Routine, Wait
 
 T = TypeVar("T")
 
@@ -76,7 +76,7 @@ class Home:
             work.close()
         raise asyncio.CancelledError
 
-    def finish(self, run: Run) -> Any:
+    def finish(self, run: Routine) -> Any:
         """``drivers.advance``, on this thread, with only the waiting left to the loop."""
         resume: Callable[[Any], Any] = run.send
         value = None

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from typedburr.analysis.wording import quoted
 from typedburr.application import ApplicationContext
 from typedburr.errors import InputError
 from typedburr.parallelism import adapters
@@ -12,6 +11,7 @@ from typedburr.parallelism.fingerprints import digest, fingerprint, taken_from
 from typedburr.parallelism.graphs import RunnableGraph
 from typedburr.parallelism.states import InitialStates
 from typedburr.state import State
+from typedburr.wording import quoted
 
 if TYPE_CHECKING:
     from typedburr.parallelism.tasks import SubGraphTask

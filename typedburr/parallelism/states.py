@@ -5,13 +5,13 @@ from functools import lru_cache
 from typing import Any
 
 from typedburr.errors import StateTypeError
+from typedburr.models.typing_system import PydanticTypingSystem
 from typedburr.state import State
-from typedburr.state.copying import added_items, is_model_type
 from typedburr.state.core import make_state
 from typedburr.state.deltas import Changes, SetFields, Values
-from typedburr.state.models.typing_system import PydanticTypingSystem
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.state.view import View
+from typedburr.values.copying import added_items, is_model_type
 
 _START = None, None
 _ABSENT = object()
@@ -71,7 +71,7 @@ class Inherited(TypingSystem[Any]):
 @lru_cache(maxsize=128)
 def _validator_of_parts(model: type[Any]) -> Any:
     """Its model validators wait for every field, lest they judge by defaults."""
-    from typedburr.state.models.validation import ModelValidator  # it imports pydantic
+    from typedburr.models.validation import ModelValidator  # it imports pydantic
 
     return ModelValidator(model, requires_all=True)
 

@@ -12,13 +12,13 @@ from contextvars import Context
 from typing import Any, NamedTuple
 
 from typedburr.actions.functions import FunctionAction
-from typedburr.analysis.wording import quoted
 from typedburr.application import ApplicationContext
 from typedburr.errors import SerializationError
 from typedburr.parallelism.tasks import SubGraphTask
 from typedburr.state import State
 from typedburr.state.core import Position, make_state
 from typedburr.state.deltas import SetFields
+from typedburr.wording import quoted
 
 Dumps = Callable[[Any], bytes]
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from typedburr.application.saving import Checkpoint, Save, saving
+from typedburr.codec.coding import Coding
 from typedburr.errors import InputError
 from typedburr.persistence.base import PersistedStateData
 from typedburr.persistence.database import Database
@@ -14,7 +15,6 @@ from typedburr.persistence.postgres import PostgresDatabase
 from typedburr.persistence.sqlite import MEMORY, SQLiteDatabase
 from typedburr.persistence.store import Head, Snapshot, Store
 from typedburr.persistence.writer import Writer
-from typedburr.state.codec import Coding
 
 TABLE_NAME = "burr_state"
 Kwargs = Mapping[str, Any] | None

@@ -7,13 +7,13 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
+from typedburr.codec.coding import MALFORMED, Coding, naming
+from typedburr.codec.frozen import FrozenDecoder
+from typedburr.codec.kinds import holds_references
+from typedburr.codec.registry import registry
 from typedburr.persistence.patches import Patched, edits, same_items, unchanged
-from typedburr.state.codec import MALFORMED, Coding, naming
-from typedburr.state.codec_frozen import FrozenDecoder
-from typedburr.state.codec_kinds import holds_references
-from typedburr.state.codec_registry import registry
-from typedburr.state.copying import freeze
-from typedburr.state.frozen import FrozenList, frozen_list
+from typedburr.values.copying import freeze
+from typedburr.values.frozen import FrozenList, frozen_list
 
 SET, EXTEND, PATCH, DELETE = "set", "extend", "patch", "delete"
 _SCALARS = (int, float, bool, type(None))

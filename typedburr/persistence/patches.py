@@ -12,10 +12,10 @@ from operator import is_, is_not
 from typing import Any
 from uuid import UUID
 
-from typedburr.state.codec_registry import registry
-from typedburr.state.codec_shapes import shape_of
-from typedburr.state.copying import _counterparts, is_model_type, same
-from typedburr.state.frozen import FrozenDict, FrozenList, FrozenSet
+from typedburr.codec.registry import registry
+from typedburr.codec.shapes import shape_of
+from typedburr.values.copying import _counterparts, is_model_type, same
+from typedburr.values.frozen import FrozenDict, FrozenList, FrozenSet
 
 Edit = list[Any]
 

@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from typedburr.analysis.wording import quoted
+from typedburr.codec.coding import EXACT, Coding
 from typedburr.errors import InputError, StorageError, TypedBurrError
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.identity import ParentPointer
 from typedburr.persistence import sql
 from typedburr.persistence.chains import DELETE, Change, Link, end_of
 from typedburr.persistence.database import Connection, Database, Interruption, T
 from typedburr.persistence.records import Record, read_record, stored_name
 from typedburr.state import State
-from typedburr.state.codec import EXACT, Coding
 from typedburr.state.core import Loaded, make_state
 from typedburr.state.typing_system import UNTYPED
+from typedburr.wording import quoted
 
 LARGEST_NUMBER = 2**63 - 1
 _LONGEST_TABLE_NAME = 50  # PostgreSQL cuts a name to 63 bytes, and ours have suffixes

@@ -7,10 +7,10 @@ from dataclasses import astuple, dataclass
 from functools import lru_cache
 from typing import Any
 
-from typedburr.analysis.wording import quoted
 from typedburr.application.saving import BEFORE_THE_FIRST
+from typedburr.codec.coding import EXACT, Coding
 from typedburr.errors import ConflictError, InputError, StorageError
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.identity import ParentPointer
 from typedburr.persistence import chains, sql, stamps
 from typedburr.persistence.chains import Change, Link
 from typedburr.persistence.database import Connection
@@ -24,7 +24,7 @@ from typedburr.persistence.records import (
 )
 from typedburr.persistence.store import LARGEST_NUMBER, Head, Store, checked_number, names
 from typedburr.state import AppendFields, DeleteField, ExtendFields, State
-from typedburr.state.codec import EXACT, Coding
+from typedburr.wording import quoted
 
 LastWord = Callable[[], object]
 """Called at the end of a record's transaction, which it may undo by raising."""

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from typedburr.state.copying import may_change, same
 from typedburr.state.core import Position, State, make_state
 from typedburr.state.deltas import (
     Changes,
@@ -14,6 +13,7 @@ from typedburr.state.deltas import (
 )
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.state.view import View
+from typedburr.values.copying import may_change, same
 
 
 def commit(view: View, returned: State[Any], position: Position) -> State[Any]:

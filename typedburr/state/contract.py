@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from typedburr.analysis.wording import near_match, quoted, undeclared
 from typedburr.errors import MissingWriteError, UndeclaredReadError, UndeclaredWriteError
+from typedburr.wording import near_match, quoted, undeclared
 
 
 class Contract:

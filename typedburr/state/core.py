@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, cast, overload
 from typing_extensions import TypeVar
 
 from typedburr.analysis.conditions import POSITION_KEYS
-from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import MissingKeyError, StateMutationError, StateTypeError
-from typedburr.state.copying import same, thaw
 from typedburr.state.deltas import (
     AppendFields,
     Changes,
@@ -20,8 +18,10 @@ from typedburr.state.deltas import (
     StateDelta,
     Values,
 )
-from typedburr.state.frozen import spelling
 from typedburr.state.typing_system import UNTYPED, TypingSystem
+from typedburr.values.copying import same, thaw
+from typedburr.values.frozen import spelling
+from typedburr.wording import listed, near_match, quoted
 
 ModelT_co = TypeVar("ModelT_co", covariant=True, default=Any)
 OtherT = TypeVar("OtherT")
@@ -31,6 +31,7 @@ Position = tuple[str | None, int | None]
 
 _ABSENT = object()
 _DELETED = "__DELETED"
+_PROGRESS = "__PROGRESS"
 
 
 class Loaded(dict[str, Any]):
@@ -38,6 +39,8 @@ class Loaded(dict[str, Any]):
 
     deleted: frozenset[str] = frozenset()
     """The keys that the application once had. They get no default when it resumes."""
+    progress: Mapping[str, Any] | None = None
+    """JSON data on where the application stands, such as its next action."""
 
 
 class State(Mapping[str, Any], Generic[ModelT_co]):
@@ -150,23 +153,29 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
 
     def serialize(self, **kwargs: Any) -> dict[str, Any]:
         """The values and the position, as JSON data that ``deserialize`` restores exactly."""
-        from typedburr.state.codec import Coding, encode_values
+        from typedburr.codec.coding import Coding, encode_values
 
         values = {**self._values, **position_values(self._position)}
         data = encode_values(values, Coding(serde_kwargs=kwargs))
-        deleted = self._deleted_keys()
-        return data | {_DELETED: sorted(deleted)} if deleted else data
+        if deleted := self._deleted_keys():
+            data[_DELETED] = sorted(deleted)
+        if progress := self._progress():
+            data[_PROGRESS] = dict(progress)
+        return data
 
     @classmethod
     def deserialize(cls, json_dict: Mapping[str, Any], **kwargs: Any) -> "State[Any]":
         """The State that ``serialize`` gave ``json_dict`` for. Nothing is imported."""
-        from typedburr.state.codec import Coding, decode_values
+        from typedburr.codec.coding import Coding, decode_values
 
         deleted = json_dict.get(_DELETED) if isinstance(json_dict, Mapping) else None
         if isinstance(deleted, list) and all(isinstance(key, str) for key in deleted):
             json_dict = {key: data for key, data in json_dict.items() if key != _DELETED}
+        progress = json_dict.get(_PROGRESS) if isinstance(json_dict, Mapping) else None
+        if isinstance(progress, Mapping):
+            json_dict = {key: data for key, data in json_dict.items() if key != _PROGRESS}
         state: State[Any] = State(decode_values(json_dict, Coding(serde_kwargs=kwargs)))
-        return state._as_stored(deleted or ())
+        return state._as_stored(deleted or (), progress)
 
     def __getitem__(self, key: str, /) -> Any:
         try:
@@ -210,15 +219,21 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
 
         __delitem__ = __setitem__
 
-    def _as_stored(self, deleted: Iterable[str]) -> "State[Any]":
+    def _as_stored(
+        self, deleted: Iterable[str], progress: Mapping[str, Any] | None = None
+    ) -> "State[Any]":
         """The same State as if loaded, of an application that had the keys in ``deleted``."""
         loaded = Loaded(self._values)
-        loaded.deleted = frozenset(deleted)
+        loaded.deleted, loaded.progress = frozenset(deleted), progress
         return make_state(self._values, self._typing, self._position, loaded, self._changes)
 
     def _deleted_keys(self) -> frozenset[str]:
         stored = self._committed
         return stored.deleted.difference(self._values) if type(stored) is Loaded else frozenset()
+
+    def _progress(self) -> Mapping[str, Any] | None:
+        stored = self._committed
+        return stored.progress if type(stored) is Loaded else None
 
     def _change(self, kind: type[FieldDelta], operands: Values) -> Self:
         moves = {key: operands.pop(key) for key in POSITION_KEYS if key in operands}

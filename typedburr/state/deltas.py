@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from numbers import Number
 from typing import Any, ClassVar, Self
 
-from typedburr.analysis.wording import quoted
 from typedburr.errors import SerializationError, StateTypeError
-from typedburr.state.copying import SETTLED, freeze, thaw
-from typedburr.state.frozen import FrozenList, frozen_list, ordinary_type
+from typedburr.values.copying import SETTLED, freeze, thaw
+from typedburr.values.frozen import FrozenList, frozen_list, ordinary_type
+from typedburr.wording import quoted
 
 Values = dict[str, Any]
 Change = tuple[type["FieldDelta"], Values]
@@ -46,14 +46,14 @@ class StateDelta(ABC):
 
     def serialize(self) -> Values:
         """The delta's attributes, as JSON data."""
-        from typedburr.state.codec import encode_values
+        from typedburr.codec.coding import encode_values
 
         return encode_values(vars(self))
 
     @classmethod
     def deserialize(cls, json_dict: Values) -> Self:
         """The delta that ``serialize`` gave ``json_dict`` for."""
-        from typedburr.state.codec import decode_values
+        from typedburr.codec.coding import decode_values
 
         return cls(**decode_values(json_dict))
 
@@ -116,13 +116,13 @@ class FieldDelta(StateDelta):
         self.apply(dict(input_state), self._operands)
 
     def serialize(self) -> Values:
-        from typedburr.state.codec import encode_values
+        from typedburr.codec.coding import encode_values
 
         return {"values": encode_values(self._operands)}
 
     @classmethod
     def deserialize(cls, json_dict: Values) -> Self:
-        from typedburr.state.codec import decode_values
+        from typedburr.codec.coding import decode_values
 
         return cls(decode_values(json_dict.get("values")))
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic
 from typing_extensions import TypeVar
 
 from typedburr.state.deltas import Changes, Values
-from typedburr.state.frozen import FrozenDict
+from typedburr.values.frozen import FrozenDict
 
 if TYPE_CHECKING:
     from typedburr.state.core import State

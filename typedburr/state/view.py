@@ -7,10 +7,10 @@ from typing import Any, Self
 from typedburr.analysis.conditions import POSITION_KEYS
 from typedburr.errors import ConditionKeyError, MissingKeyError
 from typedburr.state.contract import Contract
-from typedburr.state.copying import SETTLED
 from typedburr.state.core import OtherT, Position, State, make_state
 from typedburr.state.deltas import Changes, DeleteField, FieldDelta, SetFields, Values, changes_to
 from typedburr.state.typing_system import TypingSystem
+from typedburr.values.copying import SETTLED
 
 _new = object.__new__
 

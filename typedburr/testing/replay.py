@@ -6,22 +6,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from typedburr.actions.decorator import named_action
-from typedburr.analysis.wording import listed, quoted
 from typedburr.application import Application
 from typedburr.application.calls import Inputs
+from typedburr.codec.coding import KIND, Coding
+from typedburr.codec.kinds import codec_named
 from typedburr.errors import InputError, ReplayMismatch, SerializationError, StorageError
 from typedburr.graph import Graph
 from typedburr.graph.builder import ActionLike
 from typedburr.persistence.chains import DELETE, SET, follow
 from typedburr.state import State
-from typedburr.state.codec import KIND, Coding
-from typedburr.state.codec_kinds import codec_named
 from typedburr.state.core import Loaded, make_state
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.testing.actions import Outcome, arun_action, run_action
 from typedburr.tracking import LocalTrackingClient
 from typedburr.tracking.masking import MASKED_TEXT
 from typedburr.tracking.steps import recorded_step
+from typedburr.wording import listed, quoted
 
 Code = Application[Any] | Graph | ActionLike
 

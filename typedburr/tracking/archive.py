@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from typedburr.errors import StorageError, TypedBurrError
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.identity import ParentPointer
 from typedburr.persistence.database import Interruption
 from typedburr.persistence.records import to_json
 from typedburr.persistence.sqlite import SQLiteDatabase

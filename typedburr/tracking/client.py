@@ -8,19 +8,19 @@ from typing import Any, Self, TypeVar, cast
 
 from typedburr import lifecycle
 from typedburr.actions import Action
-from typedburr.analysis.wording import quoted
+from typedburr.codec.coding import Coding
 from typedburr.errors import InputError, StorageError
 from typedburr.graph import ApplicationGraph
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.identity import ParentPointer
 from typedburr.lifecycle.spans import ActionSpan
 from typedburr.persistence import BaseStateLoader, PersistedStateData
 from typedburr.persistence.backends import checkpoint
 from typedburr.persistence.store import checked_number
 from typedburr.state import State
-from typedburr.state.codec import Coding
 from typedburr.tracking.archive import DEFAULT_STORAGE_DIR, Archive, Names, Run
 from typedburr.tracking.notes import StepNote, describe
 from typedburr.tracking.recorders import Recorders
+from typedburr.wording import quoted
 
 HookT = TypeVar("HookT", bound=Callable[..., None])
 Folder = str | os.PathLike[str]

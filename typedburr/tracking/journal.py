@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from typedburr.application.saving import AT_THE_ENTRYPOINT, BEFORE_THE_FIRST
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.codec.coding import Coding
+from typedburr.identity import ParentPointer
 from typedburr.persistence.records import Status, to_json
 from typedburr.persistence.store import Head
 from typedburr.persistence.writer import Writer
 from typedburr.state import State
-from typedburr.state.codec import Coding
 from typedburr.tracking import lines
 from typedburr.tracking.archive import Archive, Names
 from typedburr.tracking.notes import Note, Noted, StepNote

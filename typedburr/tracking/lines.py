@@ -12,7 +12,7 @@ from functools import lru_cache
 from json import loads
 from typing import Any
 
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.identity import ParentPointer
 from typedburr.persistence.records import stored_name, to_json
 from typedburr.persistence.writer import Entry
 from typedburr.tracking.notes import Noted

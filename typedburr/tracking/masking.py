@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import Any
 
-from typedburr.state.codec import KIND, Coding
-from typedburr.state.codec_kinds import is_secret
-from typedburr.state.copying import is_model_type
+from typedburr.codec.coding import KIND, Coding
+from typedburr.codec.kinds import is_secret
+from typedburr.values.copying import is_model_type
 
 MASKED = {KIND: "placeholder", "value": "masked"}
 UNREADABLE = {KIND: "placeholder", "value": "unreadable"}

@@ -7,15 +7,15 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from typedburr.codec.coding import KIND
 from typedburr.errors import StreamClosedError
 from typedburr.graph import ApplicationGraph
 from typedburr.graph.failures import ErrorCondition
 from typedburr.lifecycle.spans import ActionSpan
 from typedburr.persistence.records import to_json
 from typedburr.state import State
-from typedburr.state.codec import KIND
-from typedburr.state.copying import is_model_type, same
 from typedburr.tracking.masking import Mask, without_credentials
+from typedburr.values.copying import is_model_type, same
 
 Note = dict[str, Any]
 """JSON data. Times within a step are in seconds from its start."""

@@ -7,12 +7,12 @@ from typing import Any
 
 from typedburr.actions import Action
 from typedburr.application.saving import BEFORE_THE_FIRST
+from typedburr.codec.coding import Coding
 from typedburr.errors import SerializationError, StorageError
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.identity import ParentPointer
 from typedburr.persistence.records import to_json
 from typedburr.persistence.store import Snapshot
 from typedburr.state import State
-from typedburr.state.codec import Coding
 from typedburr.tracking.archive import Archive, Names
 from typedburr.tracking.journal import Journal, event
 from typedburr.tracking.masking import Mask

@@ -5,9 +5,9 @@ import weakref
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from typedburr.lifecycle.base import ParentPointer
+from typedburr.codec.coding import Coding
+from typedburr.identity import ParentPointer
 from typedburr.state import State
-from typedburr.state.codec import Coding
 from typedburr.tracking.archive import Archive, Names
 from typedburr.tracking.notes import Note, StepNote
 from typedburr.tracking.recorder import Recorder

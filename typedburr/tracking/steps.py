@@ -4,12 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from typedburr.analysis.wording import quoted
 from typedburr.errors import StorageError
 from typedburr.persistence.chains import DELETE, SET, Change
 from typedburr.tracking.archive import Archive, Run
 from typedburr.tracking.notes import AS_BEFORE, Note
 from typedburr.tracking.report import history
+from typedburr.wording import quoted
 
 Chains = dict[str, list[Change]]
 """For each key of a state, the changes that give its value."""

@@ -3,7 +3,7 @@
 import ast
 
 from typedburr.analysis.facts import Access, ActionFacts, Site
-from typedburr.analysis.wording import quoted
+from typedburr.wording import quoted
 from typedburr_lint.fixes.context import Context
 from typedburr_lint.fixes.syntax import Function, Syntax
 

@@ -13,7 +13,7 @@ from typedburr.analysis.rules import (
     unused_read,
 )
 from typedburr.analysis.rules.base import texts
-from typedburr.analysis.wording import near_match, quoted
+from typedburr.wording import near_match, quoted
 from typedburr_lint.fixes import names
 from typedburr_lint.fixes.context import Context, declared_keys
 from typedburr_lint.fixes.declarations import ROLES, Role, own_list

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from typedburr.analysis.facts import Access, ActionFacts, CallFacts, Finding, Name
 from typedburr.analysis.layout import Layout
-from typedburr.analysis.wording import quoted
+from typedburr.wording import quoted
 
 _LONGEST_SHOWN = 40
 

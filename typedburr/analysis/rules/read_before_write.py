@@ -7,7 +7,7 @@ from typedburr.analysis.facts import Finding, Model, Node
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.paths import Paths
 from typedburr.analysis.rules.base import Rule, texts
-from typedburr.analysis.wording import quoted
+from typedburr.wording import quoted
 
 NAME = "read-before-write"
 

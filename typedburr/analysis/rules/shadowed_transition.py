@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typedburr.analysis.facts import DEFAULT, Edge, Finding, Site
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.rules.base import Rule
-from typedburr.analysis.wording import quoted
+from typedburr.wording import quoted
 
 NAME = "shadowed-transition"
 

@@ -15,7 +15,7 @@ from typedburr.analysis.facts import (
 from typedburr.analysis.fitting import is_accepted, is_comparable
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.rules.base import Rule, shown, where
-from typedburr.analysis.wording import near_match, quoted
+from typedburr.wording import near_match, quoted
 
 NAME = "state-type"
 

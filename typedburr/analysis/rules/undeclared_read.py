@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from typedburr.analysis.facts import ActionFacts, Finding
 from typedburr.analysis.rules.base import Rule, subject, texts, where
-from typedburr.analysis.wording import near_match, undeclared
+from typedburr.wording import near_match, undeclared
 
 NAME = "undeclared-read"
 

@@ -6,7 +6,7 @@ from typedburr.analysis.facts import ActionFacts, Finding
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.presence import Presence
 from typedburr.analysis.rules.base import Rule, subject, texts, where
-from typedburr.analysis.wording import near_match, undeclared
+from typedburr.wording import near_match, undeclared
 
 NAME = "undeclared-write"
 

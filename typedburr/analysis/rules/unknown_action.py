@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typedburr.analysis.facts import ANY_TARGET, CallFacts, Finding, Name
 from typedburr.analysis.layout import TAG, Layout
 from typedburr.analysis.rules.base import Rule, texts
-from typedburr.analysis.wording import listed, near_match, quoted
+from typedburr.wording import listed, near_match, quoted
 
 NAME = "unknown-action"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from typedburr.analysis.facts import CallFacts, Finding
 from typedburr.analysis.rules.base import Rule
-from typedburr.analysis.wording import listed, near_match, quoted
+from typedburr.wording import listed, near_match, quoted
 
 NAME = "unknown-input"
 

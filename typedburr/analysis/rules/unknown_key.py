@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typedburr.analysis.facts import ActionFacts, Declaration, Finding, Model, Name, Site
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.rules.base import Rule, texts, where
-from typedburr.analysis.wording import near_match, not_a_field, quoted
+from typedburr.wording import near_match, not_a_field, quoted
 
 NAME = "unknown-key"
 

@@ -6,7 +6,7 @@ from typedburr.analysis.facts import Finding, Name
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.paths import Paths
 from typedburr.analysis.rules.base import Rule
-from typedburr.analysis.wording import quoted
+from typedburr.wording import quoted
 
 NAME = "unreachable-action"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from typedburr.analysis.facts import ActionFacts, Finding
 from typedburr.analysis.rules.base import Rule, subject
-from typedburr.analysis.wording import quoted
+from typedburr.wording import quoted
 
 NAME = "unused-read"
 

@@ -3,8 +3,8 @@
 from os import PathLike
 from os.path import splitext
 
-from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import InputError
+from typedburr.wording import listed, near_match, quoted
 
 BINARY = ("png", "pdf", "jpg")
 FORMATS = ("mermaid", "dot", "svg", *BINARY)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from os import PathLike, path
 from typing import TYPE_CHECKING, Any, Literal
 
-from typedburr.analysis.wording import listed, near_match, quoted
 from typedburr.errors import InputError
 from typedburr.graph.drawing.picture import Picture
+from typedburr.wording import listed, near_match, quoted
 
 if TYPE_CHECKING:
     from typedburr.graph.core import Graph

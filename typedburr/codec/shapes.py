@@ -5,13 +5,13 @@ from itertools import chain
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from typedburr.state.copiers import copier_for, is_model_type, parts
 from typedburr.state.deltas import Values
+from typedburr.values.copiers import copier_for, is_model_type, parts
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
 
-    from typedburr.state.codec_schemas import Shape
+    from typedburr.codec.schemas import Shape
 
 
 _shapes: "dict[type, Shape]" = {}
@@ -19,7 +19,7 @@ _shapes: "dict[type, Shape]" = {}
 
 def shape_of(model: type[Any]) -> "Shape":
     if model not in _shapes:
-        from typedburr.state.codec_schemas import Shape  # which imports pydantic
+        from typedburr.codec.schemas import Shape  # which imports pydantic
 
         _shapes.setdefault(model, Shape(model))
     return _shapes[model]

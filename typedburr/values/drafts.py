@@ -5,9 +5,9 @@ from itertools import compress, count
 from operator import is_not, length_hint
 from typing import Any, Self, SupportsIndex
 
-from typedburr.state.copiers import Copier, Walk, copier_for, is_frozen, is_model_type, may_change
-from typedburr.state.copying import Freezer, same_parts
-from typedburr.state.frozen import (
+from typedburr.values.copiers import Copier, Walk, copier_for, is_frozen, is_model_type, may_change
+from typedburr.values.copying import Freezer, same_parts
+from typedburr.values.frozen import (
     ATOMS,
     DraftFields,
     FrozenDict,

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 from typing_extensions import TypeVar
 
 from typedburr.errors import StateTypeError
-from typedburr.state.copying import is_model_type
 from typedburr.state.core import State, make_state
 from typedburr.state.deltas import Changes, SetFields, Values
 from typedburr.state.typing_system import TypingSystem
+from typedburr.values.copying import is_model_type
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from typedburr.state.models.validation import ModelValidator
+    from typedburr.models.validation import ModelValidator
 
 ModelT = TypeVar("ModelT", bound="BaseModel", default=Any)
 
@@ -64,7 +64,7 @@ class PydanticTypingSystem(TypingSystem[ModelT]):
 @cache
 def _validator_and_reader(model: type[Any]) -> tuple["ModelValidator", Callable[..., Any]]:
     """What validates a model's writes and what makes its ``data``, imported on first use."""
-    from typedburr.state.models.data import read_only_model
-    from typedburr.state.models.validation import validator_for
+    from typedburr.models.data import read_only_model
+    from typedburr.models.validation import validator_for
 
     return validator_for(model), read_only_model

@@ -8,7 +8,11 @@ from contextvars import Context
 from types import coroutine
 from typing import Any
 
-Run = Generator[Any, Any, Any]
+from typing_extensions import TypeVar
+
+T = TypeVar("T", default=Any)
+Routine = Generator[Any, Any, T]
+"""Code that sync and async callers share. ``Routine[T]`` returns a ``T``."""
 
 _NONE_YET = object()
 
@@ -29,7 +33,7 @@ class Abandoned(BaseException):
     """
 
 
-def finish(run: Run) -> Any:
+def finish(run: Routine) -> Any:
     """Drive a run that has nothing to wait for, and return the last thing that it yields."""
     last = None
     for last in run:  # noqa: B007
@@ -37,7 +41,7 @@ def finish(run: Run) -> Any:
     return last
 
 
-async def advance(run: Run, error: BaseException | None = None) -> Any:
+async def advance(run: Routine, error: BaseException | None = None) -> Any:
     """Await what the run asks for, and return what it yields next; ``None`` at its end."""
     resume: Callable[[Any], Any] = run.send if error is None else run.throw
     value: Any = error
@@ -57,7 +61,7 @@ async def advance(run: Run, error: BaseException | None = None) -> Any:
             resume, value = run.throw, failure
 
 
-async def steps(run: Run) -> AsyncGenerator[Any, None]:
+async def steps(run: Routine) -> AsyncGenerator[Any, None]:
     try:
         while (step := await advance(run)) is not None:
             yield step
@@ -65,7 +69,7 @@ async def steps(run: Run) -> AsyncGenerator[Any, None]:
         await advance(run, Abandoned())
 
 
-def give_up(run: Run, reason: Abandoned) -> None:
+def give_up(run: Routine, reason: Abandoned) -> None:
     """End the run at once. Whatever it would still wait for is dropped."""
     try:
         while type(yielded := run.throw(reason)) is Wait:

@@ -5,11 +5,11 @@ from itertools import chain, repeat
 from operator import contains
 from typing import Any
 
-from typedburr.state.codec import DEEPEST, KIND, Coding
-from typedburr.state.codec_kinds import plain_model_named
-from typedburr.state.copiers import assemble_model, frozen_fields
-from typedburr.state.copying import freeze
-from typedburr.state.frozen import FrozenDict, frozen_dict, frozen_list
+from typedburr.codec.coding import DEEPEST, KIND, Coding
+from typedburr.codec.kinds import plain_model_named
+from typedburr.values.copiers import assemble_model, frozen_fields
+from typedburr.values.copying import freeze
+from typedburr.values.frozen import FrozenDict, frozen_dict, frozen_list
 
 _NESTED = frozenset({list, dict})
 _MANY = 8

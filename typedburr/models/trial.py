@@ -7,10 +7,10 @@ makes of a field's own value was done once, when that value was written.
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from typedburr.state.copying import freeze, same
+from typedburr.models.schema import ModelSchema
 from typedburr.state.deltas import Values
-from typedburr.state.drafts import Drafts
-from typedburr.state.models.schema import ModelSchema
+from typedburr.values.copying import freeze, same
+from typedburr.values.drafts import Drafts
 
 
 class _Reached(BaseException):

@@ -6,7 +6,7 @@ from functools import cached_property
 from operator import is_
 from typing import Any, ClassVar
 
-from typedburr.state.frozen import (
+from typedburr.values.frozen import (
     ATOMS,
     Frozen,
     FrozenDict,
@@ -18,7 +18,7 @@ from typedburr.state.frozen import (
     frozen_subclass,
     ordinary_type,
 )
-from typedburr.state.guards import guard_model
+from typedburr.values.guards import guard_model
 
 _set = object.__setattr__
 _ABSENT = object()

@@ -3,11 +3,11 @@
 from typing import Any
 
 from typedburr.errors import StateMutationError
-from typedburr.state.copiers import assemble_model, frozen_fields
+from typedburr.models.scoped import Scope, field_values, private_values
 from typedburr.state.core import State
-from typedburr.state.frozen import frozen_dict, spelling
-from typedburr.state.models.scoped import Scope, field_values, private_values
 from typedburr.state.view import View
+from typedburr.values.copiers import assemble_model, frozen_fields
+from typedburr.values.frozen import frozen_dict, spelling
 
 
 def read_only_model(model: type[Any], state: State[Any]) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import SchemaValidator, core_schema
 
-from typedburr.state.frozen import ATOMS, DraftFields, FrozenFields, frozen_dict
+from typedburr.values.frozen import ATOMS, DraftFields, FrozenFields, frozen_dict
 
 Schema = dict[str, Any]
 

@@ -7,12 +7,12 @@ from typing import Any, get_args
 from pydantic_core import ErrorDetails
 from pydantic_core.core_schema import ErrorType
 
-from typedburr.analysis.wording import quoted
 from typedburr.errors import StateTypeError
-from typedburr.state.copiers import copier_for
-from typedburr.state.copying import contents
+from typedburr.models.schema import ModelSchema
 from typedburr.state.deltas import Values
-from typedburr.state.models.schema import ModelSchema
+from typedburr.values.copiers import copier_for
+from typedburr.values.copying import contents
+from typedburr.wording import quoted
 
 _MOST_SHOWN = 5
 _BUILT_IN = frozenset(get_args(ErrorType))

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from typedburr.models.scoped import Scope, field_values, private_values
+from typedburr.models.validation import revise_nested, validator_for
 from typedburr.state.contract import Contract
-from typedburr.state.copying import SETTLED, same
 from typedburr.state.core import State
 from typedburr.state.deltas import (
     Changes,
@@ -15,11 +16,10 @@ from typedburr.state.deltas import (
     Values,
     changes_to,
 )
-from typedburr.state.drafts import Settler
-from typedburr.state.frozen import frozen_list
-from typedburr.state.models.scoped import Scope, field_values, private_values
-from typedburr.state.models.validation import revise_nested, validator_for
 from typedburr.state.view import View
+from typedburr.values.copying import SETTLED, same
+from typedburr.values.drafts import Settler
+from typedburr.values.frozen import frozen_list
 
 
 class Declaration(Protocol):

@@ -8,7 +8,7 @@ from operator import is_
 from typing import Any
 
 from typedburr.errors import StateTypeError
-from typedburr.state.copiers import (
+from typedburr.values.copiers import (
     Copier,
     Walk,
     copier_for,
@@ -18,7 +18,7 @@ from typedburr.state.copiers import (
     may_change,
     parts,
 )
-from typedburr.state.frozen import (
+from typedburr.values.frozen import (
     ATOMS,
     FrozenDict,
     FrozenList,

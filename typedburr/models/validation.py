@@ -10,10 +10,11 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import SchemaValidator
 
-from typedburr.analysis.wording import near_match, not_a_field, quoted
 from typedburr.errors import StateTypeError
-from typedburr.state.copiers import assemble_model
-from typedburr.state.copying import SETTLED, added_items, freeze, same, same_parts, same_types, thaw
+from typedburr.models.explanation import explain
+from typedburr.models.schema import EXTRAS, ModelSchema
+from typedburr.models.scoped import Scope, default_values, private_values
+from typedburr.models.trial import Trial
 from typedburr.state.deltas import (
     AppendFields,
     Changes,
@@ -23,12 +24,19 @@ from typedburr.state.deltas import (
     SetValidated,
     Values,
 )
-from typedburr.state.drafts import Drafts, Settler, Sources
-from typedburr.state.frozen import ATOMS, FrozenDict, FrozenList, frozen_list
-from typedburr.state.models.explanation import explain
-from typedburr.state.models.schema import EXTRAS, ModelSchema
-from typedburr.state.models.scoped import Scope, default_values, private_values
-from typedburr.state.models.trial import Trial
+from typedburr.values.copiers import assemble_model
+from typedburr.values.copying import (
+    SETTLED,
+    added_items,
+    freeze,
+    same,
+    same_parts,
+    same_types,
+    thaw,
+)
+from typedburr.values.drafts import Drafts, Settler, Sources
+from typedburr.values.frozen import ATOMS, FrozenDict, FrozenList, frozen_list
+from typedburr.wording import near_match, not_a_field, quoted
 
 _REBUILT = (FrozenList, list), (FrozenDict, dict)
 """pydantic makes a new container even if each part has passed as it is."""

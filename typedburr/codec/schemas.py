@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError
 from pydantic_core import ErrorDetails, SchemaValidator, ValidationError, core_schema
 
-from typedburr.state.copying import same, thaw
+from typedburr.models.schema import ModelSchema, Schema
+from typedburr.models.scoped import default_values
 from typedburr.state.deltas import Values
-from typedburr.state.models.schema import ModelSchema, Schema
-from typedburr.state.models.scoped import default_values
+from typedburr.values.copying import same, thaw
 
 _WRAPPERS = ("function-before", "function-after", "function-wrap", "json")
 _CLASSES = ("model", "dataclass")

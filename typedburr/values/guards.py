@@ -7,7 +7,7 @@ Instances that did not come from a State behave as before.
 from functools import cached_property
 from typing import Any
 
-from typedburr.state.frozen import DraftFields, FrozenFields, refuse
+from typedburr.values.frozen import DraftFields, FrozenFields, refuse
 
 _guarded: set[type] = set()
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from typedburr.analysis.conditions import POSITION_KEYS
+from typedburr.codec.kinds import Codec, codec_named, is_secret, named_codec
+from typedburr.codec.registry import FIELD, REGISTERED, registry
 from typedburr.errors import SerializationError, StateTypeError
-from typedburr.state.codec_kinds import Codec, codec_named, is_secret, named_codec
-from typedburr.state.codec_registry import FIELD, REGISTERED, registry
-from typedburr.state.copying import MAX_DEPTH, freeze
-from typedburr.state.frozen import ordinary_type
+from typedburr.values.copying import MAX_DEPTH, freeze
+from typedburr.values.frozen import ordinary_type
 
 KIND = "__kind__"
 MALFORMED = "The data is malformed"

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from typedburr.analysis.wording import quoted
+from typedburr.codec.kinds import Codec, class_name
 from typedburr.errors import SerializationError
-from typedburr.state.codec_kinds import Codec, class_name
-from typedburr.state.frozen import ordinary_type
+from typedburr.values.frozen import ordinary_type
+from typedburr.wording import quoted
 
 KEY = "__burr_serde__"
 """The entry of a serializer's dict that names its deserializer."""

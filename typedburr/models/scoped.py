@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar, Self
 
-from typedburr.analysis.wording import quoted
 from typedburr.errors import MissingKeyError
-from typedburr.state.copiers import assemble_model
-from typedburr.state.copying import freeze, shallow_copy
 from typedburr.state.deltas import Values
-from typedburr.state.drafts import Drafts, Settler, Sources
-from typedburr.state.frozen import ATOMS
+from typedburr.values.copiers import assemble_model
+from typedburr.values.copying import freeze, shallow_copy
+from typedburr.values.drafts import Drafts, Settler, Sources
+from typedburr.values.frozen import ATOMS
+from typedburr.wording import quoted
 
 
 class MissingFieldError(MissingKeyError, AttributeError):
@@ -237,7 +237,7 @@ class _Scoped:
 
 
 def _revise(before: Any, after: Any) -> Any:
-    from typedburr.state.models.validation import revise_nested
+    from typedburr.models.validation import revise_nested
 
     return revise_nested(before, after)
 

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from typedburr.codec.shapes import shape_of
 from typedburr.errors import SerializationError
-from typedburr.state.codec_shapes import shape_of
-from typedburr.state.copiers import assemble_model, attributes_of, copier_for, is_model_type
-from typedburr.state.copying import contents
-from typedburr.state.frozen import ATOMS
+from typedburr.values.copiers import assemble_model, attributes_of, copier_for, is_model_type
+from typedburr.values.copying import contents
+from typedburr.values.frozen import ATOMS
 
 _FACTORIES = {cls.__name__: cls for cls in (list, dict, set, tuple, int, float, str, bool, Counter)}
 

@@ -63,7 +63,7 @@ class StandIn:
         return cls.ordinary(*args, **kwargs)
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        from typedburr.state.copying import shallow_copy
+        from typedburr.values.copying import shallow_copy
 
         return copy.copy, (shallow_copy(self),)
 
@@ -113,7 +113,7 @@ class FrozenFields(Frozen, dict[str, Any]):
     model: type[Any]
 
     def __setitem__(self, name: str, value: object) -> None:
-        from typedburr.state.copying import same
+        from typedburr.values.copying import same
 
         model = self.model
         if name not in model.__pydantic_fields__ and name not in model.__private_attributes__:
@@ -168,7 +168,7 @@ def frozen_subclass(ordinary: type, base: type) -> type[Any]:
 
 
 def _default_without_storing(mapping: defaultdict[Any, Any], key: object) -> object:
-    from typedburr.state.copying import freeze
+    from typedburr.values.copying import freeze
 
     if mapping.default_factory is None:
         raise KeyError(key)

@@ -1,0 +1,1 @@
+"""How an application's steps reach a store, and come back from it."""

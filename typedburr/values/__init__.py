@@ -1,0 +1,1 @@
+"""Freezing, copying and drafting the values that a State holds."""
