@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from typedburr.codec.chains import DELETE, Change, Link, end_of
 from typedburr.codec.coding import EXACT, Coding
 from typedburr.errors import InputError, StorageError, TypedBurrError
 from typedburr.identity import ParentPointer
 from typedburr.persistence import sql
-from typedburr.persistence.chains import DELETE, Change, Link, end_of
 from typedburr.persistence.database import Connection, Database, Interruption, T
 from typedburr.persistence.records import Record, read_record, stored_name
 from typedburr.state import State

@@ -8,11 +8,12 @@ from functools import lru_cache
 from typing import Any
 
 from typedburr.application.saving import BEFORE_THE_FIRST
+from typedburr.codec import chains
+from typedburr.codec.chains import Change, Link
 from typedburr.codec.coding import EXACT, Coding
 from typedburr.errors import ConflictError, InputError, StorageError
 from typedburr.identity import ParentPointer
-from typedburr.persistence import chains, sql, stamps
-from typedburr.persistence.chains import Change, Link
+from typedburr.persistence import sql, stamps
 from typedburr.persistence.database import Connection
 from typedburr.persistence.records import (
     Status,

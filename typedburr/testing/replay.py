@@ -8,12 +8,12 @@ from typing import Any
 from typedburr.actions.decorator import named_action
 from typedburr.application import Application
 from typedburr.application.calls import Inputs
+from typedburr.codec.chains import DELETE, SET, follow
 from typedburr.codec.coding import KIND, Coding
 from typedburr.codec.kinds import codec_named
 from typedburr.errors import InputError, ReplayMismatch, SerializationError, StorageError
 from typedburr.graph import Graph
 from typedburr.graph.builder import ActionLike
-from typedburr.persistence.chains import DELETE, SET, follow
 from typedburr.state import State
 from typedburr.state.core import Loaded, make_state
 from typedburr.state.typing_system import UNTYPED, TypingSystem

@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from typedburr.persistence.chains import DELETE, SET, Change
+from typedburr.codec.chains import DELETE, SET, Change
 from typedburr.tracking.archive import DEFAULT_STORAGE_DIR, Archive, Link, Run
 from typedburr.tracking.notes import Note
 

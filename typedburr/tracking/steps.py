@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from typedburr.codec.chains import DELETE, SET, Change
 from typedburr.errors import StorageError
-from typedburr.persistence.chains import DELETE, SET, Change
 from typedburr.tracking.archive import Archive, Run
 from typedburr.tracking.notes import AS_BEFORE, Note
 from typedburr.tracking.report import history

@@ -10,8 +10,8 @@ from zlib import crc32
 from typedburr.codec.coding import MALFORMED, Coding, naming
 from typedburr.codec.frozen import FrozenDecoder
 from typedburr.codec.kinds import holds_references
+from typedburr.codec.patches import Patched, edits, same_items, unchanged
 from typedburr.codec.registry import registry
-from typedburr.persistence.patches import Patched, edits, same_items, unchanged
 from typedburr.values.copying import freeze
 from typedburr.values.frozen import FrozenList, frozen_list
 
