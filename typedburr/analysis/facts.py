@@ -280,6 +280,42 @@ class CallFacts(NamedTuple):
     """The call, if it is one of ``update_state``."""
 
 
+class Unresolved(NamedTuple):
+    """An action, a graph or a running call that was not followed to the end."""
+
+    kind: str
+    """"action", "graph" or "call"."""
+    subject: Site
+    """The action's definition, the graph's ``build()``, or the call."""
+    site: Site
+    """Where the trail was lost."""
+    reason: str
+
+
+class Tally(NamedTuple):
+    checked: int = 0
+    in_part: int = 0
+    """How many of those were not followed to the end."""
+
+
+@dataclass
+class Survey:
+    """Everything in one module that the rules look at."""
+
+    actions: list[ActionFacts] = field(default_factory=list)
+    """Also the module's other functions, as actions with no site that declare nothing."""
+    graphs: list[tuple[GraphFacts, Site]] = field(default_factory=list)
+    calls: list[CallFacts] = field(default_factory=list)
+    unresolved: list[Unresolved] = field(default_factory=list)
+    subjects: set[tuple[str, Site]] = field(default_factory=set)
+    """The kind and the site of each action, graph and running call that is written here."""
+
+    def tally(self, kind: str) -> Tally:
+        """How many of this kind the module has: "action", "graph" or "call"."""
+        in_part = {each.subject for each in self.unresolved if each.kind == kind}
+        return Tally(sum(each == kind for each, _ in self.subjects), len(in_part))
+
+
 class Finding(NamedTuple):
     rule: str
     problem: str

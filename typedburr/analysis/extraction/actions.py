@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from typedburr.analysis.api import ACTION_CLASSES, PARALLEL_ACTIONS
 from typedburr.analysis.extraction.effects import Stage, action_effects, own_parameters
 from typedburr.analysis.facts import ActionFacts, Declaration, Effects, Name
 from typedburr.analysis.interpreter import annotations, attributes, containers
 from typedburr.analysis.interpreter.classes import Class
-from typedburr.analysis.interpreter.imports import ACTION_CLASSES, PARALLEL_ACTIONS
 from typedburr.analysis.interpreter.run import Run
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,

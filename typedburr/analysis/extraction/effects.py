@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from typedburr.analysis.api import WRITE_VERBS
 from typedburr.analysis.facts import Access, Effects, TypedUse, Wipe
 from typedburr.analysis.interpreter import annotations, calls
 from typedburr.analysis.interpreter.classes import Class
 from typedburr.analysis.interpreter.frames import ALWAYS_READ, Frame
 from typedburr.analysis.interpreter.run import Run
-from typedburr.analysis.interpreter.states import WRITE_VERBS
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,
     Const,

@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 from typedburr.analysis.extraction import actions, effects, graphs
-from typedburr.analysis.facts import ActionFacts, CallFacts, Declaration, Effects, GraphFacts, Site
+from typedburr.analysis.facts import ActionFacts, Declaration, Effects
+from typedburr.analysis.facts import Survey as Survey
 from typedburr.analysis.interpreter.classes import Class
 from typedburr.analysis.interpreter.run import Run
 from typedburr.analysis.interpreter.values import ActionValue, Function, FunctionNode, Value
@@ -19,14 +19,6 @@ Wanted = Callable[[Definition], bool]
 _ACTIONS = ("action", "class", "made")
 """The kinds of event that may define one."""
 _GRAPH_EVENTS = ("built", "call", "binding")
-
-
-@dataclass
-class Survey:
-    actions: list[ActionFacts] = field(default_factory=list)
-    """Also the module's other functions, as actions that declare nothing."""
-    graphs: list[tuple[GraphFacts, Site]] = field(default_factory=list)
-    calls: list[CallFacts] = field(default_factory=list)
 
 
 def runs_in(module: Module, wanted: Wanted) -> Iterator[tuple[Run, bool]]:
@@ -104,6 +96,8 @@ def survey(module: Module) -> Survey:
     found.actions += [
         facts for cls, facts in classes.items() if cls not in bases and not cls.is_abstract
     ]
+    found.subjects.update(("action", each.site) for each in found.actions if each.site)
+    found.subjects.update(("graph", site) for _, site in found.graphs)
     return found
 
 

@@ -4,9 +4,9 @@ import ast
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from typedburr.analysis.api import ACTION_DECORATORS
 from typedburr.analysis.interpreter.classes import Class
 from typedburr.analysis.interpreter.frames import Frame
-from typedburr.analysis.interpreter.imports import ACTION_DECORATORS
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,
     ActionValue,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from typedburr.analysis.api import API_NAMES
 from typedburr.analysis.facts import Site
 from typedburr.analysis.interpreter.joins import opened
 from typedburr.analysis.interpreter.values import (
@@ -161,7 +162,7 @@ def _from_outside(frame: Frame, value: Value) -> Value:
 
 
 def from_star(run: "Run", frame: Frame, name: str) -> Value | None:
-    from typedburr.analysis.interpreter.imports import API_NAMES, module_attribute
+    from typedburr.analysis.interpreter.imports import module_attribute
 
     for module in reversed(frame.stars):
         if type(module) is External and module.in_api and name in API_NAMES:

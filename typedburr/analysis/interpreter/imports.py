@@ -3,25 +3,12 @@
 import ast
 from typing import TYPE_CHECKING
 
+from typedburr.analysis.api import is_api as is_api
 from typedburr.analysis.interpreter import frames
 from typedburr.analysis.interpreter.values import UNKNOWN, External, Lazy, ModuleRef, Value
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
-
-ACTION_DECORATORS = frozenset(
-    "action streaming_action pydantic_action pydantic_streaming_action".split()
-)
-PARALLEL_ACTIONS = frozenset(
-    "TaskBasedParallelAction MapStates MapActions MapActionsAndStates".split()
-)
-ACTION_CLASSES = PARALLEL_ACTIONS | frozenset(
-    "Action SingleStepAction StreamingAction AsyncStreamingAction SingleStepStreamingAction".split()
-)
-API_NAMES = (ACTION_DECORATORS | ACTION_CLASSES) | frozenset(
-    "Application ApplicationBuilder Condition GraphBuilder Input PydanticTypingSystem Result "
-    "RunnableGraph State default expr lmda map_reduce_action on_error safe_expr when".split()
-)
 
 _SAME_AS = {
     "typing_extensions": "typing",
@@ -35,11 +22,6 @@ _STAR_NAMES = {
     "typing": "Annotated Any ClassVar Dict Generic List Literal Optional Set Tuple Union cast",
 }
 """The names that models are made of, among those that ``import *`` brings from a library."""
-
-
-def is_api(module: str) -> bool:
-    """Whether ``module`` is ours or Burr's. The examples that Burr ships are user code."""
-    return module.partition(".")[0] in ("typedburr", "burr") and ".examples" not in module
 
 
 def external_attribute(base: External, name: str) -> External:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from typedburr.analysis.api import API_NAMES
 from typedburr.analysis.interpreter import (
     attributes,
     builders,
@@ -17,7 +18,6 @@ from typedburr.analysis.interpreter import (
     model_style,
     states,
 )
-from typedburr.analysis.interpreter.imports import API_NAMES
 from typedburr.analysis.interpreter.values import (
     UNKNOWN,
     Arguments,

@@ -4,6 +4,8 @@ import ast
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from typedburr.analysis.api import DERIVING as DERIVING
+from typedburr.analysis.api import WRITE_VERBS
 from typedburr.analysis.facts import UNKNOWN_SHAPE, Access, Literal, Model, TypedUse, Wipe
 from typedburr.analysis.interpreter import containers, dicts, held
 from typedburr.analysis.interpreter.frames import ALWAYS_READ
@@ -26,15 +28,6 @@ from typedburr.analysis.interpreter.values import (
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.run import Run
-
-WRITE_VERBS = {
-    "update": "writes",
-    "append": "appends to",
-    "extend": "extends",
-    "increment": "increments",
-}
-DERIVING = frozenset({*WRITE_VERBS, "wipe", "merge", "subset", "apply_operation"})
-"""The methods whose only effect is the State that they return."""
 
 
 def as_mapping(value: Value) -> StateValue | None:
