@@ -38,6 +38,7 @@ if TYPE_CHECKING:
         when,
     )
     from typedburr.models.typing_system import PydanticTypingSystem
+    from typedburr.parallelism.subgraphs import subgraph
     from typedburr.state import State
     from typedburr.state.typing_system import TypingSystem
 
@@ -73,6 +74,7 @@ __all__ = [
     "lmda",
     "on_error",
     "streaming_action",
+    "subgraph",
     "when",
 ]
 
@@ -89,7 +91,8 @@ if not TYPE_CHECKING:  # a type checker would let any name pass
 
     def __getattr__(name):
         """The run time is loaded on first use, so that the linter and the plugin do without it."""
-        for module in map(import_module, _HOMES):
+        homes = ["typedburr.parallelism.subgraphs"] if name == "subgraph" else _HOMES
+        for module in map(import_module, homes):
             globals().update({key: vars(module)[key] for key in __all__ if key in vars(module)})
         if name not in globals():
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
