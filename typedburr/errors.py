@@ -19,6 +19,8 @@ __all__ = [
     "MissingWriteError",
     "RayNotStartedError",
     "ReplayMismatch",
+    "RequestError",
+    "RequirementError",
     "SerializationError",
     "StateMutationError",
     "StateTypeError",
@@ -72,7 +74,7 @@ class TypedBurrError(Exception):
 
 
 class ContractError(TypedBurrError, ValueError):
-    """An action broke what it declared in ``reads`` or ``writes``."""
+    """An action broke what it declared in ``reads``, ``writes`` or ``requires``."""
 
 
 class UndeclaredReadError(ContractError):
@@ -85,6 +87,10 @@ class UndeclaredWriteError(ContractError):
 
 class MissingWriteError(ContractError):
     """A key in ``writes`` does not exist after the step."""
+
+
+class RequirementError(ContractError):
+    """A key in ``requires`` is missing or ``None`` when the action is to start."""
 
 
 class MissingKeyError(TypedBurrError, KeyError):
@@ -112,7 +118,11 @@ class ActionError(TypedBurrError, ValueError):
 
 
 class InputError(TypedBurrError, ValueError):
-    """A required input is missing, or no action takes a given name."""
+    """A required input is missing, one does not fit its parameter, or no action takes its name."""
+
+
+class RequestError(TypedBurrError, ValueError):
+    """An answer names a request that is not open: unknown, answered already, or withdrawn."""
 
 
 class GraphError(TypedBurrError, ValueError):

@@ -7,20 +7,20 @@ What the loop asks of an action is named ``_like_this_``, so that a subclass is 
 import copy
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection, Mapping
-from functools import lru_cache
+from collections.abc import Awaitable, Callable, Mapping
 from types import MethodType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, overload
+from weakref import WeakKeyDictionary
 
+from typedburr.actions.declaration import Declaration, checked_keys, declare
 from typedburr.actions.parameters import Parameters
-from typedburr.actions.recovery import Retry, checked_timeout
+from typedburr.actions.recovery import Retry
 from typedburr.errors import ActionError
 from typedburr.state import State
 from typedburr.state.view import View
 from typedburr.wording import quoted
 
 ResultDict = dict[str, Any]
-Keys = tuple[str, ...]
 AnyState: TypeAlias = Any
 """A State, where an override may narrow it to a generated view."""
 
@@ -91,6 +91,10 @@ class Function(_Declarations, ABC):
         """What a step calls with the state and the inputs."""
         return self.run
 
+    def _annotated_(self) -> Callable[..., Any]:
+        """The function whose annotations are the types of the inputs."""
+        return self._entry_()
+
     def _signature_(self) -> Parameters:
         entry = self._entry_()
         if inspect.ismethod(entry):
@@ -112,9 +116,13 @@ def is_async_function(function: object) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
 
 
-@lru_cache(maxsize=4096)
+_parameters_by_method: WeakKeyDictionary[Callable[..., Any], Parameters] = WeakKeyDictionary()
+
+
 def _method_parameters(method: Callable[..., Any]) -> Parameters:
-    return Parameters.of(MethodType(method, object()))
+    if method not in _parameters_by_method:
+        _parameters_by_method[method] = Parameters.of(MethodType(method, object()))
+    return _parameters_by_method[method]
 
 
 class Reducer(_Declarations, ABC):
@@ -125,7 +133,10 @@ class Reducer(_Declarations, ABC):
 
 
 class Action(Function, Reducer):
-    """An action in two parts, ``run`` and ``update``. Both are held to ``reads`` and ``writes``."""
+    """An action in two parts, ``run`` and ``update``. Both are held to ``reads`` and ``writes``.
+
+    A class may also set ``tags``, ``requires``, ``retry``, ``waits`` and ``blocking``.
+    """
 
     streaming: bool = False
     _name = ""
@@ -149,10 +160,10 @@ class Action(Function, Reducer):
         return isinstance(self, SingleStepAction)
 
     def with_timeout(self, seconds: float | None) -> Self:
-        """A copy of this async action that raises ``TimeoutError`` if an attempt takes longer."""
+        """A copy that raises ``TimeoutError`` if an async attempt, or an answer, takes longer."""
         timed = self.with_name(self.name)
-        label = getattr(self, "label", self.name or type(self).__name__)
-        object.__setattr__(timed, "_timeout_", checked_timeout(seconds, label, self.is_async()))
+        object.__setattr__(timed, "_timeout_", seconds)
+        timed._declaration_()
         return timed
 
     def get_source(self) -> str:
@@ -169,18 +180,25 @@ class Action(Function, Reducer):
     def _definition_(self) -> Callable[..., Any]:
         return type(self)
 
-    def _declaration_(self) -> tuple[Keys, Keys, Keys]:
-        """The reads, the writes and the tags."""
-        return self._declared_("reads"), self._declared_("writes"), self._declared_("tags")
+    def _declaration_(self) -> Declaration:
+        # A class may have its own use for these names, such as a method called retry.
+        retry, requires = self._attribute_("retry"), self._attribute_("requires")
+        return declare(
+            self.name or type(self).__name__,
+            self.is_async(),
+            reads=self._attribute_("reads"),
+            writes=self._attribute_("writes"),
+            tags=self._attribute_("tags"),
+            requires=None if callable(requires) else requires,
+            waits=self._attribute_("waits") is True,
+            blocking=self._attribute_("blocking") is True,
+            retry=retry if isinstance(retry, Retry) else None,
+            timeout=self._timeout_,
+        )
 
-    def _retry_(self) -> Retry | None:
-        retry = getattr(self, "retry", None)  # a class may have its own use for the name
-        return retry if isinstance(retry, Retry) else None
-
-    def _declared_(self, role: str) -> Keys:
+    def _attribute_(self, name: str) -> object:
         # A property's own AttributeError is the user's to see.
-        keys = getattr(self, role) if hasattr(type(self), role) else vars(self).get(role)
-        return checked_keys((keys or ()) if role == "tags" else keys, role, self.name)
+        return getattr(self, name) if hasattr(type(self), name) else vars(self).get(name)
 
     def _finish_(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
         """The result and the new State, given what ``_entry_`` returned for ``state``."""
@@ -240,24 +258,3 @@ class SingleStepAction(Action):
                 raise self._wrong_return_(outcome[1], "after the State", "return (result, state)")
             result, outcome = self._as_result_(outcome[0]), outcome[1]
         return result, self._as_state_(outcome, "in the place of a State")
-
-
-def checked_keys(keys: object, role: str, action: str) -> Keys:
-    """``keys``, if it is fit to be an action's ``reads``, ``writes``, ``tags`` or ``inputs``."""
-    if isinstance(keys, (list, tuple, Collection)) and not isinstance(keys, str):
-        names = {}
-        for key in keys:
-            if not isinstance(key, str):
-                break
-            if role == "writes" and key.startswith("__"):
-                problem = f"Action {quoted(action)} cannot write {quoted(key)}"
-                remedy = "keys that start with __ are typedburr's"
-                raise ActionError(problem, action=action, key=key, remedy=remedy)
-            names[str.__str__(key)] = key  # an enum's value
-        else:
-            return tuple(names)
-    raise ActionError(
-        f"Action {quoted(action)} needs {role} to be a list of strings",
-        action=action,
-        remedy=f'write {role}=["name"], or {role}=[] for none',
-    )

@@ -14,7 +14,7 @@ class Result(Action):
         self.writes: list[str] = []
 
     def run(self, state: State[Any]) -> ResultDict:
-        return state.get_all()
+        return state.subset(*self.reads).get_all()
 
     def update(self, result: ResultDict, state: State[Any]) -> State[Any]:
         return state

@@ -11,7 +11,7 @@ from collections.abc import (
     Mapping,
 )
 from functools import partial, update_wrapper
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -87,6 +87,15 @@ class ActionFunction(_Callable, Generic[P, R_co]):
         def _item(self) -> Any: ...
         def _item(self) -> Any: ...
 
+    else:
+
+        def __setattr__(self, name, value):
+            """What a user attaches to the function is also found on each action's ``fn``."""
+            super().__setattr__(name, value)
+            is_made = name != "action_function" and "action_function" in vars(self)
+            if is_made and not name.startswith("__") and isinstance(self.func, FunctionType):
+                setattr(self.func, name, value)
+
     def bind(self, /, **params: Any) -> "ActionFunction[..., R_co]":
         """The same action with ``params`` fixed, so that they are no longer inputs."""
         return _wrap(self.action_function.with_params(**params))
@@ -133,19 +142,31 @@ class _Decorator:
         writes: Collection[str],
         tags: Collection[str] | None = None,
         *,
+        requires: Collection[str] = (),
+        waits: bool = False,
+        blocking: bool = False,
         retry: Retry | None = None,
         timeout: float | None = None,
     ) -> None:
-        self._declaration = reads, writes, tags, retry, timeout
+        self.settings: dict[str, Any] = {
+            "reads": reads,
+            "writes": writes,
+            "tags": tags,
+            "requires": requires,
+            "waits": waits,
+            "blocking": blocking,
+            "retry": retry,
+            "timeout": timeout,
+        }
 
 
 def _in_model_style(
     kind: type[ModelAction],
     model: type | None,
-    declaration: tuple[Any, ...],
+    settings: dict[str, Any],
     fn: Callable[..., Any],
 ) -> ActionFunction[Any, Any]:
-    declared = kind(fn, *declaration)
+    declared = kind(fn, **settings)
     declared.declared_model = model
     return _wrap(declared)
 
@@ -154,11 +175,16 @@ class action(_Decorator):  # noqa: N801
     """Make an action of a function that returns a State, or ``(result, State)``.
 
     The function sees only the keys in ``reads`` and may change only those in ``writes``.
-    Its other parameters are inputs. ``timeout`` is in seconds, for each attempt of an async one.
+    Its other parameters are inputs. The keys in ``requires`` can be read too, and are never
+    missing or ``None``.
+
+    With ``waits``, the application stops before it until ``answer`` has given its inputs. With
+    ``blocking``, an async call runs it on a thread. ``timeout`` is in seconds: for that answer, or
+    for each attempt of an async function.
     """
 
     def __call__(self, fn: Callable[P, StateOutcomeT]) -> ActionFunction[P, StateOutcomeT]:
-        return _wrap(FunctionAction(fn, *self._declaration))
+        return _wrap(FunctionAction(fn, **self.settings))
 
     @staticmethod
     def pydantic(
@@ -168,6 +194,9 @@ class action(_Decorator):  # noqa: N801
         state_output_type: "type[BaseModel] | None" = None,
         tags: Collection[str] | None = None,
         *,
+        requires: Collection[str] = (),
+        waits: bool = False,
+        blocking: bool = False,
         retry: Retry | None = None,
         timeout: float | None = None,
     ) -> Callable[[Callable[P, ModelOutcomeT]], ActionFunction[P, ModelOutcomeT]]:
@@ -177,7 +206,17 @@ class action(_Decorator):  # noqa: N801
         from the first parameter's annotation unless a type is passed.
         """
         model = state_input_type or state_output_type
-        return partial(_in_model_style, ModelAction, model, (reads, writes, tags, retry, timeout))
+        plain = _Decorator(
+            reads,
+            writes,
+            tags,
+            requires=requires,
+            waits=waits,
+            blocking=blocking,
+            retry=retry,
+            timeout=timeout,
+        )
+        return partial(_in_model_style, ModelAction, model, plain.settings)
 
 
 class streaming_action(_Decorator):  # noqa: N801
@@ -187,7 +226,7 @@ class streaming_action(_Decorator):  # noqa: N801
     """
 
     def __call__(self, fn: Callable[P, StreamT]) -> ActionFunction[P, StreamT]:
-        return _wrap(FunctionStream(fn, *self._declaration))
+        return _wrap(FunctionStream(fn, **self.settings))
 
     @staticmethod
     def pydantic(
@@ -198,6 +237,9 @@ class streaming_action(_Decorator):  # noqa: N801
         stream_type: object = None,
         tags: Collection[str] | None = None,
         *,
+        requires: Collection[str] = (),
+        waits: bool = False,
+        blocking: bool = False,
         retry: Retry | None = None,
         timeout: float | None = None,
     ) -> Callable[[Callable[P, StreamT]], ActionFunction[P, StreamT]]:
@@ -206,7 +248,17 @@ class streaming_action(_Decorator):  # noqa: N801
         Items are handed on as they are, so ``stream_type`` only documents them.
         """
         model = state_input_type or state_output_type
-        return partial(_in_model_style, ModelStream, model, (reads, writes, tags, retry, timeout))
+        plain = _Decorator(
+            reads,
+            writes,
+            tags,
+            requires=requires,
+            waits=waits,
+            blocking=blocking,
+            retry=retry,
+            timeout=timeout,
+        )
+        return partial(_in_model_style, ModelStream, model, plain.settings)
 
 
 def named_action(given: object, name: str | None) -> Action:

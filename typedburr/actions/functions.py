@@ -2,21 +2,18 @@
 
 import inspect
 import sys
-from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
 from functools import partial
-from types import SimpleNamespace
-from typing import Any, NamedTuple, Self, get_type_hints
+from typing import Annotated, Any, NamedTuple, Self, get_args, get_origin
 
+from typedburr.actions.annotations import evaluated, signature_of
 from typedburr.actions.base import (
-    Keys,
     ResultDict,
     SingleStepAction,
-    checked_keys,
     is_async_function,
 )
+from typedburr.actions.declaration import Declaration, declare
 from typedburr.actions.parameters import Parameters
-from typedburr.actions.recovery import Retry, checked_retry, checked_timeout
 from typedburr.errors import ActionError
 from typedburr.state import State
 from typedburr.values.copying import is_model_type
@@ -29,52 +26,41 @@ class FunctionAction(SingleStepAction):
     reads: Sequence[str]
     writes: Sequence[str]
 
-    def __init__(
-        self,
-        fn: Callable[..., Any],
-        reads: Iterable[str],
-        writes: Iterable[str],
-        tags: Iterable[str] | None,
-        retry: Retry | None = None,
-        timeout: float | None = None,
-    ) -> None:
+    def __init__(self, fn: Callable[..., Any], /, **settings: Any) -> None:
         self.fn = fn
         """The function as it was written."""
         self.label: str = getattr(fn, "__name__", type(fn).__name__)
-        self._keys = (
-            checked_keys(reads, "reads", self.label),
-            checked_keys(writes, "writes", self.label),
-            checked_keys(tags or (), "tags", self.label),
-        )
-        self.reads, self.writes, self.tags = map(list, self._keys)
+        self._is_async = _is_async(fn)
+        self._declared = declared = declare(self.label, self._is_async, **settings)
+        self.reads, self.writes = list(declared.reads), list(declared.writes)
+        self.tags, self.requires = list(declared.tags), list(declared.requires)
+        self.waits, self.blocking, self.retry = declared.waits, declared.blocking, declared.retry
         self.bound: Mapping[str, Any] = {}
         self._unbound = self._accepted = Parameters.of(fn)
         self._call = fn
-        self._is_async = _is_async(fn)
-        self.retry = checked_retry(retry, self.label)
-        self._timeout_ = checked_timeout(timeout, self.label, self._is_async)
 
     def with_name(self, name: str) -> Self:
-        named = object.__new__(type(self))  # copy.copy would be a third of a build
-        named.__dict__ = self.__dict__.copy()
-        named._name = name
-        return named
+        return self._with_(_name=name)
+
+    def with_timeout(self, seconds: float | None) -> Self:
+        settings = self._declared._asdict() | {"timeout": seconds}
+        return self._with_(_declared=declare(self.label, self._is_async, **settings))
 
     def with_params(self, /, **params: Any) -> Self:
         """A copy with ``params`` fixed."""
-        changed = self.with_name(self.name)
-        changed.bound = {**self.bound, **params}
-        changed._accepted = self._unbound.without(changed.bound, self.label)
-        changed._call = partial(self.fn, **changed.bound) if changed.bound else self.fn
-        return changed
+        bound = {**self.bound, **params}
+        call = partial(self.fn, **bound) if bound else self.fn
+        accepted = self._unbound.without(bound, self.label)
+        return self._with_(bound=bound, _accepted=accepted, _call=call)
 
     def with_function(self, fn: Callable[..., Any]) -> Self:
         """A copy that calls ``fn``: the same function as a method, or under a decorator."""
-        changed = self.with_name(self.name)
-        changed.fn = fn
-        changed._unbound = Parameters.of(fn)
-        changed._is_async = _is_async(fn)
-        return changed.with_params()
+        return self._with_(fn=fn, _unbound=Parameters.of(fn), _is_async=_is_async(fn)).with_params()
+
+    def _with_(self, **attributes: object) -> Self:
+        changed = object.__new__(type(self))  # copy.copy would be a third of a build
+        changed.__dict__ = self.__dict__ | attributes
+        return changed
 
     def __getstate__(self) -> dict[str, Any]:
         # Pickle finds a function by its name, which now belongs to what the decorator returned.
@@ -105,8 +91,10 @@ class FunctionAction(SingleStepAction):
     def _definition_(self) -> Callable[..., Any]:
         return self.fn
 
-    def _declaration_(self) -> tuple[Keys, Keys, Keys]:
-        return self._keys
+    _annotated_ = _definition_
+
+    def _declaration_(self) -> Declaration:
+        return self._declared
 
     def _entry_(self) -> Callable[..., Any]:
         return self._call
@@ -142,14 +130,11 @@ class ModelAction(FunctionAction):
     def model(self) -> type[Any] | None:
         """The model that the function asks for, unless it leaves that to the application."""
         if self.declared_model is None:
-            first = next(iter(inspect.signature(self.fn).parameters.values()))
-            holder = SimpleNamespace(__annotations__={"state": first.annotation})
-            namespace = getattr(inspect.unwrap(self.fn), "__globals__", {})
-            # A postponed annotation cannot name a class that is local to a function.
-            with suppress(NameError):
-                hint = get_type_hints(holder, namespace)["state"]
-                if isinstance(hint, type) and is_model_type(hint):
-                    self.declared_model = hint
+            first = next(iter(signature_of(self.fn).parameters.values()))
+            hint = evaluated(first.annotation, self.fn)
+            hint = get_args(hint)[0] if get_origin(hint) is Annotated else hint
+            if isinstance(hint, type) and is_model_type(hint):
+                self.declared_model = hint
         return self.declared_model
 
     def _entry_(self) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from typedburr.actions.annotations import signature_of
 from typedburr.errors import ActionError, InputError
 from typedburr.wording import listed, near_match, quoted
 
@@ -27,7 +28,7 @@ class Parameters:
     def of(cls, function: Callable[..., Any]) -> "Parameters":
         """Read from the signature of a function whose first parameter is the state."""
         name = quoted(getattr(function, "__qualname__", type(function).__name__))
-        parameters = list(inspect.signature(function).parameters.values())
+        parameters = list(signature_of(function).parameters.values())
         if not parameters or parameters[0].kind >= inspect.Parameter.KEYWORD_ONLY:
             raise ActionError(f"{name} takes no state", remedy="make it the first parameter")
         required: list[str] = []

@@ -8,24 +8,34 @@ from typedburr.state.contract import Contract
 class Plan:
     __slots__ = (
         "action",
+        "answer_timeout",
+        "blocking",
         "contract",
         "enter",
         "is_async",
         "may_return_state",
         "name",
         "parameters",
+        "requires",
         "retry",
         "streams",
         "tags",
         "takes_arguments",
         "timeout",
+        "waits",
     )
 
     def __init__(self, action: Action) -> None:
         self.action = action
         self.name = name = action.name
-        reads, writes, self.tags = action._declaration_()
-        self.contract = Contract(name, reads, writes)
+        declared = action._declaration_()
+        self.tags, self.requires, self.retry = declared.tags, declared.requires, declared.retry
+        self.waits, self.blocking = declared.waits, declared.blocking
+        self.answer_timeout = declared.timeout if self.waits else None
+        self.timeout = None if self.waits else declared.timeout
+        """For each attempt."""
+        reads = dict.fromkeys(declared.reads + self.requires) if self.requires else declared.reads
+        self.contract = Contract(name, reads, declared.writes)
         self.parameters = parameters = action._parameters_()
         self.takes_arguments = parameters.takes_some
         self.is_async = action.is_async()
@@ -33,8 +43,6 @@ class Plan:
         """Takes the view and the inputs. It is the only part of a step that may be awaited."""
         self.may_return_state = action._may_return_state_
         self.streams = isinstance(action, Streaming)
-        self.retry = action._retry_()
-        self.timeout = action._timeout_
 
     def __reduce__(self) -> tuple[object, ...]:
         return Plan, (self.action,)

@@ -1,8 +1,10 @@
 """Which failures of an action may be recovered from, and how it is tried again."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from inspect import iscoroutinefunction
+from typing import Any
 
 from typedburr.errors import (
     ActionError,
@@ -12,7 +14,6 @@ from typedburr.errors import (
     StateTypeError,
     TypedBurrError,
 )
-from typedburr.wording import quoted
 
 Kinds = tuple[type[Exception], ...]
 
@@ -25,13 +26,15 @@ class Retry:
     """Make up to ``attempts`` attempts in all, as long as the action fails with one of ``on``.
 
     The first wait is between half of ``backoff`` seconds and all of it. Each later one is drawn
-    from a range twice as high, up to ``max_backoff``.
+    from a range twice as high, up to ``max_backoff``. With ``only_if``, an exception is retried
+    only if that function says so of it.
     """
 
     attempts: int
     on: Kinds
     backoff: float
     max_backoff: float
+    only_if: Callable[[Any], object] | None
 
     def __init__(
         self,
@@ -39,21 +42,30 @@ class Retry:
         on: type[Exception] | Iterable[type[Exception]] = (Exception,),
         backoff: float = 0.5,
         max_backoff: float = 60.0,
+        only_if: Callable[[Any], object] | None = None,
     ) -> None:
         if type(attempts) is not int or attempts < 1:
             raise ActionError("Retry needs attempts to be a count", remedy="pass 1 or more")
-        if not (_is_seconds(backoff) and _is_seconds(max_backoff)):
+        if not (is_seconds(backoff) and is_seconds(max_backoff)):
             raise ActionError("Retry needs its backoff in seconds", remedy="pass 0 or more")
+        if only_if is not None and (isinstance(only_if, type) or not callable(only_if)):
+            remedy = "write only_if=lambda error: ..., and name classes in on="
+            raise ActionError("Retry needs only_if to be a function", remedy=remedy)
+        if iscoroutinefunction(only_if):
+            raise ActionError("Retry cannot await only_if", remedy="pass a plain function")
         vars(self).update(
             attempts=attempts,
             on=error_kinds(on, "Retry(on=...)", ActionError),
             backoff=backoff,
             max_backoff=max(backoff, max_backoff),
+            only_if=only_if,
         )
 
     def delay_after(self, attempt: int, error: BaseException) -> float | None:
         """How long to wait after ``attempt``, counted from 1; ``None`` to give up."""
         if attempt >= self.attempts or not covers(self.on, error):
+            return None
+        if self.only_if is not None and not self.only_if(error):
             return None
         from random import SystemRandom  # leaves the user's seed alone, and differs after a fork
 
@@ -82,27 +94,5 @@ def error_kinds(given: object, where: str, refusal: type[TypedBurrError]) -> Kin
     return kinds
 
 
-def checked_retry(retry: object, action: str) -> Retry | None:
-    if retry is not None and not isinstance(retry, Retry):
-        problem = f"Action {quoted(action)} needs retry to be a Retry"
-        raise ActionError(problem, action=action, remedy="write retry=Retry(attempts=3)")
-    return retry
-
-
-def checked_timeout(seconds: float | None, action: str, is_async: bool) -> float | None:
-    if seconds is None:
-        return None
-    if not (_is_seconds(seconds) and seconds > 0):
-        problem = f"Action {quoted(action)} needs its timeout in seconds"
-        raise ActionError(problem, action=action, remedy="pass a number above 0, or None")
-    if not is_async:
-        raise ActionError(
-            f"Action {quoted(action)} is not async, so a timeout could not stop it",
-            action=action,
-            remedy="make it async, or give the timeout to the client that it calls",
-        )
-    return seconds
-
-
-def _is_seconds(value: object) -> bool:
+def is_seconds(value: object) -> bool:
     return isinstance(value, (int, float)) and not isinstance(value, bool) and 0 <= value < math.inf

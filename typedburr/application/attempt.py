@@ -11,7 +11,7 @@ from typedburr.actions.plan import Plan
 from typedburr.application.calls import Call
 from typedburr.application.context import ApplicationContext, Identity, running
 from typedburr.drivers import Abandoned, Wait
-from typedburr.errors import TypedBurrError, add_note
+from typedburr.errors import RequirementError, TypedBurrError, add_note
 from typedburr.state import State
 from typedburr.state.commit import commit
 from typedburr.state.view import View, open_view
@@ -48,6 +48,9 @@ def attempt(
     view = open_view(before, plan.contract, (before._position[0], number))
     outer = running.set(turn)
     try:
+        for key in plan.requires:
+            if view.get(key) is None:
+                raise _unmet(plan, key, view)
         enter = plan.enter
         if plan.takes_arguments:
             outcome = enter(view, **_arguments(turn, call, step))
@@ -98,6 +101,16 @@ class Allowance:
             raise
         finally:
             self._seconds = deadline - clock()
+
+
+def _unmet(plan: Plan, key: str, state: State[Any]) -> RequirementError:
+    found = "None" if key in state else "missing"
+    return RequirementError(
+        f"Action {quoted(plan.name)} requires {quoted(key)}, which is {found}",
+        action=plan.name,
+        key=key,
+        remedy=f"write it on every path there, or guard the edge by when({key}__isnot=None)",
+    )
 
 
 def _arguments(turn: Turn, call: Call, step: "Step | None") -> dict[str, Any]:

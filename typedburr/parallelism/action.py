@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from typedburr.actions import SingleStepAction
-from typedburr.actions.base import AnyState, Keys, ResultDict
+from typedburr.actions.base import AnyState, ResultDict
+from typedburr.actions.declaration import Declaration
 from typedburr.actions.parameters import INJECTED, Parameters
 from typedburr.application import ApplicationContext
 from typedburr.errors import ActionError
@@ -76,7 +77,7 @@ class TaskBasedParallelAction(SingleStepAction):
         with_context = declared.declared([*declared.required, "__context"], declared.optional)
         return replace(with_context, takes_any=True)
 
-    def _declaration_(self) -> tuple[Keys, Keys, Keys]:
+    def _declaration_(self) -> Declaration:
         limit = self.max_concurrency
         if limit is not None and not (type(limit) is int and limit > 0):
             problem = f"The max_concurrency of action {quoted(self.name)} is not a count"
@@ -120,7 +121,7 @@ class _Run:
     def _parts(self, kind: Any) -> tuple[Any, State[Any], Any, object]:
         action, state, context, inputs = self._action, self._state, self._context, self._inputs
         launcher = Launcher(context, action.max_concurrency, on_loop=kind is AsyncBatch)
-        has_a_loop, is_retried = launcher.home is not None, action._retry_() is not None
+        has_a_loop, is_retried = launcher.home is not None, action._declaration_().retry is not None
         spawner = Spawner(state, context, inputs, has_a_loop=has_a_loop, is_retried=is_retried)
         tasks = action.tasks(state, context, inputs)
         return action._reducer_(), state, kind(spawner, launcher), tasks

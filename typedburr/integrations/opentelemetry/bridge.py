@@ -111,7 +111,7 @@ class OpenTelemetryBridge(
         step.state_id = id(state)
         step.enter()
         if step.span.is_recording():
-            reads, writes, _ = action._declaration_()
+            reads, writes = action._declaration_()[:2]
             facts = {"action": action.name, "sequence_id": about["sequence_id"]}
             _set(step, facts | {"reads": reads, "writes": writes}, "typedburr.")
             if self._exports_values:
