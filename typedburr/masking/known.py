@@ -1,0 +1,93 @@
+"""The texts of the credentials that one application has met."""
+
+import re
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+from urllib.parse import quote
+
+from typedburr.masking.credentials import (
+    MASKED_TEXT,
+    is_credential,
+    without_credentials,
+    without_url_credentials,
+)
+from typedburr.masking.parts import is_secret, named_parts
+
+LONGEST_URL = 4096
+_SHORTEST = 8
+"""A shorter one would match inside ordinary words. It is masked only as a whole word of a log."""
+_SHORTEST_WORD = 4
+_MOST_KEPT = 1000
+_MOST_SEARCHED = 2000
+"""How many values ``search`` looks at, those nearest the top first, and a tenth from any one."""
+_PUBLIC_PART = re.compile(r"user|name|mail|host|type|ur[il]|id$|region|scope", re.IGNORECASE)
+"""The keys of a group of credentials whose values are not worth hiding in other text."""
+
+
+class KnownCredentials:
+    """Threads may share it: each change puts a new tuple in place."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        """How many it has learnt."""
+        self._texts: tuple[str, ...] = ()
+        self._words: tuple[str, ...] = ()
+
+    def masked(self, text: str) -> str:
+        return self._unquoted(without_url_credentials(text, self.add))
+
+    def masked_log(self, text: str) -> str:
+        text = self._unquoted(without_credentials(text, self.add))
+        for word in filter(text.__contains__, self._words):
+            text = re.sub(rf"(?<!\w){re.escape(word)}(?!\w)", MASKED_TEXT, text)
+        return text
+
+    def add(self, text: str) -> None:
+        if len(text) < _SHORTEST_WORD or text in (MASKED_TEXT, *self._texts, *self._words):
+            return
+        self.count += 1
+        if len(text) < _SHORTEST:
+            self._words = (*self._words, text)[-_MOST_KEPT:]
+            return
+        spellings = {text, repr(text)[1:-1], quote(text, safe="", errors="replace")}
+        self._texts = (*self._texts, *spellings)[-_MOST_KEPT:]
+        if text.startswith(("Bearer ", "Basic ", "Token ")):
+            self.add(text.partition(" ")[2])
+
+    def add_all(self, value: Any, depth: int = 4) -> None:
+        """The texts in a value that is a credential as a whole."""
+        if is_secret(value):
+            value = value.get_secret_value()
+        if isinstance(value, (str, bytes)):
+            text = value if isinstance(value, str) else value.decode("latin-1")
+            self.add(text)
+            without_url_credentials(text, self.add)
+        elif depth:
+            for name, part in named_parts(value):
+                if is_secret(part) or not _PUBLIC_PART.search(str(name)):
+                    self.add_all(part, depth - 1)
+
+    def search(self, values: Mapping[str, Any]) -> None:
+        """Learn the credentials inside values, which may be clients with a world behind them."""
+        waiting: deque[tuple[object, Any]] = deque(values.items())
+        room = _MOST_SEARCHED
+        while waiting:
+            name, value = waiting.popleft()
+            with suppress(Exception):
+                if is_secret(value) or is_credential(name, value):
+                    self.add_all(value)
+                elif isinstance(value, str):
+                    without_url_credentials(value[:LONGEST_URL], self.add)
+                else:
+                    parts = [*islice(named_parts(value), min(room, _MOST_SEARCHED // 10))]
+                    room -= len(parts)
+                    waiting += parts
+
+    def _unquoted(self, text: str) -> str:
+        if self._texts and len(text) >= _SHORTEST:
+            for credential in sorted(filter(text.__contains__, self._texts), key=len, reverse=True):
+                text = text.replace(credential, MASKED_TEXT)
+        return text
