@@ -1,15 +1,11 @@
 """What the linter reports: the analysis's findings, and a few things of its own."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from typedburr.analysis.facts import Finding
-from typedburr.analysis.project import Module, column_in
+from typedburr.analysis.reports.data import PlacedFinding, Position
 from typedburr.analysis.suppression import UNUSED_IGNORE
-from typedburr.wording import advice
-
-if TYPE_CHECKING:
-    from typedburr_lint.fixes.edits import Fix
+from typedburr_lint.fixes.edits import Fix
 
 OWN_RULES = {
     UNUSED_IGNORE: "A `# typedburr: ignore` comment that suppresses nothing. Off by default.",
@@ -17,12 +13,6 @@ OWN_RULES = {
     "unreadable-file": "A file or folder that cannot be read.",
 }
 """The summaries of what only the linter reports."""
-
-
-class Position(NamedTuple):
-    line: int
-    column: int
-    """In characters, from 1."""
 
 
 class Diagnostic(NamedTuple):
@@ -35,8 +25,8 @@ class Diagnostic(NamedTuple):
     advice: str = ""
     """The end of the message, after a semicolon."""
     source_line: str = ""
-    finding: Finding | None = None
-    fix: "Fix | None" = None
+    finding: PlacedFinding | None = None
+    fix: Fix | None = None
 
     @property
     def line(self) -> int:
@@ -54,23 +44,9 @@ class Diagnostic(NamedTuple):
         return f"{self.path}:{self.line}:{self.column}: {self.rule} {self.message}"
 
 
-def position(module: Module, line: int, offset: int) -> Position:
-    """``offset`` is a column of ``ast``'s, which counts bytes."""
-    return Position(line, column_in(module.lines[line - 1], offset) + 1)
-
-
-def of_finding(path: Path, module: Module, finding: Finding) -> Diagnostic:
-    site = finding.site
-    assert site is not None
-    text = module.lines[site.line - 1]
-    start, end = (
-        position(module, site.line, site.node.col_offset),
-        Position(site.line, len(text) + 1),
-    )
-    if site.last_line == site.node.end_lineno:
-        end = position(module, site.last_line, site.node.end_col_offset)
-    ending = advice(finding.suggestion, finding.remedy)
-    return Diagnostic(path, start, end, finding.rule, finding.problem, ending, text, finding)
+def of_finding(path: Path, lines: list[str], finding: PlacedFinding, fix: Fix | None) -> Diagnostic:
+    (start, end), rule, problem, advice, *_ = finding
+    return Diagnostic(path, start, end, rule, problem, advice, lines[start.line - 1], finding, fix)
 
 
 def of_error(path: Path, error: Exception) -> Diagnostic:

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from typedburr_lint import modules
+from typedburr.analysis.reports.files import READ_ERRORS, Files
+from typedburr.analysis.reports.search import project_of
 from typedburr_lint.files import Finder, absolute
 
 
-def possible_importers(edited: Sequence[Path], finder: Finder) -> list[Path]:
+def possible_importers(edited: Sequence[Path], finder: Finder, files: Files) -> list[Path]:
     """The project's other files that name an edited module, or one that does, and so on.
 
     That spares most files a parse. The analysis then tells which of these really use one.
@@ -22,7 +23,7 @@ def possible_importers(edited: Sequence[Path], finder: Finder) -> list[Path]:
     names = {_name(path) for path in (*edited, *others)}
     naming: dict[str, list[Path]] = defaultdict(list)
     for path in others:
-        for name in names.intersection(_words(path)):
+        for name in names.intersection(_words(path, files)):
             naming[name].append(path)
     reached = list(edited)
     for path in reached:  # it grows on the way
@@ -32,7 +33,7 @@ def possible_importers(edited: Sequence[Path], finder: Finder) -> list[Path]:
 
 def _project_files(edited: Sequence[Path], finder: Finder) -> Iterable[Path]:
     """Work on files in git is judged without the untracked ones, which no commit has."""
-    projects = {modules.project_of(absolute(path)) for path in edited}
+    projects = {Path(project_of(str(absolute(path).parent))) for path in edited}
     tops = {Path.cwd() if each.is_relative_to(Path.cwd()) else each for each in projects}
     found = finder.files(Path(os.path.relpath(top)) for top in sorted(tops))
     tracked = _tracked()
@@ -53,8 +54,11 @@ def _name(path: Path) -> str:
     return absolute(path).parent.name if path.stem == "__init__" else path.stem
 
 
-def _words(path: Path) -> list[str]:
+def _words(path: Path, files: Files) -> list[str]:
     """With the names of its folders, which a relative import does not spell."""
-    with suppress(*modules.READ_ERRORS):
-        return [*re.findall(r"\w+", modules.read(path, "").text), *absolute(path).parts[:-1]]
+    with suppress(*READ_ERRORS):
+        return [
+            *re.findall(r"\w+", files.read(str(absolute(path))).text),
+            *absolute(path).parts[:-1],
+        ]
     return []

@@ -1,65 +1,74 @@
-"""Running the analysis on files."""
+"""From a file's report to its diagnostics."""
 
-import os
-from collections.abc import Collection, Mapping
-from functools import partial
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from typedburr.analysis.check import check_module
-from typedburr.analysis.project import Module, Project, installed_package
-from typedburr.analysis.suppression import UNUSED_IGNORE
-from typedburr_lint import diagnostics, modules
+from typedburr.analysis.project import Module
+from typedburr.analysis.reports.data import Report
+from typedburr.analysis.reports.files import READ_ERRORS
+from typedburr.analysis.reports.workspace import NO_CACHE, Addition, Caching, Subject, Workspace
+from typedburr.analysis.settings import Options
+from typedburr.analysis.suppression import DIRECTIVE, UNUSED_IGNORE
+from typedburr_lint import additions, diagnostics
 from typedburr_lint.diagnostics import Diagnostic
-from typedburr_lint.files import absolute
-from typedburr_lint.unused import unused_comments
+
+
+class Job(NamedTuple):
+    path: Path
+    rules: frozenset[str] = frozenset()
+    options: Options = Options()
 
 
 class Checked(NamedTuple):
+    job: Job
     diagnostics: list[Diagnostic]
-    module: Module | None = None
-
-    def depends_on(self, real_paths: Collection[str]) -> bool:
-        """Whether it is one of these files, or the analysis looked into one of them."""
-        if self.module is None:
-            return False
-        sources = self.module.source, *self.module.project.consulted(self.module).values()
-        return any(os.path.realpath(each.path) in real_paths for each in sources if each)
+    """Without the fixes of the rules' findings, which can rest on other files."""
+    report: Report | None = None
+    """``None`` if the file could not be read or parsed."""
 
 
 class Linter:
-    """Checks files without importing or running them. A module is read once for all of them.
+    """Checks files without importing or running them. A module is read once for all of them."""
 
-    ``contents`` stands in for what is on disk, by real path.
-    """
+    def __init__(self, caching: Caching = NO_CACHE) -> None:
+        self.workspace = Workspace(caching)
 
-    def __init__(self, contents: Mapping[str, bytes] | None = None) -> None:
-        self._contents = {} if contents is None else contents
-        self._projects: dict[tuple[object, ...], Project] = {}
+    def edit(self, path: Path, data: bytes | None) -> None:
+        """Take ``data`` for the file from now on, or with ``None`` what is now on disk."""
+        self.workspace.files.set_unsaved(str(path), data)
+        self.workspace.refresh()
 
     def check(self, path: Path, rules: Collection[str]) -> list[Diagnostic]:
-        return self.examine(path, rules).diagnostics
+        return self.examine(Job(path, frozenset(rules))).diagnostics
 
-    def examine(self, path: Path, rules: Collection[str], src: tuple[Path, ...] = ()) -> Checked:
-        """``src`` has further folders that imports start from."""
+    def examine(self, job: Job) -> Checked:
         try:
-            module = self._module(absolute(path), src)
-        except modules.READ_ERRORS as error:
-            return Checked([diagnostics.of_error(path, error)])
-        found = [diagnostics.of_finding(path, module, each) for each in check_module(module, rules)]
-        if UNUSED_IGNORE in rules:
-            found += unused_comments(path, module)
-        return Checked(sorted(found, key=lambda each: each.start), module)
+            subject = self.open(job)
+            report = self.workspace.report(subject, *self._additions(job, subject))
+        except READ_ERRORS as error:
+            return Checked(job, [diagnostics.of_error(job.path, error)])
+        found = [(each, None) for each in report.findings if each.rule in job.rules]
+        listed = [*found, *additions.unused_comments_in(report, job.rules)]
+        lines = subject.file.text.split("\n") if listed else []
+        made = (diagnostics.of_finding(job.path, lines, *each) for each in listed)
+        return Checked(job, sorted(made, key=lambda each: each.start), report)
 
-    def load(self, path: Path) -> bytes:
-        data = self._contents.get(os.path.realpath(path)) if self._contents else None
-        return path.read_bytes() if data is None else data
+    def open(self, job: Job) -> Subject:
+        """Raises one of ``READ_ERRORS``, as do the next two."""
+        options = job.options
+        return self.workspace.open(str(job.path), options.src, cache_folder=options.cache_dir)
 
-    def _module(self, path: Path, src: tuple[Path, ...]) -> Module:
-        name, roots = modules.locate(path, self.load)
-        source = modules.read(path, name, self.load)
-        package, roots = installed_package(source), roots + src
-        if (package, roots) not in self._projects:
-            resolver = partial(modules.find, roots=roots, importer=package, load=self.load)
-            self._projects[package, roots] = Project(resolver)
-        return self._projects[package, roots].add(source)
+    def module(self, job: Job) -> Module:
+        return self.open(job).parsed()
+
+    def report(self, job: Job, *wanted: Addition) -> Report:
+        return self.workspace.report(self.open(job), *wanted)
+
+    def _additions(self, job: Job, subject: Subject) -> list[Addition]:
+        wanted = []
+        if UNUSED_IGNORE in job.rules and DIRECTIVE.search(subject.file.text):
+            wanted.append(additions.unused_comments())
+        if subject.is_relevant and self.workspace.known_report(subject) is None:
+            wanted.append(additions.fix_plans(job.rules))  # later it would take a second analysis
+        return wanted

@@ -3,16 +3,16 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
-from typedburr.analysis.check import facts_of, with_suppressed
+from typedburr.analysis.check import all_findings
+from typedburr.analysis.extraction import facts_of
 from typedburr.analysis.facts import ActionFacts, Finding
 from typedburr.analysis.project import Module
+from typedburr.analysis.reports.data import PlacedFinding, Position, Span
 from typedburr.analysis.rules import RULES, state_type
 from typedburr.analysis.suppression import UNUSED_IGNORE, Comment, Suppressions
 from typedburr.analysis.walking import first_line
 from typedburr.wording import advice, listed, near_match, quoted
-from typedburr_lint.diagnostics import Diagnostic, Position
 from typedburr_lint.fixes.edits import Fix, Unsuppress
 from typedburr_lint.fixes.syntax import Function
 
@@ -22,13 +22,13 @@ _OF_GRAPHS = {
 }
 
 
-def unused_comments(path: Path, module: Module) -> Iterator[Diagnostic]:
+def unused_comments(module: Module) -> Iterator[tuple[PlacedFinding, Fix | None]]:
     """Every rule counts here, as one that is off in this run may be on in another."""
     suppressions = Suppressions(module.source)
     if not suppressions.comments:
         return
     used: dict[Comment, set[str]] = defaultdict(set)
-    for finding in (*with_suppressed(module, RULES), *_of_other_hosts(module)):
+    for finding in (*all_findings(module), *_of_other_hosts(module)):
         if finding.site is not None and finding.site.source is module.source:
             for comment in suppressions.covering(finding):
                 used[comment].add(finding.rule)
@@ -39,7 +39,7 @@ def unused_comments(path: Path, module: Module) -> Iterator[Diagnostic]:
         named = comment.rules or ()
         idle = [rule for rule in named if rule not in used[comment]]
         if UNUSED_IGNORE not in named and (idle or not used[comment]):
-            yield _diagnostic(path, module, comment, idle)
+            yield _finding(module, comment, idle)
 
 
 def _of_other_hosts(module: Module) -> Iterator[Finding]:
@@ -75,7 +75,7 @@ def _is_followed(action: ActionFacts) -> bool:
     return None not in (action.effects.may_read, action.effects.may_write, *action.declaration)
 
 
-def _diagnostic(path: Path, module: Module, comment: Comment, idle: list[str]) -> Diagnostic:
+def _finding(module: Module, comment: Comment, idle: list[str]) -> tuple[PlacedFinding, Fix | None]:
     left = tuple(rule for rule in comment.rules or () if rule not in idle)
     problem, near = "This comment suppresses nothing", None
     if unknown := [rule for rule in idle if rule not in RULES]:
@@ -83,7 +83,6 @@ def _diagnostic(path: Path, module: Module, comment: Comment, idle: list[str]) -
     elif idle:
         problem += f" for {listed(idle)}"
     remedy = "take that out" if left else "remove the comment"
-    fix = None if near else Fix(remedy, module, (Unsuppress(comment.line, left),), safe=False)
     start, end = Position(comment.line, comment.start + 1), Position(comment.line, comment.end + 1)
-    text = module.lines[comment.line - 1]
-    return Diagnostic(path, start, end, UNUSED_IGNORE, problem, advice(near, remedy), text, fix=fix)
+    fix = None if near else Fix(remedy, module.source.path, (Unsuppress(start, left),), safe=False)
+    return PlacedFinding(Span(start, end), UNUSED_IGNORE, problem, advice(near, remedy)), fix

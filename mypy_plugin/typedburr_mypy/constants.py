@@ -2,10 +2,17 @@
 
 from typing import Any
 
-from mypy.nodes import GDEF, Expression, RefExpr, Var
+from mypy.nodes import (
+    GDEF,
+    Expression,
+    MemberExpr,
+    NameExpr,
+    RefExpr,
+    Var,
+    get_member_expr_fullname,
+)
 from mypy.plugin import CheckerPluginInterface
 
-from typedburr.analysis.check import constant_text
 from typedburr_mypy import caching
 from typedburr_mypy.sources import Sources
 
@@ -17,13 +24,14 @@ class Constants:
     def text(self, api: CheckerPluginInterface, node: Expression) -> str | None:
         if not (isinstance(node, RefExpr) and node.kind == GDEF and isinstance(node.node, Var)):
             return None
-        home, _, name = node.node.fullname.rpartition(".")
-        module = self._sources.imported(home)
-        if module is None:
-            return None
         checker: Any = api
         if self._sources.in_daemon:
-            caching.depend(checker.tree, caching.edited(home), checker.tscope.current_target())
-        text = constant_text(module, name)
-        checker.tree.module_refs.update(module.project.consulted(module), [home])
-        return text
+            caching.follow_edits(checker.tree, checker.tscope.current_target())
+        report = self._sources.report(checker.tree)
+        return report.constants.get(_spelling(node)) if report else None
+
+
+def _spelling(node: RefExpr) -> str:
+    if isinstance(node, MemberExpr):
+        return get_member_expr_fullname(node) or ""
+    return node.name if isinstance(node, NameExpr) else ""

@@ -1,11 +1,10 @@
 """Routes mypy's hooks. The work is done in the modules that they lead to."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
-from mypy.nodes import TypeInfo
+from mypy.nodes import MypyFile, TypeInfo
 from mypy.options import Options
 from mypy.plugin import (
     AnalyzeTypeContext,
@@ -17,7 +16,7 @@ from mypy.plugin import (
 )
 from mypy.types import FunctionLike, Type
 
-from typedburr_mypy import bind, caching, collector, keys, names, registration, trigger
+from typedburr_mypy import bind, keys, names, registration, trigger
 from typedburr_mypy.constants import Constants
 from typedburr_mypy.reporting import Reporter
 from typedburr_mypy.sources import Sources
@@ -33,7 +32,14 @@ class TypedBurrPlugin(Plugin):
         self._read_type = partial(keys.read_type, Constants(self._sources))
 
     def report_config_data(self, ctx: ReportConfigContext) -> Any:
-        return caching.config_data(self._sources, ctx.id, ctx.path)
+        if not ctx.is_check and self._modules and ctx.id in self._modules:
+            self._reporter.confirm(self._modules[ctx.id])
+        return self._reporter.outcome(ctx.id, ctx.path)
+
+    def get_additional_indirect_deps(self, file: MypyFile) -> set[str]:
+        """mypy 2 asks this after each module, also when it writes no cache."""
+        self._reporter.confirm(file)
+        return set()
 
     def get_type_analyze_hook(self, fullname: str) -> Callable[[AnalyzeTypeContext], Type] | None:
         return self._on_str if fullname == trigger.NAME_TYPE else None
@@ -64,9 +70,7 @@ class TypedBurrPlugin(Plugin):
 
     def _on_object(self, ctx: FunctionContext) -> Type:
         if trigger.is_call(ctx.context):
-            # The daemon drops its analyses after each edit, and needs them collected.
-            with nullcontext() if self._sources.in_daemon else collector.spared():
-                self._reporter.report(ctx.api)
+            self._reporter.report(ctx.api)
         return ctx.default_return_type
 
     def _is_state(self, name: str) -> bool:

@@ -1,21 +1,22 @@
-"""Reports the analysis of each module through mypy."""
+"""Shows each module's report through mypy, and has mypy's cache follow the report."""
 
+import json
 from typing import Any
 
 from mypy.errorcodes import ErrorCode
-from mypy.errors import Errors
+from mypy.errors import CompileError, Errors
 from mypy.nodes import MypyFile
 from mypy.plugin import CheckerPluginInterface
+from mypy.version import __version__ as mypy_version
 
-from typedburr.analysis.check import check_module, facts_of
-from typedburr.analysis.facts import Finding
-from typedburr.analysis.interpreter.imports import is_api
-from typedburr.analysis.project import Module, column_in
+from typedburr.analysis.api import is_api
+from typedburr.analysis.project import is_own
+from typedburr.analysis.reports.data import PlacedFinding, Report
+from typedburr.analysis.reports.digests import digest
 from typedburr.analysis.rules import RULES, state_type
 from typedburr.analysis.settings import SettingsError
-from typedburr.analysis.suppression import Suppressions
 from typedburr_mypy import agreement, caching, trigger
-from typedburr_mypy.sources import Sources
+from typedburr_mypy.sources import ADDITIONS, Sources
 
 UMBRELLA = ErrorCode("typedburr", "Check typedburr actions and graphs", "typedburr")
 CODES = {
@@ -28,67 +29,96 @@ class Reporter:
     def __init__(self, sources: Sources, look_up: agreement.LookUp) -> None:
         self._sources = sources
         self._look_up = look_up
+        self._reported: set[str] = set()
 
     def prepare(self, tree: MypyFile) -> None:
         """mypy is starting on ``tree``, perhaps not for the first time."""
+        sources, code = self._sources, tree.path.removesuffix("i")
         # The daemon has to pass edits on through a stub whose code the analysis follows.
-        skipped = tree.is_stub and not (
-            self._sources.in_daemon and self._sources.own(tree.fullname, tree.path)
-        )
-        if skipped or is_api(tree.fullname) or not trigger.install(tree):
+        is_followed = sources.in_daemon and is_own(code, tree.fullname, "")
+        if (tree.is_stub and not is_followed) or is_api(tree.fullname):
             return
-        if self._sources.in_daemon:
-            self._sources.note_parsed(tree.path)
-            if (source := self._sources.own(tree.fullname, tree.path, tree.fullname)) is not None:
-                caching.expose_edits(tree, source)
+        if trigger.install(tree) and sources.in_daemon:
+            sources.note_parsed(tree)
+            if (subject := sources.open(tree.fullname, code)) is not None:
+                caching.expose_edits(tree, subject.file.digest)
 
     def report(self, api: CheckerPluginInterface) -> None:
         checker: Any = api
         tree, errors = checker.tree, api.msg.errors
-        skipped = tree.is_stub or errors.file in errors.ignored_files
-        module = None if skipped else self._module(tree, errors)
-        if module is None:
+        self._reported.add(tree.fullname)
+        if tree.is_stub or errors.file in errors.ignored_files:
+            return
+        subject = self._sources.open(tree.fullname, tree.path)
+        if subject is None:
+            if any(map(is_api, caching.imported(tree))):
+                note = "typedburr's rules skip this module, as its source is not in a file"
+                errors.report(1, 0, note, UMBRELLA, severity="note")
             return
         try:
-            rules = self._sources.settings.rules_for(tree.path)
+            if (report := self._sources.report_on(subject)) is not None:
+                self._show(self._selected(report), tree, errors)
         except SettingsError as error:
             errors.report(1, 0, str(error), blocker=True, only_once=True)
+        except SyntaxError as error:
+            problem = f"typedburr cannot check this module: {error.msg}"
+            errors.report(error.lineno or 1, 0, problem, UMBRELLA)
+
+    def confirm(self, tree: MypyFile) -> None:
+        """mypy is through with the top level of ``tree``, so ``report`` must have been called."""
+        if tree.fullname in self._reported or tree.is_stub or is_api(tree.fullname):
             return
-        findings = [finding for finding in check_module(module, rules) if not finding.typed]
-        if state_type.NAME in rules:
-            if disagreements := list(agreement.findings(facts_of(module), self._look_up)):
-                suppressions = Suppressions(module.source)
-                findings += [each for each in disagreements if not suppressions.cover(each)]
-        for finding in findings:
-            _emit(errors, module, finding)
-        consulted = module.project.consulted(module)
-        tree.module_refs.update(name for name, source in consulted.items() if source is not None)
+        subject = self._sources.open(tree.fullname, tree.path)
+        if subject is not None and subject.is_relevant:
+            problem = (
+                f"mypy {mypy_version} did not start typedburr's checks on this module. List "
+                "typedburr_mypy first in plugins; if it is, upgrade typedburr, and run "
+                "`typedburr lint` until then"
+            )
+            raise CompileError([f"{tree.path}: error: {problem}"], use_stdout=True)
 
-    def _module(self, tree: MypyFile, errors: Errors) -> Module | None:
-        source = self._sources.read(tree.fullname, tree.path)
-        reason = "its source is not in a file"
-        if source is not None:
-            try:
-                return self._sources.parsed(source)
-            except SyntaxError as error:
-                reason = f"the Python that runs mypy cannot parse it ({error.msg})"
-        if any(map(is_api, caching.imported(tree))):
-            note = f"typedburr's rules skip this module, as {reason}"
-            errors.report(1, 0, note, UMBRELLA, severity="note")
-        return None
+    def outcome(self, module: str, path: str) -> str | None:
+        """A digest of all that mypy's result takes from the module's report.
+
+        mypy checks the module again when this differs from the one in its cache. It also counts it
+        as part of the module's interface, so it must not change with an edit that changes nothing.
+        """
+        is_checked = is_own(path, module, "") and not is_api(module)
+        subject = self._sources.open(module, path) if is_checked else None
+        try:
+            report = subject and self._sources.report_on(subject)
+            if report is None:
+                return None
+            shown = self._selected(report)
+        except (SettingsError, SyntaxError) as error:  # it is reported when the module is checked
+            return str(error)
+        findings = [(each.span, each.rule, each.problem, each.advice) for each in shown.findings]
+        added = (shown.additions[each.name] for each in ADDITIONS)
+        used = findings, shown.model_pairs, shown.constants, *added
+        return digest(json.dumps(used)) if any(used) else None
+
+    def _selected(self, report: Report) -> Report:
+        """Without what the settings leave out, and what mypy reports by itself."""
+        rules = self._sources.settings.rules_for(report.path)
+        findings = (each for each in report.findings if each.rule in rules and not each.typed)
+        pairs = report.model_pairs if state_type.NAME in rules else ()
+        return report._replace(findings=tuple(findings), model_pairs=pairs)
+
+    def _show(self, report: Report, tree: MypyFile, errors: Errors) -> None:
+        for finding in (*report.findings, *agreement.findings(report.model_pairs, self._look_up)):
+            _emit(errors, finding)
+        if report.model_pairs:  # the types of their fields may come from any of these
+            tree.module_refs.update(each.module for each in report.consulted if each.digest)
 
 
-def _emit(errors: Errors, module: Module, finding: Finding) -> None:
-    site = finding.site
-    if site is None or site.source is not module.source:
-        return
-    is_whole = site.last_line == site.node.end_lineno
+def _emit(errors: Errors, finding: PlacedFinding) -> None:
+    start, end = finding.span
     errors.report(
-        site.line,
-        column_in(module.lines[site.line - 1], site.node.col_offset),
-        finding.message,
+        start.line,
+        start.column - 1,
+        finding.problem + finding.advice,
         CODES[finding.rule],
-        origin_span=range(site.line, site.last_line + 1),
-        end_line=site.last_line,
-        end_column=site.node.end_col_offset if is_whole else None,
+        origin_span=range(start.line, end.line + 1),
+        end_line=end.line,
+        end_column=end.column - 1,
     )

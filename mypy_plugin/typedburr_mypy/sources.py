@@ -1,71 +1,91 @@
-"""The text of the modules that mypy has found.
+"""The reports on the modules that mypy checks.
 
-The analysis parses it again: mypy frees or strips the function bodies of other modules.
+The analysis reads their files itself: mypy frees or strips the function bodies of other modules.
 """
 
 import os
 from collections.abc import Callable, Mapping
-from functools import partial
-from importlib.util import decode_source
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from mypy.nodes import MypyFile
 from mypy.options import Options
 
-from typedburr.analysis.facts import Source
-from typedburr.analysis.interpreter.imports import is_api
-from typedburr.analysis.project import Module, Project, installed_package, is_own
-from typedburr.analysis.settings import Settings
+from typedburr.analysis.reports.data import Report
+from typedburr.analysis.reports.files import READ_ERRORS
+from typedburr.analysis.reports.workspace import NO_CACHE, Addition, Caching, Subject, Workspace
+from typedburr.analysis.settings import Settings, SettingsError
+from typedburr_mypy import collector
+from typedburr_mypy.roots import Roots
+
+ADDITIONS: tuple[Addition, ...] = ()
+"""What the hooks that give types need to know from the source."""
 
 
 class Sources:
     def __init__(self, options: Options, modules: Callable[[], Mapping[str, MypyFile]]) -> None:
-        self.modules = modules
         self.in_daemon = options.fine_grained_incremental
-        self._shadows = {os.path.abspath(real): used for real, used in options.shadow_file or ()}
         self.settings = Settings()
-        self._parsed: set[str] = set()
-        self._projects: dict[str, Project] = {}
+        is_cached = options.cache_dir != os.devnull and (options.incremental or self.in_daemon)
+        self._workspace = Workspace(Caching.from_environment() if is_cached else NO_CACHE)
+        self._roots = Roots(options.cache_dir if is_cached else None)
+        self._modules = modules
+        self._shadows = options.shadow_file or ()
+        self._unparsed: set[str] | None = set() if options.use_fine_grained_cache else None
+        """The modules that the daemon's first run has yet to start on."""
         self._module_count = 0
+        self._reports: dict[str, Report | None] = {}
+        self._refresh()
 
-    def read(self, module: str, path: str) -> Source | None:
+    def open(self, module: str, path: str) -> Subject | None:
+        """``None`` if there is no such file to read, which mypy reports."""
         try:
-            data = Path(self._shadows.get(os.path.abspath(path), path)).read_bytes()
-            return Source(module, path, decode_source(data))
-        except (OSError, SyntaxError, ValueError):
-            return None  # mypy reports it
+            options = self.settings.in_folder(Path(os.path.abspath(path)).parent)
+            src, cache_dir = options.src, options.cache_dir
+        except SettingsError:  # it is reported with the findings
+            src, cache_dir = (), None
+        modules = self._modules()
+        if self.in_daemon and self._module_count != len(modules):  # a file was added or deleted
+            self._module_count = len(modules)
+            self._refresh()
+        self._roots.learn(modules)
+        with suppress(*READ_ERRORS):
+            roots = src + self._roots.folders
+            return self._workspace.open(path, roots, module=module, cache_folder=cache_dir)
+        return None
 
-    def own(self, module: str, path: str, importer: str = "") -> Source | None:
-        """The source, if it is the user's own code. For a stub it is the code beside it."""
-        path = path.removesuffix("i")
-        followed = is_own(path, module, importer) and not is_api(module)
-        return self.read(module, path) if followed else None
+    def report_on(self, subject: Subject) -> Report | None:
+        """``None`` if it has nothing to do with us.
 
-    def note_parsed(self, path: str) -> None:
-        """The daemon parses a file a second time only after an edit."""
-        if path in self._parsed:
-            self._projects.clear()
-        self._parsed.add(path)
-
-    def parsed(self, source: Source) -> Module:
-        """Raises ``SyntaxError`` for syntax that is newer than the Python that runs mypy."""
-        return self._project(installed_package(source)).add(source)
-
-    def imported(self, module: str) -> Module | None:
-        """One of the user's own modules, by name."""
-        return self._project("").load(module)
-
-    def _project(self, package: str) -> Project:
-        if self.in_daemon and self._module_count != len(self.modules()):
-            self._module_count = len(self.modules())
-            self._projects.clear()  # a file has been added or deleted
-        if package not in self._projects:
-            self._projects[package] = Project(partial(self._resolve, package))
-        return self._projects[package]
-
-    def _resolve(self, package: str, module: str) -> Source | None:
-        tree = self.modules().get(module)
-        if tree is None:
+        Raises ``SyntaxError`` for syntax that is newer than the Python that runs mypy.
+        """
+        if not subject.is_relevant:
             return None
-        self._parsed.add(tree.path)  # a daemon that started from a cache has not parsed it
-        return self.own(module, tree.path, package)
+        # The daemon drops its analyses after each edit, and needs them collected.
+        with nullcontext() if self.in_daemon else collector.spared():
+            return self._workspace.report(subject, *ADDITIONS)
+
+    def report(self, tree: MypyFile) -> Report | None:
+        """For the hooks that give types, which ask again and again."""
+        if tree.path not in self._reports:
+            subject = None if tree.is_stub else self.open(tree.fullname, tree.path)
+            self._reports[tree.path] = None
+            with suppress(SyntaxError):
+                self._reports[tree.path] = subject and self.report_on(subject)
+        return self._reports[tree.path]
+
+    def note_parsed(self, tree: MypyFile) -> None:
+        """After its first run, the daemon parses a file only when that has changed."""
+        if self._unparsed is None:
+            self._unparsed = set(self._modules())
+        if tree.fullname in self._unparsed:
+            self._unparsed.remove(tree.fullname)
+        else:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        self._reports.clear()
+        self._workspace.refresh()
+        for real, used in self._shadows:
+            with suppress(OSError):
+                self._workspace.files.set_unsaved(real, Path(used).read_bytes())

@@ -318,7 +318,7 @@ def test_a_file_that_was_edited_after_its_import_does_not_count(load, tmp_path, 
 
 def test_a_fault_in_the_analysis_is_logged_and_left_to_the_step(load, monkeypatch, caplog):
     module = load("unlucky", SOURCE.format(key="secret"))
-    monkeypatch.setattr("typedburr.analysis.check.function_facts", None)
+    monkeypatch.setattr("typedburr.analysis.extraction.function_facts", None)
     app = alone(module.act)
     assert "Could not check the source of action 'act'" in caplog.text
     with pytest.raises(UndeclaredReadError):

@@ -80,7 +80,7 @@ def test_a_failed_write_leaves_the_file_whole_and_the_finding_reported(
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full)
-    done = run_lint("--fix")
+    done = run_lint("--fix", "--no-cache")
     assert (done.status, done.rules) == (1, ["undeclared-write"])
     assert "was not fixed: No space left" in done.errors
     assert (list(tmp_path.iterdir()), steps.read_text("utf-8")) == ([steps], BEFORE)

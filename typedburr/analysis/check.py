@@ -1,30 +1,32 @@
-"""The analysis as its hosts call it: a module in, findings out."""
+"""A module's findings, with their places in its syntax tree."""
 
 from collections.abc import Collection
 
-from typedburr.analysis.extraction import class_facts as class_facts
-from typedburr.analysis.extraction import constant_text as constant_text
-from typedburr.analysis.extraction import facts_of as facts_of
-from typedburr.analysis.extraction import function_facts as function_facts
+from typedburr.analysis.extraction import facts_of
 from typedburr.analysis.facts import Finding
 from typedburr.analysis.project import Module
-from typedburr.analysis.rules import findings_in
+from typedburr.analysis.rules import RULES, findings_in
 from typedburr.analysis.suppression import Suppressions
 
 
 def check_module(module: Module, rules: Collection[str]) -> list[Finding]:
     """The findings of ``rules`` in ``module``, in the order of its text. Each has a site there."""
-    findings = with_suppressed(module, rules)
+    findings = [finding for finding in all_findings(module) if finding.rule in rules]
     if not findings:
         return []
     suppressions = Suppressions(module.source)
     return [finding for finding in findings if not suppressions.cover(finding)]
 
 
-def with_suppressed(module: Module, rules: Collection[str]) -> list[Finding]:
-    """The same, whatever the module's comments say."""
+def all_findings(module: Module) -> list[Finding]:
+    """Those of every rule, whatever the module's comments say."""
+    found: list[Finding] = module.project.once((module, "findings"), lambda: _findings(module))
+    return found
+
+
+def _findings(module: Module) -> list[Finding]:
     unique: dict[tuple[int, int, str, str], Finding] = {}
-    for finding in findings_in(facts_of(module), rules):
+    for finding in findings_in(facts_of(module), RULES):
         if finding.site is not None and finding.site.source is module.source:
             node = finding.site.node
             place = node.lineno, node.col_offset, finding.rule, finding.key or finding.problem

@@ -26,13 +26,25 @@ def is_own(path: str, module: str, importer: str) -> bool:
     """
     if not path.endswith(".py"):
         return False
-    installed = not _INSTALLED.isdisjoint(path.replace("\\", "/").split("/"))
-    return not installed or module.partition(".")[0] == importer.partition(".")[0]
+    return not _is_installed(path) or module.partition(".")[0] == importer.partition(".")[0]
 
 
-def installed_package(source: Source) -> str:
+def installed_package(module: str, path: str) -> str:
     """The importer for ``is_own``: an installed package that is checked is followed into itself."""
-    return "" if is_own(source.path, source.module, "") else source.module.partition(".")[0]
+    return module.partition(".")[0] if _is_installed(path) else ""
+
+
+def _is_installed(path: str) -> bool:
+    return not _INSTALLED.isdisjoint(path.replace("\\", "/").split("/"))
+
+
+def absolute_name(name: str | None, level: int, importer: str, is_package: bool) -> str:
+    """The module that ``from <level dots><name> import`` means in ``importer``."""
+    if not level:
+        return name or ""
+    parts = importer.split(".")
+    base = parts[: max(0, len(parts) - level + is_package)]
+    return ".".join([*base, name] if name else base)
 
 
 def parse(source: Source) -> ast.Module:
@@ -71,61 +83,52 @@ class Module:
 
     def absolute(self, name: str | None, level: int) -> str:
         """The module that ``from <level dots><name> import`` means here."""
-        if not level:
-            return name or ""
-        parts = self.source.module.split(".")
-        base = parts[: max(0, len(parts) - level + self.source.is_package)]
-        return ".".join([*base, name] if name else base)
+        return absolute_name(name, level, self.source.module, self.source.is_package)
 
 
 class Project:
-    def __init__(self, resolver: Resolver) -> None:
-        self._resolver = resolver
+    def __init__(self, resolver: Resolver, parser: Callable[[Source], ast.Module] = parse) -> None:
+        self._resolver, self._parser = resolver, parser
         self._sources: dict[str, Source | None] = {}
-        self._modules: dict[str, Module | None] = {}
+        self._modules: dict[tuple[str, str, str], Module] = {}
+        self._loaded: dict[str, Module | None] = {}
+        """By name, those that the analysis has looked into."""
         self._memo: dict[object, Any] = {}
 
     def add(self, source: Source) -> Module:
-        """The module for ``source``, which may be one that the resolver does not have."""
-        known = self._modules.get(source.module)
-        if known and known.source.path == source.path and known.source.text == source.text:
-            return known
-        module = Module(self, source, parse(source))
-        self._sources.setdefault(source.module, source)
-        self._modules.setdefault(source.module, module)
-        return module
+        """The module for ``source``, which may be one that the resolver does not have.
+
+        Raises ``SyntaxError``.
+        """
+        key = source.module, source.path, source.text
+        if key not in self._modules:
+            self._modules[key] = Module(self, source, self._parser(source))
+        return self._modules[key]
 
     def source(self, name: str, asker: Module) -> Source | None:
+        """Tells whether a module exists. A report does not rest on the text that this gives."""
         asker.uses.add(name)
-        return self._resolve(name)
-
-    def _resolve(self, name: str) -> Source | None:
         if name not in self._sources:
             self._sources[name] = self._resolver(name) if name else None
         return self._sources[name]
 
     def module(self, name: str, asker: Module) -> Module | None:
-        asker.uses.add(name)
-        return self.load(name)
-
-    def load(self, name: str) -> Module | None:
-        """For a host. The analysis asks for ``module``, which notes what depends on what."""
-        source = self._resolve(name)
-        if name not in self._modules:
+        source = self.source(name, asker)
+        if name not in self._loaded:
             try:
-                self._modules[name] = Module(self, source, parse(source)) if source else None
+                self._loaded[name] = self.add(source) if source else None
             except SyntaxError:
-                self._modules[name] = None
-        return self._modules[name]
+                self._loaded[name] = None
+        return self._loaded[name]
 
-    def consulted(self, module: Module) -> dict[str, Source | None]:
-        """Every module that the findings in ``module`` may depend on; ``None`` if not found."""
-        found: dict[str, Source | None] = {}
+    def consulted(self, module: Module) -> dict[str, bool]:
+        """Each name that the findings in ``module`` may depend on, and whether on its text."""
+        found: dict[str, bool] = {}
         pending = [module]
         while pending:
             for name in pending.pop().uses - found.keys():
-                found[name] = self._sources[name]
-                if (other := self._modules.get(name)) is not None:
+                found[name] = name in self._loaded
+                if (other := self._loaded.get(name)) is not None:
                     pending.append(other)
         return found
 

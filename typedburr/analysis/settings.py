@@ -52,12 +52,13 @@ class Options(NamedTuple):
     rules: frozenset[str] = DEFAULT_RULES
     per_file_ignores: tuple[tuple[str, frozenset[str]], ...] = ()
     exclude: tuple[str, ...] = ()
-    src: tuple[Path, ...] = ()
+    src: tuple[str, ...] = ()
     force_exclude: bool = False
     respect_gitignore: bool = True
     fix: bool = False
     unsafe_fixes: bool = False
     output_format: str = "concise"
+    cache_dir: str | None = None
     refused: bool = False
     """Whether these are the defaults, standing in for settings that could not be read."""
 
@@ -116,6 +117,7 @@ _TAKES: Mapping[str, tuple[str, Callable[[object], bool]]] = {
     "per-file-ignores": ("a table of lists of rule names", _is_table_of_strings),
     **dict.fromkeys(("exclude", "extend-exclude", "src"), ("a list of paths", _is_strings)),
     **dict.fromkeys(_SWITCHES, ("true or false", lambda value: isinstance(value, bool))),
+    "cache-dir": ("a path", lambda value: isinstance(value, str)),
     "output-format": (f"one of {listed(OUTPUT_FORMATS)}", lambda value: value in OUTPUT_FORMATS),
 }
 
@@ -138,12 +140,14 @@ def _read(file: Path) -> Options | None:
 def _options(table: dict[str, Any], folder: Path) -> Options:
     selected = selection([*table.get("select", DEFAULT_RULES), *table.get("extend-select", ())])
     by_file = table.get("per-file-ignores", {})
+    cache_dir = table.get("cache-dir")
     plain = table.keys() & {*_SWITCHES, "output-format"}
     return Options(
         folder,
         selected - selection(table.get("ignore", ())),
         tuple((pattern, selection(names)) for pattern, names in by_file.items()),
         (*table.get("exclude", ()), *table.get("extend-exclude", ())),
-        tuple(Path(os.path.abspath(folder / each)) for each in table.get("src", ())),
+        tuple(os.path.abspath(folder / each) for each in table.get("src", ())),
+        cache_dir=cache_dir and os.path.abspath(folder / os.path.expanduser(cache_dir)),
         **{setting.replace("-", "_"): table[setting] for setting in plain},
     )

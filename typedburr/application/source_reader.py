@@ -12,7 +12,7 @@ from types import CodeType
 
 from typedburr.actions.functions import ModelAction
 from typedburr.actions.plan import Plan
-from typedburr.analysis import check, facts
+from typedburr.analysis import extraction, facts
 from typedburr.analysis.project import Module, Project, is_own
 from typedburr.analysis.rules import undeclared_read, undeclared_write
 from typedburr.analysis.suppression import Suppressions
@@ -55,13 +55,13 @@ class SourceReader:
     def _facts(self, plan: Plan, origin: CodeType | type) -> facts.ActionFacts | None:
         if isinstance(origin, type):
             module = self._module(origin.__module__, _path_of(origin.__module__))
-            return check.class_facts(module, origin.__qualname__) if module else None
+            return extraction.class_facts(module, origin.__qualname__) if module else None
         name = getattr(getattr(plan.action, "fn", None), "__module__", None) or ""
         module = self._module(name, origin.co_filename)
         if module is None or _shares_its_line(origin):
             return None
         model_style = isinstance(plan.action, ModelAction)
-        return check.function_facts(
+        return extraction.function_facts(
             module, origin.co_name, origin.co_firstlineno, model_style=model_style
         )
 

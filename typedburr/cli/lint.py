@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from typedburr.analysis.reports.workspace import Caching
 from typedburr.analysis.settings import OUTPUT_FORMATS, Settings, SettingsError, selection
 from typedburr.cli._streams import emit
 
@@ -55,6 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add(flag, action="store_true", help=meaning)
     add("--stdin-filename", type=Path, metavar="PATH", help="check stdin as if it were this file")
     add("--output-format", choices=OUTPUT_FORMATS, help="default: concise")
+    add("-n", "--no-cache", action="store_true", help="neither read nor write the cache")
+    add("--cache-dir", metavar="PATH", help="default: .typedburr_cache in the project's root")
     add("-q", "--quiet", action="store_true", help="print no summary")
 
 
@@ -105,6 +108,7 @@ class _Command:
         return 2 if self.bad_settings else 1 if failed and not given.exit_zero else 0
 
     def _checked(self, source: bytes | None) -> "Batch":
+        from typedburr_lint import Linter
         from typedburr_lint.batch import Batch, Selection
         from typedburr_lint.files import Finder
 
@@ -117,18 +121,20 @@ class _Command:
             frozenset(given.extend_select or ()),
             frozenset(given.ignore or ()),
         )
-        batch = Batch(self.settings, chosen, _complain)
+        linter = Linter(_caching(given))
+        batch = Batch(linter, self.settings, chosen, _complain)
         if self.stdin_name:
+            linter.edit(self.stdin_name, source)
             paths = [self.stdin_name] if finder.accepts(self.stdin_name) else []
         else:
             paths = list(finder.files(given.paths or [Path()]))
         for path in paths:
-            batch.add(path, source)
+            batch.add(path)
         if given.with_importers:
             from typedburr_lint.importers import possible_importers
 
             edited = [*paths, *filter(Path.is_file, given.paths)]  # a helper may be excluded
-            batch.add_dependants(possible_importers(edited, finder), edited)
+            batch.add_dependants(possible_importers(edited, finder, linter.workspace.files), edited)
         return batch
 
     def _deliver(self, batch: "Batch", source: bytes | None) -> None:
@@ -147,6 +153,11 @@ class _Command:
         from typedburr_lint.output import FORMATS
 
         emit(FORMATS[self.given.output_format](left), sys.stderr if stdout_is_taken else sys.stdout)
+
+
+def _caching(given: argparse.Namespace) -> Caching:
+    usual = Caching.from_environment()
+    return Caching(usual.enabled and not given.no_cache, given.cache_dir or usual.folder)
 
 
 def _stdin_name(given: argparse.Namespace) -> Path | None:

@@ -29,15 +29,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _problems(path: Path, check: bool) -> Sequence[object]:
-    from typedburr_lint import Linter
     from typedburr_lint.files import absolute
+    from typedburr_lint.linter import Job, Linter
     from typedburr_stubs.siblings import NoViews, stale_siblings
 
     try:
-        checked = Linter().examine(path, (), Settings().in_folder(absolute(path).parent).src)
-        if checked.module is None:
-            return checked.diagnostics
-        stale = stale_siblings(path, checked.module)
+        linter, job = Linter(), Job(path, options=Settings().in_folder(absolute(path).parent))
+        if unreadable := linter.examine(job).diagnostics:
+            return unreadable
+        stale = stale_siblings(path, linter.module(job))
         if check:
             return [f"{each} is stale; run typedburr stubs on {path}" for each in stale]
         for sibling, data in stale.items():

@@ -1,17 +1,18 @@
 """What the checked files together know about an action's keys."""
 
 import ast
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from typedburr.analysis.check import facts_of
+from typedburr.analysis.extraction import facts_of
 from typedburr.analysis.facts import ActionFacts, Model, Source
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.paths import Paths
 from typedburr.analysis.presence import Presence
 from typedburr.analysis.project import Module
+from typedburr.analysis.reports.data import Definition
+from typedburr.analysis.reports.making import definition_of
 from typedburr.analysis.rules.base import texts
 from typedburr.analysis.walking import last_name
 from typedburr_lint.fixes.edits import Fix
@@ -71,7 +72,7 @@ class Context:
 
     def graphs(self, action: ActionFacts) -> list[tuple[Graph, str]]:
         """Each graph that has the action, with its name there."""
-        return self._graphs.get(_identity(action), [])
+        return self._graphs.get(definition_of(action), [])
 
     def models(self, action: ActionFacts) -> list[Model]:
         models = action.model, *(graph.layout.graph.model for graph, _ in self.graphs(action))
@@ -91,14 +92,14 @@ class Context:
         return {name for module in with_classes for name in _bases(module)}
 
     @cached_property
-    def _graphs(self) -> dict[object, list[tuple[Graph, str]]]:
+    def _graphs(self) -> dict[Definition | None, list[tuple[Graph, str]]]:
         found = defaultdict(list)
         for module in self._modules:
             for facts, _ in facts_of(module).graphs:
                 graph = Graph(Layout(facts))
                 for node in facts.nodes:
                     if node.action is not None:
-                        found[_identity(node.action)].append((graph, node.name.text))
+                        found[definition_of(node.action)].append((graph, node.name.text))
         return found
 
 
@@ -109,9 +110,3 @@ def _bases(module: Module) -> set[str]:
     parts = (part for base in bases for part in ast.walk(base))
     names = set(map(last_name, parts))
     return names | {originals[name] for name in names if name in originals}
-
-
-def _identity(action: ActionFacts) -> object:
-    """The same for the facts that two projects have of one action."""
-    site = action.site
-    return site and (os.path.normpath(site.source.path), site.line, site.node.col_offset)

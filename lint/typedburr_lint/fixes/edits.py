@@ -1,9 +1,8 @@
 """What a fix does to a file, as plain data."""
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from typedburr.analysis.project import Module
-from typedburr_lint.diagnostics import Position
+from typedburr.analysis.reports.data import Json, Position
 
 
 class AddKey(NamedTuple):
@@ -33,7 +32,8 @@ class Rebind(NamedTuple):
 
 
 class Unsuppress(NamedTuple):
-    line: int
+    at: Position
+    """The start of the directive."""
     rules: tuple[str, ...]
     """Those that the comment keeps. With none, it goes."""
 
@@ -43,7 +43,29 @@ Edit = AddKey | RemoveItem | Rename | Rebind | Unsuppress
 
 class Fix(NamedTuple):
     title: str
-    module: Module
-    """The one that is edited, which need not be the one with the finding."""
+    path: str
+    """Of the file that is edited, which need not be the one with the finding."""
     edits: tuple[Edit, ...]
     safe: bool
+
+
+_KINDS = {kind.__name__: kind for kind in get_args(Edit)}
+
+
+def fix_record(fix: Fix | None) -> Json:
+    if fix is None:
+        return None
+    return fix.title, fix.path, [(type(edit).__name__, *edit) for edit in fix.edits], fix.safe
+
+
+def fix_from(record: Json) -> Fix | None:
+    if record is None:
+        return None
+    title, path, edits, safe = record
+    return Fix(title, path, tuple(_edit_from(*each) for each in edits), safe)
+
+
+def _edit_from(kind: str, at: Json, *rest: Json) -> Edit:
+    fields = (tuple(each) if isinstance(each, list) else each for each in rest)
+    edit: Edit = _KINDS[kind](Position(*at), *fields)
+    return edit

@@ -48,7 +48,7 @@ class _Subject(NamedTuple):
         risks = (risk(key, self.action, self.syntax, self.context) for key in keys)
         if role == "writes" and (reason := next(filter(None, risks), None)):
             title, safe = f"{title}; {reason}", False
-        return Fix(title, self.syntax.module, tuple(AddKey(at, key, quote) for key in keys), safe)
+        return Fix(title, self.syntax.path, tuple(AddKey(at, key, quote) for key in keys), safe)
 
     def removing(self, key: str, role: Role) -> Fix | None:
         declared = own_list(self.syntax, self.action, role, self.context)
@@ -56,7 +56,7 @@ class _Subject(NamedTuple):
             return None
         at = self.syntax.start(declared.node)
         edits = tuple(RemoveItem(at, n) for n, each in enumerate(declared.keys) if each == key)
-        return Fix(f"take {quoted(key)} out of {role}", self.syntax.module, edits, safe=False)
+        return Fix(f"take {quoted(key)} out of {role}", self.syntax.path, edits, safe=False)
 
     def correcting(self, old: str, new: str, role: Role) -> Fix | None:
         declared = own_list(self.syntax, self.action, role, self.context)

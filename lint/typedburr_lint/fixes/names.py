@@ -7,8 +7,8 @@ from keyword import iskeyword
 
 from typedburr.analysis.conditions import split_keyword
 from typedburr.analysis.facts import Finding
+from typedburr.analysis.reports.making import position
 from typedburr.wording import quoted
-from typedburr_lint.diagnostics import position
 from typedburr_lint.fixes.context import Context
 from typedburr_lint.fixes.edits import Fix, Rename
 from typedburr_lint.fixes.syntax import Syntax, is_string
@@ -38,7 +38,7 @@ def renaming(syntax: Syntax, node: ast.AST, old: str, new: str) -> Fix:
     if isinstance(node, ast.Attribute) and node.end_lineno and node.end_col_offset:
         at = position(syntax.module, node.end_lineno, node.end_col_offset - len(old.encode()))
     title = f"change {quoted(old)} to {quoted(new)}"
-    return Fix(title, syntax.module, (Rename(at, old, new),), safe=False)
+    return Fix(title, syntax.path, (Rename(at, old, new),), safe=False)
 
 
 def _parts(node: ast.AST) -> Iterator[ast.AST]:

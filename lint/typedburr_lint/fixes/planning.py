@@ -1,14 +1,21 @@
-"""Gives each finding the fix that its rule has for it."""
+"""Works out the fix that each finding's rule has for it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 
-from typedburr.analysis.facts import Finding
-from typedburr_lint.diagnostics import Diagnostic
+from typedburr.analysis.check import check_module
+from typedburr.analysis.extraction import facts_of
+from typedburr.analysis.facts import Finding, Survey
+from typedburr.analysis.project import Module
+from typedburr.analysis.reports.making import definition_of, placed
+from typedburr.analysis.rules import findings_in
+from typedburr_lint.additions import finding_key
 from typedburr_lint.fixes import keys, names, rebinding
 from typedburr_lint.fixes.context import Context
 from typedburr_lint.fixes.edits import Fix
 from typedburr_lint.fixes.syntax import Syntax
-from typedburr_lint.linter import Checked
+
+Plans = dict[str, Fix | None]
+"""By ``finding_key``."""
 
 _FIXERS: dict[str, Callable[[Finding, Syntax, Context], Fix | None]] = {
     "undeclared-read": keys.undeclared,
@@ -22,12 +29,29 @@ _FIXERS: dict[str, Callable[[Finding, Syntax, Context], Fix | None]] = {
 }
 
 
-def with_fixes(files: Iterable[Checked]) -> Iterator[Diagnostic]:
-    files = list(files)
-    context = Context(file.module for file in files if file.module)
-    for diagnostics, module in files:
-        syntax = context.syntax(module.source, module) if module else None
-        for each in diagnostics:
-            if syntax and each.finding and each.rule in _FIXERS:
-                each = each._replace(fix=_FIXERS[each.rule](each.finding, syntax, context))
-            yield each
+def plans_from(module: Module, rules: Collection[str]) -> Plans:
+    """For the module's own findings, and those in the actions that its graphs take from others."""
+    plans = plans_together(module, rules, ())
+    actions = (node.action for graph, _ in facts_of(module).graphs for node in graph.nodes)
+    taken = [each for each in actions if each and each.site and each.site.source != module.source]
+    faulty = [each.about for each in findings_in(Survey(actions=taken), rules) if each.about]
+    wanted = set(map(definition_of, faulty))
+    for name in dict.fromkeys(action.site.source.module for action in faulty if action.site):
+        if (home := module.project.module(name, module)) is not None:
+            findings = (f for f in check_module(home, rules) if definition_of(f.about) in wanted)
+            plans |= _plans(home, findings, Context([home, module]))
+    return plans
+
+
+def plans_together(module: Module, rules: Collection[str], others: Iterable[Module]) -> Plans:
+    """For the module's own findings, in view of the graphs and classes in ``others``."""
+    return _plans(module, check_module(module, rules), Context(dict.fromkeys([module, *others])))
+
+
+def _plans(module: Module, findings: Iterable[Finding], context: Context) -> Plans:
+    syntax, plans = context.syntax(module.source, module), {}
+    for finding in findings:
+        fixer = _FIXERS.get(finding.rule)
+        key = finding_key(module.source.path, placed(module, finding))
+        plans[key] = fixer(finding, syntax, context) if fixer and syntax else None
+    return plans

@@ -2,8 +2,8 @@
 
 import ast
 
+from typedburr.analysis.api import DERIVING
 from typedburr.analysis.facts import Finding
-from typedburr.analysis.interpreter.states import DERIVING
 from typedburr_lint.fixes.context import Context
 from typedburr_lint.fixes.edits import Fix, Rebind
 from typedburr_lint.fixes.syntax import Function, Syntax
@@ -25,7 +25,7 @@ def discarded(finding: Finding, syntax: Syntax, context: Context) -> Fix | None:
     if name is None or not _reaches_a_use(name, statement, scope):
         return None
     edit = Rebind(syntax.start(statement), name)
-    return Fix(f"assign the result to {name}", syntax.module, (edit,), safe=False)
+    return Fix(f"assign the result to {name}", syntax.path, (edit,), safe=False)
 
 
 def _updated(node: ast.expr) -> str | None:

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any, TypeGuard
 
 from typedburr.analysis.project import Module
-from typedburr_lint.diagnostics import Position, position
+from typedburr.analysis.reports.data import Position
+from typedburr.analysis.reports.making import position
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -16,7 +17,7 @@ _IMPORT = re.compile(r"^[ \t]*(?:from|import) +(burr|typedburr)\b", re.MULTILINE
 
 class Syntax:
     def __init__(self, module: Module) -> None:
-        self.module = module
+        self.module, self.path = module, module.source.path
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:

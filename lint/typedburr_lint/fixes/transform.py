@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import libcst as cst
 from libcst.metadata import PositionProvider
 
+from typedburr.analysis.reports.data import Position
 from typedburr.analysis.suppression import DIRECTIVE
 from typedburr_lint import rewriting
-from typedburr_lint.diagnostics import Position
 from typedburr_lint.fixes import displays
 from typedburr_lint.fixes.edits import AddKey, Edit, Rebind, RemoveItem, Rename, Unsuppress
 
@@ -26,7 +26,7 @@ def apply(data: bytes, edits: Iterable[Edit]) -> bytes:
     """Raises ``SyntaxError`` for a file that LibCST cannot rewrite."""
     by_line: dict[int, list[Edit]] = defaultdict(list)
     for edit in edits:
-        by_line[edit.line if isinstance(edit, Unsuppress) else edit.at.line].append(edit)
+        by_line[edit.at.line].append(edit)
 
     def change(lines: range, module: cst.Module) -> cst.Module:
         wanted = (edit for line in lines for edit in by_line.get(line, ()))
@@ -44,7 +44,7 @@ def _place(
     # Edits of two kinds can be equal as tuples.
     for kind, edit in dict.fromkeys((type(edit), edit) for edit in edits):
         for target in _TARGETS[kind]:
-            wanted[target, edit[0]].append(edit)
+            wanted[target, edit.at.line if kind is Unsuppress else edit.at].append(edit)
     placed = {}
     ranges = wrapper.resolve(PositionProvider)
     for node in ranges:

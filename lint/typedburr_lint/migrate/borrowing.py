@@ -6,9 +6,9 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from typedburr.analysis.facts import Source
-from typedburr.analysis.project import parse
-from typedburr_lint.modules import READ_ERRORS, read
+from typedburr.analysis.project import parse_code
+from typedburr.analysis.reports.files import READ_ERRORS, File, Files
+from typedburr_lint.files import absolute
 
 _LIBRARIES = ("burr", "typedburr")
 
@@ -19,7 +19,7 @@ class Borrowed:
     def __init__(self, paths: Iterable[Path]) -> None:
         self._paths = list(paths)
         self._answers: dict[object, bool] = {}
-        self._taken: dict[Source, set[str]] = {}
+        self._taken: dict[File, set[str]] = {}
 
     def __contains__(self, name: object) -> bool:
         if name not in self._answers:
@@ -28,18 +28,18 @@ class Borrowed:
         return self._answers[name]
 
     @cached_property
-    def _sources(self) -> list[Source]:
-        sources = []
+    def _sources(self) -> list[File]:
+        files, sources = Files(), []
         for path in self._paths:
             with suppress(*READ_ERRORS):  # porting it says why
-                sources.append(read(path, ""))
+                sources.append(files.read(str(absolute(path))))
         return sources
 
-    def _taken_by(self, source: Source) -> set[str]:
+    def _taken_by(self, source: File) -> set[str]:
         if source not in self._taken:
             self._taken[source] = set()
             with suppress(SyntaxError):
-                self._taken[source] = _taken(list(ast.walk(parse(source))))
+                self._taken[source] = _taken(list(ast.walk(parse_code(source.text))))
         return self._taken[source]
 
 

@@ -1,14 +1,16 @@
 """The linter reports and fixes the same with several processes as with one."""
 
+import ast
 import gc
 import multiprocessing
+import os
 import shutil
 
 import pytest
 
 from support.markers import CASES, write
 from typedburr.cli import main
-from typedburr_lint import Linter, screening
+from typedburr_lint import workers
 
 ACTION = """\
 from typedburr import action
@@ -31,12 +33,12 @@ FILLER = "".join(f"SETTING_{number} = {number}\n" for number in range(40))
 @pytest.fixture
 def lint_with(monkeypatch, capsys):
     monkeypatch.setattr(gc, "freeze", lambda: None)  # it would keep other tests' garbage
-    monkeypatch.setattr(screening, "_BYTES_PER_PROCESS", 1)
+    monkeypatch.setattr(workers, "_WORK_PER_PROCESS", 1)
 
     def lint(processes, folder, *flags):
-        monkeypatch.setattr(screening, "_processors", lambda: processes)
+        monkeypatch.setattr(workers, "_processors", lambda: processes)
         monkeypatch.chdir(folder)
-        status = main(["lint", "--output-format=full", *flags])
+        status = main(["lint", "--no-cache", "--output-format=full", *flags])
         return status, *capsys.readouterr()
 
     return lint
@@ -75,13 +77,13 @@ class TestSeveralProcesses:
 
     def test_leave_their_shares_to_the_others(self, lint_with, tmp_path, monkeypatch):
         write(tmp_path, {f"{name}.py": FILLER for name in "abcdef"})
-        here, examine = [], Linter.examine
+        here, parse = [], ast.parse
 
-        def noting(linter, path, *rest):
-            here.append(path.name)
-            return examine(linter, path, *rest)
+        def noting(code, path):
+            here.append(os.path.basename(path))
+            return parse(code, path)
 
-        monkeypatch.setattr(Linter, "examine", noting)
+        monkeypatch.setattr(ast, "parse", noting)
         assert lint_with(2, tmp_path)[0] == 0
         assert "a.py" in here
         assert "f.py" not in here

@@ -1,0 +1,8 @@
+"""What the analysis has to say about each file, kept between runs.
+
+mypy, the linter and the language server each hold a ``workspace.Workspace``, and ask it for a
+file's ``data.Report``. The workspace reads through ``files``, follows imports by ``search``, and
+answers from the ``cache`` while the file and all that it consulted are unchanged. Only otherwise
+does it load ``making``, and with that the interpreter. A file whose ``imports`` cannot lead to our
+API or to Burr's is never analysed.
+"""

@@ -1,0 +1,73 @@
+"""Reports on disk, a JSON file for each module.
+
+A file starts with a seal: the digest of the rest, of the analysis's code and of Python's version.
+One that is damaged, or that another version wrote, does not match its seal and counts as missing.
+Nothing here fails for a folder that cannot be written.
+"""
+
+import json
+import os
+import sys
+from contextlib import suppress
+
+from typedburr import __version__, analysis
+from typedburr.analysis.reports.data import Report, report_from
+from typedburr.analysis.reports.digests import code_digest, digest
+
+FOLDER_NAME = ".typedburr_cache"
+
+_MARKERS = {
+    ".gitignore": "# Made by typedburr, and safe to delete.\n*\n",
+    # Backup programs skip a folder that has this.
+    "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n",
+}
+
+
+def analysis_version() -> str:
+    return f"{__version__} {code_digest(analysis.__file__)}"
+
+
+def load(folder: str, path: str, module: str) -> Report | None:
+    """The last report on the file at ``path``, which may be out of date."""
+    try:
+        with open(_entry(folder, path, module), "rb", buffering=0) as file:
+            seal, _, body = file.read().partition(b"\n")
+        return report_from(json.loads(body)) if seal == _seal(body) else None
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def store(folder: str, report: Report) -> None:
+    body = json.dumps(report, separators=(",", ":")).encode()
+    with suppress(OSError):
+        if not os.path.isdir(folder):
+            _create(folder)
+        replace_file(_entry(folder, report.path, report.module), _seal(body) + b"\n" + body)
+
+
+def replace_file(path: str, data: bytes) -> None:
+    """Other processes may be reading or writing it, and a link in its place is not followed."""
+    draft = f"{path}.{os.urandom(4).hex()}"
+    try:
+        with open(draft, "xb") as file:
+            file.write(data)
+        os.replace(draft, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(draft)
+        raise
+
+
+def _create(folder: str) -> None:
+    os.makedirs(folder, exist_ok=True)
+    for name, text in _MARKERS.items():
+        replace_file(os.path.join(folder, name), text.encode())
+
+
+def _entry(folder: str, path: str, module: str) -> str:
+    """A new report replaces the file's last one, so the cache does not grow with time."""
+    return os.path.join(folder, digest(f"{path} {module} {sys.version_info[:2]}"))
+
+
+def _seal(body: bytes) -> bytes:
+    return digest(f"{analysis_version()} {sys.version_info[:2]}".encode() + body).encode()

@@ -1,0 +1,157 @@
+"""A file's name as a module, and the files of the modules that it imports."""
+
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from typedburr.analysis.api import is_api
+from typedburr.analysis.facts import Source
+from typedburr.analysis.project import Project, absolute_name, is_own
+from typedburr.analysis.reports.files import READ_ERRORS, File, Files
+
+_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
+_LIBRARIES = sys.stdlib_module_names | {"pydantic", "typing_extensions"}
+"""A module in a package that imports one of these does not mean a neighbour of that name."""
+
+
+class Location(NamedTuple):
+    module: str
+    roots: tuple[str, ...]
+    """The folders that its imports start from."""
+
+
+def project_of(folder: str) -> str:
+    """The root of the project that has ``folder``, or else the current folder."""
+    while not any(os.path.exists(os.path.join(folder, name)) for name in _PROJECT_FILES):
+        if folder == (folder := os.path.dirname(folder)):
+            return os.getcwd()
+    return folder
+
+
+def root_of(module: str, path: str) -> str:
+    """The folder from which the file at ``path`` has the name ``module``."""
+    is_package = os.path.basename(path).startswith("__init__.")
+    for _ in range(module.count(".") + 1 + is_package):
+        path = os.path.dirname(path)
+    return path
+
+
+def locate(file: File, files: Files, project: str, further: tuple[str, ...]) -> Location:
+    """``further`` has the folders that the settings or the host add to the usual ones."""
+    root = folder = os.path.dirname(file.path)
+    while "__init__.py" in files.names_in(root) and root != os.path.dirname(root):
+        root = os.path.dirname(root)
+    usual = [os.path.join(project, "src"), project]
+    roots = [root, *usual, *further]
+    if root == folder and any(each.level for each in file.imports):
+        # It is in a package all the same: a namespace package, with no __init__.py.
+        around = (each for each in usual if folder.startswith(os.path.join(each, "")))
+        root = next(around, os.path.dirname(root))
+        roots.insert(0, root)
+    parts = os.path.splitext(file.path[len(root) :].lstrip(os.sep))[0].split(os.sep)
+    if root != folder and _is_script(file, parts, files.names_in(folder)):
+        roots.append(folder)
+    name = ".".join(parts[:-1] if parts[-1] == "__init__" else parts)
+    return Location(name, tuple(dict.fromkeys(roots)))
+
+
+def _is_script(file: File, parts: list[str], neighbours: frozenset[str]) -> bool:
+    """Whether a file in a package imports its neighbours as only a script can, by bare names."""
+    tops = {"" if each.level else each.module.partition(".")[0] for each in file.imports}
+    if "" in tops or parts[0] in tops:
+        return False
+    return any(f"{top}.py" in neighbours for top in tops - _LIBRARIES - {parts[-1]})
+
+
+class SearchPath:
+    """The user's own modules under some roots.
+
+    ``package`` is the installed package that is being checked, if one is.
+    """
+
+    def __init__(self, files: Files, roots: tuple[str, ...], package: str) -> None:
+        self._files, self._roots, self._package = files, roots, package
+        self._paths: dict[str, str | None] = {}
+        self._reaches: dict[str, bool] = {}
+        self._verdicts: dict[tuple[str, File], bool] = {}
+        self.project = Project(self._source, lambda source: files.read(source.path).tree)
+
+    def path_of(self, module: str) -> str | None:
+        if module not in self._paths:
+            found = self._candidates(module)
+            own = (each for each in found if is_own(each, module, self._package))
+            self._paths[module] = next(own, None) if module else None
+        return self._paths[module]
+
+    def _candidates(self, module: str) -> Iterator[str]:
+        names_in = self._files.names_in
+        *packages, name = parts = module.lstrip(".").split(".")
+        for root in self._roots:
+            if packages and parts[0] not in names_in(root):
+                continue
+            folder = os.path.join(root, *packages)
+            if name in names_in(folder) and "__init__.py" in names_in(os.path.join(folder, name)):
+                yield os.path.join(folder, name, "__init__.py")
+            if f"{name}.py" in names_in(folder):
+                yield os.path.join(folder, f"{name}.py")
+
+    def file_of(self, module: str) -> File | None:
+        """One that cannot be read counts as missing. It is reported if it is checked itself."""
+        if (path := self.path_of(module)) is not None:
+            with suppress(*READ_ERRORS):
+                return self._files.read(path)
+        return None
+
+    def _source(self, module: str) -> Source | None:
+        file = self.file_of(module)
+        return Source(module, file.path, file.text) if file else None
+
+    def reaches_api(self, module: str, file: File) -> bool:
+        """Whether a chain of imports leads from ``file`` to our API or Burr's."""
+        if (module, file) not in self._verdicts:
+            imported = self._imported(module, file)
+            reaches = any(map(is_api, imported)) or any(map(self._leads_to_api, imported))
+            self._verdicts[module, file] = reaches
+        return self._verdicts[module, file]
+
+    def _leads_to_api(self, start: str) -> bool:
+        """Settles every module on the way at once, so that a cycle is walked only once."""
+        known = self._reaches
+        if start in known:
+            return known[start]
+        importers: dict[str, list[str]] = defaultdict(list)
+        known[start], visited, reaching = False, [start], []
+        for module in visited:  # it grows on the way
+            file = self.file_of(module)
+            imported = self._imported(module, file) if file else []
+            if any(is_api(each) or known.get(each) for each in imported):
+                reaching.append(module)
+                continue
+            for each in imported:
+                importers[each].append(module)
+                if each not in known:
+                    known[each] = False
+                    visited.append(each)
+        for module in reaching:  # and so does this
+            known[module] = True
+            reaching += importers.pop(module, ())
+        return known[start]
+
+    def _imported(self, importer: str, file: File) -> list[str]:
+        is_package = file.path.endswith("__init__.py")
+        found = []
+        for level, name, members in file.imports:
+            module = absolute_name(name, level, importer, is_package)
+            found.append(module)
+            path = self.path_of(module)
+            if members and (path.endswith("__init__.py") if path else self._is_folder(module)):
+                found += [f"{module}.{member}".lstrip(".") for member in members]
+        return found
+
+    def _is_folder(self, module: str) -> bool:
+        """Whether it may be a namespace package."""
+        top = module.partition(".")[0]
+        return not top or any(top in self._files.names_in(root) for root in self._roots)
