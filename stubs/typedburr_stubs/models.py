@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from typedburr.analysis.extraction import Class, models_in
 from typedburr.analysis.facts import Model
-from typedburr.analysis.interpreter.classes import Class
-from typedburr.analysis.interpreter.run import Run
 from typedburr.analysis.project import Module
 from typedburr_stubs import operands
 from typedburr_stubs.aliases import bound, parameters, unfolded
@@ -44,13 +43,8 @@ class View:
 
 def views_of(module: Module) -> list[View]:
     """One for each model at the top level of ``module``."""
-    symbols, run = Symbols(module), Run.top_level(module)
-    classes: dict[str, Class] = {
-        event.node.name: event
-        for kind, event in run.events
-        if kind == "class" and event.frame.parent is run.root
-    }
-    return [_view(symbols, cls, model) for cls in classes.values() if (model := cls.as_model())]
+    symbols = Symbols(module)
+    return [_view(symbols, cls, model) for cls, model in models_in(module)]
 
 
 def _view(symbols: Symbols, cls: Class, model: Model) -> View:

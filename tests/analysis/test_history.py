@@ -5,7 +5,7 @@ import inspect
 import random
 from itertools import takewhile
 
-from typedburr.analysis.interpreter.history import History
+from typedburr.analysis.interpreter.core.history import History
 from typedburr.analysis.walking import walk
 
 

@@ -150,10 +150,17 @@ def test_a_chain_of_a_thousand_methods():
 
 
 @pytest.mark.parametrize("annotation", ["", ": State"])
-def test_a_chain_of_a_thousand_helpers(annotation):
-    helpers = "".join(f"def f{i}(s{annotation}): return f{i + 1}(s)\n" for i in range(1000))
-    helpers += "def f1000(s): return s.update(hidden=s['hidden'])\n"
+def test_a_chain_of_thirty_helpers(annotation):
+    helpers = "".join(f"def f{i}(s{annotation}): return f{i + 1}(s)\n" for i in range(30))
+    helpers += "def f30(s): return s.update(hidden=s['hidden'])\n"
     assert breaches(helpers + an_action("return f0(state)")) == READ + WRITE
+
+
+def test_a_chain_of_a_thousand_helpers_is_cut_short_and_silences_nothing_else():
+    helpers = "".join(f"def f{i}(s): return f{i + 1}(s)\n" for i in range(1000))
+    helpers += "def f1000(s): return s.update(a=1)\n"
+    action = an_action("state['hidden']", "return f0(state)", writes=["a"])
+    assert breaches(helpers + action) == READ
 
 
 def test_a_chain_of_a_thousand_actions():
@@ -271,6 +278,55 @@ def test_type_parameters_and_nested_quotes():
     text = "type Alias[T = int] = list[T]\ntype Own = State\ndef get[T](s: Own) -> T:\n"
     text += '    return f"{s["hidden"]}"\nclass Box[T]: ...\n'
     assert breaches(text + an_action("get(state)", "return state")) == READ
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "out = OUT  # shorter\n    del out['hidden']",
+        "out = OUT; out.pop('hidden')",
+        "out: dict = (\n        OUT\n    )\n    out.clear()",
+        "out, other = OUT, {}\n    del out['hidden']",
+        "(out := OUT).copy()\n    del out['hidden']",
+        "for out in (OUT, {}):\n        out.pop('hidden', None)",
+        "del (\n        OUT  # the table\n    )['hidden']",
+        "drop(OUT)",
+        "drop(table=OUT)",
+    ],
+)
+def test_a_global_that_a_function_changes_is_unknown(body):
+    text = "OUT = {'hidden': 1}\ndef drop(table): del table['hidden']\n"
+    action = an_action("return state.update(**OUT)")
+    assert breaches(f"{text}def quieten():\n    {body}\n{action}") == []
+    assert breaches(f"{text}def look():\n    out = OUT\n    print(out, end=OUT)\n{action}") == WRITE
+
+
+class NewStatement(ast.stmt):
+    _fields = ("target", "value")
+
+
+class NewExpression(ast.expr):
+    _fields = ("value",)
+
+
+@pytest.mark.parametrize("newer", ["dict", "list", "statement", "expression"])
+def test_syntax_of_a_later_python_is_unknown(newer):
+    lines = ["found = {d: d for d in x}", "state['hidden']", "return state.update(**found)"]
+    source = Source("app", "app.py", "from typedburr import action\n" + an_action(*lines))
+    tree = parse(source)
+    body = tree.body[1].body
+    assignment, value = body[0], body[0].value
+    if newer == "dict":  # {**d for d in x}
+        value.value = None
+    elif newer == "list":  # [*d for d in x]
+        item = ast.copy_location(ast.Starred(value.key, ast.Load()), value)
+        assignment.value = ast.copy_location(ast.ListComp(item, value.generators), value)
+    elif newer == "statement":
+        body[0] = ast.copy_location(NewStatement(assignment.targets[0], value), assignment)
+    else:
+        assignment.value = ast.copy_location(NewExpression(value), value)
+    findings = check_module(Module(Project({}.get), source, tree), DEFAULT_RULES)
+    assert [(each.rule, each.key) for each in findings] == READ
 
 
 if __name__ == "__main__":

@@ -28,6 +28,8 @@ class Site(NamedTuple):
     source: Source
     node: Any
     """Any ``ast`` node that has a position."""
+    origin: "Site | None" = None
+    """For the use of a constant that is written somewhere else, where that is."""
 
     @property
     def line(self) -> int:
@@ -47,7 +49,11 @@ class Site(NamedTuple):
         if self.node is outer.node:
             return self
         inside = self.source is outer.source and outer.line <= self.line <= outer.last_line
-        return self if inside else outer
+        return self if inside else self.used_at(outer)
+
+    def used_at(self, use: "Site") -> "Site":
+        """``use``, with this as the place where its constant is written."""
+        return self if self.node is use.node else Site(use.source, use.node, self.origin or self)
 
     def __str__(self) -> str:
         """By the module's name, which is the same for every host."""
@@ -96,6 +102,8 @@ UNKNOWN_SHAPE = Shape("unknown")
 class Field(NamedTuple):
     shape: Shape = UNKNOWN_SHAPE
     has_default: bool = True
+    site: Site | None = None
+    """The annotated assignment that declares it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +117,7 @@ class Model:
     qualified_name: str = ""
     aliased: bool = True
     """Whether its constructor may take other names than those of its fields."""
+    site: Site | None = None
 
     def lacks(self, key: str) -> bool:
         return self.closed and key not in self.fields and not key.startswith("__")
@@ -139,6 +148,23 @@ class TypedUse(NamedTuple):
     """Whether a type checker sees the literal given for the field, too."""
 
 
+class KeyUse(NamedTuple):
+    """Any access to a key of any State, for an editor's references."""
+
+    key: str | None
+    """``None`` if it is computed."""
+    verb: str
+    site: Site
+    """The access itself, also in a helper."""
+    origin: Site | None
+    """The literal, keyword or attribute that spells the key."""
+    model: Model | None
+    action: Site | None = None
+    """The action that was being followed."""
+    application: Site | None = None
+    """The ``build()`` of the application whose State this is, outside an action."""
+
+
 class Wipe(NamedTuple):
     """A ``wipe(keep=...)``."""
 
@@ -161,6 +187,7 @@ class Effects:
     discarded: list[Access] = field(default_factory=list)
     """Dropped updates, with the method's name as the verb."""
     uses: list[TypedUse] = field(default_factory=list)
+    key_uses: list[KeyUse] = field(default_factory=list)
     may_read: set[str] | None = field(default_factory=set)
     may_write: set[str] | None = field(default_factory=set)
     always_reads: frozenset[str] = frozenset()
@@ -187,6 +214,7 @@ class ActionFacts:
     model_style: bool = False
     maker: Site | None = None
     """For a function, the ``action(...)`` that has its declaration."""
+    requires: tuple[Name, ...] | None = ()
 
 
 class Node(NamedTuple):
@@ -306,9 +334,19 @@ class Survey:
     """Also the module's other functions, as actions with no site that declare nothing."""
     graphs: list[tuple[GraphFacts, Site]] = field(default_factory=list)
     calls: list[CallFacts] = field(default_factory=list)
+    bases: list[ActionFacts] = field(default_factory=list)
+    """The action classes that leave their contract to their subclasses."""
     unresolved: list[Unresolved] = field(default_factory=list)
     subjects: set[tuple[str, Site]] = field(default_factory=set)
     """The kind and the site of each action, graph and running call that is written here."""
+
+    @property
+    def key_uses(self) -> list[KeyUse]:
+        return [
+            use._replace(action=action.site)
+            for action in (*self.actions, *self.bases)
+            for use in action.effects.key_uses
+        ]
 
     def tally(self, kind: str) -> Tally:
         """How many of this kind the module has: "action", "graph" or "call"."""

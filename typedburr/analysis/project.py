@@ -4,13 +4,10 @@ import ast
 import warnings
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from typedburr.analysis.facts import Source
 from typedburr.analysis.global_names import GlobalNames
-
-if TYPE_CHECKING:
-    from typedburr.analysis.interpreter.run import Run
 
 Resolver = Callable[[str], Source | None]
 """Gives the source of one of the user's own modules, and ``None`` for any other name."""
@@ -72,8 +69,6 @@ class Module:
         self.source = source
         self.tree = tree
         self.globals = GlobalNames(source.text, tree)
-        self.run: Run | None = None
-        """The run of its top level, which holds its globals."""
         self.uses: set[str] = set()
         """The other modules that were asked for on its behalf."""
 

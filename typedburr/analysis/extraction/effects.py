@@ -1,16 +1,19 @@
 """Following a function from its start, and summing up what it does to the state."""
 
+import ast
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from typedburr.analysis.api import WRITE_VERBS
 from typedburr.analysis.facts import Access, Effects, TypedUse, Wipe
-from typedburr.analysis.interpreter import annotations, calls
-from typedburr.analysis.interpreter.classes import Class
-from typedburr.analysis.interpreter.frames import ALWAYS_READ, Frame
-from typedburr.analysis.interpreter.run import Run
-from typedburr.analysis.interpreter.values import (
+from typedburr.analysis.interpreter.assembly import interpreter_in
+from typedburr.analysis.interpreter.core.classes import Class
+from typedburr.analysis.interpreter.core.frames import Frame
+from typedburr.analysis.interpreter.core.machine import TOO_DEEP, Interpreter
+from typedburr.analysis.interpreter.core.path_state import NOTED
+from typedburr.analysis.interpreter.core.recorder import NotFollowed
+from typedburr.analysis.interpreter.core.values import (
     UNKNOWN,
     Const,
     Entries,
@@ -18,21 +21,25 @@ from typedburr.analysis.interpreter.values import (
     Function,
     Instance,
     Items,
-    ModelValue,
-    StateValue,
     Value,
     constants,
     parts_of,
 )
+from typedburr.analysis.interpreter.framework import models
+from typedburr.analysis.interpreter.framework.events import (
+    Discarded,
+    KeyUsed,
+    MayRead,
+    MayWrite,
+    Mutation,
+    Read,
+    Write,
+)
+from typedburr.analysis.interpreter.framework.parameter_values import parameter_value
+from typedburr.analysis.interpreter.framework.values import ModelValue, StateValue
+from typedburr.analysis.interpreter.python import calls
+from typedburr.analysis.walking import walk
 
-_LISTS = {
-    "read": "reads",
-    "write": "writes",
-    "mutation": "mutations",
-    "edit": "edits",
-    "discarded": "discarded",
-    "use": "uses",
-}
 _GROWING = frozenset(WRITE_VERBS.values()) - {"writes"}
 
 
@@ -47,45 +54,49 @@ class Stage(NamedTuple):
 
 
 def own_parameters(function: Function) -> list[str]:
-    names = [each.arg for each in annotations.parameters(function)]
+    names = [each.arg for each in function.parameters]
     is_method = function.frame.owner is not None and function.kind != "staticmethod"
     return names[1:] if is_method or function.receiver is not None else names
 
 
-def follow(function: Function, given: Mapping[str, Value]) -> tuple[Run, list[Value]]:
-    """Run ``function`` by itself. It is part of an action if it is ``given`` the state.
+def follow(function: Function, arguments: Mapping[str, Value]) -> tuple[Interpreter, list[Value]]:
+    """Run ``function`` by itself. It is part of an action if ``arguments`` has the state.
 
-    Gives the run, and for an action each value that it may end with.
+    Gives the interpreter, and for an action each value that it may end with.
     """
-    run = _new_run(function)
-    run.in_action = bool(given)
+    interp = _new_interpreter(function)
+    interp.stack.in_action = bool(arguments)
     try:
-        function, variables = _start(function, is_action=run.in_action)
-        frame = calls.enter(run, function, {**variables, **given})
+        function, variables = _start(interp, function, is_action=interp.stack.in_action)
+        frame = calls.enter(interp, function, {**variables, **arguments})
         outcomes = [*frame.outcomes, *_final_yields(frame)]
-        return run, [run.snapshot(run.force(each)) for each in outcomes if run.in_action]
+        return interp, [
+            interp.snapshot(interp.force(each)) for each in outcomes if interp.stack.in_action
+        ]
     except RecursionError:  # nested beyond what we follow, and so unknown
-        run = _new_run(function)
-        run.record("may read")
-        return run, [UNKNOWN]
+        interp = _new_interpreter(function)
+        interp.record(NotFollowed(function.frame.site(function.node), TOO_DEEP))
+        return interp, [UNKNOWN]
 
 
-def _new_run(function: Function) -> Run:
-    run = Run(function.frame.module, "function", function.frame)
-    run.entered = function.node
-    return run
+def _new_interpreter(function: Function) -> Interpreter:
+    interp = interpreter_in(function.frame)
+    interp.stack.checked = function.node
+    return interp
 
 
-def _start(function: Function, *, is_action: bool) -> tuple[Function, dict[str, Value]]:
+def _start(
+    interp: Interpreter, function: Function, *, is_action: bool
+) -> tuple[Function, dict[str, Value]]:
     """The function with its receiver, and what it can assume about its parameters."""
     owner = function.frame.owner
     if owner is not None and function.receiver is None and function.kind != "staticmethod":
         receiver = owner if function.kind == "classmethod" else Instance(owner)
         function = replace(function, receiver=receiver)
-    parameters = annotations.parameters(function)
+    parameters = function.parameters
     variables = {}
     for parameter in parameters:
-        value = annotations.parameter_value(function.frame, parameter)
+        value = parameter_value(interp, function.frame, parameter)
         variables[parameter.arg] = FreeInput() if is_action and value is UNKNOWN else value
     for collector in (function.node.args.vararg, function.node.args.kwarg):
         if collector is not None:
@@ -105,31 +116,60 @@ def _final_yields(frame: Frame) -> Iterator[Value]:
 def _is_sure_pair(value: Value) -> bool:
     """Not so an item of another stream, whose last pair a test may have held back."""
     states = [part.state if type(part) is ModelValue else part for part in parts_of(value)]
-    return type(value) is Items and not any(type(s) is StateValue and s.doubtful for s in states)
+    return type(value) is Items and not any(
+        type(s) is StateValue and s.may_be_other for s in states
+    )
 
 
-def add_events(effects: Effects, run: Run) -> None:
-    for kind, event in run.events:
-        if kind in _LISTS:
-            getattr(effects, _LISTS[kind]).append(event)
-        if kind == "write":
-            _may(effects, "may_write", event.key)
-        elif kind in ("may read", "may write"):
-            _may(effects, kind.replace(" ", "_"), event)
+def add_events(effects: Effects, interp: Interpreter) -> None:
+    for event in interp.recorder.events:
+        if type(event) is KeyUsed:
+            effects.key_uses.append(event.use)
+            if event.checked is not None:
+                effects.uses.append(event.checked)
+        elif type(event) is MayRead:
+            effects.may_read = _including(effects.may_read, event.key)
+        elif type(event) is Read:
+            effects.reads.append(event.access)
+        elif type(event) is MayWrite:
+            effects.may_write = _including(effects.may_write, event.key)
+        elif type(event) is Write:
+            _add_write(effects, event.access)
+        elif type(event) is Mutation:
+            (effects.mutations if event.certain else effects.edits).append(event.access)
+        elif type(event) is Discarded:
+            effects.discarded.append(event.access)
+        elif type(event) is NotFollowed:
+            effects.may_read = effects.may_write = None
 
 
-def _may(effects: Effects, which: str, key: str | None) -> None:
-    keys = getattr(effects, which)
-    if not key:
-        setattr(effects, which, None)
-    elif keys is not None:
-        keys.add(key)
+def _add_write(effects: Effects, access: Access) -> None:
+    effects.writes.append(access)
+    effects.may_write = _including(effects.may_write, access.key)
+
+
+def _including(keys: set[str] | None, key: str | None) -> set[str] | None:
+    """``None`` stands for any key."""
+    if keys is None or not key:
+        return None
+    keys.add(key)
+    return keys
+
+
+def _may_set_keys(decorator: Function) -> bool:
+    """Whether one of the user's decorators has code that looks like setting a key."""
+
+    def search() -> bool:
+        attributes = (node for node in walk(decorator.node) if type(node) is ast.Attribute)
+        return any(each.attr in ("update", "merge") for each in attributes)
+
+    return bool(decorator.frame.module.project.once((decorator.node, "sets"), search))
 
 
 def action_effects(
     stages: Iterable[Stage], model: Class | None, *, model_style: bool
-) -> tuple[Effects, list[Run]]:
-    effects, runs = Effects(), []
+) -> tuple[Effects, list[Interpreter]]:
+    effects, interpreters = Effects(), []
     result: Value = UNKNOWN
     can_return = True
     for function, position, commits in stages:
@@ -137,33 +177,33 @@ def action_effects(
         if position >= len(names):
             effects.may_read = effects.may_write = None
             continue
-        state = StateValue("action", model, sets_unknown=function.state_rewritten)
-        given: dict[str, Value] = {
+        state = StateValue("action", model, sets_unknown=any(map(_may_set_keys, function.wrappers)))
+        arguments: dict[str, Value] = {
             names[position]: ModelValue(state, "own") if model_style else state
         }
         if position == 1:
-            given[names[0]] = result  # update(result, state)
-        run, outcomes = follow(function, given)
-        runs.append(run)
-        result = run.join.all(o for o in outcomes if commits or type(o) is not StateValue)
+            arguments[names[0]] = result  # update(result, state)
+        interp, outcomes = follow(function, arguments)
+        interpreters.append(interp)
+        result = interp.join.all(o for o in outcomes if commits or type(o) is not StateValue)
         result = UNKNOWN if type(result) is not Entries else _bare(result)
         for outcome in [*outcomes, *_delegated(outcomes)] if commits else ():
-            _commit(effects, run, outcome)
-        add_events(effects, run)
+            _commit(effects, interp, outcome)
+        add_events(effects, interp)
         can_return = can_return and bool(outcomes)
         if function.wrapped:
             effects.may_read = effects.may_write = None
-        elif len(runs) == 1 or run.alive:
-            effects.always_reads |= run.store[ALWAYS_READ].intersection(*run.failures)
+        elif len(interpreters) == 1 or interp.path.alive:
+            effects.always_reads |= interp.path.store[NOTED].intersection(*interp.path.failures)
     effects.returns = effects.returns and can_return
     effects.uses = _without_spare_keys(effects)
-    return effects, runs
+    return effects, interpreters
 
 
 def _without_spare_keys(effects: Effects) -> list[TypedUse]:
     """A State that the action does not return, such as a child's, may have keys of its own."""
-    made = {use.access.key for use in effects.uses if use.access.verb in WRITE_VERBS.values()}
-    spare = made - {access.key for access in effects.writes + effects.reads}
+    written = {use.access.key for use in effects.uses if use.access.verb in WRITE_VERBS.values()}
+    spare = written - {access.key for access in effects.writes + effects.reads}
     return [
         use
         for use in effects.uses
@@ -184,21 +224,23 @@ def _delegated(outcomes: list[Value]) -> Iterator[Value]:
             yield from (part for part in parts_of(outcome) if type(part) is Items)
 
 
-def _commit(effects: Effects, run: Run, outcome: Value) -> None:
+def _commit(effects: Effects, interp: Interpreter, outcome: Value) -> None:
     """Count what one ``return`` or ``yield`` hands to the application."""
     if type(outcome) is Items and outcome.kind == "tuple" and len(outcome.items) == 2:
-        outcome = run.force(outcome.items[1])
+        outcome = interp.force(outcome.items[1])
     if type(outcome) is Const or type(outcome) is Entries:
         return  # a streamed item, or a path that forgets to return
     effects.returns = True
     kept = _surely_written(outcome.state if type(outcome) is ModelValue else outcome)
     effects.always_writes = kept if effects.always_writes is None else kept & effects.always_writes
-    if type(outcome) is Instance and (model := outcome.cls.as_model()) is not None:
-        given = outcome.arguments
-        fields = [entry for entry in given.keywords if entry.key in model.fields]
+    if type(outcome) is Instance and (model := models.model_of(interp, outcome.cls)) is not None:
+        arguments = outcome.arguments
+        fields = [entry for entry in arguments.keywords if entry.key in model.fields]
         writes = frozenset(Access(str(entry.key), "returns", entry.site) for entry in fields)
-        exact = given.all_keywords and len(fields) == len(given.keywords) and not model.derives
-        exact = exact and outcome not in run.touched
+        exact = (
+            arguments.all_keywords and len(fields) == len(arguments.keywords) and not model.derives
+        )
+        exact = exact and outcome not in interp.path.touched
         outcome = StateValue("other", writes=writes, writes_unknown=not exact)
     state = outcome.state if type(outcome) is ModelValue else outcome
     if type(state) is not StateValue:
@@ -209,14 +251,13 @@ def _commit(effects: Effects, run: Run, outcome: Value) -> None:
             effects.wipes.append(write)
             continue
         # A State that is not the action's own writes only what is new or changed.
-        effects.writes.append(write if state.origin == "action" else write._replace(verb="returns"))
-        _may(effects, "may_write", write.key)
+        _add_write(effects, write if state.origin == "action" else write._replace(verb="returns"))
     if state.writes_unknown:
         effects.may_write = None
 
 
 def _surely_written(state: Value) -> frozenset[str]:
-    if type(state) is not StateValue or state.writes_unknown or state.doubtful:
+    if type(state) is not StateValue or state.writes_unknown or state.may_be_other:
         return frozenset()
     sure = [write for write in state.writes - state.unsure if type(write) is Access]
     return state.surely_seen.union(w.key for w in sure if w.verb in _GROWING)

@@ -1,12 +1,17 @@
 """What the hosts may ask about a module."""
 
 from typedburr.analysis.extraction import actions, graphs
-from typedburr.analysis.extraction.survey import runs_in, survey
-from typedburr.analysis.facts import ActionFacts, Survey
-from typedburr.analysis.interpreter.classes import Class
-from typedburr.analysis.interpreter.frames import variable
-from typedburr.analysis.interpreter.run import Run
-from typedburr.analysis.interpreter.values import ActionValue, Arguments, Const, Function, Made
+from typedburr.analysis.extraction.survey import interpreters_in, survey
+from typedburr.analysis.facts import ActionFacts, Model, Survey
+from typedburr.analysis.interpreter.assembly import interpreter_in, top_level
+from typedburr.analysis.interpreter.core.classes import Class
+from typedburr.analysis.interpreter.core.machine import Interpreter
+from typedburr.analysis.interpreter.core.recorder import ClassDefined, FunctionDefined
+from typedburr.analysis.interpreter.core.values import Arguments, Const, Function, LibraryCall
+from typedburr.analysis.interpreter.framework import models
+from typedburr.analysis.interpreter.framework.events import ActionDefined
+from typedburr.analysis.interpreter.framework.values import ActionValue
+from typedburr.analysis.interpreter.python import scopes
 from typedburr.analysis.project import Module
 from typedburr.analysis.walking import first_line
 
@@ -32,9 +37,12 @@ def _survey(module: Module) -> Survey:
 
 
 def constant_text(module: Module, name: str) -> str | None:
-    """The string that a global of ``module`` certainly holds."""
-    run = Run.top_level(module)
-    value = run.force(variable(run, run.root, name))
+    """The string that a global of ``module``, or a dotted name there, certainly holds."""
+    interp = interpreter_in(top_level(module).root)
+    first, *rest = name.split(".")
+    value = interp.force(scopes.look_up(interp, first))
+    for attribute in rest:
+        value = interp.force(interp.attribute(value, attribute, module.tree.body[0]))
     return value.value if type(value) is Const and type(value.value) is str else None
 
 
@@ -42,17 +50,22 @@ def function_facts(
     module: Module, name: str, line: int, *, model_style: bool
 ) -> ActionFacts | None:
     """The facts of the function whose code starts at ``line``, taken as an action."""
-    for run, _ in runs_in(module, lambda node: first_line(node) < line <= (node.end_lineno or 0)):
-        defined = [event for kind, event in run.events if kind in ("action", "function")]
-        for value in sorted(defined, key=lambda each: type(each) is not ActionValue):
-            function = value.function if type(value) is ActionValue else value
+    for interp, _ in interpreters_in(
+        module, lambda node: first_line(node) < line <= (node.end_lineno or 0)
+    ):
+        defined: list[ActionValue | Function] = [
+            *(each.action for each in interp.recorder.of_type(ActionDefined)),
+            *(each.function for each in interp.recorder.of_type(FunctionDefined)),
+        ]
+        for value in defined:
+            function = value.function if isinstance(value, ActionValue) else value
             if function.name != name or first_line(function.node) != line:
                 continue
             if type(value) is Function:  # it is made an action somewhere else
-                maker = "pydantic_action" if model_style else "action"
+                kind = "pydantic_action" if model_style else "action"
                 site = function.frame.site(function.node)
-                value = ActionValue(function, Made(maker, Arguments(), site))
-            found = actions.summary(run, value)
+                value = ActionValue(function, LibraryCall(kind, Arguments(), site))
+            found = actions.summary(interp, value)
             return found.facts if found else None
     return None
 
@@ -61,11 +74,22 @@ def class_facts(module: Module, qualified_name: str) -> ActionFacts | None:
     """The facts of the action class with this ``__qualname__``, if there is just one."""
     *outer, name = qualified_name.replace(".<locals>", "").split(".")
     classes: set[Class] = {
-        event
-        for run, _ in runs_in(module, lambda node: getattr(node, "name", "") in outer)
-        for kind, event in run.events
-        if kind == "class" and event.node.name == name
-        if (event.frame.parent is not None and event.frame.parent.kind == "module") == (not outer)
+        cls
+        for interp, _ in interpreters_in(module, lambda node: getattr(node, "name", "") in outer)
+        for cls in _classes(interp)
+        if cls.node.name == name
+        if (cls.frame.parent is not None and cls.frame.parent.kind == "module") == (not outer)
     }
     found = actions.class_summary(classes.pop()) if len(classes) == 1 else None
     return found.facts if found else None
+
+
+def models_in(module: Module) -> list[tuple[Class, Model]]:
+    """The pydantic models that the top level of ``module`` has in the end."""
+    interp = top_level(module)
+    classes = {cls.node.name: cls for cls in _classes(interp) if cls.frame.parent is interp.root}
+    return [(cls, model) for cls in classes.values() if (model := models.model_of(interp, cls))]
+
+
+def _classes(interp: Interpreter) -> list[Class]:
+    return [each.cls for each in interp.recorder.of_type(ClassDefined)]

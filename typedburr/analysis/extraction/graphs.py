@@ -1,4 +1,4 @@
-"""The facts of a graph, from what its builder was told."""
+"""The facts of a graph, from what its builder was given."""
 
 import ast
 import re
@@ -18,42 +18,49 @@ from typedburr.analysis.facts import (
     Node,
     Site,
 )
-from typedburr.analysis.interpreter import builders, containers
-from typedburr.analysis.interpreter.run import Run
-from typedburr.analysis.interpreter.states import literal
-from typedburr.analysis.interpreter.values import (
+from typedburr.analysis.interpreter.core.machine import Interpreter
+from typedburr.analysis.interpreter.core.values import (
     UNKNOWN,
-    ActionValue,
-    Built,
     Const,
     Entries,
     Instance,
     Items,
-    Made,
-    Part,
-    StateValue,
+    LibraryCall,
     Value,
     is_none,
     strings,
 )
+from typedburr.analysis.interpreter.framework import builders, models
+from typedburr.analysis.interpreter.framework.events import Binding, RunningCall
+from typedburr.analysis.interpreter.framework.states import literal
+from typedburr.analysis.interpreter.framework.values import (
+    ActionValue,
+    BuilderPart,
+    BuiltGraph,
+    StateValue,
+)
+from typedburr.analysis.interpreter.python import containers
 from typedburr.analysis.project import Module
 from typedburr.analysis.walking import walk
 
 _RENAMING = re.compile(r"""\.__name__\s*=(?!=)|setattr\(.*["']__name__["']""")
 
 
-def graph_facts(run: Run, built: Built) -> GraphFacts:
+def graph_facts(interp: Interpreter, built: BuiltGraph) -> GraphFacts:
     unknown = GraphFacts((), all_nodes=False, all_edges=False)
-    facts: GraphFacts = run.project.once(built, lambda: _Reader(run, built).facts(), unknown)
+    facts: GraphFacts = interp.project.once(built, lambda: _Reader(interp, built).facts(), unknown)
     return facts
 
 
-def _names(run: Run, value: Value, use: Site) -> tuple[tuple[Name, ...], bool]:
+def _names(interp: Interpreter, value: Value, use: Site) -> tuple[tuple[Name, ...], bool]:
     """A name or a list of names, and whether there are no others."""
-    value = run.force(value)
+    value = interp.force(value)
     values, complete = [value], True
     if type(value) is Items:
-        values, complete = [run.force(v) for v in value.items + value.perhaps], value.rest is None
+        values, complete = (
+            [interp.force(v) for v in value.items + value.perhaps],
+            value.rest is None,
+        )
         if value.site is not None and value.site.source is use.source:
             use = value.site
     found: list[Name] = []
@@ -71,8 +78,8 @@ def _element(display: Site, index: int, length: int) -> Site:
 
 
 class _Reader:
-    def __init__(self, run: Run, built: Built) -> None:
-        self.run, self.builder, self.site = run, built.builder, built.site
+    def __init__(self, interp: Interpreter, built: BuiltGraph) -> None:
+        self.interp, self.builder, self.site = interp, built.builder, built.site
         self.nodes: list[Node] = []
         self.edges: list[Edge] = []
         self.entrypoints: list[Name] = []
@@ -92,14 +99,14 @@ class _Reader:
         for part in self.builder.parts:
             if part.role in readers:
                 readers[part.role](part)
-        cls = builders.model_class(self.run, self.builder)
+        cls = builders.model_class(self.interp, self.builder)
         typed = any(part.role == "typing" for part in self.builder.parts)
         jumps = any(key.text == "__PRIOR_STEP" for key in self.keys)
         return GraphFacts(
             tuple(self.nodes),
             tuple(self.edges),
             tuple(self.entrypoints),
-            cls.as_model() if cls else None,
+            models.model_of(self.interp, cls),
             tuple(self.keys),
             tuple(self.values),
             # No actions at all is a template, whose subclasses or callers supply them.
@@ -111,19 +118,19 @@ class _Reader:
             site=self.site,
         )
 
-    def _action(self, part: Part) -> None:
-        value, name = self.run.force(part.value), part.name
-        if type(value) is Made and value.maker == "with_name":
-            given = strings(self.run.force(value.arguments.get(0, "name") or UNKNOWN)) or ()
-            name = name or (given[0].value if len(given) == 1 else None)
-            value = self.run.force(value.arguments.perhaps[0][0])
+    def _action(self, part: BuilderPart) -> None:
+        value, name = self.interp.force(part.value), part.name
+        if type(value) is LibraryCall and value.name == "with_name":
+            names = strings(self.interp.force(value.arguments.get(0, "name") or UNKNOWN)) or ()
+            name = name or (names[0].value if len(names) == 1 else None)
+            value = self.interp.force(value.arguments.perhaps[0][0])
         elif name is None and type(value) is ActionValue and not self._may_be_renamed(value):
             name = value.function.name
         if type(name) is not str:
             self.all_nodes = False
             return
         named, shared = Name(name, part.site), part.site.source is not self.site.source
-        if (found := summary(self.run, value)) is None:
+        if (found := summary(self.interp, value)) is None:
             node = Node(named, tags=None, certain=part.certain, shared=shared)
         else:
             facts, tags, inputs, _ = found
@@ -136,32 +143,34 @@ class _Reader:
         if action.function.frame.kind == "module" and not action.function.wrapped:
             return False
         return bool(
-            self.run.project.once((source, "renames"), lambda: _RENAMING.search(source.text))
+            self.interp.project.once((source, "renames"), lambda: _RENAMING.search(source.text))
         )
 
-    def _edge(self, part: Part) -> None:
-        value = self.run.force(part.value)
+    def _edge(self, part: BuilderPart) -> None:
+        value = self.interp.force(part.value)
         if type(value) is not Items or not value.is_exact or len(value.items) not in (2, 3):
             self.all_edges = False
             return
         site = value.site if value.site and value.site.source is part.site.source else part.site
         length = len(value.items)
-        sources, all_sources = _names(self.run, value.items[0], _element(site, 0, length))
-        targets, all_targets = _names(self.run, value.items[1], _element(site, 1, length))
-        test = test_of(self.run, value.items[2], _element(site, 2, 3)) if length == 3 else DEFAULT
+        sources, all_sources = _names(self.interp, value.items[0], _element(site, 0, length))
+        targets, all_targets = _names(self.interp, value.items[1], _element(site, 1, length))
+        test = (
+            test_of(self.interp, value.items[2], _element(site, 2, 3)) if length == 3 else DEFAULT
+        )
         self.all_edges = self.all_edges and all_sources and all_targets
-        certain = part.certain and _are_certain(self.run, value.items[0])
+        certain = part.certain and _are_certain(self.interp, value.items[0])
         # Of the targets that it has on different paths, one stands for the edge being there.
         *others, last = targets or [ANY_TARGET]
         self.edges += [Edge(sources, target, test, site, certain=False) for target in others]
         self.edges.append(Edge(sources, last, test, site, certain))
 
-    def _graph(self, part: Part) -> None:
-        value = self.run.force(part.value)
-        if type(value) is not Built:
+    def _graph(self, part: BuilderPart) -> None:
+        value = self.interp.force(part.value)
+        if type(value) is not BuiltGraph:
             self.all_nodes = self.all_edges = False
             return
-        inner = graph_facts(self.run, value)
+        inner = graph_facts(self.interp, value)
         imported = value.site.source is not part.site.source
         for node in inner.nodes:
             if imported:
@@ -174,27 +183,27 @@ class _Reader:
         self.all_nodes = self.all_nodes and inner.all_nodes
         self.all_edges = self.all_edges and inner.all_edges
 
-    def _entrypoint(self, part: Part) -> None:
-        found, complete = _names(self.run, part.value, part.site)
+    def _entrypoint(self, part: BuilderPart) -> None:
+        found, complete = _names(self.interp, part.value, part.site)
         self.entrypoints += found
         self.all_entrypoints = self.all_entrypoints and complete
 
-    def _state(self, part: Part) -> None:
-        value = self.run.force(part.value)
+    def _state(self, part: BuilderPart) -> None:
+        value = self.interp.force(part.value)
         is_plain = isinstance(value, (Const, Items, Entries))
         if part.name is not None and (part.name != "state" or is_plain):
             self._key(str(part.name), value, part.site)
         elif type(value) is Entries:
             for entry in value.entries:
                 site = entry.site if entry.site.source is part.site.source else part.site
-                self._key(str(entry.key), self.run.force(entry.value), site)
+                self._key(str(entry.key), self.interp.force(entry.value), site)
             self.all_keys = self.all_keys and value.rest is None
         elif type(value) is StateValue and value.origin == "other":
             self._keys_of(value, part.site)
         elif not is_none(value):
             self.all_keys = False
             if type(value) is Instance and value.cls.look_up("__init__") is None:
-                model = value.cls.as_model()
+                model = models.model_of(self.interp, value.cls)
                 for entry in value.arguments.keywords:
                     self._value(str(entry.key), entry.value, entry.site, typed=True)
                     if model is not None and not (model.aliased or model.derives):
@@ -212,19 +221,19 @@ class _Reader:
         self._value(key, value, site)
 
     def _value(self, key: str, value: Value, site: Site, *, typed: bool = False) -> None:
-        given = literal(value)
+        constant = literal(value)
         is_placeholder = type(value) is Const and value.settable and value.value is None
-        if given is not None and not is_placeholder:
-            here = given._replace(site=given.site.within(site))
+        if constant is not None and not is_placeholder:
+            here = constant._replace(site=constant.site.within(site))
             self.values.append(InitialValue(key, here, typed))
 
 
-def _are_certain(run: Run, sources: Value) -> bool:
+def _are_certain(interp: Interpreter, sources: Value) -> bool:
     """Whether the sources of an edge are the same on every path."""
-    sources = run.force(sources)
+    sources = interp.force(sources)
     if type(sources) is not Items:
         return type(sources) is Const
-    return not sources.perhaps and all(type(run.force(each)) is Const for each in sources.items)
+    return not sources.perhaps and all(type(interp.force(each)) is Const for each in sources.items)
 
 
 def _displayed_constants(site: Site) -> dict[ast.expr | None, Value]:
@@ -238,18 +247,20 @@ def _displayed_constants(site: Site) -> dict[ast.expr | None, Value]:
     }
 
 
-def call_facts(run: Run, call: builders.RunningCall) -> CallFacts:
-    graph = graph_facts(run, call.target)
+def call_facts(interp: Interpreter, call: RunningCall) -> CallFacts:
+    graph = graph_facts(interp, call.target)
     halts = [
-        (part.role, name) for part in call.halts for name in _names(run, part.value, part.site)[0]
+        (part.role, name)
+        for part in call.halts
+        for name in _names(interp, part.value, part.site)[0]
     ]
-    entries = containers.as_entries(run, call.inputs.value).entries if call.inputs else ()
+    entries = containers.as_entries(interp, call.inputs.value).entries if call.inputs else ()
     inputs = tuple(Name(entry.key, entry.site) for entry in entries if type(entry.key) is str)
     return CallFacts(graph, tuple(halts), inputs, site=call.site, updates_state=call.updates_state)
 
 
-def binding_facts(run: Run, binding: builders.Binding) -> CallFacts:
-    found = summary(run, replace(binding.action, bound=frozenset()))
+def binding_facts(interp: Interpreter, binding: Binding) -> CallFacts:
+    found = summary(interp, replace(binding.action, bound=frozenset()))
     node = Node(Name(binding.action.function.name), inputs=found.inputs if found else None)
     inputs = tuple(Name(str(entry.key), entry.site) for entry in binding.keywords)
     return CallFacts(GraphFacts((node,)), inputs=inputs, binds=True)

@@ -11,11 +11,17 @@ NAME = "undeclared-read"
 
 def on_action(action: ActionFacts) -> Iterator[Finding]:
     declared = action.declaration
-    if declared.reads is None or (action.model_style and declared.writes is None):
+    if (
+        declared.reads is None
+        or action.requires is None
+        or (action.model_style and declared.writes is None)
+    ):
         return
     reads, writes = texts(declared.reads), texts(declared.writes)
     for access in action.effects.reads:
         key = access.key
+        if key in texts(action.requires):
+            continue
         if key in reads or key.startswith("__") or (action.model_style and key in writes):
             continue
         is_real = key in writes or (action.model is not None and key in action.model.fields)

@@ -18,12 +18,13 @@ def _finding(
     return Finding(NAME, problem, site, near_match(key, model.fields), remedy, action, key)
 
 
-def _declared(declaration: Declaration) -> list[Name]:
-    return [*(declaration.reads or ()), *(declaration.writes or ())]
+def _declared(declaration: Declaration, action: ActionFacts | None) -> list[Name]:
+    required = action.requires if action else ()
+    return [*(declaration.reads or ()), *(declaration.writes or ()), *(required or ())]
 
 
 def on_action(action: ActionFacts) -> Iterator[Finding]:
-    for key, site in _declared(action.declaration):
+    for key, site in _declared(action.declaration, action):
         if action.model is not None and action.model.lacks(key):
             yield _finding(action.model, key, site, "", action.name)
     for access, model, *_ in action.effects.uses:
@@ -39,7 +40,7 @@ def on_graph(layout: Layout) -> Iterator[Finding]:
     for node in graph.nodes:
         name, registration = node.name
         own = node.action.model if node.action else None
-        for key, site in _declared(node.declaration):
+        for key, site in _declared(node.declaration, node.action):
             if model.lacks(key) and not (own and own.lacks(key)):
                 context = f", but action {quoted(name)} declares it"
                 finding = _finding(model, key, site, context, name)

@@ -1,0 +1,352 @@
+"""The values that the interpreter computes with. None is changed once it is made."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+
+from typedburr.analysis.facts import Site
+from typedburr.analysis.project import Module
+
+if TYPE_CHECKING:
+    from typedburr.analysis.interpreter.core.classes import Class
+    from typedburr.analysis.interpreter.core.frames import Frame
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+
+DEEPEST_LAZY = 8
+
+MOST_TRACKED = 200
+"""Each branch costs a pass over a function's variables, its writes and its dicts' entries.
+
+Past this many of any of them, further ones of little interest are let go, and time stays linear.
+"""
+
+new_identity = count().__next__
+"""Numbers mutable objects in the order that they are made."""
+
+
+class Value:
+    __slots__ = ()
+    depth = 0
+    """How deeply other values are nested in this one."""
+    is_tracked: ClassVar[bool] = False
+    """Whether a function that is handed one is followed."""
+    is_borrowed: ClassVar[bool] = False
+    """Whether it is a part of a tracked object, and may be of any type."""
+    accumulates: ClassVar[bool] = False
+    """Whether it lists what was done to it, so that a loop can make it grow."""
+    absorbs_none: ClassVar[bool] = False
+    """Whether it can stand for "this or ``None``", as none of its uses would work on ``None``."""
+    join_rank: ClassVar[int] = 0
+    """Of two unlike values on different paths, the one of higher rank is kept, if it has any."""
+    survives_decorators: ClassVar[bool] = False
+
+    @property
+    def is_free_input(self) -> bool:
+        """Whether the caller of the checked function can make a test of it go either way."""
+        return False
+
+    @property
+    def marks_its_tuple(self) -> bool:
+        """Whether a tuple that holds it is kept where it meets another kind of value."""
+        return False
+
+    def joined(self, other: Self, lose: "Callable[[Value], None]") -> "Value | None":
+        """What stands for both it and another of its type; ``None`` if nothing does."""
+        return None
+
+    def or_unknown(self) -> "Value | None":
+        """What stands for it and, on another path, anything else; ``None`` if nothing does."""
+        return None
+
+    def after_unknown_code(self) -> "Value":
+        """What is known of it once code that we cannot see may have changed it."""
+        return self
+
+    def after_test(self) -> "Value":
+        """What is known of a variable that holds it, under a test that we cannot decide."""
+        return self
+
+    def on_every_path(self) -> "Value | None":
+        """Itself without what holds on some paths only; ``None`` if there is no such part."""
+        return None
+
+    def from_outside(self) -> "Value":
+        """What holds for it at any time, as another function sees a variable that holds it."""
+        return self
+
+    def bound_to(self, receiver: "Value") -> "Value":
+        """What an instance gets for a class attribute that holds it."""
+        return self
+
+
+UNKNOWN = Value()
+NOTHING = Value()
+"""No value at all: what a recursive call gives before its result is known."""
+
+
+class FreeInput(Value):
+    """One input of the action. It is unknown, and its caller may choose it."""
+
+    __slots__ = ()
+
+    @property
+    def is_free_input(self) -> bool:
+        return True
+
+    def from_outside(self) -> Value:
+        return UNKNOWN
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Const(Value):
+    value: object
+    site: Site = field(compare=False)
+    enum: "Class | None" = None
+    settable: bool = False
+    """A global or an attribute: a setting, so both ways of a test on it are followed."""
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Choice(Value):
+    """One of several constants, depending on the path."""
+
+    options: tuple[Const, ...]
+
+    def after_test(self) -> Value:
+        return UNKNOWN
+
+    def on_every_path(self) -> Value:
+        return UNKNOWN
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class External(Value):
+    """Something from a library, by its dotted name. Ours and Burr's are under ``api``."""
+
+    name: str
+    in_api: bool = False
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class ModuleRef(Value):
+    """One of the user's modules, which is not read until something in it is needed."""
+
+    name: str
+    importer: Module = field(compare=False)
+
+
+class Entry(NamedTuple):
+    """A dict's entry, or a keyword argument."""
+
+    key: object
+    value: Value
+    site: Site
+    """Where its key is used."""
+    certain: bool = True
+
+
+class Arguments(NamedTuple):
+    positional: tuple[Value, ...] = ()
+    keywords: tuple[Entry, ...] = ()
+    sites: tuple[Site, ...] = ()
+    """Where each positional argument is written."""
+    perhaps: tuple[tuple[Value, Site], ...] = ()
+    """Further positional arguments, passed on some paths or at unknown positions."""
+    all_positional: bool = True
+    all_keywords: bool = True
+
+    def get(self, index: int | None, name: str) -> Value | None:
+        """One parameter's argument; ``None`` if it is certainly not given."""
+        if index is not None and index < len(self.positional):
+            return self.positional[index]
+        for entry in self.keywords:
+            if entry.key == name:
+                return entry.value if entry.certain else UNKNOWN
+        exact = self.all_keywords and (index is None or (self.all_positional and not self.perhaps))
+        return None if exact else UNKNOWN
+
+    def values(self) -> list[Value]:
+        if not (self.keywords or self.perhaps):
+            return list(self.positional)
+        return [*self.positional, *[e.value for e in self.keywords], *[v for v, _ in self.perhaps]]
+
+
+ANY_ARGUMENTS = Arguments(all_positional=False, all_keywords=False)
+
+
+@dataclass(slots=True)
+class Lazy(Value):
+    """An attribute of ``base`` or a call of it, worked out only if it turns out to matter."""
+
+    module: Module
+    node: ast.AST
+    base: Value
+    attribute: str | None = None
+    arguments: Arguments | None = None
+    depth: int = 1
+
+    def __hash__(self) -> int:
+        return id(self.node)
+
+
+@dataclass(slots=True)
+class Mutable(Value):
+    """An object with an identity. The store has its contents, once they have changed."""
+
+    absorbs_none = True
+
+    identity: object = field(default_factory=new_identity, compare=False, kw_only=True)
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Items(Mutable):
+    """A list, tuple or set."""
+
+    join_rank = 3
+
+    kind: str
+    items: tuple[Value, ...] = ()
+    """What it certainly starts with."""
+    perhaps: tuple[Value, ...] = ()
+    """What follows on some paths."""
+    rest: Value | None = None
+    """What any further items are like; ``None`` if there are none."""
+    site: Site | None = field(default=None, compare=False)
+    depth: int = field(default=1, compare=False)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.rest is None and not self.perhaps
+
+    @property
+    def is_marked_tuple(self) -> bool:
+        """Whether it is a pair like ``(result, state)``, which a stream's items must not hide."""
+        is_tuple = self.kind == "tuple" and self.is_exact
+        return is_tuple and any(item.marks_its_tuple for item in self.items)
+
+    def or_unknown(self) -> Value | None:
+        if not self.is_marked_tuple:
+            return None
+        return replace(self, items=tuple(item.or_unknown() or UNKNOWN for item in self.items))
+
+    def after_unknown_code(self) -> Value:
+        if self.kind == "tuple":
+            return self
+        return Items(self.kind, rest=UNKNOWN, identity=self.identity)
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Entries(Mutable):
+    """A dict."""
+
+    join_rank = 1
+
+    entries: tuple[Entry, ...] = ()
+    rest: Value | None = None
+    """What the values of any further entries are like; ``None`` if there are none."""
+    depth: int = field(default=1, compare=False)
+
+    def or_unknown(self) -> Value:
+        entries = tuple(entry._replace(certain=False) for entry in self.entries)
+        return Entries(entries, UNKNOWN, self.depth)
+
+    def after_unknown_code(self) -> Value:
+        return Entries(rest=UNKNOWN, identity=self.identity)
+
+    def on_every_path(self) -> Value | None:
+        sure = tuple(entry for entry in self.entries if entry.certain)
+        return replace(self, entries=sure, rest=UNKNOWN) if len(sure) < len(self.entries) else None
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Function(Value):
+    node: FunctionNode
+    frame: "Frame"
+    """The scope that it is defined in."""
+    kind: str = "function"
+    """Or what a decorator makes it: "property", "staticmethod", "classmethod" or "abstract"."""
+    wrapped: bool = False
+    """Whether it has a decorator that we cannot see through."""
+    receiver: Value | None = None
+    wrappers: "tuple[Function, ...]" = ()
+    """Those of its decorators that the user wrote."""
+
+    @property
+    def name(self) -> str:
+        return getattr(self.node, "name", "<lambda>")
+
+    @property
+    def parameters(self) -> list[ast.arg]:
+        """All but ``*args`` and ``**kwargs``."""
+        signature = self.node.args
+        return [*signature.posonlyargs, *signature.args, *signature.kwonlyargs]
+
+    @property
+    def defaults(self) -> dict[str, ast.expr]:
+        signature = self.node.args
+        ordered = [*signature.posonlyargs, *signature.args]
+        pairs = [
+            *zip(reversed(ordered), reversed(signature.defaults), strict=False),
+            *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
+        ]
+        return {parameter.arg: default for parameter, default in pairs if default is not None}
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Instance(Value):
+    cls: "Class"
+    arguments: Arguments = ANY_ARGUMENTS
+    after: "Class | None" = None
+    """For ``super()``, the class that the search for a method starts after."""
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Applied(Value):
+    """A generic type with its arguments."""
+
+    origin: Value
+    arguments: tuple[Value, ...]
+    depth: int = field(default=1, compare=False)
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class LibraryCall(Value):
+    """The result of a library call that we know, such as ``when(...)`` or ``Field(...)``."""
+
+    name: str
+    arguments: Arguments
+    site: Site
+    depth: int = field(default=1, compare=False)
+
+
+def constants(value: Value) -> tuple[Const, ...] | None:
+    """The constants that ``value`` may be; ``None`` if it may be something else."""
+    if type(value) is Const:
+        return (value,)
+    return value.options if type(value) is Choice else None
+
+
+def strings(value: Value) -> tuple[Const, ...] | None:
+    """The same for a key or a name. A member of an enum counts if it is a ``str`` too."""
+    options = constants(value)
+    for option in options or ():
+        if type(option.value) is not str or not (option.enum is None or option.enum.is_str):
+            return None
+    return options
+
+
+def is_none(value: Value | None) -> bool:
+    """Whether it is the constant ``None``, or an argument that is not given."""
+    return value is None or (type(value) is Const and value.value is None)
+
+
+def parts_of(value: Value) -> list[Value]:
+    """The values that a container holds directly."""
+    if type(value) is Items:
+        return [*value.items, *value.perhaps, *([value.rest] if value.rest else ())]
+    if type(value) is Entries:
+        return [*(entry.value for entry in value.entries), *([value.rest] if value.rest else ())]
+    return []

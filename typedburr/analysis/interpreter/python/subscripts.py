@@ -1,0 +1,57 @@
+"""Loading, storing and deleting ``owner[index]``."""
+
+import ast
+
+from typedburr.analysis.interpreter.core.classes import Class
+from typedburr.analysis.interpreter.core.machine import Interpreter
+from typedburr.analysis.interpreter.core.values import (
+    UNKNOWN,
+    Applied,
+    Entries,
+    External,
+    Items,
+    Lazy,
+    Value,
+)
+from typedburr.analysis.interpreter.python import containers, dicts, lists
+
+
+def load(interp: Interpreter, owner: Value, index: Value, node: ast.AST) -> Value:
+    """``owner[index]``."""
+    is_import = type(owner) is Lazy and owner.arguments is None
+    owner = interp.force(owner) if is_import else interp.current(owner)
+    if (modelled := interp.behaviour(owner).item) and (
+        item := modelled(interp, owner, index, node)
+    ):
+        return item
+    if type(owner) is Entries:
+        return dicts.look_up(interp, owner, index)
+    if type(owner) is Items:
+        return lists.look_up(interp, owner, index)
+    if isinstance(owner, (External, Applied)) or (isinstance(owner, Class) and not owner.members):
+        if type(index) is Items and index.kind == "tuple":
+            return containers.applied(owner, index.items)
+        return containers.applied(owner, (index,))
+    interp.escape(owner)
+    return UNKNOWN
+
+
+def store(
+    interp: Interpreter, owner: Value, index: Value, value: Value | None, node: ast.AST
+) -> None:
+    """``owner[index] = value``, or with ``None`` ``del owner[index]``."""
+    owner = interp.force(owner)
+    if type(owner) is Items:
+        owner = lists.as_dict_if_used_so(interp, owner, index)
+    if type(owner) is Entries:
+        if value is None:
+            dicts.remove(interp, owner, index)
+        else:
+            key_node = getattr(node, "slice", node)
+            interp.change(owner, dicts.with_entry(interp, owner, index, value, key_node))
+        return
+    if (modelled := interp.behaviour(owner).set_item) is not None:
+        modelled(interp, owner, index, node)
+    else:
+        interp.escape(owner)
+    interp.escape(value or UNKNOWN)
