@@ -35,6 +35,8 @@ class Progress:
     """Tells the application from a deleted one of the same id. It never changes."""
     waits: Mapping[str, Any] = field(default_factory=dict)
     """JSON data on the open requests and the answers. A store keeps it and does not read it."""
+    work: str = ""
+    """For a child, a digest of what it was given."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +91,11 @@ class Session(Protocol):
     """
 
     has_claim: bool
+    can_claim: bool
+    """Whether a claim is stored, as it is by the built-in persisters."""
+    is_async: bool
+    """Whether the saver can store only for a caller that can wait."""
+    serde_kwargs: Mapping[str, Any]
 
     def load(self, wanted: ParentPointer, *, can_wait: bool) -> Routine[Checkpoint | None]:
         """The last record with that number, or of all; of this application, or of one to fork."""
@@ -96,8 +103,11 @@ class Session(Protocol):
     def begin(self, beginning: Beginning, *, can_wait: bool) -> Routine[None]:
         """Called once, by ``build``. It stores nothing, and refuses to fork into a used id."""
 
-    def claim(self, state: State[Any], progress: Progress, *, can_wait: bool) -> Routine[None]:
-        """Become the only worker, or raise ``ConflictError``. A first claim stores ``state``."""
+    def claim(self, state: State[Any], progress: Progress, *, can_wait: bool) -> Routine[str]:
+        """Become the only worker, or raise ``ConflictError``. A first claim stores ``state``.
+
+        Returns the incarnation that is on record.
+        """
 
     def commit(self, commit: Commit, *, can_wait: bool) -> Routine[None]:
         """Store a record durably. If this raises, even by Ctrl-C, the record does not count."""

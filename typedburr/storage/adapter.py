@@ -1,0 +1,181 @@
+"""Burr's ``save`` and ``load``, from both sides: calling a persister's, and serving a store's."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from inspect import isawaitable
+from typing import TYPE_CHECKING, Any
+
+from typedburr.drivers import Routine, Wait
+from typedburr.errors import HookError, InputError, StorageError, add_note
+from typedburr.identity import ParentPointer
+from typedburr.state import State
+from typedburr.state.access import deleted_keys_of, position_of
+from typedburr.storage.appender import conflict
+from typedburr.storage.built_in import BuiltIn, is_async, store_behind
+from typedburr.storage.envelope import Envelope, Source
+from typedburr.storage.records import Ids, checked_number, is_position
+from typedburr.storage.session import BEFORE_THE_FIRST, Checkpoint, Commit, Progress, RecordStatus
+from typedburr.storage.store import Store
+from typedburr.storage.waiting import call, deliver, threads_of
+from typedburr.storage.writer import Hints, Writer, random_number
+from typedburr.wording import quoted
+
+if TYPE_CHECKING:
+    from typedburr.storage.threads import Threads
+
+_RECORD = {"state": State, "sequence_id": int, "position": str, "status": str}
+_THREAD_BOUND = (
+    "Under an async call, typedburr calls a sync persister on a thread of its own, one call at a "
+    "time: connect with check_same_thread=False"
+)
+
+
+class Adapter:
+    """A persister, sync or async, as routines."""
+
+    def __init__(self, persister: object) -> None:
+        self.persister = persister
+        self._threads: Threads | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Adapter, (self.persister,)
+
+    def threads(self, can_wait: bool) -> "Threads | None":
+        """A persister of the user's own gets one, as it may not expect two calls at once."""
+        if can_wait and self._threads is None:
+            if isinstance(self.persister, BuiltIn):
+                database = self.persister.backing_store.log.database
+                self._threads = threads_of(database, database.width)
+            else:
+                self._threads = threads_of(self.persister, 1)
+        return self._threads if can_wait else None
+
+    def make_ready(self, *, can_wait: bool) -> Routine[None]:
+        """Initialize a persister that says it needs it."""
+        persister = self.persister
+        if (store := store_behind(persister, "is_initialized")) is not None:
+            if store.log.version or (yield from call(self.threads(can_wait), store.log.exists)):
+                return
+            if store_behind(persister, "initialize") is not None:
+                return  # the first write creates the tables
+        if getattr(persister, "is_initialized", None) is not None:
+            with suppress(NotImplementedError):
+                if not (yield from self._call("is_initialized", can_wait=can_wait)):
+                    yield from self._call("initialize", can_wait=can_wait)
+
+    def load(
+        self, wanted: ParentPointer, *, can_wait: bool
+    ) -> Routine[tuple[Checkpoint, Source | None] | None]:
+        place = wanted.partition_key, wanted.app_id, wanted.sequence_id
+        if (record := (yield from self._call("load", *place, can_wait=can_wait))) is None:
+            return None
+        for name, kind in _RECORD.items():
+            if not (isinstance(record, Mapping) and isinstance(record.get(name), kind)):
+                raise StorageError(
+                    f"{type(self.persister).__name__}.load() gave no valid {quoted(name)}",
+                    remedy="return a PersistedStateData, or None if nothing is stored",
+                )
+        state = record["state"]
+        envelope = Envelope.of(state) or Envelope()
+        progress = envelope.progress
+        if envelope.is_edited:  # what was decided, asked or answered was for other values
+            progress = replace(progress, next_action=None, waits={})
+        checkpoint = Checkpoint(
+            *(record["sequence_id"], record["position"], record["status"], state),
+            *(deleted_keys_of(state), progress, envelope.forked_from),
+        )
+        return checkpoint, envelope.source
+
+    def save(self, ids: Ids, commit: Commit, state: State[Any], *, can_wait: bool) -> Routine[None]:
+        arguments = *ids, commit.sequence_id, commit.position, state, commit.status
+        yield from self._call("save", *arguments, can_wait=can_wait)
+
+    def _call(self, method: str, *arguments: object, can_wait: bool) -> Routine[Any]:
+        work = partial(getattr(self.persister, method), *arguments)
+        if is_async(self.persister, method):
+            if not can_wait:
+                raise cannot_wait(self.persister)
+            outcome = work()
+        elif (threads := self.threads(can_wait)) is None:
+            return work()
+        else:
+            try:
+                outcome = yield Wait(threads.finish(work))
+            except Exception as error:
+                if type(error).__module__ == "sqlite3" and "same thread" in str(error):
+                    add_note(error, _THREAD_BOUND)
+                raise
+        return (yield Wait(outcome)) if isawaitable(outcome) else outcome
+
+
+def cannot_wait(persister: object) -> HookError:
+    problem = f"build() cannot wait for the async {type(persister).__name__}"
+    return HookError(problem, remedy="use abuild(), or a sync persister")
+
+
+def serve_save(
+    store: Store,
+    threads: "Threads | None",
+    ids: Ids,
+    sequence_id: int,
+    position: str,
+    state: State[Any],
+    status: RecordStatus,
+) -> Routine[None]:
+    """A built-in persister's ``save``: for an application, by way of a wrapper, or by hand."""
+    _check_record(ids, sequence_id, position, status, state)
+    envelope = Envelope.of(state)
+    hints, holder, is_update = Hints(deleted_keys_of(state)), "", False
+    if envelope is not None and (delivery := envelope.delivery) is not None:
+        join = partial(Writer.joining, store, ids, delivery.sender, envelope.forked_from, state)
+        writer = yield from call(threads, join)
+        hints = hints._replace(written=delivery.written, is_pristine=delivery.is_pristine)
+        progress, holder, is_update = envelope.progress, delivery.holder, delivery.is_update
+        # One record may be in the way: the last, if the application never heard that it was saved.
+        highest = sequence_id + is_update
+        if writer.head and writer.head.progress.status == "failed":
+            highest = writer.head.tip.sequence_id
+    else:
+        latest = yield from call(threads, partial(store.load, ids, for_a_diff=True))
+        writer = Writer(store, ids, head=latest.head if latest else None)
+        writer.is_in_step = False
+        progress = _of_a_save_by_hand(envelope, latest.progress if latest else None, status)
+        highest = sequence_id - 1
+    if writer.head and writer.head.tip.sequence_id > highest:
+        raise conflict(ids, f"already has step {writer.head.tip.sequence_id}")
+    commit = Commit(sequence_id, position, status, state, state, is_update, progress)
+    yield from deliver(threads, writer, writer.prepare(commit, hints), holder, None)
+
+
+def _of_a_save_by_hand(
+    envelope: Envelope | None, stored: Progress | None, status: RecordStatus
+) -> Progress:
+    """Nothing is taken as decided or answered, as the position and values may be anything."""
+    known = envelope.progress if envelope else stored or Progress()
+    return replace(
+        stored or Progress(incarnation=f"{random_number():x}"),
+        status="failed" if status == "failed" else "halted",
+        next_action=None,
+        version=known.version,
+        waits={},
+    )
+
+
+def _check_record(
+    ids: Ids, sequence_id: object, position: object, status: object, state: object
+) -> None:
+    """What ``load`` would take for damage must not get in."""
+    ids.stored()
+    if checked_number(sequence_id) < BEFORE_THE_FIRST:
+        raise InputError("sequence_id is negative", key="sequence_id", remedy="count from 0")
+    for name, value in ("app_id", ids.app_id), ("position", position), ("status", status):
+        if not isinstance(value, str):
+            problem = f"{name} is a {type(value).__name__}"
+            raise InputError(problem, key=name, remedy="pass a string")
+    if not isinstance(state, State):
+        raise InputError(f"state is a {type(state).__name__}", key="state", remedy="pass a State")
+    if not is_position(*position_of(state)):
+        remedy = "give __PRIOR_STEP an action's name, and __SEQUENCE_ID an int"
+        raise InputError("The state's position is malformed", key="state", remedy=remedy)

@@ -1,0 +1,92 @@
+"""The log's statements, as templates for ``Tables.sql``."""
+
+_APP = """SELECT id, state_stamp, revision, sequence_id, partition_key, app_id, forked_from,
+    spawned_by, writer, saved_at, status, next_action, incarnation, work, holder, lease_end - {now}
+    FROM {apps} WHERE """
+FIND_APP = _APP + "partition_key = ? AND app_id = ?"
+LOCK_APP = FIND_APP + " {for_update}"
+_LAST_SAVED_FIRST = "partition_key = ? ORDER BY saved_at DESC, id DESC"
+LATEST_APP = _APP + _LAST_SAVED_FIRST + " LIMIT 1"
+LIST_APP_IDS = "SELECT app_id FROM {apps} WHERE " + _LAST_SAVED_FIRST
+_CHILD = "spawned_by = ? AND spawned_by <> ''"  # the second test lets the index be used
+LOCK_CHILDREN = "SELECT id, partition_key, app_id FROM {apps} WHERE " + _CHILD + " {for_update}"
+
+
+def select_apps(conditions: str) -> str:
+    return _APP + conditions
+
+
+ADD_APP = """INSERT INTO {apps} (partition_key, app_id, forked_from, spawned_by, is_child,
+    state_stamp, revision, sequence_id, saved_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT DO NOTHING"""
+_SET_TIP = """UPDATE {apps} SET state_stamp = ?, revision = ?, sequence_id = ?, saved_at = ?,
+    writer = coalesce(?, writer), status = ?, next_action = ?, incarnation = ?, work = ?"""
+_IS_AT = " WHERE id = ? AND state_stamp = ? AND revision = ? AND sequence_id = ? AND holder = ?"
+MOVE_TIP = _SET_TIP + _IS_AT
+MOVE_TIP_AND_RELEASE = _SET_TIP + ", holder = ''" + _IS_AT
+RESET_TIP = "UPDATE {apps} SET state_stamp = ?, revision = ?, sequence_id = ? WHERE id = ?"
+RESET_STANDING = "UPDATE {apps} SET status = ?, next_action = ? WHERE id = ?"
+
+CLAIM = """UPDATE {apps} SET holder = ?, lease_end = {now} + ?, status = 'running',
+    next_action = ?, incarnation = ? WHERE id = ? AND state_stamp = ? AND holder = ?"""
+RENEW = """UPDATE {apps} SET lease_end = {now} + ?
+    WHERE partition_key = ? AND app_id = ? AND holder = ?"""
+RELEASE = """UPDATE {apps} SET holder = '', status = ?
+    WHERE partition_key = ? AND app_id = ? AND holder = ?"""
+DELETE_EMPTY_APP = """DELETE FROM {apps}
+    WHERE partition_key = ? AND app_id = ? AND holder = ? AND revision = ?"""
+
+ADD_RECORD = "INSERT INTO {records} VALUES (?, ?, ?, ?, ?)"
+_RECORDS = "SELECT sequence_id, revision, saved_at, details FROM {records} WHERE app = ?"
+LIST_RECORDS = _RECORDS + " AND revision >= 0 ORDER BY sequence_id, revision"
+FIND_RECORD = (
+    _RECORDS
+    + """ AND sequence_id BETWEEN ? AND ? AND revision <= ?
+    ORDER BY sequence_id DESC, revision DESC LIMIT 1"""
+)
+FIRST_KEPT = """SELECT sequence_id, min(revision) FROM {records} WHERE app = ? AND revision >= 0
+    GROUP BY sequence_id ORDER BY sequence_id DESC LIMIT 1 OFFSET ?"""
+PRUNE_START = "DELETE FROM {records} WHERE app = ? AND sequence_id <= ? AND revision < 0"
+PRUNE_RECORDS = "DELETE FROM {records} WHERE app = ? AND sequence_id < ?"
+REMOVE_LATER_RECORDS = "DELETE FROM {records} WHERE app = ? AND (sequence_id > ? OR revision > ?)"
+
+ADD_CHANGE = "INSERT INTO {changes} VALUES (?, ?, ?, ?, ?, ?, ?)"
+_CHANGE = "SELECT c.key, c.revision, c.operation, c.place, c.checksum, c.data"
+_CHANGES = _CHANGE + " FROM {changes} c WHERE app = ? AND revision BETWEEN ? AND ?"
+LIST_CHANGES = _CHANGES + " ORDER BY revision, place"
+LIST_CHANGES_OF_KEY = _CHANGES + " AND key = ? ORDER BY revision"
+REMOVE_LATER_CHANGES = "DELETE FROM {changes} WHERE app = ? AND revision > ?"
+PRUNE_CHANGES = "DELETE FROM {changes} WHERE app = ? AND key = ? AND revision < ?"
+
+# Hops through the index from key to key, so that its cost does not grow with the history.
+_KEYS = """WITH RECURSIVE keys (key) AS (
+        SELECT min(key) FROM {changes} WHERE app = ?
+        UNION ALL
+        SELECT (SELECT min(key) FROM {changes} WHERE app = ? AND key > keys.key)
+        FROM keys WHERE key IS NOT NULL
+    ) """
+READ_ENDS = _KEYS + _CHANGE + " FROM keys CROSS JOIN {last_change}"
+"""Each key's last change at a revision."""
+IS_LAST_CHANGE = """app = ? AND c.key = keys.key AND c.revision = (
+    SELECT max(revision) FROM {changes} WHERE app = ? AND key = keys.key AND revision <= ?)"""
+READ_END = (
+    _CHANGE
+    + " FROM {changes} c WHERE app = ? AND key = ? AND revision <= ? ORDER BY revision DESC LIMIT 1"
+)
+FIND_START = """SELECT revision FROM {changes}
+    WHERE app = ? AND key = ? AND revision BETWEEN ? AND ?
+    AND operation IN ('set', 'delete', 'borrow') ORDER BY revision DESC LIMIT 1"""
+READ_CHAIN = (
+    "SELECT operation, data FROM {changes} WHERE app = ? AND key = ? AND revision <= ? "
+    "AND revision >= coalesce((" + FIND_START + "), ?) ORDER BY revision"
+)
+LIST_LOANS = (
+    "SELECT DISTINCT data FROM {changes} WHERE operation = 'borrow' "
+    "AND app IN (SELECT id FROM {apps} WHERE " + _CHILD + ")"
+)
+
+DELETE_APP = (
+    "DELETE FROM {changes} WHERE app = ?",
+    "DELETE FROM {records} WHERE app = ?",
+    "DELETE FROM {apps} WHERE id = ?",
+)

@@ -1,0 +1,236 @@
+"""Reads the log's rows back as States."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from json import loads
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from typedburr.codec import chains
+from typedburr.codec.chains import DELETE, SET, Change, Link
+from typedburr.codec.coding import EXACT, Coding
+from typedburr.identity import ParentPointer
+from typedburr.state import State
+from typedburr.state.core import Loaded, make_state
+from typedburr.state.typing_system import UNTYPED
+from typedburr.storage.cache import Cache
+from typedburr.storage.database import Connection
+from typedburr.storage.encoder import FORGOTTEN, Stored
+from typedburr.storage.envelope import Envelope, Source
+from typedburr.storage.log import Chain, Log
+from typedburr.storage.records import (
+    LARGEST_NUMBER,
+    NO_RECORD,
+    START,
+    App,
+    Details,
+    Ids,
+    Record,
+    Tip,
+    checked_number,
+    read_pointer,
+    read_record,
+)
+from typedburr.storage.session import Checkpoint, Progress
+
+DEFAULT_LEASE = 30.0
+_SCALARS = (int, float, bool, type(None))
+_NOT_THE_LATEST = 0
+"""In the place of a stamp, which it will not match."""
+
+
+class Head(NamedTuple):
+    """A record as a writer needs it, in order to add the next."""
+
+    tip: Tip
+    stored: Stored
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A record with its state."""
+
+    ids: Ids
+    record: Record
+    state: State[Any]
+    forked_from: ParentPointer | None
+    head: Head
+    source: Source
+    writer: int
+    """Who last changed the application."""
+
+    @property
+    def progress(self) -> Progress:
+        return self.head.progress
+
+    def checkpoint(self) -> Checkpoint:
+        record, head = self.record, self.head
+        place = record.sequence_id, record.position, record.status
+        return Checkpoint(*place, self.state, head.stored.deleted, head.progress, self.forked_from)
+
+    def persisted(self) -> Any:
+        """The ``PersistedStateData`` for a ``load`` to return, from which a resume is exact."""
+        envelope = Envelope(self.progress, self.forked_from, source=self.source)
+        return {
+            "partition_key": self.ids.partition_key,
+            "app_id": self.ids.app_id,
+            "sequence_id": self.record.sequence_id,
+            "position": self.record.position,
+            "state": envelope.around(self.state, self.head.stored.deleted),
+            "created_at": self.record.created_at,
+            "status": self.record.status,
+        }
+
+
+class _Unread(NamedTuple):
+    """A key's rows, or those that follow the cached ``base``."""
+
+    last: Change
+    chain: Chain
+    base: Link | None
+
+
+class Store:
+    """A log with the means to encode and decode its values. Threads may share one."""
+
+    def __init__(self, log: Log, coding: Coding = EXACT, lease: float = DEFAULT_LEASE) -> None:
+        self.log = log
+        self.coding = coding
+        self.lease = lease
+        """For how many seconds a claim outlasts the last sign of life of its worker."""
+        self._cache = Cache()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Store, (self.log, self.coding, self.lease)
+
+    def load(
+        self,
+        ids: Ids | tuple[str | None, None],
+        sequence_id: int | None = None,
+        *,
+        revision: int = LARGEST_NUMBER,
+        coding: Coding | None = None,
+        for_a_diff: bool = False,
+    ) -> Snapshot | None:
+        """The last record with this number, or of all; without an id, of the latest application.
+
+        Values that are loaded ``for_a_diff`` may be objects that an application is using.
+        """
+        log, coding = self.log, coding or self.coding
+        if sequence_id is not None:
+            checked_number(sequence_id)
+
+        def read(connection: Connection) -> tuple[App, Any, list[_Unread]] | None:
+            partition_key, app_id = ids
+            if app_id is None:
+                app = log.latest_app(connection, partition_key)
+            else:
+                app = log.app(connection, Ids(partition_key, app_id))
+            if app is None or app.tip.revision == NO_RECORD:
+                return None
+            row = log.record(connection, app.tip.app, sequence_id, revision)
+            if row is None and log.record(connection, app.tip.app) is None:
+                raise ValueError
+            if row is None or row[1] == START != app.tip.revision:
+                return None
+            ends = log.ends(connection, app.tip.app, row[1])
+            return app, row, [self._rows(connection, app, end, for_a_diff) for end in ends]
+
+        with log.reading(ids[1]):
+            if (found := log.read(read)) is None:
+                return None
+            app, row, unread = found
+            return self._snapshot(app, *read_record(row), unread, coding)
+
+    def lendable(self, ids: Ids, values: Mapping[str, Any]) -> dict[str, tuple[Change, Link]]:
+        """For keys of a child's ``values``, the parent's like value, with its last change.
+
+        That is the same object, or else what the parent has under the same key.
+        """
+        log = self.log
+        keys_by_id = {id(value): key for key, value in values.items()}
+
+        def read(connection: Connection) -> dict[str, _Unread]:
+            found: dict[str, _Unread] = {}
+            if (app := log.app(connection, ids)) is None:
+                return found
+            for end in log.ends(connection, app.tip.app, app.tip.revision):
+                cached = self._cache.get(ids, end.key)
+                key = keys_by_id.get(id(cached.link.value)) if cached else None
+                if key is None and end.key in values and end.key not in found:
+                    key = end.key
+                if key is not None and end.operation != DELETE:
+                    found[key] = self._rows(connection, app, end, for_a_diff=True)
+            return found
+
+        with log.reading(ids.app_id):
+            found = log.read(read) or {}
+            return {k: (each.last, self._link(ids, each, self.coding)) for k, each in found.items()}
+
+    def remember(self, ids: Ids, changes: Iterable[Change], links: Mapping[str, Link]) -> None:
+        """Note what has just been saved."""
+        for change in changes:
+            link = links.get(change.key)
+            if link is not None and change.revision >= START and type(link.value) not in _SCALARS:
+                self._cache.put(ids, change.key, link, change.revision)
+
+    def forget(self) -> None:
+        """Drop the values that are kept in memory."""
+        self._cache.clear()
+
+    def _rows(self, connection: Connection, app: App, last: Change, for_a_diff: bool) -> _Unread:
+        cached = self._cache.get(app.ids, last.key)
+        if cached and cached.revision <= last.revision and last.operation != DELETE:
+            base, later = cached.link, []
+            if for_a_diff and cached.revision == last.revision:
+                if cached.revision < last.revision and last.operation != SET:
+                    later = self.log.chain(connection, app, last, after=cached.revision)
+                    if later[0][0] == SET:
+                        return _Unread(last, later, None)
+                # The rows that we knew may have been replaced since.
+                if _checksum(later, base.checksum) == last.checksum:
+                    if later or cached.revision == last.revision:
+                        return _Unread(last, later, base)
+        return _Unread(last, self.log.chain(connection, app, last), None)
+
+    def _link(self, ids: Ids, unread: _Unread, coding: Coding) -> Link:
+        last, chain, link = unread
+        if link is None or chain:
+            link = chains.end_of(chain, last, coding)
+        if type(link.value) not in _SCALARS and not coding.lenient:
+            self._cache.put(ids, last.key, link, last.revision)
+        return link if link.place == last.place else link._replace(place=last.place)
+
+    def _snapshot(
+        self, app: App, record: Record, details: Details, unread: list[_Unread], coding: Coding
+    ) -> Snapshot:
+        ids, links, deleted = app.ids, {}, set()
+        for each in sorted(unread, key=lambda each: each.last.place):
+            if each.last.operation != DELETE:
+                links[each.last.key] = self._link(ids, each, coding)
+            elif each.last.data != FORGOTTEN:
+                deleted.add(each.last.key)
+        if len(links) != details.keys:
+            raise ValueError
+        values = {key: link.value for key, link in links.items()}
+        state = make_state(values, UNTYPED, details.state_position, Loaded(values), ())
+        is_latest = record.revision >= app.tip.revision
+        stamp = app.tip.stamp if is_latest else _NOT_THE_LATEST
+        progress = Progress(
+            status=app.standing.status if is_latest else "halted",
+            next_action=details.next_action,
+            version=details.version,
+            incarnation=app.standing.incarnation,
+            waits=details.waits,
+            work=app.standing.work,
+        )
+        tip = Tip(app.tip.app, stamp, record.revision, record.sequence_id)
+        head = Head(tip, Stored(links, frozenset(deleted)), progress)
+        source = Source(self.log.id, *ids, stamp)
+        forked_from = read_pointer(loads(app.forked_from))
+        return Snapshot(ids, record, state, forked_from, head, source, app.writer)
+
+
+def _checksum(chain: Chain, start: int) -> int:
+    return crc32(b"".join(data for _, data in chain), start)

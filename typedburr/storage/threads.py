@@ -1,0 +1,105 @@
+"""Waiting for a persister on threads, so that the event loop does not.
+
+Only async calls come here, and they have loaded asyncio already.
+"""
+
+import asyncio
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TypeVar
+
+T = TypeVar("T")
+Gate = Callable[[object], None]
+"""To be called at the end of a transaction. It raises if nobody waits for that any longer."""
+
+
+class Threads:
+    """A pool of our own: a locked database must not use up the loop's, which resolves names."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._pools: dict[int, ThreadPoolExecutor] = {}
+        """By process: a forked child has none of its parent's threads."""
+
+    async def run(self, work: Callable[[], T]) -> T:
+        return await self._start(work)
+
+    async def finish(self, work: Callable[[], T]) -> T:
+        """If this is cancelled, ``work`` still ends first, so that no later call overtakes it."""
+        running = self._start(work)
+        try:
+            return await asyncio.shield(running)
+        except asyncio.CancelledError:
+            await _to_its_end(running)
+            raise
+
+    async def transact(self, send: Callable[[Gate], T], undo: Callable[[], object]) -> T:
+        """If this is cancelled, the transaction is called off, or else undone."""
+        gate = _Gate()
+        sending = self._start(lambda: send(gate.enter))
+        try:
+            return await asyncio.shield(sending)
+        except asyncio.CancelledError:
+            if gate.close():
+                sending.cancel()
+            else:
+                await _to_its_end(sending)
+                await _to_its_end(self._start(undo))
+            raise
+
+    def close(self) -> None:
+        if (pool := self._pools.pop(os.getpid(), None)) is not None:
+            pool.shutdown(wait=False)
+
+    def _start(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        process = os.getpid()
+        pool = self._pools.get(process) or self._pools.setdefault(
+            process, ThreadPoolExecutor(self._width, "typedburr-storage")
+        )
+        return asyncio.wrap_future(pool.submit(copy_context().run, work))
+
+
+_shared: weakref.WeakValueDictionary[int, Threads] = weakref.WeakValueDictionary()
+
+
+def threads_for(owner: object, width: int) -> Threads:
+    """The same for all who keep both it and ``owner``, which need not be hashable."""
+    return _shared.setdefault(id(owner), Threads(width))
+
+
+class _Gate:
+    """Decides who was first: a transaction that is about to commit, or its cancellation."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._entered = self._closed = False
+
+    def enter(self, connection: object) -> None:
+        with self._lock:
+            if self._closed:
+                raise _CalledOff
+            self._entered = True
+
+    def close(self) -> bool:
+        """Returns whether that was in time."""
+        with self._lock:
+            self._closed = True
+            return not self._entered
+
+
+class _CalledOff(Exception):
+    """Rolls back a transaction that nobody waits for any longer."""
+
+
+async def _to_its_end(future: asyncio.Future[T]) -> None:
+    """Wait through any further cancellations, which the first one stands for."""
+    while not future.done():
+        try:
+            await asyncio.wait([future])
+        except asyncio.CancelledError:
+            continue
+    future.exception()  # a record that could not be taken back now will be with the next

@@ -1,0 +1,306 @@
+"""Stores one application's commits in a built-in store.
+
+Each takes three moves: ``prepare`` looks at the values and waits for nothing, ``send`` waits for
+the database and may run on another thread, and ``accept`` makes the record count.
+"""
+
+import os
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from typedburr.codec.chains import SET, Change, Link
+from typedburr.codec.registry import registry
+from typedburr.errors import ConflictError, SerializationError, StorageError
+from typedburr.identity import ParentPointer
+from typedburr.state import State
+from typedburr.state.access import position_of, values_of
+from typedburr.storage.appender import Addition, Appender, Receipt, conflict
+from typedburr.storage.claims import Claim
+from typedburr.storage.database import Connection
+from typedburr.storage.encoder import Stored, encode
+from typedburr.storage.envelope import Sender
+from typedburr.storage.log import BORROW, Loan, now
+from typedburr.storage.records import (
+    BORROWED,
+    START,
+    Details,
+    Entry,
+    Ids,
+    Standing,
+    to_json,
+)
+from typedburr.storage.session import Commit, Progress
+from typedburr.storage.store import Head, Snapshot, Store
+
+_WORTH_BORROWING = 512
+"""Bytes. A child stores a smaller value of its parent's again."""
+
+
+class Hints(NamedTuple):
+    """What the application knows of a commit, beyond its State."""
+
+    deleted: frozenset[str] = frozenset()
+    written: Collection[str] | None = None
+    """The keys that were written since the last record, if that is known."""
+    appended: Collection[str] = ()
+    """Those of them that ``Commit.previous`` had too, and that were only added to."""
+    is_pristine: bool = False
+    """Whether the State is still the one that the application was built with."""
+
+
+class Draft(NamedTuple):
+    """A record that has been encoded, and is yet to be sent."""
+
+    addition: Addition
+    stored: Stored
+    progress: Progress
+    loans: list[Change]
+    """The last changes of the parent's values that it builds on."""
+
+
+def random_number() -> int:
+    return int.from_bytes(os.urandom(8)) >> 1 or 1
+
+
+class Writer:
+    """Goes on from ``head``, or without one starts a history. Use it from one thread at a time."""
+
+    def __init__(
+        self,
+        store: Store,
+        ids: Ids,
+        *,
+        head: Head | None = None,
+        forked_from: ParentPointer | None = None,
+        spawned_by: ParentPointer | None = None,
+        number: int | None = None,
+    ) -> None:
+        self._store = store
+        self._ids = ids
+        self.head = head
+        self._appender = Appender(
+            store.log, ids, number or random_number(), forked_from, spawned_by
+        )
+        self._lendable: dict[str, tuple[Change, Link]] = {}
+        self.is_in_step = True
+        """Whether the head is known to be what the application last loaded or saved."""
+
+    @classmethod
+    def joining(
+        cls,
+        store: Store,
+        ids: Ids,
+        sender: Sender,
+        forked_from: ParentPointer | None,
+        state: State[Any] | None,
+    ) -> "Writer":
+        """One for an application whose head is not at hand, and that is to store ``state``.
+
+        Without a state it will only claim, for a subclass that may be saving under other ids.
+        """
+        writer = cls(
+            store, ids, forked_from=forked_from, spawned_by=sender.spawned_by, number=sender.writer
+        )
+        if sender.has_saved or sender.stored_up_to is not None:
+            latest = store.load(ids, for_a_diff=True)
+            if latest is not None or state is not None:
+                writer._join(sender, latest)
+        if writer.head is None and state is not None and (parent := sender.spawned_by) is not None:
+            writer._look_for_loans(Ids(parent.partition_key, parent.app_id), state)
+        return writer
+
+    def write(
+        self, commit: Commit, also: Callable[[Connection, int], object] | None = None
+    ) -> None:
+        """All three moves. ``also`` is a part of the transaction, and is given the revision."""
+        if self.head and commit.sequence_id < self.head.tip.sequence_id + (not commit.is_update):
+            raise conflict(self._ids, f"already has step {self.head.tip.sequence_id}")
+        draft = self.prepare(commit, Hints())
+        revision = draft.addition.entry.revision
+        self.deliver(draft, last=also and (lambda connection: also(connection, revision)))
+
+    def prepare(self, commit: Commit, hints: Hints, *, is_start: bool = False) -> Draft:
+        head, progress, state = self.head, commit.progress, commit.state
+        revision = START if is_start else 0 if head is None else head.tip.revision + 1
+        stored, changes, loans = self._encode(commit, hints, revision)
+        after = head and head.tip
+        latest_allowed = commit.sequence_id - (not commit.is_update)
+        if after is not None and after.sequence_id > latest_allowed:
+            after = after._replace(sequence_id=latest_allowed)  # those above did not count
+        stamp = random_number()
+        if head is None:
+            is_blank = hints.is_pristine and (is_start or commit.status == "failed")
+            stamp = -stamp if is_blank and not progress.waits else stamp
+        elif commit.status == "failed" and not changes and self._is_idle(head, progress):
+            stamp = head.tip.stamp
+        details = Details(
+            *(commit.position, commit.status, commit.is_update, len(stored.links)),
+            *(position_of(state), progress.next_action, progress.version, progress.waits),
+        )
+        number = commit.sequence_id
+        entry = Entry(number, revision, now(), details.stored(number), changes)
+        return Draft(Addition(after, entry, stamp, _standing(progress)), stored, progress, loans)
+
+    def send(
+        self,
+        draft: Draft,
+        holder: str = "",
+        claim: Claim | None = None,
+        last: Callable[[Connection], object] | None = None,
+    ) -> Receipt:
+        """``last`` is called at the end of the transaction, which it may undo by raising."""
+
+        def add(connection: Connection) -> Receipt:
+            if draft.loans:
+                self._check_loans(connection, draft.loans)
+            receipt = self._appender.append(connection, draft.addition, holder, claim)
+            if last is not None:
+                last(connection)
+            return receipt
+
+        return self._store.log.transact(add, write=True)
+
+    def accept(self, draft: Draft, receipt: Receipt) -> None:
+        progress = draft.progress
+        if receipt.incarnation != progress.incarnation:
+            progress = replace(progress, incarnation=receipt.incarnation)
+        self.head = Head(receipt.tip, draft.stored, progress)
+        self.is_in_step, self._lendable = True, {}
+        self._store.remember(self._ids, draft.addition.entry.changes, draft.stored.links)
+
+    def withdraw(self) -> None:
+        """Take out a record that was sent and not accepted now, rather than with the next one."""
+        head = self.head
+        place = head and head.tip, head and head.progress.next_action
+        with suppress(StorageError, ConflictError):
+            self._store.log.transact(lambda c: self._appender.withdraw(c, *place), write=True)
+
+    def deliver(
+        self,
+        draft: Draft,
+        holder: str = "",
+        claim: Claim | None = None,
+        last: Callable[[Connection], object] | None = None,
+    ) -> None:
+        """``send`` and ``accept`` on this thread. After Ctrl-C the record does not count."""
+        before = self.head
+        try:
+            self.accept(draft, self.send(draft, holder, claim, last))
+        except (KeyboardInterrupt, SystemExit):
+            self.head = before
+            self.withdraw()
+            raise
+
+    def claim(
+        self, claim: Claim, progress: Progress, last: Callable[[Connection], object] | None = None
+    ) -> str:
+        """Returns the incarnation that is on record."""
+
+        def take(connection: Connection) -> str:
+            tip = self.head and self.head.tip
+            incarnation = self._appender.claim(connection, tip, claim, _standing(progress))
+            if last is not None:
+                last(connection)
+            return incarnation
+
+        return self._store.log.transact(take, write=True, durable=False)
+
+    def _join(self, sender: Sender, latest: Snapshot | None) -> None:
+        source = sender.source
+        if source is not None and source[:3] != (self._store.log.id, *self._ids):
+            source = None
+        if latest is None:
+            if source is not None or sender.has_saved:
+                raise conflict(self._ids, "has been deleted")
+        elif latest.writer == sender.writer or latest.source == source:
+            self.head = latest.head
+            self.is_in_step = latest.record.sequence_id == sender.stored_up_to
+        elif source is not None or sender.has_saved:
+            raise conflict(self._ids, "has been moved on by another writer")
+        elif _goes_on_from(latest, sender):
+            self.head, self.is_in_step = latest.head, False
+
+    def _is_idle(self, head: Head, progress: Progress) -> bool:
+        """Whether a failed step's record says nothing else, and so gives way to other writers."""
+        before = head.progress
+        return self.is_in_step and (before.version, before.waits, before.work) == (
+            progress.version,
+            progress.waits,
+            progress.work,
+        )
+
+    def _encode(
+        self, commit: Commit, hints: Hints, revision: int
+    ) -> tuple[Stored, list[Change], list[Change]]:
+        head, values, coding = self.head, values_of(commit.state), self._store.coding
+        if head is None:
+            return self._encode_first(values, hints.deleted, revision)
+        old, deleted = head.stored, hints.deleted
+        if commit.progress.version == head.progress.version:  # or else a migration removed them
+            deleted = deleted.union(old.deleted, old.links.keys() - values.keys())
+        before = values_of(commit.previous)
+        appended = [
+            k for k in hints.appended if k in old.links and old.links[k].value is before.get(k)
+        ]
+        written = hints.written if self.is_in_step else None
+        stored, changes = encode(
+            old, values, coding, revision, written=written, appended=appended, deleted=deleted
+        )
+        return stored, changes, []
+
+    def _encode_first(
+        self, values: dict[str, Any], deleted: frozenset[str], revision: int
+    ) -> tuple[Stored, list[Change], list[Change]]:
+        places = {key: place for place, key in enumerate(values)}
+        lendable = {key: each for key, each in self._lendable.items() if key in values}
+        links = {key: link._replace(place=places[key]) for key, (_, link) in lendable.items()}
+        stored, changes = encode(
+            Stored(links, frozenset()), values, self._store.coding, revision, deleted=deleted
+        )
+        loans = []
+        for key in lendable.keys() - {each.key for each in changes if each.operation == SET}:
+            last = lendable[key][0]
+            loan = to_json(Loan(last.key, last.revision)).encode()
+            changes.append(Change(key, BORROWED, BORROW, places[key], last.checksum, loan))
+            loans.append(last)
+        return stored, changes, loans
+
+    def _look_for_loans(self, parent: Ids, state: State[Any]) -> None:
+        values = {
+            key: value
+            for key, value in values_of(state).items()
+            if not isinstance(value, int | float | None) and key not in registry.fields
+        }
+        with suppress(SerializationError):  # the parent's classes may be unknown here
+            found = self._store.lendable(parent, values) if values else {}
+            self._lendable = {
+                key: (last, link)
+                for key, (last, link) in found.items()
+                if link.credit >= _WORTH_BORROWING and last.key not in registry.fields
+            }
+
+    def _check_loans(self, connection: Connection, loans: list[Change]) -> None:
+        """The lock keeps the parent from being pruned or deleted before it can see our loans."""
+        log, pointer = self._store.log, self._appender.spawned_by
+        assert pointer is not None
+        parent = log.app(connection, Ids(pointer.partition_key, pointer.app_id), lock=True)
+        for lent in loans:
+            if parent is None or log.end(connection, parent.tip.app, *lent[:2]) != lent:
+                self._lendable = {}
+                raise conflict(self._ids, "has a parent that was deleted or pruned meanwhile")
+
+
+def _standing(progress: Progress) -> Standing:
+    return Standing(progress.status, progress.next_action, progress.incarnation, progress.work)
+
+
+def _goes_on_from(latest: Snapshot, sender: Sender) -> bool:
+    """For an application that got its state elsewhere.
+
+    A number alone does not tell: a step that completed may have taken a failed one's place.
+    """
+    theirs, ours = position_of(latest.state)[1], sender.last_completed
+    has_missed_a_step = theirs is not None and (ours is None or ours < theirs)
+    return latest.record.sequence_id == sender.stored_up_to and not has_missed_a_step
