@@ -225,4 +225,4 @@ CASES = {
 }
 
 if __name__ == "__main__":
-    table({title: (case, 100) for title, case in CASES.items()}, [OURS, "Burr"])
+    table({title: (case, 150) for title, case in CASES.items()}, [OURS, "Burr"])

@@ -1,7 +1,7 @@
 """The model that the tests of the model style edit."""
 
-from dataclasses import dataclass
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field
@@ -37,9 +37,11 @@ class Chat(BaseModel):
         self.history.append(Message(content=content))
 
 
-@dataclass
-class Tally:
-    n: int = 0
+class Tally(SimpleNamespace):
+    """An object that a State holds by reference."""
+
+    def __init__(self, n=0):
+        super().__init__(n=n)
 
 
 def chat(**values):

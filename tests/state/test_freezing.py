@@ -5,7 +5,6 @@ import json
 import pickle
 import threading
 from collections import Counter, OrderedDict, defaultdict
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 from unittest.mock import Mock
@@ -96,6 +95,20 @@ class PartlyFixed(BaseModel):
     n: int = Field(0, frozen=True)
 
 
+def outcome(edit, part):
+    """``None`` if the edit changed ``part``; else why it did not."""
+    before = picture(part), getattr(part, "default_factory", None)
+    try:
+        exec(edit, {"v": part})
+    except StateMutationError:
+        return "refused"
+    except (LookupError, ValueError, TypeError, AttributeError) as error:
+        return type(error)
+    return (
+        "no change" if (picture(part), getattr(part, "default_factory", None)) == before else None
+    )
+
+
 @quick
 @given(values)
 def test_no_edit_of_a_value_read_out_changes_the_state(value):
@@ -103,8 +116,7 @@ def test_no_edit_of_a_value_read_out_changes_the_state(value):
     for part in containers(state["k"]):
         for kind, edits in EDITS.items():
             for edit in edits.split(";") if isinstance(part, kind) else ():
-                with pytest.raises(StateMutationError):
-                    exec(edit, {"v": part})
+                assert outcome(edit, part) == (outcome(edit, copy.deepcopy(part)) or "refused")
     assert picture(state.get_all()["k"]) == picture(value)
 
 
@@ -294,7 +306,6 @@ def test_the_error_names_the_key_the_spelling_and_the_place_for_clients():
     assert ".bind() or inputs" in str(caught.value)
 
 
-@dataclass
 class Plain:
     n: int = 0
 

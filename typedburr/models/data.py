@@ -7,6 +7,7 @@ from typedburr.models.scoped import Scope, field_values, private_values
 from typedburr.state.core import State
 from typedburr.state.view import View
 from typedburr.values.copiers import assemble_model, frozen_fields
+from typedburr.values.drafts import Sources
 from typedburr.values.frozen import frozen_dict, spelling
 
 
@@ -22,7 +23,7 @@ def read_only_model(model: type[Any], state: State[Any]) -> Any:
         return None if state.can_see(name) else state._contract.undeclared_read(name)
 
     start = field_values(model, [*state._contract.reads, *state._values], state._values)
-    scope = Scope(start, (), {}, hidden, _read_only)
+    scope = Scope(start, (), Sources(), hidden, _read_only)
     return scope.instance(model, private_values(model, state._committed))
 
 

@@ -18,8 +18,9 @@ from typedburr.state.deltas import (
 )
 from typedburr.state.view import View
 from typedburr.values.copying import SETTLED, same
-from typedburr.values.drafts import Settler
+from typedburr.values.drafts import Sources
 from typedburr.values.frozen import frozen_list
+from typedburr.values.refreezing import Refreezer
 
 
 class Declaration(Protocol):
@@ -51,7 +52,7 @@ class Editing:
             self._before = self._before | _conformed(model, contract, self._before)
         start = field_values(model, contract.reads + contract.writes, self._before)
         self._scope = Scope(
-            start, contract.write_set, {}, contract.beyond, contract.undeclared_write
+            start, contract.write_set, Sources(), contract.beyond, contract.undeclared_write
         )
         self.model = self._scope.instance(model, private_values(model, self._before))
 
@@ -69,21 +70,21 @@ class Editing:
             changes = self._edited(fields)
         else:
             changes = self._set_explicitly(returned)
-        self._scope.sources.clear()
+        self._scope.sources.release()
         return self._validated(changes) if self._on_its_own else changes
 
     def _edited(self, scope: Scope) -> Changes:
         start, before, writes = scope.start, self._before, self._contract.write_set
         written, added = {}, {}
-        settler = None
+        refreezer = None
         for name, value in scope.edits().items():
             if name not in scope.assigned and name not in start:
                 continue  # the result of a cached_property
             exposed = name in writes and scope.exposed(name)
             if type(value) not in SETTLED:
-                settler = settler or Settler(scope.sources, revise_nested)
-                value = settler.convert_field(value, name)
-                if not exposed and settler.only_grew(before.get(name), value):
+                refreezer = refreezer or Refreezer(scope.sources, revise_nested)
+                value = refreezer.convert_field(value, name)
+                if not exposed and refreezer.only_grew(before.get(name), value):
                     added[name] = frozen_list(value[len(before[name]) :])
                     continue
             if name in scope.assigned or exposed or value is not start[name]:
@@ -101,11 +102,11 @@ class Editing:
     def _set_explicitly(self, fresh: Any) -> Changes:
         """A field that is merely carried over to a fresh model is no breach of the contract."""
         before, writes = self._before, self._contract.write_set
-        settler = Settler(self._scope.sources, revise_nested)
+        refreezer = Refreezer(self._scope.sources, revise_nested)
         written = {}
         for name, value in {**vars(fresh), **(fresh.__pydantic_extra__ or {})}.items():
             if name in fresh.__pydantic_fields_set__:
-                value = settler.convert_field(value, name)
+                value = refreezer.convert_field(value, name)
                 if name in writes or name not in before or not same(before[name], value):
                     written[name] = value
         model = self.model.__class__

@@ -8,8 +8,9 @@ from typedburr.errors import MissingKeyError
 from typedburr.state.deltas import Values
 from typedburr.values.copiers import assemble_model
 from typedburr.values.copying import freeze, shallow_copy
-from typedburr.values.drafts import Drafts, Settler, Sources
+from typedburr.values.drafts import Drafts, Sources
 from typedburr.values.frozen import ATOMS
+from typedburr.values.refreezing import Refreezer
 from typedburr.wording import quoted
 
 
@@ -202,8 +203,8 @@ class _Scoped:
         scope.catch_up()
         scope.drafts, scope.opened = scope.drafts.copy(), {}
         scope.editable = self.__model__.__pydantic_fields__
-        settler, drafts = Settler(scope.sources, _revise), Drafts(scope.sources, lazy=False)
-        scope.update({name: drafts.convert(settler.convert(scope[name])) for name in scope})
+        refreezer, drafts = Refreezer(scope.sources, _revise), Drafts(scope.sources, lazy=False)
+        scope.update({name: drafts.convert(refreezer.convert(scope[name])) for name in scope})
         return copy
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
@@ -285,7 +286,7 @@ def private_values(model: type[Any], values: Values) -> Values | None:
     """Private attributes are not state: each instance gets them from ``model_post_init``."""
     if model.__pydantic_post_init__ is None:
         return None
-    whole = Scope.of_whole(model, values, {}).instance(model, None)
+    whole = Scope.of_whole(model, values, Sources()).instance(model, None)
     with suppress(MissingKeyError):
         whole.model_post_init(None)
     private: Values | None = whole.__pydantic_private__

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from typedburr.models.schema import ModelSchema
 from typedburr.state.deltas import Values
 from typedburr.values.copying import freeze, same
-from typedburr.values.drafts import Drafts
+from typedburr.values.drafts import Drafts, Sources
 
 
 class _Reached(BaseException):
@@ -39,7 +39,7 @@ class Trial:
         try:
             with suppress(Exception):  # they cannot do without the key
                 if self._validators is not None:
-                    given = Drafts({}, lazy=True).convert(self._schema.as_input(values))
+                    given = Drafts(Sources(), lazy=True).convert(self._schema.as_input(values))
                     self._validators.validate_python(given)
         except _Reached as reached:
             if isinstance(data := reached.args[0], dict):

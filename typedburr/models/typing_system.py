@@ -1,16 +1,18 @@
 """The typing system that validates every write with a pydantic model."""
 
 from collections.abc import Callable, Collection
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from typing_extensions import TypeVar
 
 from typedburr.errors import StateTypeError
-from typedburr.state.core import State, make_state
+from typedburr.models.stored import keys_that_fit
+from typedburr.state.access import valid_state
+from typedburr.state.core import NOWHERE, State
 from typedburr.state.deltas import Changes, SetFields, Values
 from typedburr.state.typing_system import TypingSystem
-from typedburr.values.copying import is_model_type
+from typedburr.values.classes import per_class
+from typedburr.values.pydantic_models import is_model_type
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -46,8 +48,11 @@ class PydanticTypingSystem(TypingSystem[ModelT]):
         fields = type(data).__pydantic_fields__
         values = {name: value for name, value in vars(data).items() if name in fields}
         values = SetFields.prepare(values | (data.__pydantic_extra__ or {}))
-        trusted = values if isinstance(data, self._model) else {}
-        return make_state(values, self, (None, None), trusted, ())
+        state = valid_state(values, self, NOWHERE)
+        return state if isinstance(data, self._model) else state.with_typing_system(self)
+
+    def accept_stored(self, stored: Values, *, decoded: bool) -> Collection[str]:
+        return keys_that_fit(self._model, stored, decoded=decoded) if stored else ()
 
     def validate_changes(
         self, before: Values, after: Values, changes: Changes, *, initial: bool = False
@@ -61,7 +66,15 @@ class PydanticTypingSystem(TypingSystem[ModelT]):
         return type(self), (self._model,)
 
 
-@cache
+def as_state(given: Any) -> object:
+    """A model instance or a dict as a State, so that later changes to it reach no application.
+    Anything else is returned as it is."""
+    if is_model_type(type(given)):
+        return PydanticTypingSystem(given.__class__).construct_state(given)
+    return State(given) if type(given) is dict else given
+
+
+@per_class
 def _validator_and_reader(model: type[Any]) -> tuple["ModelValidator", Callable[..., Any]]:
     """What validates a model's writes and what makes its ``data``, imported on first use."""
     from typedburr.models.data import read_only_model

@@ -24,18 +24,18 @@ from typedburr.state.deltas import (
     SetValidated,
     Values,
 )
+from typedburr.values.comparing import same_parts, same_types
 from typedburr.values.copiers import assemble_model
 from typedburr.values.copying import (
     SETTLED,
     added_items,
     freeze,
     same,
-    same_parts,
-    same_types,
     thaw,
 )
-from typedburr.values.drafts import Drafts, Settler, Sources
+from typedburr.values.drafts import Drafts, Sources
 from typedburr.values.frozen import ATOMS, FrozenDict, FrozenList, frozen_list
+from typedburr.values.refreezing import Refreezer
 from typedburr.wording import near_match, not_a_field, quoted
 
 _REBUILT = (FrozenList, list), (FrozenDict, dict)
@@ -69,7 +69,7 @@ class _Write:
         """For each key that was written, the kind of delta that its changes amount to."""
         self.added: Values = {}
         """The validated new items of the lists that were only extended."""
-        self.sources: Sources = {}
+        self.sources: Sources = Sources()
         """The drafts that model validators were given."""
 
     @property
@@ -261,7 +261,7 @@ class ModelValidator:
             self._absorb(write, fields.edits(), shown)
         else:
             self._absorb(write, fields, {})
-        write.sources.clear()
+        write.sources.release()
 
     def _build(self, data: Any) -> Any:
         """What the model validators are wrapped around: check the fields, and make the model."""
@@ -303,10 +303,10 @@ class ModelValidator:
 
     def _absorb(self, write: _Write, fields: Values, shown: Values) -> None:
         """Take in the fields that a model validator derived, but not those it was only shown."""
-        settler = Settler(write.sources)
+        refreezer = Refreezer(write.sources)
         for key, value in fields.items():
             if key in self._order:
-                settled = value if type(value) in SETTLED else settler.convert_field(value, key)
+                settled = value if type(value) in SETTLED else refreezer.convert_field(value, key)
                 known = write.values if key in write.values else shown
                 if key not in known or not same(known[key], settled):
                     write.derive(key, settled)
@@ -360,7 +360,7 @@ class ModelValidator:
         return are_lists and len(new) in self._lengths.get(key, ())
 
     def _run(self, validator: SchemaValidator, key: str, value: Any, values: Values) -> Any:
-        sources: Sources = {}
+        sources: Sources = Sources()
         given = value
         if key in self.schema.calling and type(value) not in ATOMS:
             given = Drafts(sources, lazy=False).convert(value)
@@ -374,7 +374,7 @@ class ModelValidator:
             return valid
         if (type(value), type(valid)) in _REBUILT and same_parts(value, valid):
             return value
-        return Settler(sources).convert_field(valid, key)
+        return Refreezer(sources).convert_field(valid, key)
 
     def _unknown(self, key: str) -> StateTypeError:
         return StateTypeError(

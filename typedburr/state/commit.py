@@ -2,18 +2,20 @@
 
 from typing import Any
 
-from typedburr.state.core import Position, State, make_state
+from typedburr.state.admission import admit
+from typedburr.state.core import Position, State, new_state
 from typedburr.state.deltas import (
     Changes,
     DeleteField,
     SetFields,
-    SetValidated,
     Values,
     without_empty,
 )
-from typedburr.state.typing_system import UNTYPED, TypingSystem
+from typedburr.state.provenance import Provenance
+from typedburr.state.typing_system import UNTYPED
 from typedburr.state.view import View
-from typedburr.values.copying import may_change, same
+from typedburr.values.comparing import same
+from typedburr.values.measures import holds_references
 
 
 def commit(view: View, returned: State[Any], position: Position) -> State[Any]:
@@ -38,7 +40,7 @@ def commit(view: View, returned: State[Any], position: Position) -> State[Any]:
     for key in contract.writes:
         if key not in values and not _deletes(changes, key):
             raise contract.missing_write(key)
-    return make_state(values, typing, position, values, changes)
+    return new_state(values, typing, position, None, changes)
 
 
 def _deletes(changes: Changes, key: str) -> bool:
@@ -53,50 +55,28 @@ def _changes_in_foreign(view: View, returned: State[Any]) -> Changes:
         for key, value in returned._values.items()
         if key not in before
         or not same(before[key], value)
-        or (key in writes and may_change(value))
+        or (key in writes and holds_references(value))
     }
     return ((SetFields, written),) if written else ()
 
 
 def initial_state(given: State[Any], loaded: Values, position: Position) -> State[Any]:
-    """The first state of an application. Values that its model has passed are not checked again."""
-    before: Values = {}
-    stored: Values = {}
-    written: Values = {}
-    for key, value in given._values.items():
-        if key in given._committed and given._committed[key] is value:
-            before[key] = value
-        elif key in loaded and loaded[key] is value:
-            stored[key] = value
-        else:
-            written[key] = value
-    changes = without_empty([(SetValidated, stored), (SetFields, written)])
-    return _validated(before, given._values, changes, given._typing, position, initial=True)
+    """Until the builder calls ``admit``."""
+    origin = Provenance(given._origin().validated, loaded, given._origin().decoded)
+    return admit(new_state(given._values, given._typing, position, origin, ()), position)
 
 
 def replacement(current: State[Any], given: State[Any], position: Position) -> State[Any]:
     """``given`` in the place of ``current``, with what differs validated as a write."""
-    before, values = current._values, given._values.copy()
+    before, values, typing = current._values, given._values.copy(), current._typing
     written = {}
     for key, value in given._values.items():
-        if key in before and same(before[key], value) and not may_change(value):
+        if key in before and same(before[key], value) and not holds_references(value):
             values[key] = before[key]
         else:
             written[key] = value
     deleted = dict.fromkeys(key for key in before if key not in values)
     changes = without_empty([(DeleteField, deleted), (SetFields, written)])
-    return _validated(before, values, changes, current._typing, position, initial=False)
-
-
-def _validated(
-    before: Values,
-    values: Values,
-    changes: Changes,
-    typing: TypingSystem[Any],
-    position: Position,
-    *,
-    initial: bool,
-) -> State[Any]:
     if typing is not UNTYPED:
-        values, changes = typing.validate_changes(before, values.copy(), changes, initial=initial)
-    return make_state(values, typing, position, values, changes)
+        values, changes = typing.validate_changes(before, values, changes)
+    return new_state(values, typing, position, None, changes)

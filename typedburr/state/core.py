@@ -1,6 +1,7 @@
 """The immutable State."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, Self, cast, overload
 
 from typing_extensions import TypeVar
@@ -18,9 +19,11 @@ from typedburr.state.deltas import (
     StateDelta,
     Values,
 )
+from typedburr.state.provenance import UNCHECKED, Provenance
 from typedburr.state.typing_system import UNTYPED, TypingSystem
-from typedburr.values.copying import same, thaw
-from typedburr.values.frozen import spelling
+from typedburr.values.comparing import same
+from typedburr.values.copying import thaw
+from typedburr.values.refusals import spelling
 from typedburr.wording import listed, near_match, quoted
 
 ModelT_co = TypeVar("ModelT_co", covariant=True, default=Any)
@@ -29,18 +32,18 @@ OtherT = TypeVar("OtherT")
 Position = tuple[str | None, int | None]
 """The action that ran last and the step's number, in the order of ``POSITION_KEYS``."""
 
+NOWHERE: Position = None, None
+
 _ABSENT = object()
 _DELETED = "__DELETED"
 _PROGRESS = "__PROGRESS"
 
 
 class Loaded(dict[str, Any]):
-    """Committed values that were stored. A model checks them, but does not transform them again."""
+    """For ``make_state``, until its callers have moved to ``access``."""
 
     deleted: frozenset[str] = frozenset()
-    """The keys that the application once had. They get no default when it resumes."""
     progress: Mapping[str, Any] | None = None
-    """JSON data on where the application stands, such as its next action."""
 
 
 class State(Mapping[str, Any], Generic[ModelT_co]):
@@ -49,13 +52,13 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
     ``State[Model]`` tells type checkers which model describes the keys.
     """
 
-    __slots__ = ("_changes", "_committed", "_position", "_typing", "_values")
+    __slots__ = ("_changes", "_position", "_provenance", "_typing", "_values")
 
     _values: Values
     _typing: TypingSystem[Any]
     _position: Position
-    _committed: Values
-    """The values of the committed State that this one descends from. They have been validated."""
+    _provenance: Provenance | None
+    """``None`` if ``_typing`` has passed the values as they are, as after a step."""
     _changes: Changes
 
     def __init__(
@@ -64,10 +67,10 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
         typing_system: TypingSystem[ModelT_co] | None = None,
     ) -> None:
         values = SetFields.prepare(dict(initial_values or {}))
-        self._position = _take_position(values, (None, None))
+        self._position = _take_position(values, NOWHERE)
         self._values = values
         self._typing = typing_system or UNTYPED
-        self._committed = {}
+        self._provenance = UNCHECKED
         self._changes = ()
 
     @property
@@ -87,8 +90,8 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
 
     def with_typing_system(self, typing_system: TypingSystem[OtherT]) -> "State[OtherT]":
         """The same values under another typing system. An application validates them."""
-        loaded = self._committed if type(self._committed) is Loaded else {}
-        return make_state(self._values, typing_system, self._position, loaded, ())
+        unchecked = replace(self._origin(), validated={})
+        return new_state(self._values, typing_system, self._position, unchecked, ())
 
     def update(self, /, **updates: Any) -> Self:
         """Set keys."""
@@ -159,7 +162,7 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
         data = encode_values(values, Coding(serde_kwargs=kwargs))
         if deleted := self._deleted_keys():
             data[_DELETED] = sorted(deleted)
-        if progress := self._progress():
+        if progress := self._origin().progress:
             data[_PROGRESS] = dict(progress)
         return data
 
@@ -208,8 +211,11 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
         return f"State({self._values!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        unchecked = [k for k, v in self._values.items() if self._committed.get(k, _ABSENT) is not v]
-        return _restore, (self._values, self._typing, self._position, unchecked)
+        values, origin = self._values, self._origin()
+        unchecked = [k for k, v in values.items() if origin.validated.get(k, _ABSENT) is not v]
+        stored = [k for k, v in values.items() if origin.stored.get(k, _ABSENT) is v]
+        rest = replace(origin, validated={}, stored={})
+        return _restore, (values, self._typing, self._position, unchecked, stored, rest)
 
     if not TYPE_CHECKING:  # type checkers should refuse these too
 
@@ -223,17 +229,20 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
         self, deleted: Iterable[str], progress: Mapping[str, Any] | None = None
     ) -> "State[Any]":
         """The same State as if loaded, of an application that had the keys in ``deleted``."""
-        loaded = Loaded(self._values)
-        loaded.deleted, loaded.progress = frozenset(deleted), progress
-        return make_state(self._values, self._typing, self._position, loaded, self._changes)
+        origin = Provenance({}, self._values, True, frozenset(deleted), progress)
+        return new_state(self._values, self._typing, self._position, origin, self._changes)
+
+    def _origin(self) -> Provenance:
+        return self._provenance or Provenance(validated=self._values)
 
     def _deleted_keys(self) -> frozenset[str]:
-        stored = self._committed
-        return stored.deleted.difference(self._values) if type(stored) is Loaded else frozenset()
+        return self._origin().deleted.difference(self._values)
 
-    def _progress(self) -> Mapping[str, Any] | None:
-        stored = self._committed
-        return stored.progress if type(stored) is Loaded else None
+    @property
+    def _committed(self) -> Values:
+        """Until its users have moved to ``access``."""
+        origin = self._origin()
+        return Loaded(origin.stored) if origin.stored else origin.validated
 
     def _change(self, kind: type[FieldDelta], operands: Values) -> Self:
         moves = {key: operands.pop(key) for key in POSITION_KEYS if key in operands}
@@ -242,11 +251,12 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
         values = self._values.copy()
         _check_keys(operands)
         kind.apply(values, operands)
-        position = _take_position(place, (None, None))
-        return cast(Self, make_state(values, self._typing, position, self._committed, ()))
+        position = _take_position(place, NOWHERE)
+        return cast(Self, new_state(values, self._typing, position, self._origin().edited(), ()))
 
     def _narrow(self, values: Values, keys: Iterable[str]) -> Self:
-        return cast(Self, make_state(values, self._typing, self._position, self._committed, ()))
+        origin = self._origin().edited()
+        return cast(Self, new_state(values, self._typing, self._position, origin, ()))
 
     def _merged_values(self) -> Values:
         return self._values
@@ -267,11 +277,11 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
         )
 
 
-def make_state(
+def new_state(
     values: Values,
     typing: TypingSystem[Any],
     position: Position,
-    committed: Values,
+    provenance: Provenance | None,
     changes: Changes,
 ) -> State[Any]:
     """A State around values that are frozen already."""
@@ -279,9 +289,23 @@ def make_state(
     state._values = values
     state._typing = typing
     state._position = position
-    state._committed = committed
+    state._provenance = provenance
     state._changes = changes
     return state
+
+
+def make_state(
+    values: Values,
+    typing: TypingSystem[Any],
+    position: Position,
+    committed: Values,
+    changes: Changes,
+) -> State[Any]:
+    """Until its callers have moved to ``access``."""
+    origin = Provenance(committed)
+    if type(committed) is Loaded:
+        origin = Provenance({}, committed, True, committed.deleted, committed.progress)
+    return new_state(values, typing, position, origin, changes)
 
 
 def position_values(position: Position) -> Values:
@@ -306,8 +330,14 @@ def _check_keys(values: Values) -> None:
 
 
 def _restore(
-    values: Values, typing: TypingSystem[Any], position: Position, unchecked: list[str]
+    values: Values,
+    typing: TypingSystem[Any],
+    position: Position,
+    unchecked: Iterable[str],
+    stored: Iterable[str] = (),
+    rest: Provenance = UNCHECKED,
 ) -> State[Any]:
     values = SetFields.prepare(dict(values))
-    committed = {key: value for key, value in values.items() if key not in unchecked}
-    return make_state(values, typing, position, committed, ())
+    validated = {key: values[key] for key in values.keys() - unchecked}
+    origin = replace(rest, validated=validated, stored={key: values[key] for key in stored})
+    return new_state(values, typing, position, origin, ())

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 from typing_extensions import TypeVar
 
+from typedburr.state import core  # which imports this module: each is made of the other
 from typedburr.state.deltas import Changes, Values
 from typedburr.values.frozen import FrozenDict
 
@@ -41,13 +42,15 @@ class TypingSystem(ABC, Generic[DataT]):
         """Whether values that ``other`` has validated need no validation here."""
         return other is self
 
+    def accept_stored(self, stored: Values, *, decoded: bool) -> Collection[str]:
+        """The keys whose loaded values are valid as they are. The others will be validated."""
+        return ()
+
     def validate_changes(
         self, before: Values, after: Values, changes: Changes, *, initial: bool = False
     ) -> tuple[Values, Changes]:
         """The values and changes to commit, given that ``changes`` made ``before`` ``after``."""
-        from typedburr.state.core import State
-
-        self.validate_state(State(after, self))
+        self.validate_state(core.State(after, self))
         return after, changes
 
 
@@ -87,9 +90,7 @@ class Untyped(TypingSystem[Any]):
         return data
 
     def construct_state(self, data: Any) -> "State[Any]":
-        from typedburr.state.core import State
-
-        return State(data)
+        return core.State(data)
 
     def __reduce__(self) -> str:
         return "UNTYPED"

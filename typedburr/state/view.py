@@ -7,8 +7,9 @@ from typing import Any, Self
 from typedburr.analysis.conditions import POSITION_KEYS
 from typedburr.errors import ConditionKeyError, MissingKeyError
 from typedburr.state.contract import Contract
-from typedburr.state.core import OtherT, Position, State, make_state
+from typedburr.state.core import NOWHERE, OtherT, Position, State, new_state
 from typedburr.state.deltas import Changes, DeleteField, FieldDelta, SetFields, Values, changes_to
+from typedburr.state.provenance import UNCHECKED, Provenance
 from typedburr.state.typing_system import TypingSystem
 from typedburr.values.copying import SETTLED
 
@@ -18,7 +19,8 @@ _new = object.__new__
 class View(State[Any]):
     """``_values`` holds the visible keys alone; ``_committed`` is the whole state."""
 
-    __slots__ = ("_contract",)
+    __slots__ = ("_committed", "_contract")
+    _committed: Values
     _contract: Contract
 
     def update(self, /, **updates: Any) -> Self:
@@ -73,7 +75,7 @@ class View(State[Any]):
 
     def with_typing_system(self, typing_system: TypingSystem[OtherT]) -> State[OtherT]:
         """A State of its own, as for a child: the position stays with this one."""
-        return make_state(self.detached_values(), typing_system, (None, None), {}, ())
+        return new_state(self.detached_values(), typing_system, NOWHERE, UNCHECKED, ())
 
     # A copy is still held to the contract, and its appends still reach the real values.
     def __copy__(self) -> Self:
@@ -96,6 +98,9 @@ class View(State[Any]):
             if key in operands and issubclass(kind, SetFields):
                 return True
         return False
+
+    def _origin(self) -> Provenance:
+        return Provenance(validated=self._committed)
 
     def _derive(self, values: Values, changes: Changes) -> Self:
         view = _new(type(self))

@@ -1,31 +1,40 @@
 """Private, editable copies of frozen values, made item by item as they are reached."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import compress, count
-from operator import is_not, length_hint
+from collections.abc import Iterator
+from itertools import compress, count, repeat
 from typing import Any, Self, SupportsIndex
 
-from typedburr.values.copiers import Copier, Walk, copier_for, is_frozen, is_model_type, may_change
-from typedburr.values.copying import Freezer, same_parts
-from typedburr.values.frozen import (
-    ATOMS,
-    DraftFields,
-    FrozenDict,
-    FrozenList,
-    StandIn,
-    frozen_dict,
-    frozen_list,
-)
+from typedburr.values.bulk import are_flat, copied_records, for_each, of_type
+from typedburr.values.copying import FEW, Walk
+from typedburr.values.frozen import DraftFields, FrozenDict, FrozenList
+from typedburr.values.kinds import ATOMS, Kind, StandIn, is_constant_type, kind_for
+from typedburr.values.measures import is_frozen
 
-_ABSENT = object()
 _MOST_COPIES = 256
 """How often one deep part is copied in one go. Its further occurrences stay frozen."""
+_DEEPEST_IN_BULK = 3
+_LONG = 32
+"""From this length on, a slice of a lazy list is lazy too."""
 
-Sources = dict[int, Any]
-"""By the id of each draft, the frozen value it was made from; by minus that id, the draft itself.
 
-A lazy draft refers back to this, so its owner clears it when done, to leave no cycle behind.
-"""
+class Sources(dict[int, Any]):
+    """By the id of each draft, the frozen value that it was made from.
+
+    A lazy draft refers back to this, so its owner calls ``release`` when done, to leave no cycle.
+    """
+
+    __slots__ = ("drafts", "families")
+
+    def __init__(self) -> None:
+        self.drafts: list[Any] = []
+        """Kept alive, so that their ids are not used again."""
+        self.families: dict[int, list[LazyList]] = {}
+        """By id: a lazy list with its slices, which share the items that none has reached yet."""
+
+    def release(self) -> None:
+        self.clear()
+        self.drafts.clear()
+        self.families.clear()
 
 
 class Drafts(Walk):
@@ -45,7 +54,9 @@ class Drafts(Walk):
         self._copies: dict[int, int] = {}
 
     def model_fields(self, model: type[Any], entries: dict[str, Any]) -> DraftFields:
-        return DraftFields(entries)
+        fields = dict.__new__(DraftFields)
+        fields.update(entries)
+        return fields
 
     def convert(self, value: Any) -> Any:
         cls = type(value)
@@ -53,135 +64,81 @@ class Drafts(Walk):
             return value
         draft: Any
         if cls is FrozenList and self.lazy:
-            draft = list.__new__(_LazyList)
-            draft.extend(value.copy())
-            draft.drafts = self
+            draft = self.lazy_list(value.copy())
         elif cls is FrozenDict and self.lazy:
-            draft = dict.__new__(_LazyDict)
+            draft = dict.__new__(LazyDict)
             draft.update(value)
             draft.drafts = self
-        elif (copier := copier_for(cls)) and (is_frozen(value) or isinstance(value, tuple)):
-            draft = self._copy(value, copier)
+        elif (kind := kind_for(value)) is None:
+            self.exposed = self.exposed or not is_constant_type(cls)
+            return value
+        elif is_frozen(value) or isinstance(value, (tuple, frozenset)):
+            draft = self._copy(value, kind)
         else:
-            self.exposed = self.exposed or may_change(value)
             return value
         if draft is not value:
-            identity = id(draft)  # a pair for each draft would keep the collector busy
-            self.sources[identity], self.sources[-identity] = value, draft
+            self.sources[id(draft)] = value
+            self.sources.drafts.append(draft)
         return draft
 
-    def _copy(self, value: Any, copier: Copier) -> Any:
-        depth = self._depth
-        if depth == 0:
-            self._copies.clear()
-        elif depth > 1:  # unfolding heavily shared parts in full would never end
+    def lazy_list(self, items: list[Any]) -> "LazyList":
+        draft = list.__new__(LazyList)
+        draft.extend(items)
+        draft.drafts = self
+        return draft
+
+    def convert_items(self, items: list[Any]) -> list[Any]:
+        if len(items) < FEW or self._depth >= _DEEPEST_IN_BULK:
+            return super().convert_items(items)
+        types = set(map(type, items))
+        for cls in types - ATOMS:
+            if len(types) == 1:
+                items[:] = self._convert_alike(items)
+            else:
+                places = list(compress(count(), of_type(cls, items)))
+                drafts = self._convert_alike(list(map(items.__getitem__, places)))
+                for_each(items.__setitem__, places, drafts)
+        return items
+
+    def _convert_alike(self, values: list[Any]) -> list[Any]:
+        """``convert`` for values of one class."""
+        cls = type(values[0])
+        drafts: list[Any] | None = None
+        if cls is FrozenDict and are_flat(map(dict.values, values)):
+            drafts = list(map(dict.copy, values))
+        elif cls is FrozenList and are_flat(values):
+            drafts = list(map(list.copy, values))
+        elif cls is FrozenDict and self.lazy:
+            drafts = list(map(dict.__new__, repeat(LazyDict, len(values))))
+            for_each(dict.update, drafts, values)
+            for_each(setattr, drafts, repeat("drafts"), repeat(self))
+        else:
+            self._descend()
+            drafts = copied_records(values, self.convert_items)
+            self._depth -= 1
+        if drafts is None:
+            return list(map(self.convert, values))
+        self.sources.update(zip(map(id, drafts), values, strict=True))
+        self.sources.drafts += drafts
+        return drafts
+
+    def _copy(self, value: Any, kind: Kind) -> Any:
+        if self._depth > 1:  # unfolding heavily shared parts in full would never end
             copies = self._copies[id(value)] = self._copies.get(id(value), 0) + 1
             if copies > _MOST_COPIES:
                 return value
-        self._depth = depth + 1
-        draft = copier(value, self)
-        self._depth = depth
+        self._descend()
+        draft = self.copy(value, kind)
+        self._depth -= 1
         return draft
 
-
-class Settler(Freezer):
-    """Freezes drafts again. What was not edited comes back as the very same object."""
-
-    __slots__ = ("_grown_from", "_revise", "_sources")
-
-    def __init__(self, sources: Sources, revise: Callable[[Any, Any], Any] | None = None) -> None:
-        """``revise(before, after)`` gives what to store for a model that was edited."""
-        super().__init__()
-        self._sources = sources
-        self._revise = revise
-        self._grown_from: dict[int, FrozenList] = {}
-
-    def only_grew(self, old: object, settled: object) -> bool:
-        """Whether ``settled`` was a draft of the list ``old``, with nothing but items added."""
-        return old is not None and self._grown_from.get(id(settled)) is old
-
-    def convert(self, value: Any) -> Any:
-        source = self._sources.get(identity := id(value))
-        if source is not None and identity not in self._copies:
-            # Most drafts were only read, and need no frozen copy to show it.
-            if self._is_unedited(value, source):
-                self._copies[identity] = source
-                return source
-        return super().convert(value)
-
-    def copy(self, value: Any, copier: Copier) -> Any:
-        source = self._sources.get(id(value))
-        if source is None:
-            return copier(value, self)
-        if type(source) is FrozenList:
-            return self._settle_list(list.copy(value), source)
-        if type(source) is FrozenDict:
-            return self._settle_dict(dict(dict.items(value)), source)
-        settled = copier(value, self)
-        if not is_model_type(type(source)):
-            return source if same_parts(source, settled) else settled
-        if not same_parts(source, settled):
-            return self._revise(source, settled) if self._revise else settled
-        unmarked = source.__pydantic_fields_set__ == settled.__pydantic_fields_set__
-        return source if unmarked else settled
-
-    def _is_unedited(self, draft: Any, source: Any) -> bool:
-        """A quick test, which a container fails if one of its items was reached."""
-        if type(source) is FrozenList or type(source) is FrozenDict:
-            return same_parts(source, draft)
-        fields = getattr(draft, "__dict__", None)
-        if type(fields) is not DraftFields or len(fields) != len(original := source.__dict__):
-            return False
-        for name, value in fields.items():
-            old = original.get(name, _ABSENT)
-            if value is not old and not self._settles_as(value, old):
-                return False
-        return (
-            draft.__pydantic_fields_set__ == source.__pydantic_fields_set__
-            and not (draft.__pydantic_extra__ or source.__pydantic_extra__)
-            and not (draft.__pydantic_private__ or source.__pydantic_private__)
-        )
-
-    def _settles_as(self, value: Any, old: Any) -> bool:
-        """Whether a field holds an unedited draft of its old value."""
-        if self._sources.get(id(value), value) is not old:
-            return False
+    def _descend(self) -> None:
+        if self._depth == 0:
+            self._copies.clear()
         self._depth += 1
-        settled = self.convert(value)
-        self._depth -= 1
-        return settled is old
-
-    def _settle_list(self, items: list[Any], source: FrozenList) -> FrozenList:
-        intact = len(items) >= len(source)
-        for index in _differing(items, source):
-            item = items[index] = self.convert(items[index])
-            intact = intact and item is source[index]
-        if intact and len(items) == len(source):
-            return source
-        for index in range(len(source), len(items)):
-            items[index] = self.convert(items[index])
-        settled = frozen_list(items)
-        if intact:
-            self._grown_from[id(settled)] = source
-        return settled
-
-    def _settle_dict(self, entries: dict[Any, Any], source: FrozenDict) -> FrozenDict:
-        for key in compress(entries, map(is_not, entries.values(), map(source.get, entries))):
-            entries[key] = self.convert(entries[key])
-        return source if same_parts(source, entries) else frozen_dict(entries)
 
 
-def _differing(items: list[Any], source: list[Any]) -> Iterable[int]:
-    """The indexes at which two lists hold different objects."""
-    rest = iter(items)
-    differences = map(is_not, rest, source)
-    if not any(differences):  # twice as quick as to count along
-        return ()
-    passed = len(items) - length_hint(rest)
-    return [passed - 1, *compress(count(passed), differences)]
-
-
-class _LazyList(StandIn, list[Any]):
+class LazyList(StandIn, list[Any]):
     """Holds frozen items until they are asked for. C code that reaches past it gets those."""
 
     __slots__ = ("drafts",)
@@ -190,23 +147,59 @@ class _LazyList(StandIn, list[Any]):
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return [self[position] for position in range(len(self))[index]]
-        item = self[index] = self.drafts.convert(list.__getitem__(self, index))
+            return self._slice(index)
+        item = list.__getitem__(self, index)
+        if type(item) not in ATOMS:
+            if self.drafts.sources.families and (is_frozen(item) or isinstance(item, tuple)):
+                self._reach_family()
+            item = self[index] = self.drafts.convert(list.__getitem__(self, index))
         return item
 
+    def _reach(self, part: slice) -> list[Any]:
+        self._reach_family()
+        items = self[part] = self.drafts.convert_items(list.__getitem__(self, part))
+        return items
+
+    def _slice(self, part: slice) -> list[Any]:
+        """A window over a long history is cut without making a draft of each message."""
+        items = list.__getitem__(self, part)
+        if len(items) < _LONG or len(set(map(id, list.__iter__(self)))) < len(self):
+            return self._reach(part)  # a family could not tell two places of one item apart
+        families, cut = self.drafts.sources.families, self.drafts.lazy_list(items)
+        family = families[id(cut)] = families.setdefault(id(self), [self])
+        family.append(cut)
+        if len(family) > FEW:
+            self._reach_family()
+        return cut
+
+    def _reach_family(self) -> None:
+        """An edit of an item has to show in the list and in its slices, so all get one draft."""
+        families = self.drafts.sources.families
+        if family := families.get(id(self)):
+            items = {id(item): item for member in family for item in list.__iter__(member)}
+            drafts = dict(zip(items, self.drafts.convert_items([*items.values()]), strict=True))
+            for member in family:
+                member[:] = [drafts[id(item)] for item in list.__iter__(member)]
+                del families[id(member)]
+
     def __iter__(self) -> Iterator[Any]:
-        convert = self.drafts.convert
+        """Reaches ever longer runs of items, so that a loop that ends early has cost little."""
+        reached, size = 0, len(self)
         for index, item in enumerate(list.__iter__(self)):
-            draft = convert(item)
-            if draft is not item:
-                self[index] = draft
-            yield draft
+            if index >= reached or len(self) != size:
+                reached = 4 * index + 2 if len(self) == size else index + 1
+                item, size = self._reach(slice(index, reached))[0], len(self)
+            yield item
 
     def __reversed__(self) -> Iterator[Any]:
         return (self[index] for index in reversed(range(len(self))) if index < len(self))
 
     def __add__(self, other: Any) -> Any:
-        return self.copy() + other
+        if not isinstance(other, list):
+            return self.copy() + other
+        joined = self._slice(slice(None))
+        joined += other
+        return joined
 
     def __radd__(self, other: Any) -> Any:
         self.copy()  # reaches each item; the sum is left to list, so that += stays in place
@@ -222,15 +215,16 @@ class _LazyList(StandIn, list[Any]):
         return self
 
     def copy(self) -> list[Any]:
-        return list(self)
+        return self._reach(slice(None))
 
     __copy__ = copy
 
     def pop(self, index: SupportsIndex = -1, /) -> Any:
+        self._reach_family()
         return self.drafts.convert(list.pop(self, index))
 
 
-class _LazyDict(StandIn, dict[Any, Any]):
+class LazyDict(StandIn, dict[Any, Any]):
     """The same for a dict's values."""
 
     __slots__ = ("drafts",)
@@ -238,7 +232,9 @@ class _LazyDict(StandIn, dict[Any, Any]):
     drafts: Drafts
 
     def __getitem__(self, key: Any) -> Any:
-        item = self[key] = self.drafts.convert(dict.__getitem__(self, key))
+        item = dict.__getitem__(self, key)
+        if type(item) not in ATOMS:
+            item = self[key] = self.drafts.convert(item)
         return item
 
     def __iter__(self) -> Iterator[Any]:
@@ -249,7 +245,8 @@ class _LazyDict(StandIn, dict[Any, Any]):
         return dict(self)
 
     def _reach_all(self) -> None:
-        dict.update(self, self.drafts.convert_values(dict(dict.items(self))))
+        drafts = self.drafts.convert_items(list(dict.values(self)))
+        dict.update(self, zip(list(self), drafts, strict=True))
 
     def get(self, key: Any, default: Any = None, /) -> Any:
         return self[key] if key in self else default

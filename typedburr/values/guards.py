@@ -1,50 +1,111 @@
-"""Closes the ways in which pydantic changes an instance without going through its ``__dict__``.
+"""Frozen models and dataclasses, which keep their exact class.
 
-The guards go on the user's class itself, so that frozen instances keep their exact type.
-Instances that did not come from a State behave as before.
+Such an instance has ``FrozenFields`` for its ``__dict__``. A guard on the class itself closes the
+ways of changing it that go past that. Instances that did not come from a State behave as before.
 """
 
-from functools import cached_property
+from collections.abc import Callable, Collection
 from typing import Any
 
-from typedburr.values.frozen import DraftFields, FrozenFields, refuse
+from typedburr.values.classes import per_class
+from typedburr.values.comparing import same
+from typedburr.values.frozen import DraftFields, FrozenFields
+from typedburr.values.kinds import is_cache
+from typedburr.values.pydantic_models import (
+    allows_extra,
+    declared_fields,
+    extra_of,
+    fields_set_of,
+    is_model_type,
+    private_of,
+)
+from typedburr.values.refusals import refusal
 
-_guarded: set[type] = set()
+_ABSENT = object()
+
+_frozen_without_dict: set[int] = set()
+"""The ids of the frozen dataclasses that have only slots, and so no room for a mark."""
 
 
-def guard_model(model: type[Any]) -> None:
-    if model in _guarded:
+def frozen_fields(cls: type[Any], entries: dict[str, Any]) -> FrozenFields:
+    """The ``__dict__`` for a frozen instance of ``cls``, of values that are frozen already."""
+    _guard(cls)
+    fields = dict.__new__(FrozenFields)
+    fields.owner = cls
+    dict.update(fields, entries)
+    return fields
+
+
+def freeze_dataclass(instance: Any) -> Any:
+    """Freeze a new instance in place. Its fields are frozen already."""
+    cls = type(instance)
+    if cls.__dictoffset__:
+        object.__setattr__(instance, "__dict__", frozen_fields(cls, instance.__dict__))
+    else:
+        _guard(cls)
+        _frozen_without_dict.add(id(instance))
+    return instance
+
+
+def is_frozen_record(instance: object) -> bool:
+    if type(instance).__dictoffset__:
+        return type(instance.__dict__) is FrozenFields
+    return id(instance) in _frozen_without_dict
+
+
+def _forget(
+    instance: object, discard: Callable[[int], None] = _frozen_without_dict.discard
+) -> None:
+    discard(id(instance))  # bound above, as the module may be gone when Python exits
+
+
+@per_class
+def _guard(cls: type[Any]) -> None:
+    _wrap(cls, "__delattr__")
+    if not is_model_type(cls):
+        _wrap(cls, "__setattr__")
+        if not cls.__dictoffset__:
+            cls.__del__ = _forget
         return
-    config, fields = model.model_config, model.__pydantic_fields__
+    config, fields = cls.model_config, declared_fields(cls)
     fixed = {name for name, field in fields.items() if field.frozen or config.get("frozen")}
     checked = fields.keys() - fixed if config.get("validate_assignment") else set()
-    _guard(model, "__delattr__", set())
-    if fixed or checked or config.get("extra") == "allow":
-        _guard(model, "__setattr__", checked)
-    _guarded.add(model)
+    if fixed or checked or allows_extra(cls):  # else pydantic assigns through the __dict__
+        _wrap(cls, "__setattr__", checked)
 
 
-def _guard(model: type[Any], method: str, deferred: set[str]) -> None:
+def _wrap(cls: type[Any], method: str, deferred: Collection[str] = ()) -> None:
     """In a draft, the ``deferred`` fields are validated when the step commits, and only then."""
-    original = vars(model).get(method)
+    original = vars(cls).get(method)
+    if getattr(original, "__module__", None) == __name__:  # it came from another process
+        return
 
     def guarded(self: Any, name: str, *value: object) -> None:
-        fields = self.__dict__
-        if type(fields) is FrozenFields and not _is_cache(type(self), name):
-            if not value or name not in type(self).__pydantic_fields__:
-                refuse(fields)
-            fields[name] = value[0]
-        elif type(fields) is DraftFields and name in deferred:
-            fields[name] = value[0]
-            self.__pydantic_fields_set__.add(name)
+        if is_frozen_record(self) and not _passes_frozen(self, name):
+            _refuse_change(self, name, *value)
+        elif name in deferred and type(self.__dict__) is DraftFields:
+            self.__dict__[name] = value[0]
+            fields_set_of(self).add(name)
         elif original is None:
-            getattr(super(model, self), method)(name, *value)
+            getattr(super(cls, self), method)(name, *value)
         else:
             original(self, name, *value)
 
-    setattr(model, method, guarded)
+    setattr(cls, method, guarded)
 
 
-def _is_cache(model: type[Any], name: str) -> bool:
-    """Declared private attributes pass here too: the dict that holds them is frozen itself."""
-    return name.startswith("_") or isinstance(getattr(model, name, None), cached_property)
+def _passes_frozen(instance: Any, name: str) -> bool:
+    """A cache is no part of the value, and a property's setter meets the guard in its turn."""
+    cls = type(instance)
+    return is_cache(cls, name) or isinstance(getattr(cls, name, None), property)
+
+
+def _refuse_change(instance: Any, name: str, value: object = _ABSENT) -> None:
+    """Without a ``value``, the attribute is being deleted."""
+    if is_model_type(type(instance)):
+        held = {**instance.__dict__, **(extra_of(instance) or {}), **(private_of(instance) or {})}
+        current = held.get(name, _ABSENT)
+    else:
+        current = getattr(instance, name, _ABSENT)
+    if value is _ABSENT or not same(current, value):
+        raise refusal(instance)
