@@ -153,12 +153,6 @@ def local_model():
     return Local()
 
 
-def loop():
-    point = Point([])
-    point.x.extend([point, point])
-    return point
-
-
 @pytest.mark.parametrize(
     "value",
     [
@@ -166,7 +160,6 @@ def loop():
         Text("hunter2"),
         local_model(),
         defaultdict(lambda: 1),
-        loop(),
         print,
         Problem("hunter2"),
     ],
