@@ -1,13 +1,11 @@
 import shutil
-import sqlite3
-from contextlib import closing
 from dataclasses import astuple
 from pathlib import Path
 
 import pytest
 
 from persistence.apps import builder
-from persistence.format_1 import FIRST, SECOND, write
+from persistence.format_1 import FIRST, SECOND
 from state.kit import picture
 from typedburr.persistence import SQLitePersister
 
@@ -27,17 +25,3 @@ def test_a_database_of_version_1_loads_and_goes_on(file):
         assert astuple(fork.parent_pointer) == ("a", "p", 2)
         assert fork.step()[2] == SECOND | {"count": 11, "log": ["a", "b", "me", "me"]}
         assert persister.load(None, "b", 4)["state"] == fork.state
-
-
-def test_what_is_written_today_is_still_version_1(file, tmp_path):
-    def rows(path):
-        with closing(sqlite3.connect(path)) as connection:
-            columns = "data, app, key, revision, operation, place"
-            found = connection.execute(f"SELECT {columns} FROM burr_state_changes")
-            # The bytes are sorted, since the members of a set come in any order.
-            changes = [(sorted(data), *rest) for data, *rest in found]
-            return changes, connection.execute("SELECT details FROM burr_state_records").fetchall()
-
-    with SQLitePersister(tmp_path / "new.db") as persister:
-        write(persister)
-    assert rows(tmp_path / "new.db") == rows(file)

@@ -2,7 +2,8 @@
 
 import copy
 import threading
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
+from types import SimpleNamespace
 from typing import Annotated
 
 import pytest
@@ -10,15 +11,20 @@ from pydantic import AfterValidator, BaseModel
 
 from persistence.apps import afresh, builder, count, place
 from state.kit import mapping_step
-from typedburr import ApplicationBuilder, PydanticTypingSystem, Result, State
+from typedburr import ApplicationBuilder, PydanticTypingSystem, Result, State, serde
 from typedburr.errors import ConflictError, GraphError, SerializationError, StorageError
 from typedburr.lifecycle import PostRunStepHook
 from typedburr.persistence import AsyncInMemoryPersister
 
 
-@dataclass
-class Cart:
-    items: list
+class Cart(SimpleNamespace):
+    """An object that a State holds by reference."""
+
+    def __init__(self, items):
+        super().__init__(items=items)
+
+
+serde.register(Cart, lambda cart: cart.items, Cart)
 
 
 def resumed(store, *ids, **options):

@@ -19,7 +19,7 @@ from state.kit import Box, everything_said, through_json
 from typedburr import State, serde
 from typedburr.codec.coding import Coding, Placeholder
 from typedburr.codec.registry import registry
-from typedburr.errors import SerializationError
+from typedburr.errors import SerializationError, StateTypeError
 from typedburr.persistence import InMemoryPersister, SQLitePersister
 
 
@@ -151,8 +151,8 @@ def test_the_deepest_value_that_a_state_holds_comes_back():
         for number, value in enumerate([entries, entries | {"deep": nest(99, around)}]):
             persister.save(None, "a", number, "go", State({"k": value}), "completed")
         assert persister.load(None, "a")["state"]["k"] == value
-    with pytest.raises(SerializationError, match="too deeply"):
-        State({"k": nest(202, Plain)}).serialize()
+    with pytest.raises(StateTypeError, match="100 levels"):
+        State({"k": nest(202, Plain)})
 
 
 DOUBLING = [kind("tuple", [0]), *(kind("tuple", [kind("part", n)] * 2) for n in range(60))]

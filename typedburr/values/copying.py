@@ -6,6 +6,7 @@ A part that occurs many times is visited once, so heavy sharing costs no more th
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import compress, count, repeat
 from operator import is_
 from typing import Any, ClassVar
@@ -174,12 +175,16 @@ class DeepWalk(Walk):
         return value
 
     def convert_private(self, value: Any) -> Any:
-        """A private attribute that leads back to its model, as a parent does, is left alone."""
+        return self._unless_it_loops(value, self.convert)
+
+    def _unless_it_loops(self, value: Any, convert: Callable[[Any], Any]) -> Any:
+        """A value that leads back to where it is, as a link to a parent does, is left alone."""
         depth = len(self._path)
         with suppress(_Loop):
-            return self.convert(value)
+            return convert(value)
         while len(self._path) > depth:
             del self._copies[id(self._path.pop())]
+        self._copies[id(value)] = self._copies.get(id(value), value)
         return value
 
     def _copy_once(self, value: Any, kind: Kind) -> Any:
@@ -236,6 +241,8 @@ class Freezer(DeepWalk):
                 self.check_room(height(value))
             return value
         kind = kind_for(value)
+        if kind is DATACLASS and cls.__eq__ is object.__eq__:  # as the nodes of a graph are
+            return self._unless_it_loops(value, partial(self._copy_once, kind=kind))
         return self.convert_leaf(value) if kind is None else self._copy_once(value, kind)
 
     def convert_items(self, items: list[Any]) -> list[Any]:
