@@ -1,8 +1,11 @@
 """The mypy plugin. Enable it with ``plugins = ["typedburr_mypy"]``.
 
 ``main`` routes mypy's hooks. Once in each module ``trigger`` fires, and ``reporting`` shows the
-report that ``sources`` has for it; ``caching`` tells dmypy when to do so again. The other modules
-give keys, inputs and actions their types.
+report that ``sources`` has for it; ``daemon`` tells dmypy when to do so again.
+
+The other modules give types: ``keys`` to reads, ``writes`` to writes, and ``bind`` to bound
+parameters. What they need from the source comes with the report, as ``declared``. A read is
+narrowed by ``narrowing``, which walks the function's ``flow``.
 """
 
 from typedburr.analysis.reports.cache import analysis_version

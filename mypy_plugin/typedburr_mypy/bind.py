@@ -6,7 +6,7 @@ from mypy.nodes import ARG_NAMED, ARG_NAMED_OPT, CallExpr
 from mypy.plugin import MethodSigContext
 from mypy.types import CallableType, Instance, Parameters, get_proper_type
 
-from typedburr_mypy.keys import ANY, with_keywords
+from typedburr_mypy.writes import ANY, with_keywords
 
 
 def signature(ctx: MethodSigContext) -> CallableType:

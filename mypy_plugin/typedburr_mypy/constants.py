@@ -13,7 +13,7 @@ from mypy.nodes import (
 )
 from mypy.plugin import CheckerPluginInterface
 
-from typedburr_mypy import caching
+from typedburr_mypy import daemon
 from typedburr_mypy.sources import Sources
 
 
@@ -26,7 +26,7 @@ class Constants:
             return None
         checker: Any = api
         if self._sources.in_daemon:
-            caching.follow_edits(checker.tree, checker.tscope.current_target())
+            daemon.follow_edits(checker.tree, checker.tscope.current_target())
         report = self._sources.report(checker.tree)
         return report.constants.get(_spelling(node)) if report else None
 

@@ -1,40 +1,53 @@
-"""The types of a model's fields."""
+"""The models that type a State's keys, and the types of their fields."""
 
 from mypy.expandtype import expand_self_type, expand_type_by_instance
 from mypy.maptype import map_instance_to_supertype
-from mypy.nodes import Var
-from mypy.types import Instance, Type, TypeVarType, get_proper_type
+from mypy.nodes import TypeInfo, Var
+from mypy.types import Instance, ProperType, Type, TypedDictType, TypeVarType, get_proper_type
 
 from typedburr_mypy import names
 
+Model = Instance | TypedDictType
+"""A pydantic model, a dataclass or a ``TypedDict``."""
 
-def model_of(state: Type) -> Instance | None:
+
+def model_of(state: Type) -> Model | None:
     """The ``Model`` of a ``State[Model]``, or of a subclass of one."""
-    instance = _instance(state)
-    if instance is None:
+    instance = _bound(state)
+    if not isinstance(instance, Instance):
         return None
-    base = next(cls for cls in instance.type.mro if cls.fullname in names.STATES)
-    model = _instance(map_instance_to_supertype(instance, base).args[0])
-    return model if model is not None and model.type.has_base(names.BASE_MODEL) else None
+    base = next((cls for cls in instance.type.mro if cls.fullname in names.STATES), None)
+    return None if base is None else as_model(map_instance_to_supertype(instance, base).args[0])
 
 
-def _instance(given: Type) -> Instance | None:
+def as_model(given: Type) -> Model | None:
+    model = _bound(given)
+    if isinstance(model, TypedDictType) or (isinstance(model, Instance) and has_fields(model.type)):
+        return model
+    return None
+
+
+def has_fields(cls: TypeInfo) -> bool:
+    return cls.has_base(names.BASE_MODEL) or any("dataclass" in each.metadata for each in cls.mro)
+
+
+def _bound(given: Type) -> ProperType:
     proper = get_proper_type(given)
-    if isinstance(proper, TypeVarType):
-        return _instance(proper.upper_bound)
-    return proper if isinstance(proper, Instance) else None
+    return _bound(proper.upper_bound) if isinstance(proper, TypeVarType) else proper
 
 
-def has_default(model: Instance, key: str) -> bool:
-    symbol = model.type.get(key)
-    return symbol is not None and isinstance(symbol.node, Var) and symbol.node.has_explicit_value
-
-
-def field_type(model: Instance, key: str) -> Type | None:
+def variable(model: Instance, key: str) -> Var | None:
     """``None`` if ``key`` is not a field, which is for the analysis to report."""
     symbol = model.type.get(key)
-    field = symbol and symbol.node
-    if not isinstance(field, Var) or field.type is None or field.is_classvar:
+    node = symbol and symbol.node
+    return node if isinstance(node, Var) and not node.is_classvar else None
+
+
+def field_type(model: Model, key: str) -> Type | None:
+    if isinstance(model, TypedDictType):
+        return model.items.get(key)
+    field = variable(model, key)
+    if field is None or field.type is None:
         return None
     declared = expand_self_type(field, field.type, model)
     return expand_type_by_instance(declared, map_instance_to_supertype(model, field.info))

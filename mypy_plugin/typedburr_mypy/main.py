@@ -8,6 +8,7 @@ from mypy.nodes import MypyFile, TypeInfo
 from mypy.options import Options
 from mypy.plugin import (
     AnalyzeTypeContext,
+    AttributeContext,
     FunctionContext,
     MethodContext,
     MethodSigContext,
@@ -16,8 +17,8 @@ from mypy.plugin import (
 )
 from mypy.types import FunctionLike, Type
 
-from typedburr_mypy import bind, keys, names, registration, trigger
-from typedburr_mypy.constants import Constants
+from typedburr.analysis.api import WRITE_VERBS
+from typedburr_mypy import bind, fields, keys, names, registration, trigger, writes
 from typedburr_mypy.reporting import Reporter
 from typedburr_mypy.sources import Sources
 
@@ -29,7 +30,7 @@ class TypedBurrPlugin(Plugin):
         super().__init__(options)
         self._sources = Sources(options, lambda: self._modules or {})
         self._reporter = Reporter(self._sources, self.lookup_fully_qualified)
-        self._read_type = partial(keys.read_type, Constants(self._sources))
+        self._keys = keys.Keys(self._sources)
 
     def report_config_data(self, ctx: ReportConfigContext) -> Any:
         if not ctx.is_check and self._modules and ctx.id in self._modules:
@@ -51,17 +52,26 @@ class TypedBurrPlugin(Plugin):
         if fullname in names.WITH_ACTIONS:
             return registration.check_actions
         owner, _, method = fullname.rpartition(".")
-        return self._read_type if method in keys.READS and self._is_state(owner) else None
+        return self._keys.read_type if method in keys.READS and self._is_state(owner) else None
 
     def get_method_signature_hook(
         self, fullname: str
     ) -> Callable[[MethodSigContext], FunctionLike] | None:
         owner, _, method = fullname.rpartition(".")
-        if method in keys.WRITES and self._is_state(owner):
-            return partial(keys.write_signature, method)
+        if method in WRITE_VERBS and self._is_state(owner):
+            return partial(writes.signature, self._keys, method)
         if method in keys.READS and names.is_view(owner) and self._is_state(owner):
-            return keys.read_signature
+            return keys.view_signature
         return bind.signature if fullname == names.BIND else None
+
+    def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], Type] | None:
+        if fullname in names.DATA:
+            return self._keys.data_type
+        if not self._keys.attributes:
+            return None
+        owner, _, name = fullname.rpartition(".")
+        is_key = name in self._keys.attributes and self._may_be_model(owner)
+        return self._keys.attribute_type if is_key else None
 
     def _on_str(self, ctx: AnalyzeTypeContext) -> Type:
         if (tree := trigger.starting_module(ctx)) is not None:
@@ -71,7 +81,14 @@ class TypedBurrPlugin(Plugin):
     def _on_object(self, ctx: FunctionContext) -> Type:
         if trigger.is_call(ctx.context):
             self._reporter.report(ctx.api)
+            self._keys.start_module(ctx.api)
         return ctx.default_return_type
+
+    def _may_be_model(self, name: str) -> bool:
+        """A class inside a function cannot be looked up."""
+        symbol = self.lookup_fully_qualified(name) if "." in name else None
+        cls = None if symbol is None else symbol.node
+        return not isinstance(cls, TypeInfo) or fields.has_fields(cls)
 
     def _is_state(self, name: str) -> bool:
         """A hook is named for the receiver's class, which may be a subclass."""

@@ -7,7 +7,9 @@ WITH_ACTIONS = (
     "typedburr.graph.builder.GraphBuilder.with_actions",
 )
 ACTION = "typedburr.actions.base.Action"
-STATES = ("typedburr.state.core.State", "burr.core.state.State")
+STATE = "typedburr.state.core.State"
+STATES = (STATE, "burr.core.state.State")
+DATA = tuple(f"{each}.data" for each in STATES)
 
 
 def is_view(name: str) -> bool:

@@ -15,8 +15,8 @@ from typedburr.analysis.reports.data import PlacedFinding, Report
 from typedburr.analysis.reports.digests import digest
 from typedburr.analysis.rules import RULES, state_type
 from typedburr.analysis.settings import SettingsError
-from typedburr_mypy import agreement, caching, trigger
-from typedburr_mypy.sources import ADDITIONS, Sources
+from typedburr_mypy import agreement, daemon, declared, trigger
+from typedburr_mypy.sources import Sources
 
 UMBRELLA = ErrorCode("typedburr", "Check typedburr actions and graphs", "typedburr")
 CODES = {
@@ -41,7 +41,7 @@ class Reporter:
         if trigger.install(tree) and sources.in_daemon:
             sources.note_parsed(tree)
             if (subject := sources.open(tree.fullname, code)) is not None:
-                caching.expose_edits(tree, subject.file.digest)
+                daemon.expose_edits(tree, subject.file.digest)
 
     def report(self, api: CheckerPluginInterface) -> None:
         checker: Any = api
@@ -51,7 +51,7 @@ class Reporter:
             return
         subject = self._sources.open(tree.fullname, tree.path)
         if subject is None:
-            if any(map(is_api, caching.imported(tree))):
+            if any(map(is_api, daemon.imported(tree))):
                 note = "typedburr's rules skip this module, as its source is not in a file"
                 errors.report(1, 0, note, UMBRELLA, severity="note")
             return
@@ -93,8 +93,7 @@ class Reporter:
         except (SettingsError, SyntaxError) as error:  # it is reported when the module is checked
             return str(error)
         findings = [(each.span, each.rule, each.problem, each.advice) for each in shown.findings]
-        added = (shown.additions[each.name] for each in ADDITIONS)
-        used = findings, shown.model_pairs, shown.constants, *added
+        used = findings, shown.model_pairs, shown.constants, shown.additions[declared.ADDITION.name]
         return digest(json.dumps(used)) if any(used) else None
 
     def _selected(self, report: Report) -> Report:

@@ -13,13 +13,10 @@ from mypy.options import Options
 
 from typedburr.analysis.reports.data import Report
 from typedburr.analysis.reports.files import READ_ERRORS
-from typedburr.analysis.reports.workspace import NO_CACHE, Addition, Caching, Subject, Workspace
+from typedburr.analysis.reports.workspace import NO_CACHE, Caching, Subject, Workspace
 from typedburr.analysis.settings import Settings, SettingsError
-from typedburr_mypy import collector
+from typedburr_mypy import collector, declared
 from typedburr_mypy.roots import Roots
-
-ADDITIONS: tuple[Addition, ...] = ()
-"""What the hooks that give types need to know from the source."""
 
 
 class Sources:
@@ -63,7 +60,7 @@ class Sources:
             return None
         # The daemon drops its analyses after each edit, and needs them collected.
         with nullcontext() if self.in_daemon else collector.spared():
-            return self._workspace.report(subject, *ADDITIONS)
+            return self._workspace.report(subject, declared.ADDITION)
 
     def report(self, tree: MypyFile) -> Report | None:
         """For the hooks that give types, which ask again and again."""

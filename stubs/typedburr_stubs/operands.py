@@ -1,22 +1,12 @@
 """What ``append`` and ``increment`` can take for a field of a given type."""
 
 import ast
-import sys
 from collections.abc import Callable, Iterator
 
+from typedburr.analysis.operands import AMOUNTS, ANYTHING, LISTS, is_standard
 from typedburr_stubs.aliases import bound, is_variable, parameters, unfolded
 from typedburr_stubs.annotations import ANY, Named, Reader, Type, named, substituted, union
 from typedburr_stubs.symbols import Symbol, Symbols
-
-_INT = named("builtins", "int")
-_HOLD_A_LIST = frozenset({"builtins.list", "typing.List"}) | {
-    f"{module}.{name}"
-    for module in ("typing", "collections.abc")
-    for name in ("Collection", "Iterable", "MutableSequence", "Reversible", "Sequence")
-}
-_TAKE_AN_INT = ("builtins.int", "builtins.float", "builtins.complex")
-_EXACT_NUMBERS = ("decimal.Decimal", "fractions.Fraction")
-_ANYTHING = ("typing.Any", "builtins.object")
 
 
 def item(symbols: Symbols, field: Type) -> Type | None:
@@ -30,15 +20,13 @@ def amount(symbols: Symbols, field: Type) -> Type | None:
 
 
 def _item(kind: Named) -> Type | None:
-    return (*kind.arguments, ANY)[0] if kind.name in _HOLD_A_LIST else None
+    return (*kind.arguments, ANY)[0] if kind.name in LISTS else None
 
 
 def _amount(kind: Named) -> Type | None:
-    if kind.name == "typing.Literal":
-        return _INT if any(str(each).lstrip("-").isdigit() for each in kind.arguments) else None
-    if kind.name in _EXACT_NUMBERS:
-        return union([kind, _INT])
-    return kind if kind.name in _TAKE_AN_INT else None
+    has_number = any(str(each).lstrip("-").isdigit() for each in kind.arguments)
+    name = "builtins.int" if kind.name == "typing.Literal" and has_number else kind.name
+    return union(named(*each.split(".")) for each in AMOUNTS[name]) if name in AMOUNTS else None
 
 
 def _operand(symbols: Symbols, field: Type, rule: Callable[[Named], Type | None]) -> Type | None:
@@ -64,8 +52,7 @@ def _kinds(symbols: Symbols, field: Type, seen: tuple[Symbol, ...]) -> Iterator[
 
 def _is_open(symbols: Symbols, kind: Named) -> bool:
     """Whether the type says too little to rule anything out. A library's may be an alias."""
-    if kind.name in _ANYTHING or is_variable(symbols, kind.symbol):
+    if kind.name in ANYTHING or is_variable(symbols, kind.symbol):
         return True
-    library = kind.name.partition(".")[0]
-    known = library in sys.stdlib_module_names or kind.name == "pydantic.BaseModel"
+    known = is_standard(kind.name) or kind.name == "pydantic.BaseModel"
     return not (known or symbols.is_own(kind.symbol))
