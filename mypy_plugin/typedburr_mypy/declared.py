@@ -50,10 +50,10 @@ def _make(module: Module) -> Json:
     survey, names = facts_of(module), dict(_definitions(module.tree, ""))
     contracts, attributes = {}, set[str]()
     models = {graph.model for graph, _ in survey.graphs} | {c.graph.model for c in survey.calls}
-    for action in survey.actions:
+    for action in survey.actions + survey.bases:
         models.update(use.model for use in action.effects.uses)
         if action.site is not None and action.site.node in names:
-            keys = action.declaration.writes, ()
+            keys = action.declaration.writes, action.requires
             contracts[names[action.site.node]] = list(map(_texts, keys))
         if action.model_style and action.model is not None:
             attributes.update(action.model.fields)

@@ -13,7 +13,11 @@ from typedburr.cli import main
 
 FILES = {
     "models.py": """
-        from pydantic import BaseModel
+        from typing import Annotated
+        from pydantic import BaseModel, Field
+
+        class Limits(BaseModel):
+            size: Annotated[int, Field(default=0)]
 
         class Base(BaseModel):
             turns: int = 0
@@ -67,11 +71,11 @@ FILES = {
     """,
     "views.py": """
         from constants import TEXT
-        from models import Chat
+        from models import Chat, Limits
         from typedburr import State
 
-        def show(state: State[Chat]) -> None:
-            print(state[TEXT].upper())
+        def show(state: State[Chat], limits: State[Limits]) -> None:
+            print(state[TEXT].upper(), limits.get("size") + 1)
     """,
     "graph.py": """
         from constants import LAST
@@ -110,6 +114,7 @@ EDITS = [
     ),
     ("constants.py", '"reply"', '"turns"', {("views.py", "T")}),
     ("models.py", "turns: int = 0", 'turns: str = ""', {("steps.py", "T")}),
+    ("models.py", "Field(default=0)", "Field(ge=0)", {("views.py", "T")}),
     ("steps.py", "name", "title", {("main.py", "unknown-input")}),
 ]
 
