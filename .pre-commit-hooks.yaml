@@ -4,7 +4,7 @@
   description: Check that actions keep to their reads and writes, and that graphs are sound.
   entry: typedburr lint --force-exclude --with-importers
   language: python
-  types: [python]
+  types_or: [python, jupyter]
   require_serial: true
 
 - id: typedburr-fix
@@ -12,5 +12,5 @@
   description: The same check, after adding the missing keys to reads and writes.
   entry: typedburr lint --force-exclude --with-importers --fix
   language: python
-  types: [python]
+  types_or: [python, jupyter]
   require_serial: true

@@ -3,16 +3,19 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from typedburr.analysis.reports.data import Report
 from typedburr.analysis.settings import Options, Settings
-from typedburr_lint import workers
+from typedburr.analysis.suppression import UNUSED_IGNORE
+from typedburr_lint import notebooks, workers
 from typedburr_lint.diagnostics import Diagnostic
 from typedburr_lint.files import absolute
 from typedburr_lint.fixes.choosing import with_fixes
-from typedburr_lint.fixes.edits import Edit, Fix
+from typedburr_lint.fixes.edits import Fix
+from typedburr_lint.ignoring import with_ignores
 from typedburr_lint.linter import Checked, Job, Linter
 
 _MOST_PASSES = 100
@@ -34,7 +37,9 @@ class Change(NamedTuple):
     path: Path
     old: bytes
     new: bytes
-    fixes: int
+    fixes: int = 0
+    ignores: int = 0
+    """How many findings its new comments suppress."""
 
 
 class Batch:
@@ -82,6 +87,15 @@ class Batch:
             if not self._apply_all(fix for fix in fixes if fix and (fix.safe or unsafe)):
                 return
 
+    def add_ignores(self) -> None:
+        """Suppress each of the rules' findings with a comment."""
+        for job, diagnostics, _ in self.checked():
+            findings = [d.finding for d in diagnostics if d.finding and d.rule != UNUSED_IGNORE]
+            if findings and os.path.realpath(job.path) in self._editable:
+                change = partial(with_ignores, findings=findings)
+                if self._rewrite(job.path, change, ignores=len(findings)):
+                    self._edit(job.path, self.changes[job.path].new)
+
     def save(self) -> None:
         """Write the changes. The findings of a file that cannot be written come back."""
         for path, change in list(self.changes.items()):
@@ -115,24 +129,28 @@ class Batch:
         for fix in fixes:
             if path := self._target(fix):
                 planned[path].append(fix)
-        changed = [path for path, own in planned.items() if self._apply(path, own)]
+        changed = [
+            path
+            for path, own in planned.items()
+            if self._rewrite(path, _fixer(own), fixes=len(own))
+        ]
         for path in changed:
             self._edit(path, self.changes[path].new)
         return bool(changed)
 
-    def _apply(self, path: Path, fixes: Collection[Fix]) -> bool:
-        from typedburr_lint.fixes.transform import apply
-
-        edits: list[Edit] = [edit for fix in fixes for edit in fix.edits]
+    def _rewrite(
+        self, path: Path, change: Callable[[bytes], bytes], *, fixes: int = 0, ignores: int = 0
+    ) -> bool:
         try:
             old = self._linter.workspace.files.data(str(absolute(path)))
-            new = apply(old, edits)
-        except (OSError, SyntaxError) as error:
+            new = notebooks.rewritten(path, old, change)
+        except (OSError, SyntaxError, ValueError) as error:
             self._give_up(path, str(error))
             return False
         if new != old:
-            before = self.changes.get(path, Change(path, old, old, 0))
-            self.changes[path] = before._replace(new=new, fixes=before.fixes + len(fixes))
+            before = self.changes.get(path, Change(path, old, old))
+            totals = before.fixes + fixes, before.ignores + ignores
+            self.changes[path] = Change(path, before.old, new, *totals)
         return new != old
 
     def _edit(self, path: Path, data: bytes | None) -> None:
@@ -142,6 +160,12 @@ class Batch:
     def _give_up(self, path: Path, reason: str) -> None:
         self._warn(f"{path} was not fixed: {reason}")
         del self._editable[os.path.realpath(path)]
+
+
+def _fixer(fixes: Collection[Fix]) -> Callable[[bytes], bytes]:
+    from typedburr_lint.fixes.transform import apply  # it loads LibCST
+
+    return partial(apply, edits=[edit for fix in fixes for edit in fix.edits])
 
 
 def _consulted_paths(report: Report) -> Iterable[str]:

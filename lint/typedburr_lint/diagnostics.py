@@ -1,10 +1,12 @@
 """What the linter reports: the analysis's findings, and a few things of its own."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from typedburr.analysis.reports.data import PlacedFinding, Position
 from typedburr.analysis.suppression import UNUSED_IGNORE
+from typedburr_lint.cells import Cells
 from typedburr_lint.fixes.edits import Fix
 
 OWN_RULES = {
@@ -27,6 +29,8 @@ class Diagnostic(NamedTuple):
     source_line: str = ""
     finding: PlacedFinding | None = None
     fix: Fix | None = None
+    cell: int | None = None
+    """In a notebook, counted from 1 among cells of all kinds. Lines then count from its top."""
 
     @property
     def line(self) -> int:
@@ -41,7 +45,27 @@ class Diagnostic(NamedTuple):
         return self.problem + self.advice
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}:{self.column}: {self.rule} {self.message}"
+        return f"{place(self.path, self.cell, self.start)}: {self.rule} {self.message}"
+
+
+def place(path: Path, cell: int | None, at: Position) -> str:
+    return f"{path}:{f'cell {cell}:' if cell else ''}{at.line}:{at.column}"
+
+
+def in_cell(diagnostic: Diagnostic, cells: Cells, module: str) -> Diagnostic:
+    """With the lines of a notebook's code, also those in its message, as lines of its cells."""
+    (cell, line), (_, end_line) = cells.place(diagnostic.line), cells.place(diagnostic.end.line)
+    mention = rf"(?<=at ){re.escape(module.replace('.', '/'))}\.py:(\d+)"
+
+    def as_cell(match: re.Match[str]) -> str:
+        return "cell {}, line {}".format(*cells.place(int(match[1])))
+
+    return diagnostic._replace(
+        cell=cell,
+        start=diagnostic.start._replace(line=line),
+        end=diagnostic.end._replace(line=end_line),
+        problem=re.sub(mention, as_cell, diagnostic.problem),
+    )
 
 
 def of_finding(path: Path, lines: list[str], finding: PlacedFinding, fix: Fix | None) -> Diagnostic:

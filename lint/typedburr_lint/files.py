@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from typedburr.analysis.settings import Settings, matches
+from typedburr_lint import notebooks
 from typedburr_lint.gitignore import Ignores
 
+_SUFFIXES = (".py", notebooks.SUFFIX)
 _SKIPPED = frozenset({"__pycache__", "build", "dist", "node_modules", "site-packages"})
 
 
@@ -30,14 +32,14 @@ class Finder:
     respect_gitignore: bool | None = None
 
     def files(self, paths: Iterable[Path]) -> Iterator[Path]:
-        """Each file that is named, and the ``.py`` files in each folder that is, once.
+        """Each file that is named, and the modules and notebooks in each folder that is, once.
 
         A folder that cannot be listed is given too, so that reading it says why.
         """
         seen = set()
         for named in filter(self.accepts, paths):
             is_folder = os.path.isdir(named)
-            for path in self._walk(named, Ignores.above(absolute(named))) if is_folder else [named]:
+            for path in self._walk(named, None) if is_folder else [named]:
                 if (real := os.path.realpath(path)) not in seen:
                     seen.add(real)
                     yield path
@@ -64,22 +66,27 @@ class Finder:
             or (os.path.isdir(path) and not _has_own_code(path))
         )
 
-    def _walk(self, folder: Path, ignores: Ignores) -> Iterator[Path]:
+    def _walk(self, folder: Path, outer: Ignores | None) -> Iterator[Path]:
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError:
             yield folder
             return
         here = absolute(folder)
-        ignores = ignores.entering(here)
         respected = self.respect_gitignore
         if respected is None:
             respected = self.settings.in_folder(here).respect_gitignore
+        ignores = None
+        if respected:
+            ignores = outer.entering(here) if outer else Ignores.around(here)
         for entry in entries:
-            is_folder, path = entry.is_dir(follow_symlinks=False), here / entry.name
-            if not (is_folder or entry.name.endswith(".py")) or self._is_excluded(path):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if not (is_folder or entry.name.endswith(_SUFFIXES)):
                 continue
-            if not (respected and ignores.cover(path, is_folder=is_folder)):
+            path = here / entry.name
+            if self._is_excluded(path):
+                continue
+            if not (ignores and ignores.cover(path, is_folder=is_folder)):
                 found = folder / entry.name
                 yield from self._walk(found, ignores) if is_folder else [found]
 

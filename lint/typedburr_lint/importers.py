@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -11,6 +10,7 @@ from pathlib import Path
 from typedburr.analysis.reports.files import READ_ERRORS, Files
 from typedburr.analysis.reports.search import project_of
 from typedburr_lint.files import Finder, absolute
+from typedburr_lint.git import Repository, repository_of
 
 
 def possible_importers(edited: Sequence[Path], finder: Finder, files: Files) -> list[Path]:
@@ -36,18 +36,11 @@ def _project_files(edited: Sequence[Path], finder: Finder) -> Iterable[Path]:
     projects = {Path(project_of(str(absolute(path).parent))) for path in edited}
     tops = {Path.cwd() if each.is_relative_to(Path.cwd()) else each for each in projects}
     found = finder.files(Path(os.path.relpath(top)) for top in sorted(tops))
-    tracked = _tracked()
+    root = repository_of(Path.cwd())
+    tracked = {root / name for name in Repository(root).tracked} if root else set()
     if tracked.issuperset(map(absolute, edited)):
         return (path for path in found if absolute(path) in tracked)
     return found
-
-
-def _tracked() -> set[Path]:
-    try:
-        listing = subprocess.run(["git", "ls-files", "-z", ":/"], capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
-        return set()
-    return {absolute(Path(os.fsdecode(name))) for name in listing.stdout.split(b"\0")}
 
 
 def _name(path: Path) -> str:

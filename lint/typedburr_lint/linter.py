@@ -10,7 +10,7 @@ from typedburr.analysis.reports.files import READ_ERRORS
 from typedburr.analysis.reports.workspace import NO_CACHE, Addition, Caching, Subject, Workspace
 from typedburr.analysis.settings import Options
 from typedburr.analysis.suppression import DIRECTIVE, UNUSED_IGNORE
-from typedburr_lint import additions, diagnostics
+from typedburr_lint import additions, diagnostics, notebooks
 from typedburr_lint.diagnostics import Diagnostic
 
 
@@ -25,14 +25,14 @@ class Checked(NamedTuple):
     diagnostics: list[Diagnostic]
     """Without the fixes of the rules' findings, which can rest on other files."""
     report: Report | None = None
-    """``None`` if the file could not be read or parsed."""
+    """``None`` if the file could not be read or parsed, or is a notebook in another language."""
 
 
 class Linter:
     """Checks files without importing or running them. A module is read once for all of them."""
 
     def __init__(self, caching: Caching = NO_CACHE) -> None:
-        self.workspace = Workspace(caching)
+        self.workspace = Workspace(caching, notebooks.code_of)
 
     def edit(self, path: Path, data: bytes | None) -> None:
         """Take ``data`` for the file from now on, or with ``None`` what is now on disk."""
@@ -45,14 +45,20 @@ class Linter:
     def examine(self, job: Job) -> Checked:
         try:
             subject = self.open(job)
-            report = self.workspace.report(subject, *self._additions(job, subject))
+        except notebooks.OtherLanguageError:
+            return Checked(job, [])
         except READ_ERRORS as error:
             return Checked(job, [diagnostics.of_error(job.path, error)])
-        found = [(each, None) for each in report.findings if each.rule in job.rules]
-        listed = [*found, *additions.unused_comments_in(report, job.rules)]
-        lines = subject.file.text.split("\n") if listed else []
-        made = (diagnostics.of_finding(job.path, lines, *each) for each in listed)
-        return Checked(job, sorted(made, key=lambda each: each.start), report)
+        report = None
+        try:
+            report = self.workspace.report(subject, *self._additions(job, subject))
+            found = _diagnostics(job, subject, report)
+        except SyntaxError as error:
+            found = [diagnostics.of_error(job.path, error)]
+        if found and notebooks.is_notebook(job.path):
+            cells = notebooks.Notebook(subject.file.data).cells
+            found = [diagnostics.in_cell(each, cells, subject.module) for each in found]
+        return Checked(job, found, report)
 
     def open(self, job: Job) -> Subject:
         """Raises one of ``READ_ERRORS``, as do the next two."""
@@ -72,3 +78,11 @@ class Linter:
         if subject.is_relevant and self.workspace.known_report(subject) is None:
             wanted.append(additions.fix_plans(job.rules))  # later it would take a second analysis
         return wanted
+
+
+def _diagnostics(job: Job, subject: Subject, report: Report) -> list[Diagnostic]:
+    found = [(each, None) for each in report.findings if each.rule in job.rules]
+    listed = [*found, *additions.unused_comments_in(report, job.rules)]
+    lines = subject.file.text.split("\n") if listed else []
+    made = (diagnostics.of_finding(job.path, lines, *each) for each in listed)
+    return sorted(made, key=lambda each: each.start)

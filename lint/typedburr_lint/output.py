@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from typedburr_lint.diagnostics import Diagnostic
 from typedburr_lint.files import absolute
+from typedburr_lint.git import checkout_root
 from typedburr_lint.sarif import sarif
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -66,6 +67,7 @@ def _json(found: Sequence[Diagnostic]) -> str:
         {
             "code": each.rule,
             "message": each.message,
+            **({"cell": each.cell} if each.cell else {}),
             "filename": str(absolute(each.path)),
             "location": {"row": each.line, "column": each.column},
             "end_location": {"row": each.end.line, "column": each.end.column},
@@ -83,9 +85,13 @@ def _github(found: Sequence[Diagnostic]) -> str:
 
 def _annotation(each: Diagnostic) -> str:
     place: dict[str, object] = {"line": each.line, "endLine": each.end.line}
-    if each.end.line == each.line:  # GitHub takes columns for one line only
+    if each.cell:  # its lines are not the file's, so only the message has them
+        place = {}
+    elif each.end.line == each.line:  # GitHub takes columns for one line only
         place |= {"col": each.column, "endColumn": each.end.column}
-    properties = {"title": f"typedburr ({each.rule})", "file": each.path.as_posix(), **place}
+    path, root = absolute(each.path), checkout_root()
+    file = path.relative_to(root) if path.is_relative_to(root) else path
+    properties = {"title": f"typedburr ({each.rule})", "file": file.as_posix(), **place}
     escapes = str.maketrans(_IN_PROPERTY)
     listed = ",".join(f"{name}={str(v).translate(escapes)}" for name, v in properties.items())
     return _printable(f"::error {listed}::{str(each).translate(str.maketrans(_IN_MESSAGE))}") + "\n"

@@ -10,19 +10,21 @@ from typedburr import __version__
 from typedburr.analysis.rules import RULES
 from typedburr_lint.diagnostics import OWN_RULES, Diagnostic
 from typedburr_lint.files import absolute
+from typedburr_lint.git import checkout_root
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _ROOT = "%SRCROOT%"
 
 
 def sarif(found: Sequence[Diagnostic]) -> str:
+    root = checkout_root()
     rules = sorted({each.rule for each in found})
     driver = {"name": "typedburr", "version": __version__, "rules": [*map(_rule, rules)]}
     run = {
         "tool": {"driver": driver},
-        "originalUriBaseIds": {_ROOT: {"uri": Path.cwd().as_uri().removesuffix("/") + "/"}},
+        "originalUriBaseIds": {_ROOT: {"uri": root.as_uri().removesuffix("/") + "/"}},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(each, rules.index(each.rule)) for each in found],
+        "results": [_result(each, rules.index(each.rule), root) for each in found],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
@@ -40,24 +42,27 @@ def _rule(name: str) -> dict[str, object]:
     return {"id": name, **texts, "help": explanation}
 
 
-def _result(each: Diagnostic, index: int) -> dict[str, object]:
+def _result(each: Diagnostic, index: int, root: Path) -> dict[str, object]:
     region = {
         "startLine": each.line,
         "startColumn": each.column,
         "endLine": each.end.line,
         "endColumn": each.end.column,
     }
-    location = {"artifactLocation": _artifact(absolute(each.path)), "region": region}
+    message = each.message
+    if each.cell:  # its lines are not the file's
+        region, message = {"startLine": 1}, f"In cell {each.cell}, line {each.line}: {message}"
+    location = {"artifactLocation": _artifact(absolute(each.path), root), "region": region}
     return {
         "ruleId": each.rule,
         "ruleIndex": index,
         "level": "error",
-        "message": _text(each.message),
+        "message": _text(message),
         "locations": [{"physicalLocation": location}],
     }
 
 
-def _artifact(path: Path) -> dict[str, str]:
-    if not path.is_relative_to(Path.cwd()):
+def _artifact(path: Path, root: Path) -> dict[str, str]:
+    if not path.is_relative_to(root):
         return {"uri": path.as_uri()}
-    return {"uri": quote(os.fsencode(path.relative_to(Path.cwd()).as_posix())), "uriBaseId": _ROOT}
+    return {"uri": quote(os.fsencode(path.relative_to(root).as_posix())), "uriBaseId": _ROOT}

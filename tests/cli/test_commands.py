@@ -21,7 +21,7 @@ FINDING = (
     'steps.py:5:31: undeclared-read Action "answer" reads "prompt", which is not in '
     'reads=["unused"]; add it to reads\n'
 )
-SUMMARY = "Found 1 problem. 1 fixable with --fix.\n"
+SUMMARY = "Checked {}, 1 action and 0 graphs.\nFound 1 problem. 1 fixable with --fix.\n"
 
 
 @pytest.fixture
@@ -42,9 +42,9 @@ def rules_in(done):
 
 
 def test_lint_prints_each_finding_once_and_exits_with_one(typedburr):
-    for arguments in ([], ["steps.py"], [".", "steps.py"]):
+    for files, *arguments in (["2 files"], ["1 file", "steps.py"], ["2 files", ".", "steps.py"]):
         done = typedburr("lint", *arguments)
-        assert (done.returncode, done.stdout, done.stderr) == (1, FINDING, SUMMARY)
+        assert (done.returncode, done.stdout, done.stderr) == (1, FINDING, SUMMARY.format(files))
 
 
 def test_lint_exits_with_zero_on_clean_code(typedburr):

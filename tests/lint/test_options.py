@@ -99,7 +99,8 @@ def test_bad_settings_are_told_once_and_every_file_is_still_checked(run_lint, tr
 def test_the_exit_status_and_the_summary(run_lint, tree, flags, status, summary):
     tree("a.py")
     done = run_lint(*flags)
-    assert (done.status, done.errors) == (status, summary)
+    checked = "Checked 1 file, 1 action and 0 graphs.\n" * bool(summary)
+    assert (done.status, done.errors) == (status, checked + summary)
 
 
 def test_stdin_stands_in_for_the_named_file_and_has_its_imports(run_lint, tree):

@@ -27,6 +27,7 @@ def build():
     builder = ApplicationBuilder().with_state(prompt="").with_actions(answer)
     return builder.with_entrypoint("answer").build()
 """
+CLEAN = "Checked 6 files, 0 actions and 0 graphs.\nNo problems found.\n"
 FILLER = "".join(f"SETTING_{number} = {number}\n" for number in range(40))
 
 
@@ -69,7 +70,7 @@ class TestSeveralProcesses:
     @pytest.mark.parametrize("position", "abcdef")
     def test_find_the_one_breach_in_any_share(self, position, lint_with, tmp_path):
         write(tmp_path, {f"{name}.py": FILLER for name in "abcdef"})
-        assert lint_with(3, tmp_path) == (0, "", "No problems found.\n")
+        assert lint_with(3, tmp_path) == (0, "", CLEAN)
         write(tmp_path, {f"{position}.py": ACTION + FILLER})
         status, output, _ = lint_with(3, tmp_path)
         assert status == 1

@@ -8,6 +8,7 @@ from typing import Any
 
 from typedburr.analysis.facts import Source
 from typedburr.analysis.global_names import GlobalNames
+from typedburr.analysis.new_syntax import explained
 
 Resolver = Callable[[str], Source | None]
 """Gives the source of one of the user's own modules, and ``None`` for any other name."""
@@ -54,6 +55,8 @@ def parse_code(code: str | bytes, path: str = "<unknown>") -> ast.Module:
         warnings.simplefilter("ignore")  # Python itself will warn of a bad escape
         try:
             return ast.parse(code, path)
+        except SyntaxError as error:
+            raise explained(error) from None
         except (ValueError, RecursionError, MemoryError) as error:
             raise SyntaxError(str(error) or "too deeply nested") from None
 

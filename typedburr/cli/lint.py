@@ -31,6 +31,7 @@ _OVER_SETTINGS = {
 }
 _SWITCHES = {
     "--diff": "print the fixes as a patch, and change nothing",
+    "--add-ignore": "suppress the findings with # typedburr: ignore comments",
     "--with-importers": "also check the project's files that depend on these",
     "--exit-zero": "exit with 0 even if there are findings",
     "--exit-non-zero-on-fix": "exit with 1 if a file was fixed",
@@ -96,15 +97,21 @@ class _Command:
         given = self.given
         source = sys.stdin.buffer.read() if self.stdin_name else None
         batch = self._checked(source)
-        if given.fix or given.diff:
+        is_fixing = given.fix or (given.diff and not given.add_ignore)
+        if is_fixing:
             batch.fix(unsafe=given.unsafe_fixes)
+        if given.add_ignore:
+            batch.add_ignores()
+        if is_editing := is_fixing or given.add_ignore:
             self._deliver(batch, source)
         left = batch.diagnostics()
-        fixed = sum(change.fixes for change in batch.changes.values())
-        self._report(left, stdout_is_taken=given.diff or (given.fix and source is not None))
+        self._report(left, stdout_is_taken=given.diff or (is_editing and source is not None))
         if not given.quiet:
-            emit(_summary(left, fixed, given), sys.stderr)
-        failed = left or (fixed and (given.diff or given.exit_non_zero_on_fix))
+            from typedburr_lint.summary import Tried, summary
+
+            tried = Tried(is_fixing, is_fixing and given.unsafe_fixes, given.diff)
+            emit(summary(batch.checked(), left, batch.changes.values(), tried), sys.stderr)
+        failed = left or (batch.changes and (given.diff or given.exit_non_zero_on_fix))
         return 2 if self.bad_settings else 1 if failed and not given.exit_zero else 0
 
     def _checked(self, source: bytes | None) -> "Batch":
@@ -140,7 +147,7 @@ class _Command:
     def _deliver(self, batch: "Batch", source: bytes | None) -> None:
         changes = sorted(batch.changes.values())
         if self.given.diff:
-            for path, old, new, _ in changes:
+            for path, old, new, *_ in changes:
                 from typedburr_lint.diffs import unified_diff
 
                 emit(unified_diff(path, old, new))
@@ -175,17 +182,3 @@ def _stdin_name(given: argparse.Namespace) -> Path | None:
 
 def _complain(problem: str) -> None:
     emit(f"typedburr lint: error: {problem}\n", sys.stderr)
-
-
-def _summary(left: Sequence["Diagnostic"], fixed: int, given: argparse.Namespace) -> str:
-    count = len(left) + fixed
-    if not count:
-        return "No problems found.\n"
-    done = "would be fixed" if given.diff else "fixed"
-    split = f" ({fixed} {done}, {len(left)} remaining)" if fixed else ""
-    lines = [f"Found {count} problem{'s' * (count != 1)}{split}."]
-    for safe, flags in ((True, "--fix"), (False, "--fix --unsafe-fixes")):
-        tried = (given.fix or given.diff) and (safe or given.unsafe_fixes)
-        if not tried and (fixable := sum(e.fix is not None and e.fix.safe == safe for e in left)):
-            lines.append(f"{fixable} fixable with {flags}.")
-    return " ".join(lines) + "\n"

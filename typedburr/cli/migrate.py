@@ -3,11 +3,14 @@
 import argparse
 import gc
 import sys
-from collections.abc import Container
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from typedburr.analysis.settings import SettingsError
 from typedburr.cli._streams import emit
+
+if TYPE_CHECKING:
+    from typedburr_lint.migrate.project import Ported
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from typedburr_lint.files import python_files
-    from typedburr_lint.migrate import Borrowed
+    from typedburr_lint.migrate.project import Porter
 
     for path in arguments.paths:
         if not path.exists():
@@ -26,12 +29,12 @@ def run(arguments: argparse.Namespace) -> int:
         paths = list(python_files(arguments.paths))
     except SettingsError as error:
         arguments.refuse(str(error))
-    borrowed = Borrowed(paths)
+    porter = Porter(paths)
     outcomes = []
     gc.disable()  # a tree would be walked over and over as it grows; collect between files instead
     try:
         for path in paths:
-            outcomes.append(_port(path, borrowed, diff=arguments.diff))
+            outcomes.append(_deliver(path, porter.port(path), diff=arguments.diff))
             gc.collect(0)
     finally:
         gc.enable()
@@ -42,26 +45,18 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if left or (changed and arguments.diff) else 0
 
 
-def _port(path: Path, borrowed: Container[str], *, diff: bool) -> tuple[bool, int]:
+def _deliver(path: Path, ported: "Ported", *, diff: bool) -> tuple[bool, int]:
     """Whether the file changes, and how many things in it are left to the user."""
-    from typedburr_lint import diagnostics, diffs, rewriting
-    from typedburr_lint.migrate import migrate
+    from typedburr_lint import diffs, rewriting
+    from typedburr_lint.migrate.project import not_ported
 
-    is_package = path.name == "__init__.py"
-    listing = sys.stderr if diff else sys.stdout
+    old, new, left, notes = ported
     try:
-        old = path.read_bytes()
-        new, leftovers, cautions = migrate(old, is_package=is_package, borrowed=borrowed)
         if new != old and diff:
             emit(diffs.unified_diff(path, old, new))
         elif new != old:
             rewriting.write(path, new)
-    except (OSError, SyntaxError) as error:
-        reason = diagnostics.of_error(path, error)
-        emit(f"{path}:{reason.line}:{reason.column}: not ported: {reason.problem}\n", listing)
-        return False, 1
-    for line, column, message in leftovers:
-        emit(f"{path}:{line}:{column}: {message}\n", listing)
-    for caution in cautions:
-        emit(f"{path}: note: {caution}\n", listing)
-    return new != old, len(leftovers)
+    except OSError as error:
+        new, left, notes = old, [not_ported(path, error)], []
+    emit("".join(f"{line}\n" for line in (*left, *notes)), sys.stderr if diff else sys.stdout)
+    return new != old, len(left)

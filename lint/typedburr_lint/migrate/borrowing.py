@@ -9,6 +9,7 @@ from pathlib import Path
 from typedburr.analysis.project import parse_code
 from typedburr.analysis.reports.files import READ_ERRORS, File, Files
 from typedburr_lint.files import absolute
+from typedburr_lint.notebooks import code_of
 
 _LIBRARIES = ("burr", "typedburr")
 
@@ -29,7 +30,7 @@ class Borrowed:
 
     @cached_property
     def _sources(self) -> list[File]:
-        files, sources = Files(), []
+        files, sources = Files(code_of), []
         for path in self._paths:
             with suppress(*READ_ERRORS):  # porting it says why
                 sources.append(files.read(str(absolute(path))))

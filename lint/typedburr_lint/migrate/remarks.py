@@ -1,4 +1,4 @@
-"""Lists the strings that name something of Burr's, as for ``mock.patch`` or ``import_module``."""
+"""Lists what no import shows: Burr's internals, and its names in strings, as for ``mock.patch``."""
 
 import ast
 import re
@@ -7,7 +7,7 @@ from importlib.util import decode_source
 from typing import NamedTuple
 
 from typedburr.analysis.project import column_in, parse_code
-from typedburr_lint.fixes.syntax import is_string
+from typedburr_lint.migrate.internals import uses_of_internals
 from typedburr_lint.migrate.table import no_counterpart, resolve
 
 _PATH = re.compile(
@@ -23,10 +23,14 @@ class Leftover(NamedTuple):
 
 def remarks(data: bytes) -> Iterator[Leftover]:
     tree, lines = parse_code(data), decode_source(data).split("\n")
-    for node in ast.walk(tree):
-        if is_string(node) and _PATH.fullmatch(text := str(node.value)):
-            column = column_in(lines[node.lineno - 1], node.col_offset)
-            yield Leftover(node.lineno, column + 1, _advice(text))
+    strings = (
+        (node, _advice(node.value))
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        if _PATH.fullmatch(node.value)
+    )
+    for node, message in (*strings, *uses_of_internals(tree)):
+        yield Leftover(node.lineno, column_in(lines[node.lineno - 1], node.col_offset) + 1, message)
 
 
 def _advice(text: str) -> str:

@@ -9,8 +9,10 @@ import json
 import os
 import sys
 from contextlib import suppress
+from functools import cache
 
-from typedburr import __version__, analysis
+from typedburr import wording
+from typedburr.analysis import api
 from typedburr.analysis.reports.data import Report, report_from
 from typedburr.analysis.reports.digests import code_digest, digest
 
@@ -23,8 +25,11 @@ _MARKERS = {
 }
 
 
+@cache
 def analysis_version() -> str:
-    return f"{__version__} {code_digest(analysis.__file__)}"
+    """It changes with any of the code that has a part in a report."""
+    with open(wording.__file__, "rb") as messages:
+        return digest(code_digest(api.__file__).encode() + messages.read())
 
 
 def load(folder: str, path: str, module: str) -> Report | None:

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 # It starts with plain letters, which the search skips to quickly.
 _IMPORT = re.compile(r"import\b(?<!\wimport)[ \t\f]*+(\((?:[^)#]|#[^\n]*+)*+|[^\n;#]*)")
-_BEFORE = re.compile(r"\s*+(?:from\b([\s.]*+)([\w.\s]*+))?")
+_BEFORE = re.compile(r"\s*+(?:lazy\s++)?(?:from\b([\s.]*+)([\w.\s]*+))?")
 _NAME = re.compile(r"(\w[\w.]*)(?:\s+as\s+\w+)?")
 _NAME_IN_STRING = re.compile(r"""["'](\.*)(\w[\w.]*)["']""")
 _LONGEST_HEAD = 500

@@ -1,0 +1,85 @@
+"""Code that leans on Burr's internals is listed, since it would fail or do nothing."""
+
+import burr.core.persistence
+import pytest
+
+import typedburr.persistence
+from support.markers import write
+from typedburr.cli import main
+from typedburr_lint.migrate import migrate
+from typedburr_lint.migrate.internals import INTERNALS
+
+HEAD = "from burr.core import Application, ApplicationBuilder, State\n"
+
+
+def listed(code):
+    return [each.message for each in migrate(f"{HEAD}{code}\n".encode()).leftovers]
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("app._state = new", "update_state()"),
+        ("self.chat_app._tracker.cleanup()", "with_tracker()"),
+        ("st.session_state['app']._partition_key", "with_identifiers()"),
+        ("bot = ApplicationBuilder().with_actions(a).build()\nbot._adapter_set", "with_hooks()"),
+        ("bot = await builder.abuild()\nbot._uid = 1", "with_identifiers()"),
+        ("bot = build_application()\nbot._step()", "step()"),
+        ("def f(bot: 'Optional[Application[Chat]]'): bot._state = 1", "update_state()"),
+        ("bot.run(halt_after=['a'])\nsetattr(bot, '_state', 1)", "update_state()"),
+        ("b = ApplicationBuilder().with_state(a=1)\nb.lifecycle_adapters.append(h)", "methods"),
+        ("builder._tracker = mine", "with_tracker()"),
+        ("state._state['a'] = 1", "get_all()"),
+        ("class Mine(Application):\n    def go(self): return self._state", ".state"),
+        ("class Mine(Application):\n    def get_next_action(self): ...", "cannot steer"),
+        ("app.get_next_action = lambda: chosen", "cannot steer"),
+        ("mock.patch.object(Application, 'get_next_action')", "cannot steer"),
+        ("app.graph.get_next_node = mine", "cannot steer"),
+    ],
+)
+def test_a_use_of_an_internal_is_listed_with_what_to_do(code, advice):
+    [message] = listed(code)
+    assert advice in message
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "app.get_next_action()",
+        "app.state, app.uid, app._mine",
+        "user._state.adding",
+        "class Mine:\n    def get_next_action(self): return self._state, self._tracker",
+        "class Mine(Application):\n    def get_next(self): return self._mine",
+        "builder = StateGraph()\nbuilder.start",
+        "app = ApplicationBuilder().build()\napp.sequence_id, app.graph.entrypoint",
+        "result = app.run(halt_after=[])\nresult._state",
+        "def f(apps: list[Application]): apps._state",
+        "planner.get_next_action = mine",
+    ],
+)
+def test_other_objects_and_public_names_are_not(code):
+    assert listed(code) == []
+
+
+def test_a_file_that_only_imports_the_application_is_listed_too(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    use = "app._state = 1\n"
+    write(tmp_path, {"bot.py": HEAD, "server.py": f"from bot import app\n{use}", "web.py": use})
+    for _ in ("before bot.py is ported", "after"):
+        assert main(["migrate", "."]) == 1
+        assert [line[:14] for line in capsys.readouterr().out.splitlines()] == ["server.py:2:1:"]
+
+
+def objects_of(api, store):
+    builder = api.ApplicationBuilder().with_actions(a=api.Result()).with_transitions(("a", "a"))
+    app = builder.initialize_from(store, False, {}, "a").build()
+    return {"application": app, "builder": builder, "graph": app.graph, "state": app.state}
+
+
+def test_the_table_has_burrs_names_and_each_public_one_that_we_lack():
+    theirs = objects_of(burr.core, burr.core.persistence.InMemoryPersister())
+    ours = objects_of(typedburr, typedburr.persistence.InMemoryPersister())
+    for kind, names in INTERNALS.items():
+        assert {name for name in names if not hasattr(theirs[kind], name)} == set()
+        lacking = {name for name in dir(theirs[kind]) if not hasattr(ours[kind], name)}
+        assert {n for n in lacking if n[0] != "_"} >= {n for n in names if n[0] != "_"}
