@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 
+from typedburr.analysis.definitions import Definitions, Symbol
 from typedburr_stubs.annotations import (
     ANY,
     Named,
@@ -15,39 +16,40 @@ from typedburr_stubs.annotations import (
     own_parameters,
     substituted,
 )
-from typedburr_stubs.symbols import Symbol, Symbols
 
 
-def is_variable(symbols: Symbols, symbol: Symbol) -> bool:
-    value = getattr(symbols.definition(symbol), "value", None)
+def is_variable(definitions: Definitions, symbol: Symbol) -> bool:
+    value = getattr(definitions.definition(symbol), "value", None)
     return not symbol.module or callee(value) == "TypeVar"
 
 
-def parameters(symbols: Symbols, node: ast.stmt, uses: Iterable[Type]) -> list[Symbol]:
+def parameters(definitions: Definitions, node: ast.stmt, uses: Iterable[Type]) -> list[Symbol]:
     """The type parameters of a class whose bases are ``uses``, or of an alias of them."""
     uses = tuple(uses)
     listed = [each for each in uses if isinstance(each, Named) and each.name == "typing.Generic"]
     found = dict.fromkeys(names_in(tuple(listed) or uses))
-    return own_parameters(node) or [each for each in found if is_variable(symbols, each)]
+    return own_parameters(node) or [each for each in found if is_variable(definitions, each)]
 
 
 def bound(variables: Iterable[Symbol], arguments: Iterable[Type]) -> dict[Symbol, Type]:
     return dict(zip(variables, chain(arguments, repeat(ANY)), strict=False))
 
 
-def unfolded(symbols: Symbols, given: Type, seen: tuple[Symbol, ...] = ()) -> Iterator[Named]:
+def unfolded(
+    definitions: Definitions, given: Type, seen: tuple[Symbol, ...] = ()
+) -> Iterator[Named]:
     """The members of a union, with each alias among them replaced by its own."""
     for member in members_of(given):
         if isinstance(member, Named) and member.symbol not in seen:
-            meaning = _meaning(symbols, member)
+            meaning = _meaning(definitions, member)
             if meaning is None:
                 yield member
             else:
-                yield from unfolded(symbols, meaning, (*seen, member.symbol))
+                yield from unfolded(definitions, meaning, (*seen, member.symbol))
 
 
-def _meaning(symbols: Symbols, alias: Named) -> Type | None:
-    node = symbols.definition(alias.symbol)
+def _meaning(definitions: Definitions, alias: Named) -> Type | None:
+    node = definitions.definition(alias.symbol)
     value = getattr(node, "value", None)
     listed = []
     if isinstance(value, ast.Call):
@@ -56,8 +58,8 @@ def _meaning(symbols: Symbols, alias: Named) -> Type | None:
         value = value.args[1] if wraps else None
     if node is None or value is None:
         return None
-    reader = Reader(symbols, alias.symbol.module).inside(node)
+    reader = Reader(definitions, alias.symbol.module).inside(node)
     meaning = reader.read(value)
     in_order = [reader.read(each) for display in listed for each in getattr(display, "elts", ())]
-    variables = parameters(symbols, node, in_order or [meaning])
+    variables = parameters(definitions, node, in_order or [meaning])
     return substituted(meaning, bound(variables, alias.arguments))

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from typedburr.analysis.definitions import Definitions, Symbol
 from typedburr.analysis.walking import last_name
-from typedburr_stubs.symbols import Symbol, Symbols
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def callee(node: ast.AST | None) -> str:
 class Reader:
     """Reads the annotations of one place in a module. What it cannot read is ``Any``."""
 
-    symbols: Symbols
+    definitions: Definitions
     module: str
     local: Mapping[str, Symbol] = field(default_factory=dict)
     """Nested classes and type parameters, which come before the module's names."""
@@ -116,12 +116,12 @@ class Reader:
         first, *rest = ast.unparse(node).split(".")
         if first in self.local:
             return Named(self.local[first].then(rest))
-        symbol = self.symbols.look_up(self.module, (first, *rest))
+        symbol = self.definitions.look_up(self.module, (first, *rest))
         if symbol is None:
             return ANY
-        value = getattr(self.symbols.definition(symbol), "value", None)
+        value = getattr(self.definitions.definition(symbol), "value", None)
         if isinstance(value, ast.Call) and callee(value) not in _DECLARES_A_TYPE:
-            return Reader(self.symbols, symbol.module)._constrained(value)  # checkers refuse it
+            return Reader(self.definitions, symbol.module)._constrained(value)  # checkers refuse it
         return Named(symbol)
 
     def _constrained(self, call: ast.Call) -> Type:

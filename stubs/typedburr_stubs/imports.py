@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterable
 from itertools import count, groupby, takewhile
 
+from typedburr.analysis.definitions import Symbol
 from typedburr.analysis.facts import Source
 from typedburr_stubs.annotations import Named, Type, Union
-from typedburr_stubs.symbols import Symbol
 
 
 class Imports:

@@ -3,6 +3,7 @@
 import ast
 
 from typedburr.analysis.api import is_api
+from typedburr.analysis.import_statements import imported_by
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import UNKNOWN, External, Lazy, ModuleRef, Value
 
@@ -12,12 +13,6 @@ _SAME_AS = {
     "pydantic.main": "pydantic",
     "pydantic.fields": "pydantic",
 }
-_STAR_NAMES = {
-    "enum": "Enum IntEnum StrEnum auto",
-    "pydantic": "BaseModel Field",
-    "typing": "Annotated Any ClassVar Dict Generic List Literal Optional Set Tuple Union cast",
-}
-"""The names that models are made of, among those that ``import *`` brings from a library."""
 
 
 def external_attribute(base: External, name: str) -> External:
@@ -39,24 +34,14 @@ def _module(interp: Interpreter, name: str, hint: str) -> Value:
     return External(name) if name else UNKNOWN
 
 
-def execute_import(interp: Interpreter, node: ast.Import) -> None:
-    for alias in node.names:
-        name = alias.name if alias.asname else alias.name.partition(".")[0]
-        interp.bind(alias.asname or name, _module(interp, name, alias.name))
-
-
-def execute_import_from(interp: Interpreter, node: ast.ImportFrom) -> None:
-    name = interp.frame.module.absolute(node.module, node.level)
-    for alias in node.names:
-        module = _module(interp, name, f"{name}.{alias.name}".lstrip("."))
-        if alias.name == "*" and type(module) is External and name in _STAR_NAMES:
-            for each in _STAR_NAMES[name].split():
-                interp.bind(each, external_attribute(module, each))
-        elif alias.name == "*":
+def execute_import(interp: Interpreter, node: ast.Import | ast.ImportFrom) -> None:
+    for name, home, member, path, alias in imported_by(node, interp.frame.module):
+        module = _module(interp, home, path)
+        if member is None:
+            interp.bind(name, module)
+        elif member == "*":
             interp.frame.stars.append(module)
         elif type(module) is External:
-            interp.bind(alias.asname or alias.name, external_attribute(module, alias.name))
+            interp.bind(name, external_attribute(module, member))
         else:
-            interp.bind(
-                alias.asname or alias.name, Lazy(interp.frame.module, alias, module, alias.name)
-            )
+            interp.bind(name, Lazy(interp.frame.module, alias, module, member))

@@ -241,5 +241,5 @@ HANDLERS: dict[type, Callable[[Interpreter, Any], None]] = {
     ast.AsyncFunctionDef: definitions.execute_function,
     ast.ClassDef: definitions.execute_class,
     ast.Import: imports.execute_import,
-    ast.ImportFrom: imports.execute_import_from,
+    ast.ImportFrom: imports.execute_import,
 }

@@ -1,15 +1,16 @@
-"""Where each name that an annotation uses can be imported from."""
+"""Where a module's global name is defined, as a type checker sees it.
+
+The interpreter gives a name's value, and so loses the name. The generated views have to import it,
+and the language server to rename it.
+"""
 
 import ast
 import builtins
-import typing
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from typedburr.analysis.import_statements import Imported, imported_by
 from typedburr.analysis.project import Module
-
-_STARRED = {"builtins": vars(builtins), "typing": typing.__all__}
-"""The libraries whose names are known without importing anything of the user's."""
 
 
 class Symbol(NamedTuple):
@@ -20,6 +21,10 @@ class Symbol(NamedTuple):
 
     def __str__(self) -> str:
         return ".".join(filter(None, (self.module, *self.path)))
+
+    @classmethod
+    def imported_as(cls, imported: Imported) -> "Symbol":
+        return cls(imported.module, () if imported.member is None else (imported.member,))
 
     def then(self, attributes: Iterable[str]) -> "Symbol":
         return Symbol(self.module, (*self.path, *attributes))
@@ -40,10 +45,9 @@ class Scope:
         """The last binding of a name counts, so of two branches the likelier goes last."""
         for node in body:
             match node:
-                case ast.Import():
-                    self._import(node)
-                case ast.ImportFrom():
-                    self._import_from(node)
+                case ast.Import() | ast.ImportFrom():
+                    for imported in imported_by(node, self.module):
+                        self._import(imported)
                 case ast.If(ast.Name("TYPE_CHECKING") | ast.Attribute(_, "TYPE_CHECKING")):
                     self._bind(node.orelse + node.body)
                 case ast.If():
@@ -55,27 +59,23 @@ class Scope:
                     self._bind(node.body)
                 case ast.ClassDef(name) | ast.Assign([ast.Name(name)]):
                     self.bindings[name] = node
+                case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
+                    self.bindings[name] = node
                 case ast.AnnAssign(ast.Name(name), _, ast.expr()):
                     self.bindings[name] = node
                 case ast.stmt(name=ast.Name(name)):  # type: ignore[misc]  # 3.12's `type X = ...`
                     self.bindings[name] = node
 
-    def _import(self, node: ast.Import) -> None:
-        for alias in node.names:
-            module = alias.name if alias.asname else alias.name.partition(".")[0]
-            self.bindings[alias.asname or module] = Symbol(module)
-            self.submodules.add(alias.name)
-
-    def _import_from(self, node: ast.ImportFrom) -> None:
-        module = self.module.absolute(node.module, node.level)
-        for alias in node.names:
-            if alias.name == "*":
-                self.stars.insert(0, module)
-            else:
-                self.bindings[alias.asname or alias.name] = Symbol(module, (alias.name,))
+    def _import(self, imported: Imported) -> None:
+        if imported.may_bring_others and imported.module not in self.stars:
+            self.stars.insert(0, imported.module)
+        if imported.member != "*":
+            self.bindings[imported.name] = Symbol.imported_as(imported)
+        if imported.member is None:
+            self.submodules.add(imported.path)
 
 
-class Symbols:
+class Definitions:
     """Follows a name through the user's modules to its definition, or to a library.
 
     A strict checker does not let a stub import a name from a module that merely imports it.
@@ -88,13 +88,11 @@ class Symbols:
     def look_up(self, module: str, path: tuple[str, ...]) -> Symbol | None:
         """What the dotted name ``path`` means in the code of ``module``."""
         found = self._followed(Symbol(module, path), set())
-        if found is None and path[0] in _STARRED["builtins"]:
+        if found is None and path[0] in vars(builtins):
             return Symbol("builtins", path)
         scope = self._scope(module)
         if found is None and scope is not None:
-            libraries = [
-                each for each in scope.stars if not (each in _STARRED or self._scope(each))
-            ]
+            libraries = [each for each in scope.stars if not self._scope(each)]
             return Symbol(libraries[0], path) if len(libraries) == 1 else None
         return found
 
@@ -103,6 +101,11 @@ class Symbols:
         scope = self._scope(symbol.module)
         bound = scope.bindings.get(symbol.path[0]) if scope and len(symbol.path) == 1 else None
         return None if isinstance(bound, Symbol) else bound
+
+    def module_of(self, symbol: Symbol) -> Module | None:
+        """``None`` if it is a library's."""
+        scope = self._scope(symbol.module)
+        return None if scope is None else scope.module
 
     def is_own(self, symbol: Symbol) -> bool:
         return self._scope(symbol.module) is not None
@@ -130,8 +133,6 @@ class Symbols:
         if bound is not None:
             return symbol
         for star in scope.stars:
-            if first in _STARRED.get(star, ()):
-                return Symbol(star, symbol.path)
             if self._scope(star) and (found := self._followed(Symbol(star, symbol.path), seen)):
                 return found
         return self._followed(symbol, seen)
