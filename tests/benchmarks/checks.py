@@ -1,7 +1,8 @@
-"""Times the static checks beside their peers, on generated projects of two sizes.
+"""Times the static checks beside their peers, on generated projects and on real code.
 
-Run it with ``python tests/benchmarks/checks.py``. Times are those of whole commands, with any
-processes that they start, and the best of several rounds. Memory is the largest process's peak.
+Run it with ``python tests/benchmarks/checks.py [lint|long|mypy|real ...]``; each part takes up to a
+minute. Times are those of whole commands, with any processes that they start, and the best of
+several rounds. Memory is the largest process's peak. "Cold" is without any cache.
 """
 
 import itertools
@@ -12,94 +13,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import projects
+
 ROUNDS = 3
-ACTIONS_PER_MODULE = 20
-
-HEAD = """\
-from pydantic import BaseModel
-
-from bot.shared import Message, clip, last_text
-from typedburr import Application, ApplicationBuilder, State, action, expr, when
-
-
-class Model(BaseModel):
-    history: list[Message] = []
-    turns: int = 0
-{fields}
-"""
-STYLES = [
-    """
-@action(reads=["history"], writes=["key{n}"])
-def step{n}(state: State[Model], limit: int = 80) -> State[Model]:
-    text = last_text(state)
-    if len(text) > limit:
-        text = clip(text, limit)
-    return state.update(key{n}=text)
-""",
-    """
-@action(reads=["turns", "key{n}"], writes=["key{n}", "turns"])
-def step{n}(state: State[Model]) -> tuple[dict[str, str], State[Model]]:
-    words = [word.lower() for word in state["key{n}"].split() if word]
-    result = {{"key{n}": " ".join(words[: state["turns"]])}}
-    return result, state.update(**result).increment(turns=1)
-""",
-    """
-@action.pydantic(reads=["key{n}"], writes=["history"])
-def step{n}(state: Model) -> Model:
-    for line in state.key{n}.splitlines():
-        state.history.append(Message(role="assistant", content=f"{{line}}."))
-    return state
-""",
-]
-BUILD = """
-def build() -> Application[Model]:
-    return (
-        ApplicationBuilder()
-        .with_state(Model())
-        .with_actions({actions})
-        .with_transitions(
-            ("step0", "step2", when(turns__gt=3) | expr("len(history) > 9")),
-{edges}
-        )
-        .with_entrypoint("step0")
-        .build()
-    )
-"""
-SHARED = """\
-from pydantic import BaseModel
-
-from typedburr import State
-
-
-class Message(BaseModel):
-    role: str
-    content: str
-
-
-def clip(text: str, limit: int) -> str:
-    return text[:limit]
-
-
-def last_text(state: State) -> str:
-    return str(state["history"][-1].content) if state["history"] else ""
-"""
-BRANCHES = """\
-from typedburr import ApplicationBuilder, Result, when
-
-
-def build(settings):
-    builder = ApplicationBuilder().with_actions(start=Result()).with_entrypoint("start")
-{branches}
-    return builder.build()
-"""
-BRANCH = """\
-    if settings.wants{n}:
-        builder = builder.with_actions(step{n}=Result())
-        builder = builder.with_transitions(("start", "step{n}", when(choice={n})))
-"""
+REAL_CODE = ("_pytest", "pluggy", "starlette", "httpx")
+"""About 60,000 lines that the tests depend on anyway."""
+SHARED_HELPER = "_pytest.compat"
+ONE_ACTION = {"one action": "bot/part0.py"}
 ROUND_TRIP = "import libcst, pathlib; libcst.parse_module(pathlib.Path('long.py').read_text()).code"
 
 
@@ -107,30 +31,6 @@ class Cost(NamedTuple):
     cpu: float
     wall: float
     megabytes: float
-
-
-def module(actions):
-    numbers = range(actions)
-    parts = [
-        HEAD.format(fields="\n".join(f'    key{n}: str = ""' for n in numbers)),
-        *(STYLES[n % len(STYLES)].format(n=n) for n in numbers),
-        BUILD.format(
-            actions=", ".join(f"step{n}" for n in numbers),
-            edges="\n".join(f'            ("step{n - 1}", "step{n}"),' for n in numbers[1:]),
-        ),
-    ]
-    return "\n".join(parts)
-
-
-def generate(folder, modules):
-    package = folder / "bot"
-    package.mkdir()
-    for number in range(modules):
-        (package / f"part{number}.py").write_text(module(ACTIONS_PER_MODULE))
-    (package / "__init__.py").write_text("")
-    (package / "shared.py").write_text(SHARED)
-    (folder / "ours.ini").write_text("[mypy]\nplugins = typedburr_mypy\ncache_dir = ours\n")
-    (folder / "plain.ini").write_text("[mypy]\ncache_dir = plain\n")
 
 
 def cost(folder, arguments):
@@ -142,7 +42,7 @@ def cost(folder, arguments):
         output = run.stdout.read()
         _, status, usage = os.wait4(run.pid, 0)
     wall = time.perf_counter() - started
-    if status:
+    if os.waitstatus_to_exitcode(status) not in (0, 1) or b"Traceback" in output:
         sys.exit(f"{arguments} failed:\n{output.decode()}")
     unit = 1 if sys.platform == "darwin" else 1024
     return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * unit / 1e6)
@@ -152,9 +52,9 @@ def best(costs):
     return Cost(*map(min, zip(*costs, strict=True)))
 
 
-def compare(folder, work, ours, peer, peer_name, prepare=lambda: None):
+def compare(folder, work, ours, peer, peer_name, prepare=lambda: None, times=ROUNDS):
     rounds = []
-    for _ in range(ROUNDS):
+    for _ in range(times):
         prepare()
         rounds.append((cost(folder, ours), cost(folder, peer)))
     mine, theirs = map(best, zip(*rounds, strict=True))
@@ -165,51 +65,93 @@ def compare(folder, work, ours, peer, peer_name, prepare=lambda: None):
     print(f"| {work} | {peer_name} | {cpu} | {wall} | {memory} |", flush=True)
 
 
-def measure(folder, modules):
-    generate(folder, modules)
-    size = f"{modules * ACTIONS_PER_MODULE:,} actions"
-    mypy = [f"-m mypy --strict --config-file {name}.ini bot" for name in ("ours", "plain")]
-    moments = itertools.count(int(time.time()) + 10, 2)
-
-    def clear():
-        for name in ("ours", "plain"):
-            shutil.rmtree(folder / name, ignore_errors=True)
-
-    def edit():
-        path = folder / "bot" / "part0.py"
-        path.write_text(path.read_text().replace("= 80", "= 80 + 1", 1))
-        os.utime(path, (moment := next(moments), moment))
-
-    compare(folder, f"cold mypy, {size}", *mypy, "no plugin", clear)
-    compare(folder, f"mypy after one edit, {size}", *mypy, "no plugin", edit)
-    compare(folder, f"lint, {size}", "-m typedburr lint bot", "-m pyflakes bot", "pyflakes")
-    one_file = "-m typedburr lint bot/part0.py"
-    compare(folder, f"lint one file of {size}", one_file, "-c 'import libcst'", "import libcst")
+_moments = itertools.count(int(time.time()) + 10, 2)
 
 
-def measure_long_files(folder, actions):
-    text = module(actions)
-    size = f"{len(text.splitlines()):,} lines"
-    lint, pyflakes = "-m typedburr lint long.py", "-m pyflakes long.py"
+def edit(path):
+    path.write_text(path.read_text().replace("= 80", "= 80 + 1", 1))
+    os.utime(path, (moment := next(_moments), moment))  # mypy compares whole seconds
+
+
+def clear(folder):
+    for name in ("ours", "plain", ".typedburr_cache"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+
+
+def lines_in(folder):
+    return sum(path.read_bytes().count(b"\n") for path in folder.rglob("*.py"))
+
+
+def time_mypy(folder, size, edits):
+    (folder / "ours.ini").write_text("[mypy]\nplugins = typedburr_mypy\ncache_dir = ours\n")
+    (folder / "plain.ini").write_text("[mypy]\ncache_dir = plain\n")
+    mypy = [f"-m mypy --strict --config-file {name}.ini ." for name in ("ours", "plain")]
+    compare(folder, f"cold mypy, {size}", *mypy, "no plugin", partial(clear, folder), times=2)
+    for what, name in edits.items():
+        work = f"mypy after an edit to {what}, {size}"
+        compare(folder, work, *mypy, "no plugin", partial(edit, folder / name))
+
+
+def time_lint(folder, size, edits):
+    lint = "-m typedburr lint .", "-m pyflakes .", "pyflakes"
+    compare(folder, f"cold lint, {size}", *lint, partial(clear, folder))
+    for what, name in edits.items():
+        work = f"lint after an edit to {what}, {size}"
+        compare(folder, work, *lint, partial(edit, folder / name))
+
+
+def copy_real_code(folder):
+    projects.copy_packages(folder, REAL_CODE, SHARED_HELPER)
+    edits = {"a shared helper": f"{SHARED_HELPER.replace('.', '/')}.py", **ONE_ACTION}
+    return f"{lines_in(folder):,} real lines", edits
+
+
+def lint_part(folder):
+    text = projects.module(projects.ACTIONS_PER_MODULE)
+    for count in (10, 100):
+        projects.generate(folder, count)
+        time_lint(folder, size := f"{count * projects.ACTIONS_PER_MODULE:,} actions", ONE_ACTION)
+    projects.generate(folder, count, projects.with_findings(text))
+    time_lint(folder, f"{size} with {count * text.count('increment')} findings", ONE_ACTION)
+    shutil.rmtree(folder / "bot")
+    time_lint(folder, *copy_real_code(folder))
+
+
+def mypy_part(folder):
+    for count in (10, 100):
+        projects.generate(folder, count)
+        time_mypy(folder, f"{count * projects.ACTIONS_PER_MODULE:,} actions", ONE_ACTION)
+
+
+def real_part(folder):
+    time_mypy(folder, *copy_real_code(folder))
+
+
+def long_part(folder):
+    projects.generate(folder, 0)
+    lint, pyflakes = "-m typedburr lint --no-cache long.py", "-m pyflakes long.py"
 
     def write(text):
         return lambda: (folder / "long.py").write_text(text)
 
-    compare(folder, f"lint one module of {size}", lint, pyflakes, "pyflakes", write(text))
-    broken = text.replace('reads=["turns", ', "reads=[")
-    work = f"--fix {text.count('increment')} actions in {size}"
-    peer = f'-c "{ROUND_TRIP}"'
-    compare(folder, work, f"{lint} --fix", peer, "LibCST's round trip", write(broken))
-    branches = BRANCHES.format(branches="".join(BRANCH.format(n=n) for n in range(4 * actions)))
-    work = f"lint a builder with {4 * actions:,} ifs"
-    compare(folder, work, lint, pyflakes, "pyflakes", write(branches))
+    for actions in (50, 500):
+        text = projects.module(actions)
+        size = f"{len(text.splitlines()):,} lines"
+        compare(folder, f"cold lint, one module of {size}", lint, pyflakes, "pyflakes", write(text))
+        work = f"--fix {text.count('increment')} actions in {size}"
+        peer = f'-c "{ROUND_TRIP}"', "LibCST's round trip"
+        compare(folder, work, f"{lint} --fix", *peer, write(projects.with_findings(text)))
+        work = f"cold lint, a builder with {4 * actions:,} ifs"
+        branches = projects.builder_with_branches(4 * actions)
+        compare(folder, work, lint, pyflakes, "pyflakes", write(branches))
 
+
+PARTS = {"lint": lint_part, "long": long_part, "mypy": mypy_part, "real": real_part}
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
     print("| Work | Peer | CPU (s), ours / peer's | Wall (s) | Peak memory (MB) |")
     print("|---|---|---|---|---|")
-    for count in (10, 100):
+    for part in sys.argv[1:] or PARTS:
         with tempfile.TemporaryDirectory() as scratch:
-            measure(Path(scratch), count)
-            measure_long_files(Path(scratch), 5 * count)
+            PARTS[part](Path(scratch))
