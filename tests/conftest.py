@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -6,6 +7,8 @@ pytest.register_assert_rewrite("support")
 
 from support import mypy_runs  # noqa: E402
 from support.markers import write  # noqa: E402
+
+os.environ["TYPEDBURR_SECRET_KEY"] = "a key that is used only by the tests"
 
 
 @pytest.fixture(scope="session")

@@ -7,10 +7,12 @@ process, before anything is loaded.
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from typedburr.codec.coding import Coding
-from typedburr.codec.kinds import class_name
-from typedburr.codec.registry import KEY, Convert, registry
+from typedburr.codec.classes import class_name
+from typedburr.codec.coding import Coding, decode_either
+from typedburr.codec.forms import BURR_KEY as KEY
+from typedburr.codec.registry import Convert, registry
 from typedburr.errors import SerializationError
+from typedburr.values.copying import thaw
 
 __all__ = ["KEY", "deserialize", "deserializer", "register", "register_field_serde", "serialize"]
 
@@ -64,7 +66,7 @@ class _Deserializer:
 
 def deserialize(value: Any, **kwargs: Any) -> Any:
     """The value that ``serialize`` gave this data for."""
-    return Coding(serde_kwargs=kwargs).decode(None, value)
+    return thaw(decode_either(None, value, Coding(serde_kwargs=kwargs)))
 
 
 def _entering(table: dict[T, Convert], key: T) -> Callable[[FunctionT], FunctionT]:

@@ -1,182 +1,219 @@
-"""Small edits to a large value: finding them, and making them again.
+"""Makes stored edits on encoded data. No class is needed, and what was edited away is not decoded.
 
-An edit is ``[path, kind, *operands]``. The path leads to a list, dict, set or model.
+An edit is ``[path, verb, *operands]``; docs/serialization.md lists the verbs.
 """
 
-import copy
-from collections import defaultdict
-from collections.abc import Iterable
-from enum import Enum
-from itertools import compress, count
-from operator import is_, is_not
+import json
+from collections.abc import Callable, Hashable
+from itertools import chain
 from typing import Any
-from uuid import UUID
 
-from typedburr.codec.registry import registry
-from typedburr.codec.shapes import shape_of
-from typedburr.values.copying import _counterparts, is_model_type, same
-from typedburr.values.frozen import FrozenDict, FrozenList, FrozenSet
+from typedburr.codec.forms import KIND, PART, SHARED, Data, form, kind_in
+from typedburr.codec.scalars import from_base64, to_base64
 
-Edit = list[Any]
-
-_FINDABLE = (str, int, bytes, type(None), UUID, Enum)
-"""Keys and members that a loaded copy is sure to equal, as a NaN would not."""
-_LONGEST_PATH = 4
-_MOST_ENTERED = 4
-"""With more changed items in a container than this, each is replaced without a look inside."""
+_MAPPINGS = frozenset({"dict", "OrderedDict", "Counter", "defaultdict"})
+_SETS = frozenset({"set", "frozenset"})
+_BINARY = frozenset({"bytes", "bytearray"})
+_HEADED = frozenset({"deque", "defaultdict"})
+"""Their content starts with something that is no item: the ``maxlen``, or the factory."""
+_MISFITS = 4
+"""Where a model's content names the fields that do not fit."""
 
 
-def edits(old: Any, new: Any, path: tuple[Any, ...] = ()) -> list[Edit] | None:
-    """What makes one frozen value into another; ``None`` if little of it would be left."""
-    cls = type(old)
-    if cls is not type(new) or len(path) > _LONGEST_PATH:
-        return None
-    if cls is FrozenList:
-        return _of_list(old, new, path)
-    if cls is FrozenDict or cls is FrozenSet:
-        if not all(issubclass(kind, _FINDABLE) for kind in set(map(type, old))):
-            return None
-        return _of_dict(old, new, path) if cls is FrozenDict else _of_set(old, new, path)
-    return _of_model(old, new, path) if is_model_type(cls) and not registry.covers(cls) else None
-
-
-def _of_list(old: list[Any], new: list[Any], path: tuple[Any, ...]) -> list[Edit] | None:
-    if not (old and new):
-        return None
-    dropped = next(compress(count(), map(is_, old, [new[0]] * len(old))), 0)
-    found: list[Edit] = [[list(path), "splice", 0, dropped, []]] if dropped else []
-    kept = old[dropped:]
-    shared = min(len(kept), len(new))
-    inner, replaced = _of_items(kept, new, range(shared), kept, new, path)
-    if 2 * (shared - len(replaced)) < len(old):
-        return None
-    found += [[list(path), "splice", at, at + 1, [item]] for at, item in replaced.items()]
-    if len(kept) != len(new):
-        found.append([list(path), "splice", shared, len(kept), new[shared:]])
-    return found + inner
-
-
-def _of_dict(old: dict[Any, Any], new: dict[Any, Any], path: tuple[Any, ...]) -> list[Edit] | None:
-    kept, keys = list(filter(new.__contains__, old)), list(new)
-    if not same_items(kept, keys):  # the order of the keys is part of the value
-        return None
-    inner, replaced = _of_items(old, new, kept, map(old.get, kept), new.values(), path)
-    if 2 * (len(kept) - len(replaced)) < len(old) and not inner:
-        return None
-    replaced.update((key, new[key]) for key in keys[len(kept) :])
-    removed = [key for key in old if key not in new] if len(kept) < len(old) else []
-    return ([[list(path), "update", replaced, removed]] if replaced or removed else []) + inner
-
-
-def _of_set(old: set[Any], new: set[Any], path: tuple[Any, ...]) -> list[Edit] | None:
-    added, removed = new - old, old - new
-    if 2 * len(removed) > len(old) or not unchanged(old - removed, new - added):
-        return None
-    return [[list(path), "members", list(added), list(removed)]]
-
-
-def _of_model(old: Any, new: Any, path: tuple[Any, ...]) -> list[Edit] | None:
-    before, after = vars(old), vars(new)
-    names = [name for name in type(old).__pydantic_fields__ if name in before or name in after]
-    others = ("__pydantic_extra__", "__pydantic_private__")
-    if not all(name in before and name in after for name in names) or not all(
-        unchanged(getattr(old, other), getattr(new, other)) for other in others
-    ):
-        return None
-    shape = shape_of(type(old))
-    if (misfits := shape.misfits(after)) and not misfits <= shape.misfits(before):
-        return None  # only a whole model says which of its fields do not fit
-    columns = map(before.get, names), map(after.get, names)
-    inner, replaced = _of_items(before, after, names, *columns, path)
-    if len(replaced) == len(names):
-        return None
-    return [[list(path), "fields", replaced, sorted(new.__pydantic_fields_set__)], *inner]
-
-
-def _of_items(
-    old: Any,
-    new: Any,
-    places: Iterable[Any],
-    before: Iterable[Any],
-    after: Iterable[Any],
-    path: tuple[Any, ...],
-) -> tuple[list[Edit], dict[Any, Any]]:
-    """The edits inside the items at ``places``, and by place the items that replace others."""
-    touched = compress(places, map(is_not, before, after))
-    changed = [place for place in touched if not unchanged(old[place], new[place])]
-    inner, replaced = [], {}
-    for place in changed:
-        few = len(changed) <= _MOST_ENTERED
-        if few and (found := edits(old[place], new[place], (*path, place))) is not None:
-            inner += found
-        else:
-            replaced[place] = new[place]
-    return inner, replaced
-
-
-def unchanged(old: Any, new: Any) -> bool:
-    """``same``, down to what equality overlooks and the codec keeps."""
-    if old is new:
-        return True
-    return same(old, new) and all(_marks(a) == _marks(b) for a, b in _counterparts(old, new))
-
-
-def _marks(value: Any) -> object:
-    if is_model_type(type(value)):
-        return value.__pydantic_fields_set__
-    return value.default_factory if isinstance(value, defaultdict) else None
-
-
-def same_items(old: list[Any], new: list[Any]) -> bool:
-    """Whether ``new`` starts with the items of ``old``."""
-    return len(old) <= len(new) and (all(map(is_, old, new)) or all(map(unchanged, old, new)))
+class _Pieces(list[str]):
+    """A text that is being added to. Joining it for each addition would take quadratic time."""
 
 
 class Patched:
-    """A decoded value under edit. A part is copied when first reached, as it may be shared."""
+    """Encoded data under edit. A part is copied when first reached, so ``data`` stays as it is.
 
-    def __init__(self, value: Any) -> None:
-        self._root = [value]
-        self._own: dict[int, Any] = {}
+    ``default`` gives the data for a model's field that an edit goes through and the model lacks.
+    """
 
-    @property
-    def value(self) -> Any:
-        return self._root[0]
+    def __init__(self, data: Data, default: Callable[[Data, str], Data]) -> None:
+        self._default = default
+        self._parts: list[Data] = []
+        self._root = [self._unshared(data)]
+        self._copies: dict[int, Data] = {}
+        self._opened: dict[int, tuple[Data, Any]] = {}
+        """By id: a form, and its content in a container that is quick to edit."""
+        self._with_pieces: dict[int, Any] = {}
 
-    def extend(self, items: list[Any]) -> None:
-        list.extend(self._reach([]), items)
+    def finish(self) -> Data:
+        for holder in self._with_pieces.values():
+            for place, item in holder.items() if type(holder) is dict else enumerate(holder):
+                if type(item) is _Pieces:
+                    holder[place] = "".join(item)
+        for data, items in self._opened.values():
+            data["value"] = _closed(data, items)
+        return form(SHARED, [*self._parts, self._root[0]]) if self._parts else self._root[0]
 
-    def edit(self, path: list[Any], kind: str, *operands: Any) -> None:
-        target = self._reach(path)
-        if target is None:
-            return
-        if kind == "splice":
-            start, stop, items = operands
-            list.__setitem__(target, slice(start, stop), items)
-        elif kind == "update":
-            dict.update(target, dict.items(operands[0]))
-            for key in operands[1]:
-                del target[key]
-        elif kind == "members":
-            set.update(target, operands[0])
-            set.difference_update(target, operands[1])
-        elif kind == "fields":
-            known = type(target).__pydantic_fields__
-            vars(target).update({k: v for k, v in operands[0].items() if k in known})
-            object.__setattr__(target, "__pydantic_fields_set__", set(operands[1]))
+    def extend(self, more: Data) -> None:
+        self._splice(self._root, 0, None, None, self._unshared(more))
+
+    def edit(self, edits: Data) -> int | None:
+        """Returns how many bytes the edits discard, if they end by saying so."""
+        for edit in self._unshared(edits):
+            if type(edit) is int:
+                return edit
+            self._edit(*edit)
+        return None
+
+    def _edit(self, path: list[Data], verb: str, *operands: Data) -> None:
+        holder: Any = self._root
+        place: Any = 0
+        for step in path:
+            holder, place = self._inside(self._own(holder, place), step)
+        if verb == "splice":
+            self._splice(holder, place, *operands)
         else:
-            raise ValueError
+            _VERBS[verb](self, self._own(holder, place), *operands)
 
-    def _reach(self, path: list[Any]) -> Any:
-        """``None`` if the path leads through a field that its model no longer has."""
-        target: Any = self._root
-        for place in (0, *path):
-            if is_model_type(type(target)):
-                target = vars(target)
-                if place not in target:
-                    return None
-            if id(target[place]) not in self._own:
-                target[place] = part = copy.copy(target[place])
-                self._own[id(part)] = part
-            target = target[place]
-        return target
+    def _splice(
+        self, holder: Any, place: Any, start: int | None, stop: int | None, new: Data
+    ) -> None:
+        """Without a ``start``, at the end."""
+        if type(holder[place]) is str:
+            holder[place] = _Pieces([holder[place]])
+            self._with_pieces[id(holder)] = holder
+        if type(pieces := holder[place]) is _Pieces:
+            if start is None:
+                pieces.append(new)
+            else:
+                text = "".join(pieces)
+                pieces[:] = text[:start], new, text[stop:]
+            return
+        items = self._items(self._own(holder, place))
+        if type(items) is bytearray:
+            new = from_base64(new["value"])
+        elif type(new) is not list:
+            raise TypeError
+        items[len(items) if start is None else start : stop] = new
+
+    def _arrange(self, target: Data, runs: list[list[int]]) -> None:
+        items = self._items(target)
+        if sum(len(range(*run)) for run in runs) > len(items) or min(chain([0], *runs)) < 0:
+            raise ValueError
+        before = list(items.items() if type(items) is dict else items)
+        after = chain.from_iterable(before[start:stop] for start, stop in runs)
+        items.clear()
+        (items.update if type(items) is dict else items.extend)(after)
+
+    def _update(self, target: Data, entries: Data, removed: list[Data]) -> None:
+        if KIND in entries:
+            flat = entries["value"]
+            entries = dict(zip(map(_token, flat[::2]), flat[1::2], strict=True))
+            if KIND not in target:  # it gets a key that a JSON object cannot have
+                plain = target.copy()
+                target.clear()
+                target.update(form("dict", []))
+                self._opened[id(target)] = target, plain
+                if id(target) in self._with_pieces:
+                    self._with_pieces[id(target)] = plain
+        items = self._items(target)
+        items.update(entries)
+        for key in removed:
+            del items[_token(key)]
+
+    def _members(self, target: Data, added: list[Data], removed: list[Data]) -> None:
+        members = self._items(target)
+        members.update(dict.fromkeys(map(_token, added)))
+        for member in removed:
+            del members[_token(member)]
+
+    def _fields(self, target: Data, fields: Data, given: Data, *misfits: Data) -> None:
+        content = self._items(target)
+        self._own(content, 0).update(fields)
+        content[1] = given
+        if misfits:
+            content[_MISFITS:] = misfits
+
+    def _own(self, holder: Any, place: Any) -> Data:
+        """The list or dict at that place, which from here on is ours to change."""
+        data = holder[place]
+        if id(data) not in self._copies:
+            if kind_in(data) == PART:
+                data = self._parts[data["value"]]
+            data = holder[place] = data.copy()
+            self._copies[id(data)] = data
+        return data
+
+    def _inside(self, data: Data, step: Data) -> tuple[Any, Any]:
+        """The container that holds the part of ``data`` that ``step`` names, and its place."""
+        items = self._items(data)
+        if type(items) is dict:
+            return items, _token(step)
+        if type(step) is not str:
+            return items, step
+        fields = self._own(items, 0)
+        if step not in fields:
+            fields[step] = self._default(data, step)
+        return fields, step
+
+    def _items(self, data: Data) -> Any:
+        """What edits change: a list, a dict, or a bytearray."""
+        if (kind := kind_in(data)) is None:
+            return data
+        if id(data) not in self._opened:
+            if (items := _opened(kind, data["value"])) is None:
+                return self._own(data, "value")
+            self._opened[id(data)] = data, items
+        return self._opened[id(data)][1]
+
+    def _unshared(self, data: Data) -> Data:
+        """Each row numbers its repeated parts from 0. They all go into one list."""
+        if kind_in(data) != SHARED:
+            return data
+        *parts, data = _renumbered(data["value"], len(self._parts))
+        self._parts += parts
+        return data
+
+
+_VERBS: dict[str, Callable[..., None]] = {
+    "arrange": Patched._arrange,
+    "update": Patched._update,
+    "members": Patched._members,
+    "fields": Patched._fields,
+}
+
+
+def _opened(kind: str, content: Data) -> Any:
+    """``None`` for content that is edited as it is."""
+    if kind in _BINARY:
+        return bytearray(from_base64(content))
+    if kind in _SETS:
+        return dict.fromkeys(map(_token, content))
+    if kind in _MAPPINGS:
+        flat = content[kind in _HEADED :]
+        return dict(zip(map(_token, flat[::2]), flat[1::2], strict=True))
+    return content[1:] if kind in _HEADED else None
+
+
+def _closed(data: Data, items: Any) -> Data:
+    kind = data[KIND]
+    if kind in _BINARY:
+        return to_base64(items)
+    if kind in _SETS:
+        return list(map(_key, items))
+    if kind in _MAPPINGS:
+        items = chain.from_iterable(zip(map(_key, items), items.values(), strict=True))
+    return [*data["value"][: kind in _HEADED], *items]
+
+
+def _token(key: Data) -> Hashable:
+    """Stands for an encoded key or member in a dict."""
+    return key if type(key) is str else (json.dumps(key, ensure_ascii=False),)
+
+
+def _key(token: Any) -> Data:
+    return token if type(token) is str else json.loads(token[0])
+
+
+def _renumbered(data: Data, offset: int) -> Data:
+    if not offset or type(data) not in (list, dict):
+        return data
+    if type(data) is list:
+        return [_renumbered(item, offset) for item in data]
+    if kind_in(data) == PART:
+        return form(PART, data["value"] + offset)
+    return {name: _renumbered(item, offset) for name, item in data.items()}

@@ -3,15 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from typedburr.codec.kinds import Codec, class_name
+from typedburr.codec.classes import class_name
+from typedburr.codec.forms import BURR_KEY, Codec
 from typedburr.errors import SerializationError
-from typedburr.values.frozen import ordinary_type
+from typedburr.values.kinds import ordinary_type
 from typedburr.wording import quoted
-
-KEY = "__burr_serde__"
-"""The entry of a serializer's dict that names its deserializer."""
-REGISTERED, FIELD = "registered", "field"
-"""The kinds under which such values are stored."""
 
 Convert = Callable[..., Any]
 Kwargs = Mapping[str, Any]
@@ -31,7 +27,7 @@ class Registry:
     def type_codec(self, kwargs: Kwargs) -> Codec:
         return Codec(
             lambda value: self._split(value, kwargs),
-            lambda data: self._deserializer(data[KEY])(data, **kwargs),
+            lambda data: self._deserializer(data[BURR_KEY])(data, **kwargs),
         )
 
     def field_codec(self, kwargs: Kwargs) -> Codec:
@@ -48,12 +44,12 @@ class Registry:
         cls = ordinary_type(value)
         serialize = self._serializer(cls)
         data = serialize and serialize(value, **kwargs)
-        if serialize is None or not isinstance(data, dict) or KEY not in data:
+        if serialize is None or not isinstance(data, dict) or BURR_KEY not in data:
             raise SerializationError(
                 f"The serializer of {cls.__name__} did not name its deserializer",
                 remedy="return a dict with that name under serde.KEY",
             )
-        proof = cls, serialize, self._deserializer(data[KEY])
+        proof = cls, serialize, self._deserializer(data[BURR_KEY])
         if proof not in self._proven:
             back = ordinary_type(proof[2](dict(data), **kwargs))
             if back is not cls:

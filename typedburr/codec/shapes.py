@@ -1,52 +1,130 @@
-"""Whether a stored value still fits a model's fields. Nothing is converted to make it fit."""
+"""Whether values fit a model's fields as they are. None is converted to make it fit.
 
-from collections.abc import Iterator
-from itertools import chain
-from operator import attrgetter
+A model's schema describes its input. Its *shape* describes the values once they are validated:
+the types and constraints, without the code that made them.
+"""
+
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from typedburr.state.deltas import Values
-from typedburr.values.copiers import copier_for, is_model_type, parts
+from typedburr.values.classes import per_class
+from typedburr.values.pydantic_models import core_schema_of, declared_fields
+from typedburr.values.schemas import (
+    WRAPPERS,
+    RecordSchema,
+    Schema,
+    is_pydantics_own,
+    map_children,
+    take_apart,
+)
 
 if TYPE_CHECKING:
-    from pydantic_core import ErrorDetails
+    from pydantic_core import ErrorDetails, SchemaValidator
 
-    from typedburr.codec.schemas import Shape
-
-
-_shapes: "dict[type, Shape]" = {}
-
-
-def shape_of(model: type[Any]) -> "Shape":
-    if model not in _shapes:
-        from typedburr.codec.schemas import Shape  # which imports pydantic
-
-        _shapes.setdefault(model, Shape(model))
-    return _shapes[model]
+_AROUND = (*WRAPPERS, "json")
+_UNKNOWN = ("function-plain", "call", "url", "multi-host-url")
+# Without now_op, a date that lay in the future when it was stored still fits.
+_DROPPED = frozenset({"metadata", "serialization", "ref", "now_op"})
+_CONSTRAINTS = frozenset(
+    "lt le gt ge multiple_of min_length max_length pattern max_digits decimal_places "
+    "allow_inf_nan tz_constraint".split()
+)
+_CHANGES_OF_CASE = ("to_upper", "to_lower")
 
 
-def outdated(value: Any) -> "Iterator[tuple[type, ErrorDetails]]":
-    """What is wrong with the models inside ``value``, now that their classes may have changed."""
-    for model, instances in _models_in(value):
-        shape = shape_of(model)
-        for problem in shape.problems(instances):
-            if problem["loc"][1] not in shape.excused:
-                yield model, problem
+class Shape:
+    """Anything fits a model that is not fully defined, or that has a schema of its own."""
+
+    def __init__(self, model: type[Any]) -> None:
+        from pydantic import PydanticUndefinedAnnotation, PydanticUserError
+
+        self._schema = RecordSchema({})
+        with suppress(PydanticUserError, PydanticUndefinedAnnotation):
+            model.model_rebuild()  # an SDK leaves that until the first validation
+            if (found := take_apart(core_schema_of(model))).fields.keys() == declared_fields(
+                model
+            ).keys():
+                self._schema = found
+        self.names = self._schema.fields.keys()
+        fields = self.fields(with_checks=False)
+        one = {
+            "type": "typed-dict",
+            "fields": {n: {"type": "typed-dict-field", "schema": f} for n, f in fields.items()},
+            "extra_behavior": "ignore",
+            "config": self._schema.config or {},
+        }
+        self._instances = self.validator({"type": "list", "items_schema": one}, with_checks=False)
+
+    def fields(self, *, with_checks: bool) -> dict[str, Schema]:
+        """``with_checks`` keeps the user's "after" validators, and drops constraints under them."""
+        return {
+            name: self._converted(
+                each["schema"] if each["type"] == "default" else each, with_checks
+            )
+            for name, each in self._schema.fields.items()
+        }
+
+    def validator(self, schema: Any, *, with_checks: bool) -> "SchemaValidator":
+        """Compiles a schema that is made of ``fields``."""
+        from pydantic_core import SchemaValidator, core_schema
+
+        definitions: list[Any] = [
+            self._converted(each, with_checks) | {"ref": ref}
+            for ref, each in self._schema.definitions.items()
+        ]
+        whole = core_schema.definitions_schema(schema, definitions)
+        return SchemaValidator(whole, self._schema.config)
+
+    def problems(self, instances: list[dict[str, Any]]) -> "list[ErrorDetails]":
+        """Each one's place is an instance's index, and then a field's name."""
+        try:
+            self._instances.validate_python(instances, strict=True)
+        except ValueError as error:
+            found: list[ErrorDetails] = getattr(error, "errors")(include_url=False)  # noqa: B009
+            return found
+        return []
+
+    def _converted(self, node: Schema, checks: bool, dropped: frozenset[str] = _DROPPED) -> Schema:
+        kind = node["type"]
+        inner = partial(self._converted, checks=checks, dropped=dropped)
+        if kind in ("model", "dataclass"):  # it is checked by its own class, whatever the field's
+            return {"type": "is-instance", "cls": node["cls"]}
+        if kind in _UNKNOWN or (kind in _AROUND and "schema" not in node):
+            return {"type": "any"}
+        if kind == "tagged-union":
+            choices = {id(each): each for each in node["choices"].values()}
+            return {"type": "union", "choices": list(map(inner, choices.values()))}
+        if kind == "function-after":
+            beneath = inner(node["schema"], dropped=dropped | _CONSTRAINTS if checks else dropped)
+            if is_pydantics_own(node) and beneath["type"] == "enum":  # use_enum_values
+                return {"type": "literal", "expected": [each.value for each in beneath["members"]]}
+            if checks and not is_pydantics_own(node) and beneath["type"] != "is-instance":
+                return {"type": kind, "function": node["function"], "schema": beneath}
+        if kind in _AROUND:
+            return inner(node["schema"])
+        if kind == "str" and self._changes_case(node):  # the pattern is for the text before that
+            dropped |= {"pattern"}
+        return map_children({k: v for k, v in node.items() if k not in dropped}, inner)
+
+    def _changes_case(self, node: Schema) -> bool:
+        config = self._schema.config or {}
+        return any(node.get(name) or config.get(f"str_{name}") for name in _CHANGES_OF_CASE)
 
 
-def _models_in(value: Any) -> Iterator[tuple[type, list[Values]]]:
-    """A level at a time and class by class, since a history has thousands of one class."""
-    level = [value]
-    seen: set[int] = set()
-    while kinds := [cls for cls in dict.fromkeys(map(type, level)) if copier_for(cls)]:
-        outer, level = level, []
-        for cls in kinds:
-            group = {id(part): part for part in outer if type(part) is cls and id(part) not in seen}
-            seen.update(group)
-            if is_model_type(cls):
-                instances = list(map(vars, group.values()))
-                yield cls, instances
-                extras = filter(None, map(attrgetter("__pydantic_extra__"), group.values()))
-                level += chain.from_iterable(map(dict.values, chain(instances, extras)))
-            else:
-                level += chain.from_iterable(map(parts, filter(None, group.values())))
+@per_class
+def shape_of(model: type[Any]) -> Shape:
+    return Shape(model)
+
+
+def all_fit(model: type[Any], instances: list[dict[str, Any]]) -> bool:
+    return not shape_of(model).problems(instances)
+
+
+def problems_of(model: type[Any], fields: dict[str, Any]) -> dict[str, str]:
+    """By field: why it does not fit. A default, a validator or ``model_construct`` may do that."""
+    return {str(each["loc"][1]): each["msg"] for each in shape_of(model).problems([fields])}
+
+
+def misfits_of(model: type[Any], fields: dict[str, Any]) -> set[str]:
+    return set(problems_of(model, fields))

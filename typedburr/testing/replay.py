@@ -2,15 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from typedburr.actions.decorator import named_action
 from typedburr.application import Application
 from typedburr.application.calls import Inputs
 from typedburr.codec.chains import DELETE, SET, follow
-from typedburr.codec.coding import KIND, Coding
-from typedburr.codec.kinds import codec_named
+from typedburr.codec.coding import Coding
 from typedburr.errors import InputError, ReplayMismatch, SerializationError, StorageError
 from typedburr.graph import Graph
 from typedburr.graph.builder import ActionLike
@@ -62,29 +60,6 @@ async def areplay_step(
     return replay.judge(await arun_action(*replay.arguments(state, inputs)), ignore)
 
 
-@dataclass(frozen=True)
-class _ScriptCoding(Coding):
-    """What was recorded by running a script is replayed by a test that imports it as ``module``."""
-
-    module: str = "__main__"
-
-    def decode(self, key: str | None, data: Any) -> Any:
-        return super().decode(key, self._moved(data))
-
-    def _moved(self, data: Any) -> Any:
-        if type(data) is list:
-            return list(map(self._moved, data))
-        if type(data) is not dict:
-            return data
-        moved = {name: self._moved(part) for name, part in data.items()}
-        if (kind := str(data.get(KIND))).startswith("__main__:"):
-            try:
-                codec_named(kind)
-            except SerializationError:
-                moved[KIND] = self.module + kind.removeprefix("__main__")
-        return moved
-
-
 class _Replay:
     def __init__(
         self,
@@ -107,8 +82,8 @@ class _Replay:
         action = code.get_action(step.action) if isinstance(code, Graph) else code
         self._action = named_action(action, step.action)
         module = getattr(self._action, "fn", self._action).__module__
-        self._exact = _ScriptCoding(False, tracker.serde_kwargs, module)
-        self._lenient = _ScriptCoding(True, tracker.serde_kwargs, module)
+        self._exact = Coding(False, tracker.serde_kwargs, main_module=module)
+        self._lenient = Coding(True, tracker.serde_kwargs, main_module=module)
 
     def arguments(
         self, given_state: Mapping[str, Any] | None, given_inputs: Inputs

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from typedburr.codec.coding import KIND, Coding
-from typedburr.codec.kinds import is_secret
+from typedburr.codec.secrets import is_secret
 from typedburr.values.copying import is_model_type
 
 MASKED = {KIND: "placeholder", "value": "masked"}

@@ -1,0 +1,76 @@
+"""The standard library's values that JSON lacks and that hold no others."""
+
+import base64
+import datetime as dt
+import importlib.util
+import os
+import zoneinfo
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path, PosixPath, PurePosixPath, PureWindowsPath, WindowsPath
+from typing import Any
+from uuid import UUID
+
+from typedburr.codec.forms import Codec
+from typedburr.errors import SerializationError
+
+
+def to_base64(data: bytes | bytearray) -> str:
+    return base64.b64encode(data).decode()
+
+
+def from_base64(text: str) -> bytes:
+    return base64.b64decode(text, validate=True)
+
+
+def time_zone(key: str) -> zoneinfo.ZoneInfo:
+    """For a key that the system lacks, ``ZoneInfo`` would import the part of tzdata it names."""
+    folders = list(zoneinfo.TZPATH)
+    if not _has_zone(folders, key) and (tzdata := importlib.util.find_spec("tzdata")):
+        folders = [
+            os.path.join(each, "zoneinfo") for each in tzdata.submodule_search_locations or ()
+        ]
+    if not _has_zone(folders, key):
+        raise SerializationError(
+            "A stored time is in a zone that this system does not know", remedy="install tzdata"
+        )
+    return zoneinfo.ZoneInfo(key)
+
+
+def _has_zone(folders: list[str], key: str) -> bool:
+    return any(os.path.isfile(os.path.join(folder, key)) for folder in folders)
+
+
+def zone_key(zone: dt.tzinfo | None) -> str | None:
+    return zone.key if isinstance(zone, zoneinfo.ZoneInfo) else None
+
+
+def _moment(parse: Callable[[str], dt.datetime | dt.time]) -> Codec:
+    def join(content: list[Any]) -> dt.datetime | dt.time:
+        text, fold, key = content
+        value = parse(text).replace(fold=fold)
+        return value.replace(tzinfo=time_zone(key)) if key else value
+
+    return Codec(lambda value: [value.isoformat(), value.fold, zone_key(value.tzinfo)], join)
+
+
+SCALARS: dict[type, Codec] = {
+    int: Codec(hex, lambda text: int(text, 16)),
+    float: Codec(repr, float),
+    complex: Codec(repr, complex),
+    bytes: Codec(to_base64, from_base64),
+    Fraction: Codec(str, lambda text: Fraction(*map(int, text.split("/")))),  # no exponents
+    **{cls: Codec(str, cls) for cls in (Decimal, UUID, PurePosixPath, PureWindowsPath)},
+    # A system can make only its own kind of path, and every system reads forward slashes.
+    PosixPath: Codec(str, Path),
+    WindowsPath: Codec(str, lambda text: Path(PureWindowsPath(text).as_posix())),
+    dt.datetime: _moment(dt.datetime.fromisoformat),
+    dt.time: _moment(dt.time.fromisoformat),
+    dt.date: Codec(dt.date.isoformat, dt.date.fromisoformat),
+    dt.timedelta: Codec(
+        lambda span: [span.days, span.seconds, span.microseconds],
+        lambda content: dt.timedelta(*content),
+    ),
+}
+"""Each is stored under its type's name."""

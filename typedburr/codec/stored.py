@@ -1,0 +1,116 @@
+"""What stands in for a stored value that is not, or not yet, an instance of its class."""
+
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+from typedburr.codec.forms import Data
+from typedburr.codec.options import Options
+
+
+@dataclass(frozen=True)
+class Placeholder:
+    """What lenient decoding gives for a value that was not stored, or cannot be built here."""
+
+    type_name: str
+
+    def __repr__(self) -> str:
+        return f"<{self.type_name}>"
+
+
+class Undecoded:
+    """A key's value whose classes have changed, still as data. Encoding it gives that data."""
+
+    def __init__(self, data: Data, options: Options) -> None:
+        self.data = data
+        self.options = options
+
+
+@dataclass(frozen=True)
+class BurrValue:
+    """A key's value as Burr serialized it. Decoding gives the value that Burr would have."""
+
+    data: Data
+
+
+class Origin(NamedTuple):
+    """What is stored of an instance beside its fields."""
+
+    name: str
+    """Its class, as ``module:Class``."""
+    cls: type[Any] | None = None
+    """The class that has this name today."""
+    given: frozenset[str] | None = None
+    """The fields that were set explicitly. Only a model has them."""
+    hidden: Mapping[str, Any] = {}
+    """A model's private attributes, or those of a dataclass that were no fields."""
+    misfits: frozenset[str] = frozenset()
+    """The fields that did not fit their types even when they were stored."""
+    lists_others: bool = False
+    """Whether ``hidden`` is sure to have all of a dataclass's attributes that were no fields."""
+    is_dump: bool = False
+    """Whether the fields are the output of ``model_dump``, and have to be validated."""
+
+
+class StoredObject(dict[str, Any]):
+    """The fields of a stored model or dataclass. Its class need not exist any more."""
+
+    origin: Origin
+    as_stored: "StoredObject | None" = None
+    """In a copy that a migration may edit: what it was copied from."""
+
+    @classmethod
+    def of(cls, origin: Origin, fields: Mapping[str, Any]) -> Self:
+        made = cls(fields)
+        made.origin = origin
+        return made
+
+    @property
+    def class_name(self) -> str:
+        """``module:Class``, as it was when this was stored."""
+        return self.origin.name
+
+    def copy(self) -> Self:
+        return self | {}
+
+    def __or__(self, other: Any) -> Self:  # type: ignore[override]
+        made = type(self)({**self, **other})
+        vars(made).update(vars(self))
+        return made
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self | deepcopy(dict(self), memo)
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        """A frozen model or dataclass may be a member of a set."""
+        return hash(self.origin.name)
+
+
+class StoredTuple(tuple[Any, ...]):
+    """The items of a stored named tuple whose class is gone or has other fields."""
+
+    origin: Origin
+
+    @classmethod
+    def of(cls, origin: Origin, items: Iterable[Any]) -> Self:
+        made = cls(items)
+        made.origin = origin
+        return made
+
+
+@dataclass(frozen=True, eq=False)
+class StoredMember:
+    """A member of an enum that is gone or has lost it. It is equal to its value."""
+
+    origin: Origin = field(repr=False)
+    value: Any
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.value == (other.value if isinstance(other, StoredMember) else other))
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+    def __str__(self) -> str:
+        return str(self.value)
