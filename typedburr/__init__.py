@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         AsyncStreamingResultContainer,
         StreamingResultContainer,
     )
+    from typedburr.events import Request
     from typedburr.graph import (
         ApplicationGraph,
         Condition,
@@ -60,6 +61,7 @@ __all__ = [
     "Input",
     "PydanticTypingSystem",
     "Reducer",
+    "Request",
     "Result",
     "Retry",
     "SingleStepAction",
@@ -81,6 +83,7 @@ __all__ = [
 _HOMES = (
     "typedburr.actions",
     "typedburr.application",
+    "typedburr.events",
     "typedburr.graph",
     "typedburr.state",
     "typedburr.models.typing_system",

@@ -33,6 +33,19 @@ class Abandoned(BaseException):
     """
 
 
+class Stopped(RuntimeError):
+    """Carries an action's ``StopIteration`` through the generators, which would replace it."""
+
+    def __str__(self) -> str:
+        return "An action raised StopIteration"
+
+
+def raised(error: BaseException) -> BaseException:
+    """``error`` as hooks and recovery are to see it."""
+    carried = isinstance(error, (Stopped, Abandoned)) and error.args
+    return error.args[0] if carried else error
+
+
 def finish(run: Routine) -> Any:
     """Drive a run that has nothing to wait for, and return the last thing that it yields."""
     last = None

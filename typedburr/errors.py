@@ -9,6 +9,7 @@ __all__ = [
     "ActionError",
     "ApplicationBusyError",
     "ConditionKeyError",
+    "ConditionOperatorError",
     "ConflictError",
     "ContractError",
     "GraphError",
@@ -99,6 +100,10 @@ class MissingKeyError(TypedBurrError, KeyError):
 
 class ConditionKeyError(MissingKeyError, ValueError):
     """A condition needs a key that the state does not have."""
+
+
+class ConditionOperatorError(TypedBurrError, TypeError):
+    """``and``, ``or`` or ``not`` was applied to a condition."""
 
 
 class StateTypeError(TypedBurrError, ValueError):

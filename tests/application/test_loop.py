@@ -29,7 +29,10 @@ def counting(condition=None, state=None, **actions):
     return (
         ApplicationBuilder()
         .with_actions(count, **{"done": Result("count"), **actions})
-        .with_transitions(("count", "count", condition or when(count__lt=3)), ("count", "done"))
+        .with_transitions(
+            ("count", "count", when(count__lt=3) if condition is None else condition),
+            ("count", "done"),
+        )
         .with_state(state or {"count": 0})
         .with_entrypoint("count")
         .build()
@@ -129,7 +132,7 @@ def test_each_condition_is_evaluated_at_most_once_per_step():
 def test_steps_are_numbered_from_zero_and_a_failed_one_uses_up_its_number():
     app = counting()
     assert app.step()[2]["__SEQUENCE_ID"] == app.sequence_id == 0
-    with pytest.raises(StateTypeError):
+    with pytest.raises(InputError):
         app.step({"by": "one"})
     assert app.sequence_id == 1
     state = app.step()[2]

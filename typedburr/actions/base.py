@@ -143,6 +143,7 @@ class Action(Function, Reducer):
     _timeout_: float | None = None
     _may_return_state_: ClassVar[bool] = False
     """Whether a State alone is all that ``_entry_`` has to return."""
+    _runs_children_: ClassVar[bool] = False
 
     @property
     def name(self) -> str:

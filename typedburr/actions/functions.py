@@ -16,7 +16,7 @@ from typedburr.actions.declaration import Declaration, declare
 from typedburr.actions.parameters import Parameters
 from typedburr.errors import ActionError
 from typedburr.state import State
-from typedburr.values.copying import is_model_type
+from typedburr.values.pydantic_models import is_model_type
 from typedburr.wording import quoted
 
 
@@ -142,13 +142,13 @@ class ModelAction(FunctionAction):
 
     def _call_with_model(self, state: State[Any], /, **inputs: Any) -> Any:
         last_typing, begin = self._opening
-        if last_typing is not state._typing:
+        if last_typing is not state.typing_system:
             from typedburr.models.editing import Editing  # it imports pydantic
 
-            model, typing = self._model_for(state), state._typing
+            model, typing = self._model_for(state), state.typing_system
             takes_any_key = typing.field_names() is None and typing.state_type() is not model
             begin = partial(Editing, model, takes_any_key or not is_model_type(typing.state_type()))
-            self._opening = state._typing, begin
+            self._opening = state.typing_system, begin
         editing = begin(state, self._name or self.label, self)
         outcome = self._call(editing.model, **inputs)
         if outcome is not editing.model and isinstance(outcome, Awaitable):

@@ -90,6 +90,9 @@ class Parameters:
             return True
         return self.takes_any and name not in self.taken
 
+    def are_met_by(self, inputs: Mapping[str, Any]) -> bool:
+        return all(name in inputs for name in self.required) and all(map(self.accepts, inputs))
+
     def pick(self, inputs: Mapping[str, Any], action: str) -> dict[str, Any]:
         """The keyword arguments for one step."""
         for name in self.required:

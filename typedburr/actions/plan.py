@@ -13,11 +13,13 @@ class Plan:
         "contract",
         "enter",
         "is_async",
+        "is_plain",
         "may_return_state",
         "name",
         "parameters",
         "requires",
         "retry",
+        "runs_children",
         "streams",
         "tags",
         "takes_arguments",
@@ -43,6 +45,10 @@ class Plan:
         """Takes the view and the inputs. It is the only part of a step that may be awaited."""
         self.may_return_state = action._may_return_state_
         self.streams = isinstance(action, Streaming)
+        self.runs_children = action._runs_children_
+        special = self.requires, self.waits, self.blocking, self.streams, self.runs_children
+        self.is_plain = not any(special)
+        """Whether an attempt is one call of ``enter``, with nothing to do first."""
 
     def __reduce__(self) -> tuple[object, ...]:
         return Plan, (self.action,)

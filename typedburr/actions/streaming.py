@@ -8,7 +8,7 @@ from typedburr.actions.base import Action, AnyState, SingleStepAction
 from typedburr.actions.functions import FunctionAction, ModelAction
 from typedburr.errors import ActionError
 from typedburr.state import State
-from typedburr.values.copying import is_model_type
+from typedburr.values.pydantic_models import is_model_type
 from typedburr.wording import quoted
 
 NOTHING: Any = object()

@@ -2,28 +2,32 @@
 
 import uuid
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from secrets import token_hex
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast, overload
 
 from typedburr import drivers
-from typedburr.application.context import Identity, Services
+from typedburr.application.context import Services
 from typedburr.application.core import Application
-from typedburr.application.given import as_given_now, described, merged
-from typedburr.application.loaded import with_stored_checked
-from typedburr.application.resuming import Loader, Resumption, Start
-from typedburr.application.saving import Saver, check_unused, is_async, made_ready, saver_for
+from typedburr.application.resuming import Resumption
+from typedburr.application.saving import Loader, Saver, open_session
 from typedburr.application.source_check import check_sources
-from typedburr.errors import GraphError, HookError, InputError, StateTypeError
+from typedburr.application.standing import Standing
+from typedburr.application.starting import Start, started
+from typedburr.errors import GraphError, InputError, StateTypeError
 from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
 from typedburr.graph.builder import ActionLike, TransitionSpec
 from typedburr.identity import ParentPointer
 from typedburr.lifecycle import LifecycleAdapter
 from typedburr.lifecycle.adapters import hooks_of
-from typedburr.lifecycle.dispatch import NO_HOOKS, Hooks
+from typedburr.lifecycle.context import ApplicationInfo
+from typedburr.models.typing_system import as_state
 from typedburr.state import State
-from typedburr.state.commit import initial_state
+from typedburr.state.access import position_of, values_of
+from typedburr.state.admission import admit, combined, described
 from typedburr.state.core import ModelT_co
 from typedburr.state.typing_system import TypingSystem
-from typedburr.values.copying import is_model_type
+from typedburr.values.pydantic_models import is_model_type
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -38,26 +42,51 @@ class ApplicationBuilder(Generic[ModelT_co]):
     """Collects the parts of an application. Each method changes the builder and returns it."""
 
     def __init__(self) -> None:
-        self._graph = GraphBuilder()
+        self.graph_builder = GraphBuilder()
         self._entrypoint: str | None = None
         self._typing: TypingSystem[Any] | None = None
         self._states: list[object] = []
         self._app_id: str | None = None
-        self._partition_key: str | None = None
+        self.partition_key: str | None = None
         self._sequence_id: int | None = None
         self._spawned_by: ParentPointer | None = None
         self._adapters: list[object] = []
         self._services = Services()
+        self._saver: Saver | None = None
         self._resumption: Resumption | None = None
+
+    @property
+    def app_id(self) -> str:
+        """If none was given, asking makes one, which every later ``build`` then uses."""
+        self._app_id = self._app_id or str(uuid.uuid4())
+        return self._app_id
+
+    @app_id.setter
+    def app_id(self, app_id: str) -> None:
+        self.with_identifiers(app_id=app_id)
+
+    @property
+    def state(self) -> State[ModelT_co] | None:
+        """All that ``with_state`` has been given, not yet validated."""
+        return combined(self._states, self._typing) if self._states else None
+
+    @state.setter
+    def state(self, state: State[Any] | None) -> None:
+        self._states = [] if state is None else [as_state(state)]
+
+    @property
+    def start(self) -> str | None:
+        """The name that ``with_entrypoint`` or ``initialize_from`` was given."""
+        return self._entrypoint if self._resumption is None else self._resumption.entrypoint
 
     def with_actions(self, /, *action_list: ActionLike, **action_dict: ActionLike) -> Self:
         """Add actions: under their own names, or under those of the keywords."""
-        self._graph.with_actions(*action_list, **action_dict)
+        self.graph_builder.with_actions(*action_list, **action_dict)
         return self
 
     def with_transitions(self, *transitions: TransitionSpec) -> Self:
         """Add ``(source or sources, target[, condition])``. The first true one is taken."""
-        self._graph.with_transitions(*transitions)
+        self.graph_builder.with_transitions(*transitions)
         return self
 
     def with_graph(self, graph: Graph) -> Self:
@@ -65,7 +94,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
         return self.with_graphs(graph)
 
     def with_graphs(self, *graphs: Graph) -> Self:
-        self._graph.with_graphs(*graphs)
+        self.graph_builder.with_graphs(*graphs)
         return self
 
     def with_entrypoint(self, action: str) -> Self:
@@ -96,7 +125,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
             if isinstance(named, State) or is_model_type(type(named)):
                 state, values = named, {}
         if state is not None:
-            self._states.append(as_given_now(state))
+            self._states.append(as_state(state))
         if values:
             self._states.append(State(values))
         return self
@@ -115,7 +144,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
             remedy = "pass the number of the last step, as an int"
             raise InputError("sequence_id is not a number", key="sequence_id", remedy=remedy)
         self._app_id = self._app_id if app_id is None else app_id
-        self._partition_key = self._partition_key if partition_key is None else partition_key
+        self.partition_key = self.partition_key if partition_key is None else partition_key
         self._sequence_id = self._sequence_id if sequence_id is None else sequence_id
         return self
 
@@ -164,8 +193,11 @@ class ApplicationBuilder(Generic[ModelT_co]):
         """Save each step before it is reported, and each ``update_state``."""
         if on_every != "step":
             raise InputError('on_every can only be "step"', key="on_every", remedy="leave it out")
-        if isinstance(persister, type) or not hasattr(persister, "save"):
+        if hasattr(persister, "save") and not isinstance(persister, type):
+            self._saver = cast(Saver, persister)
+        else:
             hooks_of(persister)
+            self._adapters.insert(0, persister)
         self._services = self._services._replace(state_persister=persister)
         return self
 
@@ -221,10 +253,10 @@ class ApplicationBuilder(Generic[ModelT_co]):
         self._resumption = Resumption(
             initializer,
             resume_at_next_action,
-            as_given_now({} if default_state is None else default_state),
+            as_state({} if default_state is None else default_state),
             _entrypoint_name(default_entrypoint, "default_entrypoint"),
             fork,
-            State(override_state_values)._values,
+            values_of(State(override_state_values)),
         )
         self._services = self._services._replace(state_initializer=initializer)
         return self
@@ -248,43 +280,47 @@ class ApplicationBuilder(Generic[ModelT_co]):
         return application
 
     def _build(self, *, can_wait: bool) -> drivers.Routine:
-        resumption, services = self._resumption, self._services
         parts, entrypoint = self._beginning()
-        given, loaded = merged(parts, self._typing)
+        given = combined(parts, self._typing)
         graph = self._checked_graph(entrypoint, given)
         app_id = str(uuid.uuid4()) if self._app_id is None else self._app_id
+        info = ApplicationInfo(app_id, self.partition_key, graph, self._spawned_by)
 
-        yield from self._stores_made_ready(can_wait=can_wait)
-        if resumption is None:
-            prior, number = given._position
-            graph._check_position(prior)
-            number = number if self._sequence_id is None else self._sequence_id
-            start = Start((prior, number), number, stored_up_to=number)
-            given = with_stored_checked(given, loaded)
+        resumption, saver, stored = self._resumption, self._saver, None
+        session = None
+        if resumption is not None or saver is not None:
+            loader = resumption and resumption.loader
+            session = open_session(loader, saver, self.partition_key, app_id)
+        if resumption is not None and session is not None:
+            own = ParentPointer(app_id, self.partition_key, self._sequence_id)
+            stored = yield from resumption.load(session, own, can_wait=can_wait)
+        if resumption is not None and session is not None and stored is not None:
+            info = info._replace(forked_from=stored.forked_from)
+            start = resumption.start(stored, given, info, session)
         else:
-            start = yield from resumption.load(self._partition_key, app_id, self._sequence_id)
-            start.check_actions(graph)
-            if resumption.fork:
-                yield from check_unused(services.state_persister, self._partition_key, app_id)
-            given, loaded = start.over(given), loaded | start.stored
-        state = start.without_deleted(initial_state(given, loaded, start.position))
+            start = self._fresh_start(given, graph)
+        # Without a claim, a crash in the first step would lose it, and so change the step's key.
+        if start.stored_up_to is None and (session is None or session.can_claim):
+            start = start._replace(progress=replace(start.progress, incarnation=token_hex(8)))
 
-        persister = services.state_persister
-        saver = None if persister is None else saver_for(persister, start.lineage(state))
-        hooks = Hooks(self._adapters, saver) if self._adapters or saver else NO_HOOKS
-        if hooks.created and hooks.created.awaited and not can_wait:
-            raise HookError("build() cannot await post_application_create", remedy="use abuild()")
-        if followers := [x for x in hooks.adapters if getattr(x, "_follows_children", False)]:
-            services = services._replace(child_hooks=tuple(followers))
-        parents = self._spawned_by, start.forked_from
-        identity = Identity(app_id, self._partition_key, *parents, services)
-        application = Application(graph, state, identity, hooks, start.sequence_id)
+        followers = [each for each in self._adapters if getattr(each, "follows_children", False)]
+        services = self._services._replace(child_hooks=tuple(followers))
+        session = None if saver is None else session
+        engine = yield from started(
+            info, start, services, self._adapters, session, can_wait=can_wait
+        )
+        application: Application[Any] = Application(engine)
         application.builder = self
-        if (plan := start.plan_to_repeat(graph)) is not None:
-            application._engine.decision = state, plan, None
-        if hooks.created:
-            yield from application._announce(can_wait=can_wait)
         yield application
+
+    def _fresh_start(self, given: State[Any], graph: ApplicationGraph) -> Start:
+        if self._resumption is not None:
+            return Start(Standing(admit(given, (None, None))))
+        prior, number = position_of(given)
+        graph.check_position(prior)
+        number = number if self._sequence_id is None else self._sequence_id
+        state = admit(given, (prior, number))
+        return Start(Standing(state), number, stored_up_to=number)
 
     def _beginning(self) -> tuple[list[object], str | None]:
         """The parts of the initial state, and the entrypoint."""
@@ -305,19 +341,10 @@ class ApplicationBuilder(Generic[ModelT_co]):
         if entrypoint is None:
             problems.append(GraphError("There is no entrypoint", remedy="call with_entrypoint()"))
         keys = tuple(given) if model else ()
-        edges = self._graph._checked_edges(entrypoint, model, keys, problems)
-        graph = ApplicationGraph(self._graph._plans, edges, entrypoint or "")
-        check_sources(self._graph._plans)
+        edges = self.graph_builder.checked_edges(entrypoint, model, keys, problems)
+        graph = ApplicationGraph(self.graph_builder.plans, edges, entrypoint or "")
+        check_sources(self.graph_builder.plans)
         return graph
-
-    def _stores_made_ready(self, *, can_wait: bool) -> drivers.Routine:
-        stores = {"load": self._services.state_initializer, "save": self._services.state_persister}
-        for method, store in stores.items():
-            if hasattr(store, method):
-                if not can_wait and is_async(store, method):
-                    problem = f"build() cannot wait for the async {type(store).__name__}"
-                    raise HookError(problem, remedy="use abuild(), or a sync persister")
-                yield from made_ready(store)
 
 
 def _entrypoint_name(action: object, parameter: str) -> str:

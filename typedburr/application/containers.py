@@ -9,9 +9,10 @@ from typing_extensions import TypeVar
 from typedburr.actions import Action
 from typedburr.application.calls import Call
 from typedburr.application.engine import Engine
-from typedburr.application.feed import Course, Feed
+from typedburr.application.streams import Stream, StreamingCall, begin
 from typedburr.drivers import Abandoned, within
 from typedburr.errors import ApplicationBusyError
+from typedburr.events import Event, Waiting
 from typedburr.state import State
 from typedburr.state.core import ModelT_co
 
@@ -19,26 +20,26 @@ ItemT_co = TypeVar("ItemT_co", covariant=True, default=Any)
 
 
 class _Container(Generic[ModelT_co, ItemT_co]):
-    def __init__(self, feed: Feed) -> None:
-        self._feed = feed
-        if feed.is_open:
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        if stream.is_open:
             # Unlike __del__, this keeps the run from being finalized first, in a cycle.
-            feed.finalizer = weakref.finalize(self, feed.drop)
+            stream.finalizer = weakref.finalize(self, stream.drop)
 
     @property
     def action(self) -> Action:
         """The action that is streaming or that ran last. An error edge changes it midway."""
-        action: Action = self._feed.action
+        action: Action = self._stream.action
         return action
 
     def _outcome(self) -> tuple[Any, State[ModelT_co]]:
-        if self._feed.outcome is None:
-            raise self._feed.failure or self._busy()
-        return self._feed.outcome
+        if self._stream.outcome is None:
+            raise self._stream.failure or self._busy()
+        return self._stream.outcome
 
     def _check_ending(self) -> None:
         """To run out of items must not look like the end of a stream that another call cut off."""
-        if self._feed.was_displaced:
+        if self._stream.was_displaced:
             self._outcome()
 
     def _busy(self) -> ApplicationBusyError:
@@ -60,28 +61,35 @@ class StreamingResultContainer(_Container[ModelT_co, ItemT_co]):
         return self
 
     def __next__(self) -> ItemT_co:
-        feed = self._feed
+        stream = self._stream
         while True:
             try:  # only one thread can be in a context, which saves each item a lock
-                found = feed.run_in_context(next, feed.items, None)
+                found = stream.run_in_context(next, stream.items, None)
             except RuntimeError:
                 raise self._busy() from None
             if found:
                 item: ItemT_co = found[0]
                 return item
-            if not feed.turn.acquire(False):
-                raise self._busy()
-            try:
-                if not feed.is_open:
-                    break
-                feed.take(feed.course.advance())
-            except BaseException as error:
-                feed.fail(error)
-                raise
-            finally:
-                feed.turn.release()
-        self._check_ending()
-        raise StopIteration
+            if not self._advance():
+                self._check_ending()
+                raise StopIteration
+
+    def _advance(self) -> bool:
+        """Run on to the next items or to the step's end. False if the stream is over."""
+        stream, reader = self._stream, object()
+        try:
+            stream.readers.append(reader)
+            if stream.readers[0] is reader:
+                if not stream.is_open:
+                    return False
+                stream.take(stream.streaming.advance())
+                return True
+        except BaseException as error:
+            stream.fail(error)
+            raise
+        finally:
+            stream.readers.remove(reader)
+        raise self._busy()
 
     def get(self) -> tuple[Any, State[ModelT_co]]:
         """Finish the stream, and return its result and the new state. It may be called again."""
@@ -91,8 +99,8 @@ class StreamingResultContainer(_Container[ModelT_co, ItemT_co]):
 
     def close(self) -> None:
         """Abandon the step, unless it is over."""
-        self._feed.close()
-        if self._feed.is_open:
+        self._stream.close()
+        if self._stream.is_open:
             raise self._busy()
 
     def __enter__(self) -> Self:
@@ -109,23 +117,24 @@ class AsyncStreamingResultContainer(_Container[ModelT_co, ItemT_co]):
         return self
 
     async def __anext__(self) -> ItemT_co:
-        feed = self._feed
-        if not feed.turn.acquire(False):
-            raise self._busy()
+        stream, reader = self._stream, object()
         try:
-            while feed.is_open:
-                found: Any = feed.run_in_context(next, feed.items, ())
+            stream.readers.append(reader)
+            while stream.is_open and stream.readers[0] is reader:
+                found: Any = stream.run_in_context(next, stream.items, ())
                 if type(found) is not tuple:
-                    found = await within(feed.course.context, feed.items, found)
+                    found = await within(stream.streaming.context, stream.items, found)
                 if found:
                     item: ItemT_co = found[0]
                     return item
-                feed.take(await feed.course.aadvance())
+                stream.take(await stream.streaming.aadvance())
         except BaseException as error:
-            feed.fail(error)
+            stream.fail(error)
             raise
         finally:
-            feed.turn.release()
+            stream.readers.remove(reader)
+        if stream.is_open:
+            raise self._busy()
         self._check_ending()
         raise StopAsyncIteration
 
@@ -137,8 +146,8 @@ class AsyncStreamingResultContainer(_Container[ModelT_co, ItemT_co]):
 
     async def aclose(self) -> None:
         """Abandon the step, unless it is over."""
-        await self._feed.aclose()
-        if self._feed.is_open:
+        await self._stream.aclose()
+        if self._stream.is_open:
             raise self._busy()
 
     async def __aenter__(self) -> Self:
@@ -152,40 +161,62 @@ def each_stream(
     engine: Engine, call: Call
 ) -> Generator[tuple[Action, StreamingResultContainer], None, None]:
     """A container for each step. One that the consumer leaves unread is finished for them."""
-    course, feed = Course(engine, call), None
+    streaming, stream = StreamingCall(engine, call), None
     try:
-        while (first := course.advance()) is not None:
-            feed = Feed(course, first)
-            container = StreamingResultContainer[Any, Any](feed)
-            yield feed.action, container
-            if feed.was_abandoned:
+        while (first := streaming.advance()) is not None:
+            stream = Stream(streaming, first)
+            container = StreamingResultContainer[Any, Any](stream)
+            yield stream.action, container
+            if stream.was_abandoned:
                 return
             container.get()
     finally:
-        if not _left_to(feed):
-            course.give_up(Abandoned())
+        if not _left_to(stream):
+            streaming.give_up(Abandoned())
 
 
 async def each_async_stream(
     engine: Engine, call: Call
 ) -> AsyncGenerator[tuple[Action, AsyncStreamingResultContainer], None]:
-    course, feed = Course(engine, call), None
+    streaming, stream = StreamingCall(engine, call), None
     try:
-        while (first := await course.aadvance()) is not None:
-            feed = Feed(course, first)
-            container = AsyncStreamingResultContainer[Any, Any](feed)
-            yield feed.action, container
-            if feed.was_abandoned:
+        while (first := await streaming.aadvance()) is not None:
+            stream = Stream(streaming, first)
+            container = AsyncStreamingResultContainer[Any, Any](stream)
+            yield stream.action, container
+            if stream.was_abandoned:
                 return
             await container.get()
     finally:
-        if not _left_to(feed):
-            await course.aadvance(Abandoned())
+        if not _left_to(stream):
+            await streaming.aadvance(Abandoned())
 
 
-def _left_to(feed: Feed | None) -> bool:
+def _left_to(stream: Stream | None) -> bool:
     """Whether a stream outlives its iteration, as after ``break``. It then ends the call."""
-    if feed is None or feed.outcome is not None:
+    if stream is None or stream.outcome is not None:
         return False
-    feed.course.end_with_this_step()
+    stream.streaming.end_with_this_step()
     return True
+
+
+def each_event(engine: Engine, call: Call) -> Generator[Event, None, None]:
+    with StreamingResultContainer[Any, Event](begin(StreamingCall(engine, call))) as events:
+        yield from events
+    yield from _waiting(engine)
+
+
+async def each_async_event(engine: Engine, call: Call) -> AsyncGenerator[Event, None]:
+    streaming = StreamingCall(engine, call)
+    stream = Stream(streaming, await streaming.aadvance())
+    async with AsyncStreamingResultContainer[Any, Event](stream) as events:
+        async for event in events:
+            yield event
+    for event in _waiting(engine):
+        yield event
+
+
+def _waiting(engine: Engine) -> list[Waiting]:
+    """These come once the call is over, when the requests are stored and can be answered."""
+    requests = engine.cursor.standing.waits.open
+    return [Waiting(each.action, each.sequence_id, each.path, each) for each in requests]

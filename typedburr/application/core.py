@@ -1,6 +1,6 @@
 """``Application``: the public face of the engine."""
 
-from collections.abc import AsyncGenerator, Generator, Iterable, Iterator
+from collections.abc import AsyncGenerator, Generator, Iterable, Iterator, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Generic, Literal, overload
 
@@ -9,25 +9,28 @@ from typing_extensions import TypeVar
 from typedburr import drivers
 from typedburr.actions import Action
 from typedburr.actions.decorator import Yields
-from typedburr.application.attempt import Stopped
+from typedburr.application import updates
 from typedburr.application.calls import Calls, Inputs, Names
 from typedburr.application.containers import (
     AsyncStreamingResultContainer,
     StreamingResultContainer,
+    each_async_event,
     each_async_stream,
+    each_event,
     each_stream,
 )
-from typedburr.application.context import ApplicationContext, Identity, context_of
+from typedburr.application.context import ApplicationContext
+from typedburr.application.cursor import Cursor
 from typedburr.application.engine import Engine
-from typedburr.application.feed import Course, Feed
-from typedburr.errors import StateTypeError
+from typedburr.application.streams import Stream, StreamingCall, begin
+from typedburr.drivers import Stopped
+from typedburr.errors import GraphError
+from typedburr.events import Event, Request
 from typedburr.graph import ApplicationGraph
 from typedburr.graph.drawing import Picture
 from typedburr.identity import ParentPointer
-from typedburr.lifecycle.dispatch import NO_HOOKS, Hooks
 from typedburr.state import State
-from typedburr.state.commit import replacement
-from typedburr.state.core import ModelT_co, make_state
+from typedburr.state.core import ModelT_co
 
 if TYPE_CHECKING:
     from typedburr.application.builder import ApplicationBuilder
@@ -54,32 +57,31 @@ class Application(Generic[ModelT_co]):
 
     builder: "ApplicationBuilder[Any] | None" = None
     """The builder that made it. A copy or a pickle of the application has none."""
+    _engine: Engine
+    _cursor: Cursor
+    _calls: Calls
 
-    def __init__(
-        self,
-        graph: ApplicationGraph,
-        state: State[ModelT_co],
-        identity: Identity,
-        hooks: Hooks = NO_HOOKS,
-        sequence_id: int | None = None,
-    ) -> None:
-        last_started = state._position[1] if sequence_id is None else sequence_id
-        self._engine = Engine(graph, state, identity, hooks, last_started)
-        self._calls = Calls(graph, hooks)
+    def __init__(self, engine: Engine) -> None:
+        _refuse_replacement("get_next_action", type(self).get_next_action != _GET_NEXT_ACTION)
+        cursor = engine.cursor
+        adapter = cursor.subscribers.first_async
+        if cursor.session is not None and cursor.session.is_async:
+            adapter = f"{type(cursor.services.state_persister).__name__}.save"
+        calls = Calls(cursor.application.graph, adapter)
+        vars(self).update(_engine=engine, _cursor=cursor, _calls=calls)
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        _refuse_replacement("get_next_action", "get_next_action" in vars(cls))
+
+    if not TYPE_CHECKING:  # a type checker would let any attribute be set
+
+        def __setattr__(self, name, value):
+            _refuse_replacement(name, name in _INSTEAD)
+            super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "builder": None}
-
-    def _announce(self, *, can_wait: bool) -> drivers.Routine:
-        """Tell the hooks that the application exists."""
-        return self._engine.tell(
-            self._engine.hooks.created,
-            can_wait,
-            sequence_id=self.sequence_id,
-            application_graph=self.graph,
-            parent_pointer=self.parent_pointer,
-            spawning_parent_pointer=self.spawning_parent_pointer,
-        )
 
     def step(self, inputs: Inputs = None) -> Step[ModelT_co] | None:
         """Run the next action. Returns it, its result and the state; ``None`` if there is none."""
@@ -195,9 +197,8 @@ class Application(Generic[ModelT_co]):
         its function in ``halt_after`` gives the items their type.
         """
         call = self._calls.until_halt("stream_result", halt_before, halt_after, inputs, max_steps)
-        course = Course(self._engine, call)
-        feed = Feed(course, course.advance())
-        return feed.action, StreamingResultContainer(feed)
+        stream = begin(StreamingCall(self._engine, call))
+        return stream.action, StreamingResultContainer(stream)
 
     async def astream_result(
         self,
@@ -209,9 +210,9 @@ class Application(Generic[ModelT_co]):
     ) -> AsyncStreamed[ModelT_co, ItemT]:
         """``stream_result``, for sync and async actions."""
         call = self._calls.until_halt("astream_result", halt_before, halt_after, inputs, max_steps)
-        course = Course(self._engine, call)
-        feed = Feed(course, await course.aadvance())
-        return feed.action, AsyncStreamingResultContainer(feed)
+        streaming = StreamingCall(self._engine, call)
+        stream = Stream(streaming, await streaming.aadvance())
+        return stream.action, AsyncStreamingResultContainer(stream)
 
     def stream_iterate(
         self,
@@ -237,12 +238,52 @@ class Application(Generic[ModelT_co]):
         call = self._calls.until_halt("astream_iterate", halt_before, halt_after, inputs, max_steps)
         return each_async_stream(self._engine, call)
 
+    def events(
+        self,
+        *,
+        halt_before: Names = None,
+        halt_after: Names = None,
+        inputs: Inputs = None,
+        max_steps: int | None = None,
+    ) -> Generator[Event, None, None]:
+        """``run``, yielding what happens, in children too. Closing it abandons the step."""
+        call = self._calls.until_halt("events", halt_before, halt_after, inputs, max_steps)
+        return each_event(self._engine, call)
+
+    def aevents(
+        self,
+        *,
+        halt_before: Names = None,
+        halt_after: Names = None,
+        inputs: Inputs = None,
+        max_steps: int | None = None,
+    ) -> AsyncGenerator[Event, None]:
+        """``events``, for sync and async actions."""
+        call = self._calls.until_halt("aevents", halt_before, halt_after, inputs, max_steps)
+        return each_async_event(self._engine, call)
+
     def get_next_action(self) -> Action | None:
-        plan = self._engine.upcoming()
+        plan = self._cursor.standing.decide(self.graph)
         return plan.action if plan else None
 
     def has_next_action(self) -> bool:
-        return self._engine.upcoming() is not None
+        return self.get_next_action() is not None
+
+    @property
+    def requests(self) -> list[Request]:
+        """What the application is waiting for, in its children too."""
+        return list(self._cursor.standing.waits.open)
+
+    def answer(self, request_id: str, values: Mapping[str, Any]) -> None:
+        """Validate and store the inputs of an action that waits. The next call runs it.
+
+        Only one answer to a request counts: any other raises ``RequestError`` or ``ConflictError``.
+        """
+        self._change(updates.answer(self._cursor, request_id, values, can_wait=False))
+
+    async def aanswer(self, request_id: str, values: Mapping[str, Any]) -> None:
+        """``answer``, which does not block the event loop."""
+        await self._achange(updates.answer(self._cursor, request_id, values, can_wait=True))
 
     def update_state(self, new_state: State[Any]) -> None:
         """Replace the state between steps. What differs is validated like an action's write.
@@ -250,31 +291,21 @@ class Application(Generic[ModelT_co]):
         The application goes on from the action in ``new_state["__PRIOR_STEP"]``, which a State
         derived from ``app.state`` has; without one it starts at the entrypoint.
         """
-        drivers.finish(self._replacing(new_state, can_wait=False))
+        self._change(updates.replace_state(self._cursor, new_state, can_wait=False))
 
     async def aupdate_state(self, new_state: State[Any]) -> None:
         """``update_state``, which also waits for an async persister to save it."""
-        await drivers.advance(self._replacing(new_state, can_wait=True))
-
-    def _replacing(self, new_state: State[Any], *, can_wait: bool) -> drivers.Routine:
-        if not isinstance(new_state, State):
-            problem = f"update_state() takes a State, not a {type(new_state).__name__}"
-            raise StateTypeError(problem, remedy="pass app.state.update(...)")
-        prior = new_state._position[0]
-        self.graph._check_position(prior)
-        return self._engine.replace_state(
-            lambda state: replacement(state, new_state, (prior, state._position[1])),
-            can_wait=can_wait,
-        )
+        await self._achange(updates.replace_state(self._cursor, new_state, can_wait=True))
 
     def reset_to_entrypoint(self) -> None:
         """Make the entrypoint the next action. The state and the step count stay."""
+        self._change(updates.restart(self._cursor))
 
-        def restarted(state: State[Any]) -> State[Any]:
-            position = None, state._position[1]
-            return make_state(state._values, state._typing, position, state._values, ())
+    def _change(self, change: drivers.Routine[None]) -> None:
+        drivers.finish(self._engine.between_steps(change, can_wait=False))
 
-        drivers.finish(self._engine.replace_state(restarted, can_wait=False, restarts=True))
+    async def _achange(self, change: drivers.Routine[None]) -> None:
+        await drivers.advance(self._engine.between_steps(change, can_wait=True))
 
     def visualize(
         self,
@@ -302,39 +333,55 @@ class Application(Generic[ModelT_co]):
 
     @property
     def state(self) -> State[ModelT_co]:
-        return self._engine.state
+        return self._cursor.standing.state
 
     @property
     def sequence_id(self) -> int | None:
         """The number of the last step that was started, from 0; ``None`` before the first."""
-        return self._engine.sequence_id
+        return self._cursor.sequence_id
 
     @property
     def graph(self) -> ApplicationGraph:
-        return self._engine.graph
+        return self._cursor.application.graph
+
+    @property
+    def entrypoint(self) -> str:
+        """The name of the action that runs first."""
+        return self.graph.entrypoint.name
 
     @property
     def uid(self) -> str:
-        return self._engine.identity.app_id
+        return self._cursor.application.app_id
 
     @property
     def partition_key(self) -> str | None:
-        return self._engine.identity.partition_key
+        return self._cursor.application.partition_key
 
     @property
     def context(self) -> ApplicationContext:
         """The context between steps. It has an ``error`` while an error edge is being followed."""
-        engine = self._engine
-        state, (decided_for, _, failure) = engine.state, engine.decision
-        failure = failure if decided_for is state else None
-        return context_of(engine.identity, engine.sequence_id, (state, None, failure))
+        return self._cursor.context(self._cursor.standing, self.sequence_id)
 
     @property
     def parent_pointer(self) -> ParentPointer | None:
         """The step that this application was forked from, if it was."""
-        return self._engine.identity.forked_from
+        return self._cursor.application.forked_from
 
     @property
     def spawning_parent_pointer(self) -> ParentPointer | None:
         """What ``with_spawning_parent`` was given."""
-        return self._engine.identity.spawned_by
+        return self._cursor.application.spawned_by
+
+
+_GET_NEXT_ACTION = Application.get_next_action
+_INSTEAD = {
+    "get_next_action": "add a transition with a condition, such as lmda(function, keys)",
+    "_state": "call update_state()",
+}
+
+
+def _refuse_replacement(name: str, is_replaced: bool) -> None:
+    """These steer an application in Burr. Here the loop would go on without them."""
+    if is_replaced:
+        problem = f"Replacing an application's {name} would not change what it runs"
+        raise GraphError(problem, remedy=_INSTEAD[name])

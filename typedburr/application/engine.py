@@ -1,195 +1,199 @@
-"""The semantics of the loop, written once.
+"""What a call is, written once: taking turns, claiming, halting and ``max_steps``.
 
 ``Engine.run`` is a generator that does no waiting of its own. It yields what its driver is to
 hand on, or a ``Wait`` for its driver to see through. The running methods of ``Application``
 differ only in the ``Call`` that they make and in how they drive it.
 """
 
-from collections.abc import Callable
-from threading import Lock
 from typing import Any, Protocol
 
 from typedburr.actions.plan import Plan
-from typedburr.application.attempt import attempt, raised
+from typedburr.application.attempt import attempt
 from typedburr.application.calls import Call
-from typedburr.application.context import Decision, Identity
-from typedburr.application.step import REROUTED, Step
-from typedburr.drivers import Abandoned, Routine, Wait
-from typedburr.errors import ApplicationBusyError, StepLimitError
-from typedburr.graph import ApplicationGraph
-from typedburr.lifecycle.dispatch import Hooks, Point
-from typedburr.state import State
+from typedburr.application.cursor import Cursor, status_at_rest
+from typedburr.application.outcomes import Outcome, take
+from typedburr.application.standing import Standing
+from typedburr.application.step import Step
+from typedburr.drivers import Abandoned, Routine, Wait, raised
+from typedburr.errors import ApplicationBusyError, InputError, StepLimitError
+from typedburr.lifecycle.dispatch import logger
+from typedburr.lifecycle.events import CallEnded, CallStarted
 from typedburr.wording import quoted
 
 
-class OpenStream(Protocol):
+class PausedStream(Protocol):
     is_open: bool
     """False while it is being closed."""
 
-    def make_way(self, can_wait: bool) -> Routine:
+    def make_way(self, can_wait: bool) -> Routine[None]:
         """Abandon the stream, unless its consumer is waiting for an item."""
 
 
 class Engine:
-    """The moving parts of an application."""
+    """Runs an application, one call at a time."""
 
-    __slots__ = (
-        "_busy",
-        "_elaborate",
-        "decision",
-        "graph",
-        "hooks",
-        "identity",
-        "open_stream",
-        "sequence_id",
-        "state",
-    )
+    __slots__ = ("_bare", "_callers", "cursor", "stream")
 
-    def __init__(
-        self,
-        graph: ApplicationGraph,
-        state: State[Any],
-        identity: Identity,
-        hooks: Hooks,
-        sequence_id: int | None,
-    ) -> None:
-        self.graph = graph
-        self.identity = identity
-        self.hooks = hooks
-        self.state = state
-        self.sequence_id = sequence_id
-        """The number of the last step that was started, even if it failed."""
-        self.decision: Decision | tuple[None, None, None] = None, None, None
-        """One value, so that no thread or interrupt can pair an action with the wrong state."""
-        self.open_stream: OpenStream | None = None
-        self._elaborate = graph._plans if hooks.watch_steps else graph._elaborate
-        self._busy = Lock()
+    def __init__(self, cursor: Cursor) -> None:
+        self.cursor = cursor
+        self.stream: PausedStream | None = None
+        self._callers: list[object] = []
+        """The first has the turn. Unlike a lock, this can be taken inside a ``try``, so that no
+        Ctrl-C leaves it taken."""
+        is_watched = cursor.keeps_records or cursor.subscribers.watch_steps
+        self._bare = frozenset() if is_watched else cursor.application.graph.bare_actions
+        """The actions whose steps are one attempt and nothing else."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy is between steps, and has a lock of its own."""
-        return Engine, (self.graph, self.state, self.identity, self.hooks, self.sequence_id)
-
-    def upcoming(self) -> Plan | None:
-        """The action that runs next. Conditions are evaluated once for each state."""
-        decided_for, plan, _ = self.decision
-        state = self.state
-        if decided_for is not state:
-            plan = self.graph._follow(state._position[0], state)
-            self.decision = state, plan, None
-        return plan
+        """A copy is between steps."""
+        return Engine, (self.cursor,)
 
     def run(self, call: Call) -> Routine:
         """Take steps until one halts. A step or a halt is an action, a result and a state."""
-        busy, hooks, steps_left = self._busy, self.hooks, call.max_steps
+        cursor, callers, caller = self.cursor, self._callers, object()
+        graph, bare = cursor.application.graph, () if call.reports_events else self._bare
+        steps_left, has_begun = call.max_steps, False
         action = result = failure = None
-        if not busy.acquire(False):
-            yield from self._take_over(call)
-        held = True
         try:
-            if hooks.before_call:
-                yield from self.tell(hooks.before_call, call.can_wait, method=call.method)
-            while (plan := self.upcoming()) is not None:
+            callers.append(caller)
+            if callers[0] is not caller:
+                yield from self._take_over(call.can_wait, caller)
+            has_begun = True
+            if channel := cursor.subscribers.call_started:
+                event = CallStarted(call.method, cursor.standing.state)
+                if pending := channel.publish(event, cursor.application):
+                    yield Wait(pending)
+
+            while (plan := cursor.standing.decide(graph)) is not None:
+                name = plan.name
+                if name not in bare and (yield from self._must_wait(plan, call)):
+                    action, result = plan.action, None
+                    break
                 if steps_left is not None:
                     if steps_left == 0:
                         raise _over_the_limit(plan, call)
                     steps_left -= 1
 
-                name = plan.name
-                number = self.sequence_id = 0 if self.sequence_id is None else self.sequence_id + 1
-                turn: Any = self.identity, number, self.decision
-                if name in self._elaborate:
-                    result = yield from Step(self, turn, call).take()
+                if name in bare:
+                    last = cursor.sequence_id
+                    number = cursor.sequence_id = 0 if last is None else last + 1
+                    step = Step(cursor, cursor.standing, plan, number, call)
+                    result, state = yield from attempt(step)
+                    cursor.standing, completed = Standing(state), True
+                    halts = name in call.halt_after
                 else:
-                    result, self.state = yield from attempt(turn, call, None)
+                    outcome, result = yield from self._take(plan, call, steps_left)
+                    completed = outcome is Outcome.COMPLETED
+                    halts = name in call.halt_after if completed else outcome is Outcome.WAITING
 
                 action = plan.action
-                halts = name in call.halt_after and result is not REROUTED
-                if call.reports_steps and result is not REROUTED:
-                    step, held = (action, result, self.state), False
-                    busy.release()  # the caller may use the application until it asks for more
+                if call.reports_steps and completed:
+                    callers.remove(caller)  # the application is free until more is asked for
                     try:
-                        yield step
+                        yield action, result, cursor.standing.state
                     except (GeneratorExit, Abandoned):
                         break
-                    if not busy.acquire(False):
-                        yield from self._take_over(call)
-                    held = True
+                    callers.append(caller)
+                    if callers[0] is not caller:
+                        yield from self._take_over(call.can_wait, caller)
                 if call.halt_before and not (halts and call.streams):
-                    if (plan := self.upcoming()) and plan.name in call.halt_before:
+                    if (plan := cursor.standing.decide(graph)) and plan.name in call.halt_before:
                         action, result = plan.action, None
+                        if plan.waits:
+                            yield from self._open_request(call)
                         break
                 if halts:
                     break
-            halt = action, result, self.state
+            halt = action, result, cursor.standing.state
         except BaseException as error:
             failure = raised(error)
             raise
         finally:
             try:
-                if point := hooks.after_call:
-                    yield from self.tell(
-                        point, call.can_wait, method=call.method, exception=failure
-                    )
+                if has_begun and (cursor.session or cursor.subscribers.call_ended):
+                    yield from self._end(call, failure, has_turn=callers[:1] == [caller])
             finally:
                 failure = None  # or its traceback would keep this frame in a cycle
-                if held:
-                    busy.release()
+                if caller in callers:
+                    callers.remove(caller)
         if call.reports_steps:
             return halt
         yield halt  # to take a generator's return value costs an exception, a fifth of a step
 
-    def reroute(self, failure: BaseException) -> bool:
-        """Make the target of an error edge the next action, if one catches ``failure``."""
-        plan = self.upcoming()
-        target = plan and self.graph._follow_failure(plan.name, self.state, failure)
-        if target is not None:
-            self.decision = self.state, target, failure
-        return target is not None
-
-    def replace_state(
-        self, make: Callable[[State[Any]], State[Any]], *, can_wait: bool, restarts: bool = False
-    ) -> Routine:
-        """Put ``make(state)`` in the place of the state, between steps."""
-        if (stream := self.open_stream) is not None and not stream.is_open:
+    def between_steps(self, change: Routine[None], *, can_wait: bool) -> Routine[None]:
+        """Make a change while no call is running."""
+        if (stream := self.stream) is not None and not stream.is_open:
             yield from stream.make_way(can_wait)
-        if not self._busy.acquire(False):
-            raise self._refusal()
+        callers, caller = self._callers, object()
         try:
-            before = self.state
-            state = make(before)
-            details = {"previous_state": before, "sequence_id": self.sequence_id}
-            yield from self.tell(self.hooks.save_update, can_wait, state=state, **details)
-            decided_for, plan, failure = self.decision
-            if failure and decided_for is before and not restarts:
-                if state._position == before._position:  # still on the way along an error edge
-                    self.decision = state, plan, failure
-            self.state = state
-            yield from self.tell(self.hooks.after_update, can_wait, **details)
+            callers.append(caller)
+            if callers[0] is not caller:
+                raise self._busy()
+            yield from change
         finally:
-            self._busy.release()
+            if caller in callers:
+                callers.remove(caller)
 
-    def tell(self, point: Point | None, can_wait: bool, **details: Any) -> Routine:
-        """Call the hooks of a point that concerns the whole application."""
-        if point is not None:
-            app_id, partition_key = self.identity[:2]
-            about = {"app_id": app_id, "partition_key": partition_key, "state": self.state}
-            if pending := point.call(about | details, can_wait=can_wait):
-                yield Wait(pending)
+    def _must_wait(self, plan: Plan, call: Call) -> Routine[bool]:
+        if plan.waits:
+            yield from self._open_request(call)
+        if not self.cursor.standing.waits.block():
+            return False
+        if call.is_one_step:
+            raise _unanswered(self.cursor.standing)
+        return True
 
-    def _take_over(self, call: Call) -> Routine:
-        """Get the lock from a stream that is paused."""
-        if (stream := self.open_stream) is not None:
-            yield from stream.make_way(call.can_wait)
-        if not self._busy.acquire(False):
-            raise self._refusal()
+    def _open_request(self, call: Call) -> Routine[None]:
+        """Unless it was opened along with the step before."""
+        cursor = self.cursor
+        if not cursor.standing.waits.requests:
+            standing = cursor.prepared(cursor.standing)
+            if standing.waits.requests:
+                yield from cursor.update(standing, can_wait=call.can_wait)
 
-    def _refusal(self) -> ApplicationBusyError:
-        plan = self.decision[1]
+    def _take(self, plan: Plan, call: Call, steps_left: int | None) -> Routine[tuple[Outcome, Any]]:
+        cursor = self.cursor
+        if (session := cursor.session) is not None and not session.has_claim:
+            yield from cursor.claim(session, can_wait=call.can_wait)
+        number = cursor.sequence_id = cursor.next_number
+        step = Step(cursor, cursor.standing, plan, number, call)
+        outcome, result = yield from take(step, is_last=steps_left == 0)
+        if outcome is Outcome.WAITING and call.is_one_step:
+            raise _unanswered(cursor.standing)
+        return outcome, result
+
+    def _end(self, call: Call, failure: BaseException | None, has_turn: bool) -> Routine[None]:
+        cursor, session = self.cursor, self.cursor.session
+        status = status_at_rest(cursor.standing)
+        if failure is not None and status == "halted" and not isinstance(failure, StepLimitError):
+            status = "failed"
+        try:
+            if has_turn and session is not None and session.has_claim:
+                yield from session.release(status, can_wait=call.can_wait)
+        except Exception:
+            if failure is None:
+                raise
+            logger.exception("The claim on app %r could not be given up", cursor.application.app_id)
+        finally:
+            if channel := cursor.subscribers.call_ended:
+                event = CallEnded(call.method, cursor.standing.state, failure, status)
+                if pending := channel.publish(event, cursor.application):
+                    yield Wait(pending)
+
+    def _take_over(self, can_wait: bool, caller: object) -> Routine[None]:
+        """Get the turn from a stream that is paused."""
+        if (stream := self.stream) is not None:
+            yield from stream.make_way(can_wait)
+        if self._callers[0] is not caller:
+            raise self._busy()
+
+    def _busy(self) -> ApplicationBusyError:
+        plan = self.cursor.standing.plan
         remedy = "wait for that call to return, or build one application for each thread or task"
         return ApplicationBusyError(
             "The application is busy" + (f" running action {quoted(plan.name)}" if plan else ""),
             action=plan.name if plan else None,
-            remedy="finish its stream with get(), or close it" if self.open_stream else remedy,
+            remedy="finish its stream with get(), or close it" if self.stream else remedy,
         )
 
 
@@ -198,4 +202,13 @@ def _over_the_limit(plan: Plan, call: Call) -> StepLimitError:
         f"No halt after max_steps={call.max_steps}; the next action is {quoted(plan.name)}",
         action=plan.name,
         remedy="look for a loop with no way out, or call again to go on",
+    )
+
+
+def _unanswered(standing: Standing) -> InputError:
+    name = standing.waits.requests[0].action
+    return InputError(
+        f"Action {quoted(name)} waits for an answer",
+        action=name,
+        remedy="call app.answer(request.id, {...}) first, with the request in app.requests",
     )

@@ -1,18 +1,24 @@
 """Takes what a streaming action yields, and hands its items on."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
+from contextlib import closing
 from datetime import UTC, datetime
+from functools import partial
 from types import coroutine
 from typing import Any, NamedTuple, cast
 
 from typedburr.actions import Action
-from typedburr.actions.plan import Plan
 from typedburr.actions.streaming import NOTHING, Streaming
-from typedburr.application.attempt import Allowance, raised
-from typedburr.application.calls import Call, refuse_sync
-from typedburr.drivers import Routine, Wait
-from typedburr.lifecycle.dispatch import Arguments, Hooks, Point, Raised, logger
-from typedburr.state.view import View
+from typedburr.application.blocking import ItemsOnThread, WorkerThread
+from typedburr.application.calls import refuse_sync
+from typedburr.application.step import Step
+from typedburr.application.timeouts import Allowance
+from typedburr.drivers import Routine, Wait, raised
+from typedburr.events import Item
+from typedburr.lifecycle.context import StreamInfo
+from typedburr.lifecycle.dispatch import logger
+from typedburr.lifecycle.events import StreamEnded, StreamStarted
+from typedburr.state import State
 
 
 class Opened(NamedTuple):
@@ -27,34 +33,44 @@ class Opened(NamedTuple):
 
 
 class Relay:
-    """One attempt's stream. Unless it ``is_shown``, only the hooks get the items."""
+    """One attempt's stream. Unless the call shows it, only the subscribers get the items."""
 
-    def __init__(
-        self, plan: Plan, call: Call, hooks: Hooks, about: Arguments, is_shown: bool
-    ) -> None:
-        self._plan = plan
-        self._action = cast(Streaming, plan.action)
-        self._call = call
-        self._hooks = hooks
-        self._about = about
-        self._is_shown = is_shown
-        self._item_arguments: Arguments = {"stream_initialize_time": datetime.now(UTC)}
+    def __init__(self, step: Step) -> None:
+        self._step = step
+        self._action = cast(Streaming, step.plan.action)
+        self._subscribers = step.cursor.subscribers
+        self._is_shown = step.call.shows(step.plan.name, step.application.graph)
         self._last: Any = NOTHING
         self._failure: BaseException | None = None
-        self.items = 0
-        self.raised: Raised = []
 
-    def run(self, view: View, outcome: Any) -> Routine:
-        source = self._action._source_(outcome)
-        if isinstance(source, AsyncIterator) and not self._call.can_wait:
-            raise refuse_sync(self._call.method, self._plan.name, None)
-        failure = None
+    def run(
+        self, view: State[Any], arguments: Mapping[str, Any]
+    ) -> Routine[tuple[Any, State[Any]]]:
+        """The action's result, and the State that it gave."""
+        step, action = self._step, self._action
+        enter = partial(step.plan.enter, view, **arguments)
+        if step.plan.blocking and step.call.can_wait:
+            with closing(WorkerThread()) as thread:
+                outcome = yield Wait(thread.call(enter))
+                yield from self._see_through(ItemsOnThread(thread, action._source_(outcome)))
+        else:
+            outcome = enter()
+            yield from self._see_through(action._source_(outcome))
+        return action._conclude_(view, outcome, self._last)
+
+    def _see_through(self, source: Any) -> Routine[None]:
+        step, subscribers, failure = self._step, self._subscribers, None
+        if isinstance(source, AsyncIterator) and not step.call.can_wait:
+            raise refuse_sync(step.call.method.value, step.plan.name, None)
+        step.stream = stream = StreamInfo(datetime.now(UTC))
         try:
-            yield from self._tell(self._hooks.before_stream)
-            items = self._drain(source)
+            if started := subscribers.stream_started:
+                if pending := started.publish(StreamStarted(), step, step.hook_errors):
+                    yield Wait(pending)
+            items = self._drain(source, stream)
             if self._is_shown:
                 yield Opened(self._action, items)
-            elif self._call.can_wait:
+            elif step.call.can_wait:
                 yield Wait(items)
             else:
                 yield from items
@@ -67,16 +83,19 @@ class Relay:
             yield from self._close(source)
             raise
         finally:
-            yield from self._tell(self._hooks.after_stream, exception=failure)
-        return self._action._conclude_(view, outcome, self._last)
+            if ended := subscribers.stream_ended:
+                if pending := ended.publish(StreamEnded(failure), step, step.hook_errors):
+                    yield Wait(pending)
 
     @coroutine
-    def _drain(self, source: Any) -> Routine:
+    def _drain(self, source: Any, stream: StreamInfo) -> Routine:
         """Run the action's generator to its end, and keep its final yield or its failure."""
-        action, point = self._action, self._hooks.after_item
+        step, action, channel = self._step, self._action, self._subscribers.item
         is_async, is_shown = isinstance(source, AsyncIterator), self._is_shown
+        as_events = step.call.reports_events
+        name, number, path = step.plan.name, step.sequence_id, step.application.path
         holds_back = not action.single_step  # any yield may turn out to be the result
-        allowance = Allowance(self._plan) if self._plan.timeout else None
+        allowance = Allowance(step.plan) if step.plan.timeout else None
         try:
             while self._failure is None:
                 try:
@@ -90,7 +109,7 @@ class Relay:
                     return
                 except Exception as error:
                     if not holds_back and self._last is not NOTHING:
-                        logger.exception("Action %r failed after its final yield", action.name)
+                        logger.exception("Action %r failed after its final yield", name)
                         return
                     self._failure, item = error, NOTHING  # what is held back is an item after all
 
@@ -106,9 +125,13 @@ class Relay:
                 if item is NOTHING:
                     continue
 
-                self.items += 1
-                if point and (pending := point.call(self._about_item(item), self.raised)):
-                    yield from pending.__await__()
+                stream.items += 1
+                if channel or as_events:
+                    event = Item(name, number, path, item)
+                    stream.first_item_at = stream.first_item_at or datetime.now(UTC)
+                    if channel and (pending := channel.publish(event, step, step.hook_errors)):
+                        yield from pending.__await__()
+                    item = event if as_events else item
                 if is_shown:
                     yield (item,)
         except GeneratorExit:
@@ -116,22 +139,11 @@ class Relay:
         except BaseException as error:
             self._failure = error
 
-    def _about_item(self, item: object) -> Arguments:
-        about = self._item_arguments
-        if self.items == 1:
-            about |= self._about | {"first_stream_item_start_time": datetime.now(UTC)}
-        about["item"], about["item_index"] = item, self.items - 1
-        return about
-
-    def _close(self, source: Any) -> Routine:
+    def _close(self, source: Any) -> Routine[None]:
         try:
             if hasattr(source, "aclose"):
                 yield Wait(source.aclose())
             elif hasattr(source, "close"):
                 source.close()
         except Exception:
-            logger.exception("Action %r failed as its stream was closed", self._plan.name)
-
-    def _tell(self, point: Point | None, **details: Any) -> Routine:
-        if point and (pending := point.call(self._about | details, self.raised)):
-            yield Wait(pending)
+            logger.exception("Action %r failed as its stream was closed", self._step.plan.name)

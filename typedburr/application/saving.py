@@ -1,16 +1,18 @@
 """The adapter that hands each step, and each ``update_state``, to a persister."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from contextvars import ContextVar, Token
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from inspect import isawaitable, iscoroutinefunction
 from typing import Any, NamedTuple, Protocol
 
 from typedburr.drivers import Routine, Wait
-from typedburr.errors import ConflictError
+from typedburr.errors import ConflictError, HookError, StorageError
 from typedburr.identity import ParentPointer
 from typedburr.state import DeleteField, State
+from typedburr.state.access import as_stored, changes_of, deleted_keys_of
+from typedburr.storage import session
 from typedburr.wording import quoted
 
 BEFORE_THE_FIRST = -1
@@ -24,6 +26,13 @@ class Saver(Protocol):
 
     @property
     def save(self) -> Callable[..., object]: ...
+
+
+class Loader(Protocol):
+    """A persister or a tracker, sync or async, as this layer knows it."""
+
+    @property
+    def load(self) -> Callable[..., object]: ...
 
 
 class Checkpoint(dict[str, Any]):
@@ -77,63 +86,90 @@ def circumstances() -> tuple[State[Any] | None, bool]:
     return (None, False) if save is None else (save.previous, save.revised)
 
 
-class _Saving:
-    def __init__(self, persister: Any, lineage: Lineage) -> None:
-        self._persister = persister
-        self._lineage = lineage
+class _Session:
+    has_claim = can_claim = False
+
+    def __init__(self, loader: Any, saver: Any, partition_key: str | None, app_id: str) -> None:
+        self._loader, self._saver, self._ids = loader, saver, (partition_key, app_id)
+        self._origin: Checkpoint | None = None
+        self.is_async = is_async(saver, "save")
+        self.serde_kwargs: Mapping[str, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_origin": None}
+
+    def load(self, wanted: ParentPointer, *, can_wait: bool) -> Routine[session.Checkpoint | None]:
+        yield from _made_ready(self._loader, "load", can_wait)
+        ids = wanted.partition_key, wanted.app_id
+        record = yield from awaited(self._loader.load(*ids, wanted.sequence_id))
+        if record is None:
+            return None
+        kinds = {"state": State, "sequence_id": int, "position": str, "status": str}
+        for name, kind in kinds.items():
+            if not (isinstance(record, Mapping) and isinstance(record.get(name), kind)):
+                raise StorageError(
+                    f"{type(self._loader).__name__}.load() gave no valid {quoted(name)}",
+                    remedy="return a PersistedStateData, or None if nothing is stored",
+                )
+        origin = record if isinstance(record, Checkpoint) else None
+        self._origin = origin if ids == self._ids else None
+        return session.Checkpoint(
+            record["sequence_id"],
+            record["position"],
+            record["status"],
+            record["state"],
+            origin.deleted if origin else deleted_keys_of(record["state"]),
+            session.Progress(),
+            origin.forked_from if origin else None,
+        )
+
+    def begin(self, beginning: session.Beginning, *, can_wait: bool) -> Routine[None]:
+        yield from _made_ready(self._saver, "save", can_wait)
+        if beginning.is_new_fork:
+            yield from check_unused(self._saver, *self._ids)
+        known = beginning.deleted.union(beginning.state)
+        self._lineage = Lineage(
+            beginning.stored_up_to, self._origin, beginning.forked_from, known, beginning.state
+        )
+
+    def claim(
+        self, state: State[Any], progress: session.Progress, *, can_wait: bool
+    ) -> Routine[str]:
+        yield from ()
+        return progress.incarnation
+
+    def commit(self, commit: session.Commit, *, can_wait: bool) -> Routine[None]:
+        if self.is_async and not can_wait:
+            return
+        state = self._state_to_save(commit.state)
+        record = *self._ids, commit.sequence_id, commit.position, state, commit.status
+        outer = saving.set(Save(self._lineage, commit.previous, commit.is_update))
+        try:
+            yield from awaited(self._saver.save(*record))
+        finally:
+            with suppress(ValueError):  # an abandoned task is closed from outside its context
+                saving.reset(outer)
+        self._lineage.stored_up_to = commit.sequence_id
+
+    def release(self, status: session.AppStatus, *, can_wait: bool) -> Routine[None]:
+        yield from ()
 
     def _state_to_save(self, state: State[Any]) -> State[Any]:
         """A built-in store knows which keys were deleted. For any other the State has to."""
         lineage = self._lineage
         if lineage.writers:
             return state
-        wiped = (keys for kind, keys in state._changes if kind is DeleteField)
+        wiped = (keys for kind, keys in changes_of(state) if kind is DeleteField)
         lineage.known_keys = lineage.known_keys.union(state, *wiped)
         deleted = lineage.known_keys.difference(state)
-        return state._as_stored(deleted) if deleted else state
-
-    def _begin(self, hook: dict[str, Any]) -> Token[Save | None]:
-        return saving.set(Save(self._lineage, hook["previous_state"], "action" not in hook))
+        return as_stored(state, deleted, None) if deleted else state
 
 
-class SavingHook(_Saving):
-    def post_run_step(self, **hook: Any) -> None:
-        record, outer = _record(hook, self._state_to_save(hook["state"])), self._begin(hook)
-        try:
-            self._persister.save(*record)
-        finally:
-            saving.reset(outer)
-        self._lineage.stored_up_to = record[2]
-
-    post_update_state = post_run_step
-
-
-class AsyncSavingHook(_Saving):
-    async def post_run_step(self, **hook: Any) -> None:
-        record, outer = _record(hook, self._state_to_save(hook["state"])), self._begin(hook)
-        try:
-            await self._persister.save(*record)
-        finally:
-            with suppress(ValueError):  # an abandoned task is closed from outside its context
-                saving.reset(outer)
-        self._lineage.stored_up_to = record[2]
-
-    post_update_state = post_run_step
-
-
-def _record(
-    hook: dict[str, Any], state: State[Any]
-) -> tuple[str | None, str, int, str, State[Any], str]:
-    """The arguments of ``save``. An update is saved like the step that completed last."""
-    action, number = hook.get("action"), hook["sequence_id"]
-    return (
-        hook["partition_key"],
-        hook["app_id"],
-        BEFORE_THE_FIRST if number is None else number,
-        (state._position[0] or AT_THE_ENTRYPOINT) if action is None else action.name,
-        state,
-        "completed" if hook.get("exception") is None else "failed",
-    )
+def open_session(
+    loader: Loader | None, saver: Saver | None, partition_key: str | None, app_id: str
+) -> session.Session:
+    """Without a ``saver``, only ``load`` may be called."""
+    return _Session(loader, saver, partition_key, app_id)
 
 
 def is_async(persister: object, method: str) -> bool:
@@ -141,19 +177,15 @@ def is_async(persister: object, method: str) -> bool:
     return iscoroutinefunction(getattr(persister, method, None)) or bool(declared and declared())
 
 
-def saver_for(persister: Any, lineage: Lineage) -> object:
-    """The adapter that saves to ``persister``, which may be an adapter itself."""
-    if not hasattr(persister, "save"):
-        return persister
-    return (AsyncSavingHook if is_async(persister, "save") else SavingHook)(persister, lineage)
-
-
 def awaited(outcome: Any) -> Routine:
     return (yield Wait(outcome)) if isawaitable(outcome) else outcome
 
 
-def made_ready(persister: Any) -> Routine:
+def _made_ready(persister: Any, method: str, can_wait: bool) -> Routine:
     """Initialize a persister that says it needs it."""
+    if not can_wait and is_async(persister, method):
+        problem = f"build() cannot wait for the async {type(persister).__name__}"
+        raise HookError(problem, remedy="use abuild(), or a sync persister")
     if hasattr(persister, "is_initialized"):
         with suppress(NotImplementedError):
             if not (yield from awaited(persister.is_initialized())):

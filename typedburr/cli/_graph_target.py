@@ -114,10 +114,10 @@ def _graph_of(found: object, what: str) -> Graph:
         return found.build()
     if isinstance(found, ApplicationBuilder):
         # build() would load the state, and start a run in the tracker.
-        parts, first = found._graph, found._entrypoint
+        parts, first = found.graph_builder, found.start
         if first is None:
             return parts.build()
-        return ApplicationGraph(parts._plans, parts._checked_edges(first), first)
+        return ApplicationGraph(parts.plans, parts.checked_edges(first), first)
     kind = "a class" if isinstance(found, type) else f"of type {type(found).__name__}"
     raise TargetError(f"{what} is {kind}; {_WANTED}")
 

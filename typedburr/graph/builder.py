@@ -27,14 +27,24 @@ class GraphBuilder:
     """Builds a graph that several applications can share. Each method changes the builder."""
 
     def __init__(self) -> None:
-        self._plans: list[Plan] = []
+        self.plans: list[Plan] = []
         self._edges: list[tuple[tuple[str, ...], str, Condition]] = []
+
+    @property
+    def actions(self) -> list[Action]:
+        """Those that have been added so far."""
+        return [plan.action for plan in self.plans]
+
+    @property
+    def transitions(self) -> list[tuple[str, str, Condition]]:
+        """Those that have been added so far, as ``(source, target, condition)``."""
+        return [(a, target, test) for sources, target, test in self._edges for a in sources]
 
     def with_actions(self, /, *action_list: ActionLike, **action_dict: ActionLike) -> Self:
         """Add actions: under their own names, or under those of the keywords."""
         plans = [Plan(named_action(each, None)) for each in action_list]
         plans += [Plan(named_action(each, name)) for name, each in action_dict.items()]
-        self._plans += plans
+        self.plans += plans
         return self
 
     def with_transitions(self, *transitions: TransitionSpec) -> Self:
@@ -47,8 +57,8 @@ class GraphBuilder:
         if not isinstance(graph, Graph):
             problem = f"with_graph() takes a Graph, not a {type(graph).__name__}"
             raise GraphError(problem, remedy="call .build() on a GraphBuilder first")
-        self._plans += graph._plans.values()
-        self._edges += [((source,), target, test) for source, target, test in graph._edges]
+        self.plans += graph.plans.values()
+        self._edges += [((source,), target, test) for source, target, test in graph.edges]
         return self
 
     def with_graphs(self, *graphs: Graph) -> Self:
@@ -58,9 +68,9 @@ class GraphBuilder:
 
     def build(self) -> Graph:
         """The graph, or a ``GraphError`` that lists all that is wrong with it."""
-        return Graph(self._plans, self._checked_edges())
+        return Graph(self.plans, self.checked_edges())
 
-    def _checked_edges(
+    def checked_edges(
         self,
         entrypoint: str | None = None,
         model: tuple[str, Texts] | None = None,
@@ -68,14 +78,14 @@ class GraphBuilder:
         problems: Sequence[GraphError] = (),
     ) -> list[tuple[str, str, Condition]]:
         """An edge for each action of each source, if neither caller nor rule has a problem."""
-        nodes = [(p.name, p.tags, p.contract.reads, p.contract.writes) for p in self._plans]
+        nodes = [(p.name, p.tags, p.contract.reads, p.contract.writes) for p in self.plans]
         edges = [
-            (a, b, None if test is default else test._keys, type(test) is ErrorCondition)
+            (a, b, None if test is default else test.keys, type(test) is ErrorCondition)
             for a, b, test in self._edges
         ]
         verdict = verdict_on(Outline(tuple(nodes), tuple(edges), entrypoint, model, initial_keys))
         problems = [*problems, *map(graph_error, verdict.findings)]
-        if not self._plans:
+        if not self.plans:
             problems.insert(0, GraphError("The graph has no actions", remedy="call with_actions()"))
         if problems:
             raise GraphError.of(problems)

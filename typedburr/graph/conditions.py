@@ -6,13 +6,14 @@ import inspect
 import operator
 from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, NoReturn, cast
 
 from typing_extensions import TypeVar
 
 from typedburr.analysis import conditions as grammar
-from typedburr.errors import ConditionKeyError, GraphError, MissingKeyError
+from typedburr.errors import ConditionKeyError, ConditionOperatorError, GraphError, MissingKeyError
 from typedburr.state import State
+from typedburr.state.access import position_of, values_of
 from typedburr.state.contract import Contract
 from typedburr.state.view import View, open_view
 from typedburr.wording import listed, quoted
@@ -40,7 +41,7 @@ class Condition:
 
     KEY: ClassVar[str] = "PROCEED"
     default: ClassVar["Condition"]
-    _tests_state: ClassVar[bool] = True
+    tests_state: ClassVar[bool] = True
 
     def __init__(
         self, keys: Iterable[str], resolver: Callable[[State[Any]], object], name: str | None = None
@@ -57,8 +58,8 @@ class Condition:
             raise GraphError("A condition cannot be async", remedy=remedy)
         self._resolver = resolver
         self._name = name or f"lmda_{getattr(resolver, '__name__', 'function')}_"
-        self._keys = tuple(dict.fromkeys(map(str.__str__, given)))  # an enum's value
-        self._contract = Contract(self._name, self._keys, (), kind="Condition")
+        self.keys = tuple(dict.fromkeys(map(str.__str__, given)))  # an enum's value
+        self._contract = Contract(self._name, self.keys, (), kind="Condition")
 
     @staticmethod
     def when(**tests: Any) -> "Condition":
@@ -91,7 +92,7 @@ class Condition:
 
     @property
     def reads(self) -> list[str]:
-        return list(self._keys)
+        return list(self.keys)
 
     @property
     def resolver(self) -> Callable[[State[Any]], bool]:
@@ -100,8 +101,8 @@ class Condition:
     def holds(self, state: State[Any]) -> object:
         """Something true if the condition is."""
         if type(state) is View:  # within an action, its keys have to be the action's too
-            state = state.subset(*self._keys)
-        return self._resolver(open_view(state, self._contract, state._position))
+            state = state.subset(*self.keys)
+        return self._resolver(open_view(state, self._contract, position_of(state)))
 
     def run(self, state: State[Any]) -> dict[str, bool]:
         return {self.KEY: bool(self.holds(state))}
@@ -115,6 +116,12 @@ class Condition:
     def __invert__(self) -> "Condition":
         return _Not(self)
 
+    def __bool__(self) -> NoReturn:
+        raise ConditionOperatorError(
+            "A condition has no truth value, so and, or and not would drop a test",
+            remedy="combine conditions with &, | and ~, as in when(a=1) & ~when(b=2)",
+        )
+
     def __repr__(self) -> str:
         return f"condition: {self.name}"
 
@@ -122,9 +129,10 @@ class Condition:
         """The slow way to a key: it is a position key, or missing."""
         try:
             return state[key]
-        except MissingKeyError:
-            error = state._missing(key, ConditionKeyError)
-        if key.rpartition("__")[0] in state._values:
+        except MissingKeyError as missing:
+            error = ConditionKeyError(*missing.args)
+            vars(error).update(vars(missing))
+        if key.rpartition("__")[0] in values_of(state):
             error.suggestion = None
             error.remedy = f"the operators of when() are {listed(grammar.OPERATORS)}"
         raise error
@@ -142,7 +150,7 @@ class _When(Condition):
                 raise GraphError(problem, key=key, remedy=f"write {keyword}=[...]")
             self._tests.append((key, _OPERATIONS[suffix], operand))
             keys[key] = keyword
-        self._keys = tuple(keys)
+        self.keys = tuple(keys)
 
     @property
     def name(self) -> str:
@@ -154,7 +162,7 @@ class _When(Condition):
         return ", ".join(sorted(names))
 
     def holds(self, state: State[Any]) -> object:
-        values = state._values
+        values = values_of(state)
         for key, operation, operand in self._tests:
             if not operation(values[key] if key in values else self._look_up(state, key), operand):
                 return False
@@ -175,12 +183,12 @@ class _Expression(Condition):
                 remedy="use lmda(function, keys) for what an expression cannot say",
             ) from None
         self._name = text
-        self._keys = parsed.keys
+        self.keys = parsed.keys
 
     def holds(self, state: State[Any]) -> object:
-        values = state._values
+        values = values_of(state)
         arguments = []
-        for key in self._keys:  # a comprehension would cost a call
+        for key in self.keys:  # a comprehension would cost a call
             arguments.append(values[key] if key in values else self._look_up(state, key))
         return self._function(*arguments)
 
@@ -206,28 +214,28 @@ class _Combined(Condition):
     def __init__(
         self, combine: Callable[[Iterable[object]], bool], symbol: str, *operands: Condition
     ) -> None:
-        self._combine = combine
-        self._operands: list[Condition] = []
+        self.combine = combine
+        self.operands: list[Condition] = []
         names = []
         for operand in operands:
-            if isinstance(operand, _Combined) and operand._combine is combine:
-                self._operands += operand._operands  # a & b & c stays flat
+            if isinstance(operand, _Combined) and operand.combine is combine:
+                self.operands += operand.operands  # a & b & c stays flat
                 names.append(operand.name)
             else:
-                self._operands.append(operand)
+                self.operands.append(operand)
                 names.append(grouped(operand))
         self._name = f" {symbol} ".join(names)
-        self._keys = tuple(dict.fromkeys(key for operand in operands for key in operand._keys))
+        self.keys = tuple(dict.fromkeys(key for operand in operands for key in operand.keys))
 
     def holds(self, state: State[Any]) -> object:
-        return self._combine(operand.holds(state) for operand in self._operands)
+        return self.combine(operand.holds(state) for operand in self.operands)
 
 
 class _Not(Condition):
     def __init__(self, operand: Condition) -> None:
         self._operand = operand
         self._name = f"~{grouped(operand)}"
-        self._keys = operand._keys
+        self.keys = operand.keys
 
     def holds(self, state: State[Any]) -> object:
         return not self._operand.holds(state)
@@ -240,7 +248,7 @@ def grouped(condition: Condition) -> str:
 class _Default(Condition):
     def __init__(self) -> None:
         self._name = "default"
-        self._keys = ()
+        self.keys = ()
 
     def holds(self, state: State[Any]) -> object:
         return True
@@ -250,7 +258,7 @@ class _Default(Condition):
 
 
 def tests_state(condition: object) -> bool:
-    return isinstance(condition, Condition) and condition._tests_state
+    return isinstance(condition, Condition) and condition.tests_state
 
 
 when = Condition.when

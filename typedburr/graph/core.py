@@ -23,36 +23,37 @@ class Graph:
     """Actions and transitions, as ``GraphBuilder.build`` returns them."""
 
     def __init__(self, plans: Iterable[Plan], edges: Iterable[tuple[str, str, Condition]]) -> None:
-        self._plans = {plan.name: plan for plan in plans}
-        self._edges = list(edges)
-        self._exits: dict[str | None, list[tuple[Condition, Plan]]] = {n: [] for n in self._plans}
-        self._error_exits: dict[str, list[tuple[ErrorCondition, Plan]]] = {}
-        for source, target, condition in self._edges:
+        self.plans = {plan.name: plan for plan in plans}
+        self.edges = list(edges)
+        self.exits: dict[str | None, list[tuple[Condition, Plan]]] = {n: [] for n in self.plans}
+        self.error_exits: dict[str, list[tuple[ErrorCondition, Plan]]] = {}
+        for source, target, condition in self.edges:
             if type(condition) is ErrorCondition:
-                self._error_exits.setdefault(source, []).append((condition, self._plans[target]))
+                self.error_exits.setdefault(source, []).append((condition, self.plans[target]))
             else:
-                self._exits[source].append((condition, self._plans[target]))
-        self._elaborate = {*self._error_exits}
-        """The actions whose steps are more than one bare attempt."""
-        self._elaborate.update(n for n, plan in self._plans.items() if plan.streams or plan.retry)
+                self.exits[source].append((condition, self.plans[target]))
+        self._plans, self._edges = self.plans, self.edges
+        self.has_waits = any(plan.waits for plan in self.plans.values())
+        self.bare_actions = frozenset(name for name in self.plans if self._is_bare(name))
+        """Those whose steps are one attempt, with nothing to decide before or after it."""
 
     @property
     def actions(self) -> list[Action]:
-        return [plan.action for plan in self._plans.values()]
+        return [plan.action for plan in self.plans.values()]
 
     @property
     def transitions(self) -> list[Transition]:
         """In the order they are tried, with one for each action of a list or a tag."""
-        plans = self._plans
-        return [Transition(plans[a].action, plans[b].action, test) for a, b, test in self._edges]
+        plans = self.plans
+        return [Transition(plans[a].action, plans[b].action, test) for a, b, test in self.edges]
 
     def get_action(self, action_name: str) -> Action:
         return self._plan(action_name).action
 
     def get_actions_by_tag(self, tag: str) -> list[Action]:
-        tagged = [plan.action for plan in self._plans.values() if tag in plan.tags]
+        tagged = [plan.action for plan in self.plans.values() if tag in plan.tags]
         if not tagged:
-            tags = {each for plan in self._plans.values() for each in plan.tags}
+            tags = {each for plan in self.plans.values() for each in plan.tags}
             raise GraphError(
                 f"No action has the tag {quoted(tag)}",
                 suggestion=near_match(tag, tags),
@@ -66,7 +67,7 @@ class Graph:
         """The action to run after ``prior_step``, or ``None`` if no transition is taken."""
         if prior_step is None:
             return self.get_action(entrypoint)
-        plan = self._follow(self._plan(prior_step).name, state)
+        plan = self.follow(self._plan(prior_step).name, state)
         return plan.action if plan else None
 
     visualize = drawing.visualize
@@ -74,17 +75,24 @@ class Graph:
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> object:
         return self.visualize()._repr_mimebundle_(include, exclude)
 
+    def _is_bare(self, name: str) -> bool:
+        plan = self.plans[name]
+        if self.has_waits and (plan.waits or any(target.waits for _, target in self.exits[name])):
+            return False
+        return not (plan.retry or plan.streams or plan.runs_children or name in self.error_exits)
+
     def _plan(self, name: str) -> Plan:
-        if name not in self._plans:
+        if name not in self.plans:
             raise GraphError(
                 f"The graph has no action {quoted(name)}",
-                suggestion=near_match(name, self._plans),
-                remedy=f"its actions are {listed(self._plans)}",
+                suggestion=near_match(name, self.plans),
+                remedy=f"its actions are {listed(self.plans)}",
             )
-        return self._plans[name]
+        return self.plans[name]
 
-    def _follow(self, source: str | None, state: State[Any]) -> Plan | None:
-        for condition, target in self._exits[source]:
+    def follow(self, source: str | None, state: State[Any]) -> Plan | None:
+        """The target of the first transition from ``source`` whose condition holds."""
+        for condition, target in self.exits[source]:
             try:
                 if condition is default or condition.holds(state):
                     return target
@@ -93,10 +101,9 @@ class Graph:
                 raise
         return None
 
-    def _follow_failure(
-        self, source: str, state: State[Any], failure: BaseException
-    ) -> Plan | None:
-        for condition, target in self._error_exits.get(source, ()):
+    def follow_failure(self, source: str, state: State[Any], failure: BaseException) -> Plan | None:
+        """The target of the first error edge from ``source`` that catches ``failure``."""
+        for condition, target in self.error_exits.get(source, ()):
             try:
                 if condition.catches(failure, state):
                     return target
@@ -120,17 +127,17 @@ class ApplicationGraph(Graph):
         self, plans: Iterable[Plan], edges: Iterable[tuple[str, str, Condition]], entrypoint: str
     ) -> None:
         super().__init__(plans, edges)
-        first = self._plans[entrypoint]
+        first = self.plans[entrypoint]
         self.entrypoint = first.action
-        self._exits[None] = [(default, first)]  # the way on from no action at all
+        self.exits[None] = [(default, first)]  # the way on from no action at all
 
-    def _check_position(self, prior: str | None) -> None:
+    def check_position(self, prior: str | None) -> None:
         """Refuse a State that another graph has left off."""
-        if prior not in self._exits:
+        if prior not in self.exits:
             raise GraphError(
                 f"The state comes from after the action {quoted(prior)}, which this graph lacks",
                 action=prior,
                 key="__PRIOR_STEP",
-                suggestion=near_match(prior, self._plans),
+                suggestion=near_match(prior, self.plans),
                 remedy='to start at the entrypoint, pass state.wipe(delete=["__PRIOR_STEP"])',
             )

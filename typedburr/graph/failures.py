@@ -11,32 +11,32 @@ from typedburr.state import State
 class ErrorCondition(Condition):
     """What ``on_error`` makes. It is tried when the action has failed, and only then."""
 
-    _tests_state = False
+    tests_state = False
 
     def __init__(self, kinds: Kinds, guard: Condition | None = None) -> None:
-        self._kinds = kinds
-        self._guard = guard
-        self._keys = guard._keys if guard else ()
+        self.kinds = kinds
+        self.guard = guard
+        self.keys = () if guard is None else guard.keys
         self._name = f"on_error({', '.join(kind.__name__ for kind in kinds)})"
-        self._name += f" & {grouped(guard)}" if guard else ""
+        self._name += "" if guard is None else f" & {grouped(guard)}"
 
     def holds(self, state: State[Any]) -> object:
         return False
 
     def catches(self, error: BaseException, state: State[Any]) -> object:
-        return covers(self._kinds, error) and (self._guard is None or self._guard.holds(state))
+        return covers(self.kinds, error) and (self.guard is None or self.guard.holds(state))
 
     def __and__(self, other: Condition) -> Condition:
         if not tests_state(other):
             raise self._not_by("&")
-        return ErrorCondition(self._kinds, self._guard & other if self._guard else other)
+        return ErrorCondition(self.kinds, other if self.guard is None else self.guard & other)
 
     __rand__ = __and__
 
     def __or__(self, other: Condition) -> Condition:
-        if not isinstance(other, ErrorCondition) or self._guard or other._guard:
+        if not isinstance(other, ErrorCondition) or (self.guard, other.guard) != (None, None):
             raise self._not_by("|")
-        return ErrorCondition(self._kinds + other._kinds)
+        return ErrorCondition(self.kinds + other.kinds)
 
     __ror__ = __or__
 

@@ -1,4 +1,9 @@
-"""Hooks: the points in the life of an application at which an adapter is called."""
+"""Hooks: the points in the life of an application at which an adapter is called.
+
+The loop knows nothing of hooks. It publishes typed events (``typedburr.events`` and ``events``) to
+the channels of ``dispatch``, each with its application or step (``context``). ``hook_calls`` turns
+an event into the call of a hook, and the tracker subscribes to the same events directly.
+"""
 
 from typedburr.lifecycle.applications import (
     ExecuteMethod,

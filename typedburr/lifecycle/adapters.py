@@ -3,11 +3,13 @@
 import inspect
 from collections.abc import Callable
 from difflib import get_close_matches
-from functools import lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
+from typedburr.actions.annotations import signature_of
 from typedburr.errors import HookError
 from typedburr.lifecycle import applications, spans, steps, streams
+from typedburr.lifecycle.base import Subscriber
 from typedburr.wording import listed, near_match, quoted
 
 DECLARATIONS: dict[str, Callable[..., Any]] = {
@@ -18,6 +20,7 @@ DECLARATIONS: dict[str, Callable[..., Any]] = {
     for name in getattr(hook_class, "__abstractmethods__", ())
 }
 """Each hook's method, by name."""
+_hooks_by_class: WeakKeyDictionary[type, dict[str, bool]] = WeakKeyDictionary()
 
 
 def hooks_of(adapter: object) -> dict[str, bool]:
@@ -25,11 +28,12 @@ def hooks_of(adapter: object) -> dict[str, bool]:
     if isinstance(adapter, type):
         problem = f"The class {adapter.__name__} is not an adapter"
         raise HookError(problem, remedy=f"pass an instance, {adapter.__name__}()")
-    kind: Any = type(adapter)
-    return _hooks_in(kind)
+    kind = type(adapter)
+    if kind not in _hooks_by_class:
+        _hooks_by_class[kind] = _hooks_in(kind)
+    return _hooks_by_class[kind]
 
 
-@lru_cache(maxsize=256)
 def _hooks_in(kind: type) -> dict[str, bool]:
     methods = [name for name in dir(kind) if callable(getattr(kind, name, None))]
     absent = DECLARATIONS.keys() - methods
@@ -41,7 +45,7 @@ def _hooks_in(kind: type) -> dict[str, bool]:
                 remedy="start its name with an underscore",
             )
     hooks = [name for name in methods if name in DECLARATIONS]
-    if not hooks:
+    if not hooks and not issubclass(kind, Subscriber):
         remedy = "derive it from a class in typedburr.lifecycle, such as PostRunStepHook"
         raise HookError(f"{kind.__name__} has no hook", remedy=remedy)
     for name in hooks:
@@ -64,8 +68,8 @@ def _meant_by(name: str, hooks: set[str]) -> str | None:
 
 
 def _check_parameters(kind: type, name: str) -> None:
-    offered = list(inspect.signature(DECLARATIONS[name]).parameters)[1:-1]
-    parameters = list(inspect.signature(getattr(kind, name)).parameters.values())
+    offered = list(signature_of(DECLARATIONS[name]).parameters)[1:-1]
+    parameters = list(signature_of(getattr(kind, name)).parameters.values())
     if not any(each.kind is each.VAR_KEYWORD for each in parameters):
         problem = f"{kind.__name__}.{name} cannot take all of its hook's arguments"
         raise HookError(problem, remedy="end its parameters with **future_kwargs")

@@ -11,7 +11,7 @@ from typedburr.state import State
 
 
 class ExecuteMethod(Enum):
-    """The running methods of an application."""
+    """The running methods of an application. ``events`` counts as ``run``."""
 
     step = "step"
     astep = "astep"

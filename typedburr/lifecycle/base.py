@@ -1,14 +1,27 @@
-"""What the hooks share."""
+"""The two kinds of adapter: those with hooks, and those that subscribe to events themselves."""
 
-from abc import ABC
-from typing import Any, TypeAlias
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, TypeAlias
+
+from typedburr.lifecycle.context import ApplicationInfo
 
 Failure: TypeAlias = Any
 """``BaseException | None``. Left open, so that an override may also say ``Exception | None``."""
+Handlers = Mapping[type, Callable[[Any, Any], object]]
+"""For each class of event, a sync function of the event and of its application or step."""
 
 
 class LifecycleAdapter(ABC):  # noqa: B024
     """The base of every hook class. One adapter may derive from several of them."""
 
-    _follows_children = False
-    """Whether the children of parallel actions get this adapter too, within the process."""
+    follows_children: ClassVar[bool] = False
+    """Whether sub-graphs and the children of parallel actions get this adapter too."""
+
+
+class Subscriber(LifecycleAdapter):
+    """An adapter that keeps something for each application, as the tracker does."""
+
+    @abstractmethod
+    def subscribe(self, application: ApplicationInfo) -> Handlers:
+        """Called once for each ``Application`` object."""

@@ -1,73 +1,98 @@
-"""Calls the hooks of an application."""
+"""Hands an application's events to its subscribers."""
 
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, Generic, TypeVar, get_args
 
+from typedburr.events import Item, StepFailed, StepFinished, StepStarted
+from typedburr.lifecycle import events
 from typedburr.lifecycle.adapters import hooks_of
+from typedburr.lifecycle.base import Subscriber
+from typedburr.lifecycle.context import ApplicationInfo, StepInfo
+from typedburr.lifecycle.hook_calls import HOOK_CALLS
 
 logger = logging.getLogger("typedburr")
 
-Arguments = dict[str, Any]
+EventT = TypeVar("EventT")
+AboutT = TypeVar("AboutT", ApplicationInfo, StepInfo)
 Raised = list[BaseException]
-"""Collects what hooks raise in the middle of an action, to tell it from the action's own."""
+"""Collects what handlers raise in the middle of an action, to tell it from the action's own."""
 
+_STEP_EVENTS = frozenset(get_args(events.StepEvent))
+_SPAN_EVENTS = frozenset({events.SpanStarted, events.SpanEnded, events.AttributesLogged})
 _shielded: set[Awaitable[Any]] = set()
 """The event loop keeps only weak references to its tasks."""
 
 
-class Point:
-    """The hooks of one name. Each is called even if another raises, so none misses its pair."""
+class Channel(Generic[EventT, AboutT]):
+    """The handlers of one kind of event. Each is called even if another raises."""
 
     __slots__ = ("awaited", "plain")
 
     def __init__(self) -> None:
-        self.plain: list[Callable[..., object]] = []
-        self.awaited: list[Callable[..., Awaitable[object]]] = []
+        self.plain: list[Callable[[EventT, AboutT], object]] = []
+        self.awaited: list[Callable[[EventT, AboutT], Any]] = []
 
-    def call(
-        self, arguments: Arguments, raised: Raised | None = None, can_wait: bool = True
+    def publish(
+        self, event: EventT, about: AboutT, raised: Raised | None = None, can_wait: bool = True
     ) -> Awaitable[None] | None:
-        """Call the sync hooks, in order. If there are async ones, return what to await."""
+        """Call the sync handlers, in order. If there are async ones, return what to await."""
         errors: tuple[BaseException, ...] = ()
-        for hook in self.plain:
+        for handler in self.plain:
             try:
-                hook(**arguments)
+                handler(event, about)
             except BaseException as error:
                 errors += (error,)
         if self.awaited and can_wait:
-            return self.finish(arguments, raised, errors)
+            return self.finish(event, about, raised, errors)
         if errors:
-            _report(errors, arguments, raised)
+            _report(errors, event, raised)
         return None
 
     async def finish(
-        self, arguments: Arguments, raised: Raised | None, errors: Iterable[BaseException] = ()
+        self,
+        event: EventT,
+        about: AboutT,
+        raised: Raised | None,
+        errors: Iterable[BaseException] = (),
     ) -> None:
-        """Run the async hooks, concurrently."""
+        """Run the async handlers, concurrently."""
         errors = list(errors)
-        failure = arguments.get("exception")
+        failure = _failure_in(event)
         interrupted = failure is not None and not isinstance(failure, Exception)
         if len(self.awaited) == 1 and not interrupted:
             try:
-                await self.awaited[0](**arguments)
+                await self.awaited[0](event, about)
             except Exception as error:
                 errors.append(error)
         else:
             import asyncio
 
-            ends = asyncio.gather(*(h(**arguments) for h in self.awaited), return_exceptions=True)
+            calls = (handler(event, about) for handler in self.awaited)
+            ends = asyncio.gather(*calls, return_exceptions=True)
             # A cancellation would keep them from starting, and anyio repeats it at each await.
             _shielded.add(ends)
             ends.add_done_callback(_shielded.discard)
             errors += [end for end in await asyncio.shield(ends) if isinstance(end, BaseException)]
-        _report(errors, arguments, raised)
+        _report(errors, event, raised)
 
 
-def _report(errors: Sequence[BaseException], arguments: Arguments, raised: Raised | None) -> None:
-    """Raise the first error, unless it would hide the one that the hooks are being told of."""
+def _failure_in(event: object) -> BaseException | None:
+    telling = (
+        StepFailed,
+        events.AttemptFailed,
+        events.StreamEnded,
+        events.SpanEnded,
+        events.CallEnded,
+    )
+    return event.error if isinstance(event, telling) else None
+
+
+def _report(errors: Sequence[BaseException], event: object, raised: Raised | None) -> None:
+    """Raise the first error, unless it would hide the one that the event tells of."""
     interrupts = [error for error in errors if not isinstance(error, Exception)]
-    first = interrupts[:1] or (errors[:1] if arguments.get("exception") is None else [])
+    first = interrupts[:1] or (errors[:1] if _failure_in(event) is None else [])
     for error in errors:
         if error not in first:
             logger.error("A hook failed while another error was in hand", exc_info=error)
@@ -77,55 +102,61 @@ def _report(errors: Sequence[BaseException], arguments: Arguments, raised: Raise
         raise first[0]
 
 
-class Hooks:
-    """An application's adapters, by hook. A hook that none of them has is ``None``.
+class Subscribers:
+    """One application's channels. That of an event which nobody wants is ``None``."""
 
-    The ``saver`` is the adapter that stores the state. What it does after a step or an update
-    comes first and alone, since the application must not move past what is stored.
-    """
-
-    def __init__(self, adapters: Iterable[object] = (), saver: object = None) -> None:
-        given = adapters if saver is None else (saver, *adapters)
-        self.adapters = tuple({id(adapter): adapter for adapter in given}.values())
-        self.saver = saver
-        points: dict[str, Point] = {}
-        saving: dict[str, Point] = {}
+    def __init__(self, adapters: Iterable[object], application: ApplicationInfo | None) -> None:
+        self.adapters = tuple({id(adapter): adapter for adapter in adapters}.values())
+        self._application = application
+        self._channels: dict[type, Channel[Any, Any]] = {}
         self.first_async: str | None = None
         """A hook that keeps the sync running methods from being used."""
         for adapter in self.adapters:
-            for name, is_async in hooks_of(adapter).items():
-                saves = adapter is saver and name in ("post_run_step", "post_update_state")
-                point = (saving if saves else points).setdefault(name, Point())
-                (point.awaited if is_async else point.plain).append(getattr(adapter, name))
-                if is_async and name not in ("post_application_create", "post_update_state"):
-                    self.first_async = self.first_async or f"{type(adapter).__name__}.{name}"
+            self._add(adapter)
 
-        self.created = points.get("post_application_create")
-        self.before_call = points.get("pre_run_execute_call")
-        self.after_call = points.get("post_run_execute_call")
-        self.save_update = saving.get("post_update_state")
-        self.after_update = points.get("post_update_state")
+        self.created = self._of_the_application(events.ApplicationCreated)
+        self.call_started = self._of_the_application(events.CallStarted)
+        self.call_ended = self._of_the_application(events.CallEnded)
+        self.recorded = self._of_the_application(events.Recorded)
+        self.state_updated = self._of_the_application(events.StateUpdated)
 
-        self.before_span = points.get("pre_start_span")
-        self.after_span = points.get("post_end_span")
-        self.attributes = points.get("do_log_attributes")
-        self.watch_spans = any((self.before_span, self.after_span, self.attributes))
+        self.step_started = self.of_a_step(StepStarted)
+        self.step_finished = self.of_a_step(StepFinished)
+        self.step_failed = self.of_a_step(StepFailed)
+        self.step_suspended = self.of_a_step(events.StepSuspended)
+        self.attempt_failed = self.of_a_step(events.AttemptFailed)
+        self.stream_started = self.of_a_step(events.StreamStarted)
+        self.item = self.of_a_step(Item)
+        self.stream_ended = self.of_a_step(events.StreamEnded)
+        self.span_started = self.of_a_step(events.SpanStarted)
+        self.span_ended = self.of_a_step(events.SpanEnded)
+        self.attributes_logged = self.of_a_step(events.AttributesLogged)
+        self.usage_recorded = self.of_a_step(events.UsageRecorded)
 
-        self.before_step = points.get("pre_run_step")
-        self.after_attempt = points.get("post_failed_attempt")
-        self.save_step = saving.get("post_run_step")
-        self.after_step = points.get("post_run_step")
-        self.before_stream = points.get("pre_start_stream")
-        self.after_item = points.get("post_stream_item")
-        self.after_stream = points.get("post_end_stream")
-        # A step with a stream or a retry calls the hooks of those in any case.
-        self.watch_steps = self.watch_spans or any(
-            (self.before_step, self.save_step, self.after_step)
-        )
-        """Whether even the plainest step has a hook to call."""
+        self.watch_spans = not _SPAN_EVENTS.isdisjoint(self._channels)
+        self.watch_steps = not _STEP_EVENTS.isdisjoint(self._channels)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Hooks, (self.adapters, self.saver)
+        return Subscribers, (self.adapters, self._application)
+
+    def _add(self, adapter: object) -> None:
+        if isinstance(adapter, Subscriber) and self._application is not None:
+            for kind, handler in adapter.subscribe(self._application).items():
+                self._channels.setdefault(kind, Channel()).plain.append(handler)
+        for name, is_async in hooks_of(adapter).items():
+            call, kinds = HOOK_CALLS[name]
+            for kind in kinds:
+                channel = self._channels.setdefault(kind, Channel())
+                handlers = channel.awaited if is_async else channel.plain
+                handlers.append(partial(call, getattr(adapter, name)))
+            if is_async and name not in ("post_application_create", "post_update_state"):
+                self.first_async = self.first_async or f"{type(adapter).__name__}.{name}"
+
+    def _of_the_application(self, kind: type[EventT]) -> Channel[EventT, ApplicationInfo] | None:
+        return self._channels.get(kind)
+
+    def of_a_step(self, kind: type[EventT]) -> Channel[EventT, StepInfo] | None:
+        return self._channels.get(kind)
 
 
-NO_HOOKS = Hooks()
+NO_SUBSCRIBERS = Subscribers((), None)

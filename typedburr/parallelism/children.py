@@ -4,18 +4,22 @@ from typing import TYPE_CHECKING, Any, cast
 
 from typedburr import drivers
 from typedburr.application import ApplicationBuilder, ApplicationContext
-from typedburr.application.context import Identity, Services
+from typedburr.application.context import Services
+from typedburr.application.cursor import Cursor
 from typedburr.application.engine import Engine
 from typedburr.application.saving import awaited
+from typedburr.application.standing import Standing
 from typedburr.drivers import Routine
 from typedburr.errors import SerializationError
 from typedburr.identity import ParentPointer
-from typedburr.lifecycle.dispatch import NO_HOOKS
+from typedburr.lifecycle.context import ApplicationInfo
+from typedburr.lifecycle.dispatch import NO_SUBSCRIBERS
 from typedburr.parallelism.adapters import can_load
 from typedburr.parallelism.fingerprints import digest
 from typedburr.parallelism.loops import Home, with_a_home
 from typedburr.parallelism.states import has_own_model
 from typedburr.state import State
+from typedburr.storage.session import Progress
 
 if TYPE_CHECKING:
     from typedburr.parallelism.tasks import SubGraphTask
@@ -51,9 +55,9 @@ def _to_its_halt(task: "SubGraphTask", parent: ApplicationContext, *, can_wait: 
     key, graph = parent.partition_key, task.graph
     spawned_by = ParentPointer(parent.app_id, key, parent.sequence_id)
     services = Services(None, parent.parallel_executor_factory)
-    identity = Identity(task.application_id, key, spawned_by, None, services)
-    engine = Engine(graph._checked, task.state, identity, NO_HOOKS, None)
-    return engine.run(graph._call(task.inputs, can_wait=can_wait))
+    info = ApplicationInfo(task.application_id, key, graph._checked, spawned_by)
+    cursor = Cursor(info, services, NO_SUBSCRIBERS, None, Progress(), Standing(task.state), None)
+    return Engine(cursor).run(graph._call(task.inputs, can_wait=can_wait))
 
 
 def _built_and_run(task: "SubGraphTask", parent: ApplicationContext, *, can_wait: bool) -> Routine:

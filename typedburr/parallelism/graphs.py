@@ -10,7 +10,6 @@ from typedburr.application import ApplicationBuilder
 from typedburr.application.calls import Call, Calls
 from typedburr.errors import GraphError
 from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
-from typedburr.lifecycle.dispatch import NO_HOOKS
 from typedburr.parallelism.fingerprints import digest, graph_digest
 
 
@@ -40,12 +39,12 @@ class RunnableGraph:
 
     @cached_property
     def _calls(self) -> Calls:
-        return Calls(self.graph, NO_HOOKS)
+        return Calls(self.graph)
 
     @cached_property
     def _ends(self) -> frozenset[str]:
         """The actions that ``halt_after`` stands for."""
-        return self._calls._group(self.halt_after, "halt_after")
+        return self._calls.group(self.halt_after, "halt_after")
 
     @cached_property
     def _digest(self) -> str:
@@ -63,7 +62,7 @@ class RunnableGraph:
 
     def _call(self, inputs: Mapping[str, Any], *, can_wait: bool) -> Call:
         """A run to its end without hooks, given inputs that it ``_takes``."""
-        manner = self._calls._manner("arun" if can_wait else "run")
+        manner = self._calls._mode("arun" if can_wait else "run")
         return Call(*manner, inputs, frozenset(), self._ends, None)
 
     def _ends_with(self, record: Mapping[str, Any]) -> bool:

@@ -10,6 +10,7 @@ from typedburr.application import Application, ApplicationBuilder
 from typedburr.application.calls import Inputs
 from typedburr.graph.builder import ActionLike
 from typedburr.lifecycle import LifecycleAdapter
+from typedburr.lifecycle.dispatch import Subscribers
 from typedburr.state import State
 from typedburr.state.core import ModelT_co
 
@@ -47,13 +48,15 @@ def run_action(
     """Take one step of ``action``, as an application would, and raise what it would raise.
 
     A model as the ``state`` also has the writes validated. An async action gets an event loop.
+    For an action that waits, ``inputs`` are the answer.
     """
+    hooks = list(hooks)
     application = _builder(action, state, hooks).build()
-    if application._calls.plain_step is None:
+    if application.graph.entrypoint.is_async() or Subscribers(hooks, None).first_async:
         import asyncio
 
         return asyncio.run(_astep(application, inputs))
-    _, stream = application.stream_result(inputs=inputs)
+    _, stream = application.stream_result(inputs=_unless_an_answer(application, inputs))
     items = list(stream)
     return Outcome(*stream.get(), items)
 
@@ -77,10 +80,20 @@ async def arun_action(
 
 
 async def _astep(application: Application[Any], inputs: Inputs) -> Outcome[Any]:
-    _, stream = await application.astream_result(inputs=inputs)
+    _, stream = await application.astream_result(inputs=_unless_an_answer(application, inputs))
     items = [item async for item in stream]
     result, state = await stream.get()
     return Outcome(result, state, items)
+
+
+def _unless_an_answer(application: Application[Any], inputs: Inputs) -> Inputs:
+    """For an action that waits, the inputs are given as the answer to its request."""
+    if not application.graph.plans[application.entrypoint].waits:
+        return inputs
+    application.reset_to_entrypoint()  # which opens the request
+    for request in application.requests:
+        application.answer(request.id, inputs or {})
+    return None
 
 
 def _builder(action: ActionLike, state: object, hooks: Adapters) -> ApplicationBuilder[Any]:

@@ -7,10 +7,11 @@ from contextvars import ContextVar, copy_context
 from functools import wraps
 from typing import Any, Self, TypeVar, cast, overload
 
+from typedburr.actions.annotations import signature_of
 from typedburr.actions.parameters import INJECTED
-from typedburr.lifecycle.dispatch import Arguments
 from typedburr.tracing.tracer import ActionSpanTracer, TracerFactory, innermost
 
+Arguments = dict[str, Any]
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
 
@@ -42,7 +43,7 @@ def trace(
 
     def decorate(function: FunctionT) -> FunctionT:
         name = span_name or getattr(function, "__name__", type(function).__name__)
-        signature = inspect.signature(function) if capture_inputs else None
+        signature = signature_of(function) if capture_inputs else None
 
         def span(args: tuple[Any, ...], kwargs: Arguments) -> _Call | None:
             place = innermost.get()
@@ -68,7 +69,7 @@ class _Call(ActionSpanTracer):
         super().__enter__()
         try:
             if self._inputs:
-                self._tracer._log(self._inputs, self.span, captured=True)
+                self._tracer.log_in(self.span, self._inputs, captured=True)
         except BaseException as error:
             self.__exit__(None, error, None)
             raise
@@ -76,7 +77,7 @@ class _Call(ActionSpanTracer):
 
     def returned(self, value: Any) -> Any:
         if self._captures_output:
-            self._tracer._log({"return": value}, self.span, captured=True)
+            self._tracer.log_in(self.span, {"return": value}, captured=True)
         return value
 
 

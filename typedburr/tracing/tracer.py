@@ -7,7 +7,9 @@ from threading import Lock
 from types import TracebackType
 from typing import Any, Self
 
-from typedburr.lifecycle.dispatch import NO_HOOKS, Arguments, Hooks, Point, Raised
+from typedburr.lifecycle.context import StepInfo
+from typedburr.lifecycle.dispatch import Channel, EventT, Raised, Subscribers
+from typedburr.lifecycle.events import AttributesLogged, SpanEnded, SpanStarted
 from typedburr.lifecycle.spans import ActionSpan
 
 Place = tuple["TracerFactory", ActionSpan | None]
@@ -20,25 +22,15 @@ class TracerFactory:
     """What an action gets by declaring a keyword-only ``__tracer`` parameter."""
 
     def __init__(
-        self,
-        action: str,
-        sequence_id: int,
-        app_id: str,
-        partition_key: str | None = None,
-        hooks: Hooks = NO_HOOKS,
+        self, step: StepInfo, subscribers: Subscribers, hook_errors: Raised | None = None
     ) -> None:
-        self._hooks = hooks
-        self._about: Arguments = {
-            "action": action,
-            "action_sequence_id": sequence_id,
-            "app_id": app_id,
-            "partition_key": partition_key,
-        }
-        self._root = ActionSpan(action, sequence_id, action, None)
-        self._raised: Raised = []
+        self.step = step
+        self.subscribers = subscribers
+        self._hook_errors = hook_errors
+        self._root = ActionSpan(step.plan.name, step.sequence_id, step.plan.name, None)
         self._numbering = Lock()
-        self._unheard: deque[tuple[Point, Arguments]] = deque()
-        """What sync code has told the sync hooks, and the async ones have yet to hear."""
+        self._unheard: deque[tuple[Channel[Any, StepInfo], object]] = deque()
+        """The events that sync code has published, and the async hooks have yet to get."""
 
     def __call__(
         self, span_name: str, span_dependencies: Collection[str] | None = None
@@ -47,40 +39,46 @@ class TracerFactory:
         return ActionSpanTracer(self, span_name, list(span_dependencies or ()))
 
     def log_attribute(self, key: str, value: Any) -> None:
-        self._log({key: value}, self._open_span())
+        self.log_in(self.open_span, {key: value})
 
     def log_attributes(self, /, **attributes: Any) -> None:
         """Attach values to the innermost open span, or else to the step."""
-        self._log(attributes, self._open_span())
+        self.log_in(self.open_span, attributes)
 
-    def _open_span(self) -> ActionSpan | None:
+    def log_in(self, span: ActionSpan | None, attributes: dict[str, Any], **tags: bool) -> None:
+        self.publish(self.subscribers.attributes_logged, AttributesLogged(span, attributes, tags))
+
+    @property
+    def open_span(self) -> ActionSpan | None:
+        """The innermost one, in this task or thread."""
         place = innermost.get()
         return place[1] if place and place[0] is self else None
 
-    def _new_span(self, name: str) -> ActionSpan:
-        parent = self._open_span()
+    def new_span(self, name: str) -> ActionSpan:
+        parent = self.open_span
         holder = parent or self._root
         with self._numbering:
             number = holder.child_count
             holder.child_count += 1
         return ActionSpan(holder.action, holder.action_sequence_id, name, parent, number)
 
-    def _log(self, attributes: Arguments, span: ActionSpan | None, **tags: bool) -> None:
-        self._tell(self._hooks.attributes, attributes=attributes, span=span, tags=tags)
+    def publish(self, channel: Channel[EventT, StepInfo] | None, event: EventT) -> None:
+        """At once to the sync hooks, and to the async ones at the next ``catch_up``."""
+        if channel is not None:
+            if channel.awaited:
+                self._unheard.append((channel, event))
+            channel.publish(event, self.step, self._hook_errors, can_wait=False)
 
-    def _tell(self, point: Point | None, **details: Any) -> None:
-        if point is not None:
-            details |= self._about
-            if point.awaited:
-                self._unheard.append((point, details))
-            point.call(details, self._raised, can_wait=False)
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._unheard)
 
-    async def _catch_up(self) -> None:
+    async def catch_up(self) -> None:
         failure = None
         while self._unheard:
-            point, details = self._unheard.popleft()
+            channel, event = self._unheard.popleft()
             try:
-                await point.finish(details, self._raised)
+                await channel.finish(event, self.step, self._hook_errors)
             except GeneratorExit:
                 raise
             except BaseException as error:  # the rest are still due, or a span would stay open
@@ -100,18 +98,20 @@ class ActionSpanTracer:
         self.span: ActionSpan | None = None
 
     def log_attribute(self, key: str, value: Any) -> None:
-        self._tracer._log({key: value}, self.span)
+        self._tracer.log_in(self.span, {key: value})
 
     def log_attributes(self, /, **attributes: Any) -> None:
         """Attach values to this span."""
-        self._tracer._log(attributes, self.span)
+        self._tracer.log_in(self.span, attributes)
 
     def __enter__(self) -> Self:
         tracer = self._tracer
-        self._outer, self.span = innermost.get(), tracer._new_span(self._name)
+        self._outer, self.span = innermost.get(), tracer.new_span(self._name)
         innermost.set((tracer, self.span))
         try:
-            self._tell(tracer._hooks.before_span)
+            tracer.publish(
+                tracer.subscribers.span_started, SpanStarted(self.span, self._dependencies)
+            )
         except BaseException as error:
             self.__exit__(None, error, None)
             raise
@@ -120,15 +120,18 @@ class ActionSpanTracer:
     def __exit__(
         self, kind: object, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        if self._tracer._open_span() is self.span:  # a generator may be closed from anywhere
+        tracer = self._tracer
+        assert self.span is not None
+        if tracer.open_span is self.span:  # a generator may be closed from anywhere
             innermost.set(self._outer)
         failure = None if isinstance(error, GeneratorExit) else error
-        self._tell(self._tracer._hooks.after_span, exception=failure)
+        ended = SpanEnded(self.span, self._dependencies, failure)
+        tracer.publish(tracer.subscribers.span_ended, ended)
 
     async def __aenter__(self) -> Self:
         self.__enter__()
         try:
-            await self._tracer._catch_up()
+            await self._tracer.catch_up()
         except BaseException as error:
             self.__exit__(None, error, None)
             raise
@@ -138,7 +141,4 @@ class ActionSpanTracer:
         self, kind: object, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         self.__exit__(kind, error, traceback)
-        await self._tracer._catch_up()
-
-    def _tell(self, point: Point | None, **details: Any) -> None:
-        self._tracer._tell(point, span=self.span, span_dependencies=self._dependencies, **details)
+        await self._tracer.catch_up()

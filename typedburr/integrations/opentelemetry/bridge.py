@@ -52,7 +52,7 @@ class OpenTelemetryBridge(
     bridge can serve any number of applications, threads and tasks.
     """
 
-    _follows_children = True
+    follows_children = True
 
     def __init__(
         self,

@@ -10,7 +10,7 @@ from typedburr.lifecycle import LifecycleAdapter, PreStartSpanHook
 class LibrarySpans(PreStartSpanHook):
     """Marks an application as one that has asked for them."""
 
-    _follows_children = True
+    follows_children = True
 
     def __reduce__(self) -> tuple[Callable[[], LifecycleAdapter], tuple[()]]:
         """Another process has a provider of its own to listen to."""

@@ -43,7 +43,9 @@ class _Open(NamedTuple):
     trackers: list[LocalTrackingClient]
 
     def about(self) -> dict[str, Any]:
-        return {**self.place[0]._about, "span": self.span}
+        app_id, partition_key = self.place[0].step.application[:2]
+        ids = {"app_id": app_id, "partition_key": partition_key}
+        return {**ids, "action_sequence_id": self.span.action_sequence_id, "span": self.span}
 
 
 class _Processor(SpanProcessor):
@@ -59,13 +61,13 @@ class _Processor(SpanProcessor):
         place = innermost.get() or (outer.place if outer else None)
         if place is None or is_the_bridges(parent_context):
             return
-        adapters = place[0]._hooks.adapters
+        adapters = place[0].subscribers.adapters
         if not any(each is self._request for each in adapters):
             return
-        step, number = place[0]._root, span.context.span_id
+        step, number = place[0].step, span.context.span_id
         parent = outer.span if outer and outer.place == place else place[1]
         name = without_credentials(str(span.name))
-        ours = ActionSpan(step.action, step.action_sequence_id, name, parent, number)
+        ours = ActionSpan(step.plan.name, step.sequence_id, name, parent, number)
         trackers = [each for each in adapters if isinstance(each, LocalTrackingClient)]
         opened = self._open[number] = _Open(place, ours, trackers)
         weakref.finalize(span, self._open.pop, number, None)  # it may never be ended

@@ -3,7 +3,6 @@
 import weakref
 from collections.abc import Iterator
 from contextvars import Context, copy_context
-from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from typedburr.application.calls import Call
@@ -11,6 +10,7 @@ from typedburr.application.engine import Engine
 from typedburr.application.relay import Opened
 from typedburr.drivers import Abandoned, Routine, Wait, advance, give_up, within
 from typedburr.errors import StreamClosedError
+from typedburr.events import Event
 from typedburr.lifecycle.dispatch import logger
 from typedburr.wording import quoted
 
@@ -22,7 +22,7 @@ _closing: set["Task[None]"] = set()
 """The event loop keeps only weak references to its tasks."""
 
 
-class Course:
+class StreamingCall:
     """A streaming call, with context variables of its own.
 
     Those that its actions and hooks set never show in the consumer, who may be a different thread
@@ -52,38 +52,54 @@ class Course:
     def end_with_this_step(self) -> None:
         """Leave the call to the consumer of its open stream."""
         self.call.reports_steps = False
-        self.call.halt_after = frozenset(self.engine.graph._plans)
+        self.call.halt_after = frozenset(self.engine.cursor.application.graph.plans)
 
 
-class Feed:
-    """One step of a ``Course``. It is open until it has an outcome or a failure."""
+def begin(streaming: StreamingCall) -> "Stream":
+    """Run a sync call up to its first item, event or halt."""
+    try:
+        return Stream(streaming, streaming.advance())
+    except BaseException as error:  # Ctrl-C may come while the run is paused
+        streaming.give_up(Abandoned(error))
+        raise
 
-    def __init__(self, course: Course, first: Any) -> None:
-        self.course = course
-        self.action = first[0]
+
+class Stream:
+    """One step of a ``StreamingCall``, or all of its events.
+
+    It is open until it has an outcome or a failure.
+    """
+
+    def __init__(self, streaming: StreamingCall, first: Any) -> None:
+        self.streaming = streaming
+        self.action: Any = None
+        """The ``Action`` that is streaming or that ran last."""
         self.items: Iterator[Any] = _NO_ITEMS
-        self.run_in_context = course.context.run
+        self.run_in_context = streaming.context.run
         self.outcome: tuple[Any, Any] | None = None
         self.failure: BaseException | None = None
         self.is_open = True
         self.was_abandoned = False
         self.was_displaced = False
         """Whether it was abandoned behind its consumer's back."""
-        self.turn = Lock()
-        """Held while the run is being driven, and while an async item is awaited."""
+        self.readers: list[object] = []
+        """The first is driving the run or awaiting an item. Ctrl-C could leave a lock taken."""
         self.finalizer: weakref.finalize[[], Any] | None = None
         self._closer: Task[None] | None = None
         self.take(first)
 
     def take(self, yielded: Any) -> None:
-        """Note what the run has yielded: a stream, or the step's end."""
+        """Note what the run has yielded: a stream, an event, or the step's end."""
+        engine = self.streaming.engine
+        if isinstance(yielded, Event):
+            plan = engine.cursor.standing.plan
+            yielded = Opened(plan.action if plan else self.action, _only(yielded))
         if type(yielded) is Opened:
             self.action, self.items = yielded
-            self.course.engine.open_stream = self
+            engine.stream = self
             return
-        engine = self.course.engine
         # An iteration ends without a step if it halts before the target of an error edge.
-        self.action, result, state = yielded or (self.action, None, engine.state)
+        self.action, result, state = yielded or (self.action, None, engine.cursor.standing.state)
         self.outcome = result, state
         self._shut()
 
@@ -93,22 +109,22 @@ class Feed:
 
     def close(self, why: str = "was closed") -> None:
         """Abandon the stream without waiting for anything."""
-        if (reason := self._claim(why)) is not None:
+        if (reason := self._stop(why)) is not None:
             self._finish(reason)
 
     async def aclose(self, why: str = "was closed") -> None:
         import asyncio
 
-        if (reason := self._claim(why)) is not None:
+        if (reason := self._stop(why)) is not None:
             self._finish_soon(reason)
         if self._closer is not None and not self._closer.done():
             await asyncio.wait([self._closer])  # which a cancellation of the caller leaves running
 
     def drop(self) -> None:
         """Abandon the stream from a finalizer, which may run in any thread."""
-        if (reason := self._claim("was dropped")) is None:
+        if (reason := self._stop("was dropped")) is None:
             return
-        loop = self.course.loop
+        loop = self.streaming.loop
         if loop is None or not loop.is_running():
             self._finish(reason)
         elif _is_current(loop):
@@ -125,25 +141,24 @@ class Feed:
             self.close(why)
         self.was_displaced = was_open and not self.is_open
 
-    def _claim(self, why: str) -> Abandoned | None:
+    def _stop(self, why: str) -> Abandoned | None:
         """The reason to throw into the run, if it is paused in this stream."""
 
         def stop() -> Abandoned:
             self.is_open, self.items, self.failure = False, _NO_ITEMS, self._abandon(why)
             return Abandoned(self.failure)
 
-        if not self.turn.acquire(False):
-            return None
         try:
-            return self.run_in_context(stop) if self.is_open else None
+            self.readers.append(stop)
+            return self.run_in_context(stop) if self.is_open and self.readers[0] is stop else None
         except RuntimeError:  # the context is in use, to make an item
             return None
         finally:
-            self.turn.release()
+            self.readers.remove(stop)
 
     def _finish(self, reason: Abandoned) -> None:
         try:
-            self.course.give_up(reason)
+            self.streaming.give_up(reason)
         finally:
             self._shut()
 
@@ -156,7 +171,7 @@ class Feed:
             if not task.cancelled() and task.exception():
                 logger.error("Could not close a stream", exc_info=task.exception())
 
-        self._closer = asyncio.ensure_future(self.course.aadvance(reason))
+        self._closer = asyncio.ensure_future(self.streaming.aadvance(reason))
         self._closer.add_done_callback(done)
         _closing.add(self._closer)
 
@@ -164,8 +179,8 @@ class Feed:
         self.is_open, self.items = False, _NO_ITEMS
         if self.finalizer is not None:  # it holds the failure, whose traceback holds the container
             self.finalizer.detach()
-        if self.course.engine.open_stream is self:
-            self.course.engine.open_stream = None
+        if self.streaming.engine.stream is self:
+            self.streaming.engine.stream = None
 
     def _abandon(self, why: str) -> StreamClosedError:
         self.was_abandoned = True
@@ -174,6 +189,10 @@ class Feed:
             action=self.action.name,
             remedy="call get() first to finish a stream, or run the application again",
         )
+
+
+def _only(event: Event) -> Routine:
+    yield (event,)
 
 
 def _is_current(loop: "AbstractEventLoop") -> bool:

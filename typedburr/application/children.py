@@ -1,0 +1,33 @@
+"""What the loop asks of an action that runs other applications."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from typedburr.actions import SingleStepAction
+from typedburr.application.step import Step
+from typedburr.drivers import Routine
+from typedburr.events import Request
+from typedburr.state import State
+
+
+class ChildrenWaiting(BaseException):
+    """Suspends the step. It is no ``Exception``, so that a user's ``reduce`` lets it through."""
+
+    def __init__(self, requests: tuple[Request, ...], note: Any = None) -> None:
+        """``requests`` are all that are still open. ``note`` comes back as ``Waits.note``."""
+        super().__init__(requests, note)
+        self.requests = requests
+        self.note = note
+
+
+class ActionWithChildren(SingleStepAction):
+    _runs_children_: ClassVar[bool] = True
+
+    @abstractmethod
+    def _run_children_(self, state: State[Any], step: Step) -> Routine[State[Any]]:
+        """The State to commit. What the children's own runs yield may be yielded on."""
+
+    @abstractmethod
+    def _checked_answer_(self, request: Request, values: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The validated values of an answer to a child's request, or an ``InputError``."""

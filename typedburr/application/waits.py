@@ -1,0 +1,134 @@
+"""The requests that keep the next step from running, and the answers to them."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+from typedburr.actions.inputs import answer_schema
+from typedburr.actions.plan import Plan
+from typedburr.errors import RequestError, StorageError
+from typedburr.events import Request
+from typedburr.identity import Path
+from typedburr.state import State
+
+Json = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Waits:
+    """Those of one step: its action's own request, or its children's at any depth."""
+
+    requests: tuple[Request, ...] = ()
+    """Answered or not."""
+    answers: Mapping[str, State[Any]] = field(default_factory=dict)
+    """By the id of the request: the validated values."""
+    note: Any = None
+    """JSON data by which an action finds its waiting children again."""
+
+    @cached_property
+    def open(self) -> tuple[Request, ...]:
+        return tuple(request for request in self.requests if request.id not in self.answers)
+
+    def block(self) -> bool:
+        """Whether running the step now could only end in the same wait."""
+        return bool(self.requests) and not self.answers and not any(map(is_overdue, self.requests))
+
+    def find(self, request_id: object) -> Request:
+        """The open request with this id."""
+        for request in self.open:
+            if request.id == request_id:
+                return request
+        for request in self.requests:
+            if request.id == request_id:
+                remedy = "run the application, which uses the first answer"
+                raise RequestError("It has an answer already", action=request.action, remedy=remedy)
+        raise RequestError(
+            "No open request has this id: it is unknown, answered already, or withdrawn",
+            remedy="pass the id of a request that is in app.requests now",
+        )
+
+    def with_answer(self, request: Request, values: Mapping[str, Any]) -> "Waits":
+        return replace(self, answers={**self.answers, request.id: State(values)})
+
+    def to_json(self, own: Path, serde_kwargs: Json) -> dict[str, Any]:
+        """What a request of the application at ``own`` shows is in its state, and is left out."""
+        entries = []
+        for request in self.requests:
+            entry: dict[str, Any] = {
+                "id": request.id,
+                "action": request.action,
+                "since": request.since.isoformat(),
+                "sequence_id": request.sequence_id,
+            }
+            if request.path != own:
+                entry["path"] = list(map(list, request.path[len(own) :]))
+                entry["state"] = request.state.serialize(**serde_kwargs)
+                entry["schema"] = request.schema
+                entry["expires"] = request.expires and request.expires.isoformat()
+            if request.id in self.answers:
+                entry["answer"] = self.answers[request.id].serialize(**serde_kwargs)
+            entries.append(entry)
+        return {"requests": entries, "note": self.note}
+
+
+NO_WAITS = Waits()
+
+
+def is_overdue(request: Request) -> bool:
+    return request.expires is not None and request.expires <= datetime.now(UTC)
+
+
+def new_request(plan: Plan, state: State[Any], path: Path, sequence_id: int) -> Request:
+    return _request(secrets.token_hex(16), plan, state, path, datetime.now(UTC), sequence_id)
+
+
+def _request(
+    request_id: str, plan: Plan, state: State[Any], path: Path, since: datetime, sequence_id: int
+) -> Request:
+    shown = State({key: state[key] for key in plan.contract.reads if key in state})
+    timeout = plan.answer_timeout
+    expires = None if timeout is None else since + timedelta(seconds=min(timeout, 1e11))
+    schema = answer_schema(plan)
+    return Request(request_id, plan.name, path, shown, schema, since, expires, sequence_id)
+
+
+def stored_waits(data: Json, plan: Plan, state: State[Any], own: Path, serde_kwargs: Json) -> Waits:
+    """What ``to_json`` gave, for today's ``plan``. What no longer suits that is asked anew."""
+    requests, answers = [], {}
+    try:
+        for entry in data.get("requests", ()):
+            if ("path" in entry) != plan.runs_children or not (plan.waits or plan.runs_children):
+                return NO_WAITS
+            request = _stored_request(entry, plan, state, own, serde_kwargs)
+            requests.append(request)
+            if "answer" in entry:
+                answers[request.id] = answer = State.deserialize(entry["answer"], **serde_kwargs)
+                if plan.waits and not plan.parameters.are_met_by(answer):
+                    return NO_WAITS
+    except (KeyError, TypeError, AttributeError) as error:
+        remedy = "restore the record from a backup, or pass resume_at_next_action=False"
+        raise StorageError(
+            "A stored request is damaged", action=plan.name, remedy=remedy
+        ) from error
+    return Waits(tuple(requests), answers, data.get("note")) if requests else NO_WAITS
+
+
+def _stored_request(
+    entry: Json, plan: Plan, state: State[Any], own: Path, serde_kwargs: Json
+) -> Request:
+    since = datetime.fromisoformat(entry["since"])
+    if plan.waits:
+        return _request(entry["id"], plan, state, own, since, entry["sequence_id"])
+    return Request(
+        entry["id"],
+        entry["action"],
+        (*own, *((name, index) for name, index in entry["path"])),
+        State.deserialize(entry["state"], **serde_kwargs),
+        entry["schema"],
+        since,
+        entry["expires"] and datetime.fromisoformat(entry["expires"]),
+        entry["sequence_id"],
+    )
