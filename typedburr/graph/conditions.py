@@ -20,6 +20,8 @@ from typedburr.wording import listed, quoted
 
 StateT = TypeVar("StateT", bound=State[Any], default=State[Any])
 """A State, or a generated view of one."""
+Spell = Callable[[Any], str]
+"""Gives the code for a value, a function or a class."""
 
 _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "eq": operator.eq,
@@ -104,6 +106,10 @@ class Condition:
             state = state.subset(*self.keys)
         return self._resolver(open_view(state, self._contract, position_of(state)))
 
+    def code(self, spell: Spell) -> str:
+        """The Python that makes it again."""
+        return f"typedburr.lmda({spell(self._resolver)}, {self.reads})"
+
     def run(self, state: State[Any]) -> dict[str, bool]:
         return {self.KEY: bool(self.holds(state))}
 
@@ -168,6 +174,13 @@ class _When(Condition):
                 return False
         return True
 
+    def code(self, spell: Spell) -> str:
+        tests = [
+            f"{key}={spell(operand)}" if key.isidentifier() else f"**{{{key!r}: {spell(operand)}}}"
+            for key, operand in self._given.items()
+        ]
+        return f"typedburr.when({', '.join(tests)})"
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _When, (self._given,)
 
@@ -191,6 +204,9 @@ class _Expression(Condition):
         for key in self.keys:  # a comprehension would cost a call
             arguments.append(values[key] if key in values else self._look_up(state, key))
         return self._function(*arguments)
+
+    def code(self, spell: Spell) -> str:
+        return f"typedburr.expr({self._name!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Expression, (self._name,)
@@ -230,6 +246,10 @@ class _Combined(Condition):
     def holds(self, state: State[Any]) -> object:
         return self.combine(operand.holds(state) for operand in self.operands)
 
+    def code(self, spell: Spell) -> str:
+        symbol = " & " if self.combine is all else " | "
+        return f"({symbol.join(operand.code(spell) for operand in self.operands)})"
+
 
 class _Not(Condition):
     def __init__(self, operand: Condition) -> None:
@@ -239,6 +259,9 @@ class _Not(Condition):
 
     def holds(self, state: State[Any]) -> object:
         return not self._operand.holds(state)
+
+    def code(self, spell: Spell) -> str:
+        return f"~{self._operand.code(spell)}"
 
 
 def grouped(condition: Condition) -> str:
@@ -252,6 +275,9 @@ class _Default(Condition):
 
     def holds(self, state: State[Any]) -> object:
         return True
+
+    def code(self, spell: Spell) -> str:
+        return "typedburr.default"
 
     def __reduce__(self) -> str:
         return "default"

@@ -4,7 +4,7 @@ from typing import Any
 
 from typedburr.actions.recovery import Kinds, covers, error_kinds
 from typedburr.errors import GraphError
-from typedburr.graph.conditions import Condition, grouped, tests_state
+from typedburr.graph.conditions import Condition, Spell, grouped, tests_state
 from typedburr.state import State
 
 
@@ -25,6 +25,10 @@ class ErrorCondition(Condition):
 
     def catches(self, error: BaseException, state: State[Any]) -> object:
         return covers(self.kinds, error) and (self.guard is None or self.guard.holds(state))
+
+    def code(self, spell: Spell) -> str:
+        code = f"typedburr.on_error({', '.join(map(spell, self.kinds))})"
+        return code if self.guard is None else f"{code} & {self.guard.code(spell)}"
 
     def __and__(self, other: Condition) -> Condition:
         if not tests_state(other):
