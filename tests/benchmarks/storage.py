@@ -55,10 +55,10 @@ def connect(path):
     return connection
 
 
-def chat(lib, persister, style):
+def chat(lib, persister, style, partition_key=None):
     builder = lib.ApplicationBuilder().with_transitions(("talk", "talk"))
     empty = {"turns": 0, "history": []}
-    builder.with_identifiers(app_id="a").initialize_from(persister, True, empty, "talk")
+    builder.with_identifiers("a", partition_key).initialize_from(persister, True, empty, "talk")
     if style == "mapping":
 
         @lib.action(reads=["turns"], writes=["turns", "history"])

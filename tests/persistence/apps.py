@@ -4,7 +4,11 @@ from typedburr import ApplicationBuilder, State, action
 
 
 @action(reads=["count"], writes=["count", "log"])
-def count(state: State, who: object = "me", error: BaseException | None = None) -> State:
+def count(
+    state: State, who: object = "me", error: BaseException | None = None, meanwhile=None
+) -> State:
+    if meanwhile is not None:
+        meanwhile()
     if error is not None:
         raise error
     return state.increment(count=1).append(log=who)

@@ -116,8 +116,8 @@ def test_a_file_of_another_kind_is_refused(file, size):
 
 
 def test_a_newer_format_is_refused(file):
-    alter(file, "UPDATE burr_state SET typedburr_format = 2")
-    assert_refused_and_untouched(file, "newer format version 2")
+    alter(file, "UPDATE burr_state SET typedburr_format = 3")
+    assert_refused_and_untouched(file, "newer format version 3")
 
 
 def test_a_table_of_burr_s_is_not_taken_for_an_empty_store(tmp_path):

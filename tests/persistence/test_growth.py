@@ -112,7 +112,7 @@ def test_loading_a_small_state_costs_the_same_after_a_long_history(connection, s
 def test_pruning_and_deleting_free_the_rows(connection):
     persister, app = start(connection, writing("text", lambda s: str(s["__SEQUENCE_ID"]) + TEXT))
     app.step()
-    first = stored_bytes(connection)
+    first = stored_bytes(connection) - len('""')  # the text that it started with
     for _ in range(9):
         app.step()
     persister.prune(None, "a", 1)

@@ -1,14 +1,22 @@
 """A save that is cancelled or interrupted leaves the store where the application is."""
 
 import asyncio
+import random
+import signal
 import sqlite3
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
 from persistence.apps import builder, place
-from typedburr.persistence import AsyncSQLitePersister, SQLitePersister
+from typedburr.errors import StepLimitError
+from typedburr.persistence import (
+    AsyncSQLitePersister,
+    InMemoryPersister,
+    PostgresPersister,
+    SQLitePersister,
+)
 
 
 class Watched(sqlite3.Connection):
@@ -46,16 +54,23 @@ def test_the_event_loop_runs_and_can_cancel_while_the_database_is_locked(tmp_pat
     asyncio.run(main())
 
 
+@pytest.mark.parametrize("moment", ["claim", "commit"])
 @pytest.mark.parametrize("done", [0, 1])
-def test_a_step_that_is_cancelled_as_it_commits_is_not_left_completed(connection, done):
+def test_a_step_that_is_cancelled_as_it_commits_is_not_left_completed(connection, done, moment):
     async def main():
         async with AsyncSQLitePersister(":memory:", connection=connection) as persister:
             app = await builder(persister).abuild()
             for _ in range(done):
                 await app.astep()
             committed, released = threading.Event(), threading.Event()
-            connection.after_commit = lambda: (committed.set(), released.wait(30))
-            step = asyncio.create_task(app.astep({"who": "cancelled"}))
+
+            def pause_after_the_commit():
+                connection.after_commit = lambda: (committed.set(), released.wait(30))
+
+            inputs = {"who": "cancelled", "meanwhile": pause_after_the_commit}
+            if moment == "claim":
+                inputs.pop("meanwhile")()
+            step = asyncio.create_task(app.astep(inputs))
             await asyncio.to_thread(committed.wait, 30)
             for _ in range(3):  # as a web server does
                 step.cancel()
@@ -77,9 +92,8 @@ def test_a_step_that_is_interrupted_as_it_commits_is_not_left_completed(connecti
     persister = SQLitePersister(":memory:", connection=connection)
     app = builder(persister).build()
     app.step()
-    connection.after_commit = interrupt
     with pytest.raises(KeyboardInterrupt):
-        app.step()
+        app.step({"meanwhile": lambda: setattr(connection, "after_commit", interrupt)})
     assert persister.load(None, "a")["state"] == app.state == {"count": 1, "log": ["me"]}
 
 
@@ -89,3 +103,24 @@ def test_an_interrupted_action_is_recorded_as_failed(connection):
     with pytest.raises(KeyboardInterrupt):
         app.step({"error": KeyboardInterrupt()})
     assert [record.status for record in persister.history(None, "a")] == ["failed"]
+
+
+@pytest.mark.parametrize("cls", [InMemoryPersister, PostgresPersister])
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_an_application_goes_on_after_ctrl_c_at_any_moment(make, cls):
+    store, rng = make(cls), random.Random(0)
+    app = store.steps(builder(store.persister).build())
+    rounds, span = (400, 0.001) if cls is InMemoryPersister else (60, 0.005)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        for _ in range(rounds):
+            with suppress(KeyboardInterrupt, StepLimitError):  # a finalizer may swallow the signal
+                signal.setitimer(signal.ITIMER_REAL, 0.0001 + span * rng.random())
+                app.run(max_steps=100)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            app.step()
+            assert place(builder(store.persister).build()) == place(app)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    assert len(app.state["log"]) == app.state["count"]

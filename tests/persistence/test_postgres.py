@@ -1,12 +1,15 @@
 """What can go wrong between us and a server."""
 
+import os
 import select
+import signal
 import socket
 import socketserver
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
@@ -27,6 +30,9 @@ class Relay(socketserver.ThreadingTCPServer):
         self.upstream = server.host, server.port
         self.conninfo = server.conninfo(port=self.server_address[1], sslmode="disable")
         self.cuts_next_commit = self.stays_down = self.down = False
+
+    def cut_next_commit(self):
+        self.cuts_next_commit = True
 
 
 class Line(socketserver.BaseRequestHandler):
@@ -53,13 +59,17 @@ def relay(server):
         relay.shutdown()
 
 
+@pytest.mark.parametrize("cut", ["claim", "step"])
 @pytest.mark.parametrize("done", [0, 1])
-def test_a_commit_whose_answer_is_lost_is_stored_once(relay, table, done):
+def test_a_commit_whose_answer_is_lost_is_stored_once(relay, table, done, cut):
     with PostgresPersister(relay.conninfo, table) as persister:
+        persister.initialize()
         app = builder(persister).build()
         for number in range(3):
-            relay.cuts_next_commit = number == done
-            app.step()
+            relay.cuts_next_commit = number == done and cut == "claim"
+            app.step(
+                {"meanwhile": relay.cut_next_commit} if number == done and cut == "step" else {}
+            )
             assert not relay.cuts_next_commit
         assert [record.sequence_id for record in persister.history(None, "a")] == [0, 1, 2]
         assert place(builder(persister).build()) == place(app)
@@ -71,9 +81,9 @@ def test_a_commit_that_was_reported_as_failed_is_taken_back(relay, table, done):
         app = builder(persister).build()
         for _ in range(done):
             app.step()
-        relay.cuts_next_commit = relay.stays_down = True
+        relay.stays_down = True
         with pytest.raises(StorageError):
-            app.step({"who": "unreported"})
+            app.step({"who": "unreported", "meanwhile": relay.cut_next_commit})
         relay.down = False
         persister.cleanup()
         assert persister.load(None, "a")["state"]["log"][-1] == "unreported"
@@ -93,6 +103,41 @@ def test_a_run_goes_on_through_a_crash_of_the_server(server, table):
         app.step()
         numbers = [record.sequence_id for record in persister.history(None, "a")]
         assert numbers == list(range(app.state["count"]))
+        assert place(builder(persister).build()) == place(app)
+
+
+def test_workers_share_a_pgbouncer_in_transaction_mode(server, table):
+    with server.pooler() as conninfo, PostgresPersister(conninfo, table) as persister:
+
+        def run(app_id):
+            for _ in range(12):  # psycopg would prepare a statement at its sixth use
+                builder(persister, app_id).build().step()
+            return persister.load(None, app_id)["state"]["count"]
+
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(run, "abcd")) == [12] * 4
+        assert len(list(persister.find(status="halted"))) == 4
+
+
+def test_the_timeout_covers_a_backend_that_is_paused(server, table):
+    with PostgresPersister(
+        server.conninfo(application_name=table), table, timeout=0.5
+    ) as persister:
+        app = builder(persister).build()
+        app.step()
+        with psycopg.connect(server.conninfo()) as connection:
+            ours = "SELECT pid FROM pg_stat_activity WHERE application_name = %s"
+            [(backend,)] = connection.execute(ours, [table])
+        os.kill(backend, signal.SIGSTOP)
+        try:
+            start = time.monotonic()
+            with pytest.raises(StorageError, match="stopped answering"):
+                app.step()
+            assert time.monotonic() - start < 10
+        finally:
+            os.kill(backend, signal.SIGCONT)
+        assert place(app)[0] == [("count", 1), ("log", ["me"])]
+        app.step()
         assert place(builder(persister).build()) == place(app)
 
 
@@ -124,12 +169,12 @@ def test_a_newer_format_is_refused(server, table):
     with PostgresPersister(server.conninfo(), table) as persister:
         builder(persister).build().step()
     with psycopg.connect(server.conninfo()) as connection:
-        connection.execute(f"UPDATE {table} SET typedburr_format = 2")
+        connection.execute(f"UPDATE {table} SET typedburr_format = 3")
         connection.commit()
         with PostgresPersister(connection, table) as persister:
-            with pytest.raises(StorageError, match="newer format version 2"):
+            with pytest.raises(StorageError, match="newer format version 3"):
                 builder(persister).build()
-        assert connection.execute(f"SELECT count(*) FROM {table}_records").fetchone() == (1,)
+        assert connection.execute(f"SELECT count(*) FROM {table}_records").fetchone() == (2,)
 
 
 def test_wrong_settings_are_named_at_once_without_the_password(server):

@@ -241,7 +241,8 @@ def test_a_rewound_application_cannot_write_over_later_steps(store):
 @pytest.mark.parametrize("failed", [False, True])
 def test_resuming_at_an_action_that_has_gone_is_an_error(durable, failed):
     app = durable.steps(resumed(durable))
-    fail(durable, app) if failed else durable.steps(app)
+    if failed:
+        fail(durable, app)
     renamed = {"tick": count, "tocks": count}
     with pytest.raises(GraphError, match='"tock"') as caught:
         resumed(durable, actions=renamed)

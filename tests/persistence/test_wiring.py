@@ -137,7 +137,7 @@ def test_a_nested_model_that_has_gained_a_field_needs_a_default_for_it(monkeypat
         return typed(persister, Tally)
 
     assert resume(3).state["log"][0].size == 3
-    with pytest.raises(StateTypeError, match='"log" lacks "size"'):
+    with pytest.raises(StateTypeError, match=r'"log".* lacks "size"'):
         resume(...)
 
 
@@ -195,10 +195,10 @@ def test_a_subclass_decides_what_is_saved():
 
 def test_an_action_s_error_is_not_hidden_by_a_failure_to_save_it():
     persister = InMemoryPersister()
-    first, second = builder(persister).build(), builder(persister).build()
-    first.step()
+    inputs = {"meanwhile": lambda: persister.delete(None, "a"), "error": ZeroDivisionError()}
     with pytest.raises(ZeroDivisionError):
-        second.step({"error": ZeroDivisionError()})
+        builder(persister).build().step(inputs)
+    assert persister.list_app_ids(None) == []
 
 
 @pytest.mark.parametrize(("asks_for_the_error", "resumes_at"), [(False, "mend"), (True, "count")])

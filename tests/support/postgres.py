@@ -10,7 +10,8 @@ import shutil
 import socket
 import subprocess
 import tempfile
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -29,6 +30,11 @@ def binaries():
     unmet("PostgreSQL's server programs are not installed (on Debian: apt install postgresql)")
 
 
+def _free_port():
+    with socket.create_server((Server.host, 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Server:
     host = "127.0.0.1"
 
@@ -38,8 +44,7 @@ class Server:
         self._numbers = itertools.count()
         self._owner = "nobody" if os.geteuid() == 0 else None  # it will not run as root
         self._running = False
-        with socket.create_server((self.host, 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = _free_port()
         (folder / "password").write_text(PASSWORD)
         if self._owner:
             for path in (folder, folder / "password"):
@@ -69,6 +74,28 @@ class Server:
             self._run("pg_ctl", "stop", "--wait", f"--mode={mode}")
             self._running = False
 
+    @contextmanager
+    def pooler(self):
+        """The connection string of a PgBouncer in transaction mode, with two real connections."""
+        if not (program := shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")):
+            unmet("PgBouncer is not installed (on Debian: apt install pgbouncer)")
+        port = _free_port()
+        (self._folder / "users").write_text(f'"{USER}" "{PASSWORD}"\n')
+        (self._folder / "pooler.ini").write_text(
+            f"[databases]\n* = host={self.host} port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = {self.host}\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = plain\nauth_file = users\npool_mode = transaction\n"
+            "default_pool_size = 2\nserver_round_robin = 1\n"
+        )
+        command = [program, "--quiet", "pooler.ini"]
+        with subprocess.Popen(command, cwd=self._folder, user=self._owner) as process:
+            try:
+                while process.poll() is None and not _listens(port):
+                    time.sleep(0.01)
+                yield self.conninfo(port=port)
+            finally:
+                process.terminate()
+
     def _run(self, program, *arguments):
         done = subprocess.run(
             [self._programs / program, *arguments, "-D", "data"],
@@ -80,6 +107,12 @@ class Server:
         )
         log = self._folder / "log"
         assert done.returncode == 0, done.stderr + (log.read_text() if log.exists() else "")
+
+
+def _listens(port):
+    with suppress(ConnectionRefusedError), socket.create_connection((Server.host, port)):
+        return True
+    return False
 
 
 @contextmanager

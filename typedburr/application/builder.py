@@ -10,7 +10,6 @@ from typedburr import drivers
 from typedburr.application.context import Services
 from typedburr.application.core import Application
 from typedburr.application.resuming import Resumption
-from typedburr.application.saving import Loader, Saver, open_session
 from typedburr.application.source_check import check_sources
 from typedburr.application.standing import Standing
 from typedburr.application.starting import Start, started
@@ -27,6 +26,7 @@ from typedburr.state.access import position_of, values_of
 from typedburr.state.admission import admit, combined, described
 from typedburr.state.core import ModelT_co
 from typedburr.state.typing_system import TypingSystem
+from typedburr.storage.session import Loader, Saver
 from typedburr.values.pydantic_models import is_model_type
 
 if TYPE_CHECKING:
@@ -289,6 +289,8 @@ class ApplicationBuilder(Generic[ModelT_co]):
         resumption, saver, stored = self._resumption, self._saver, None
         session = None
         if resumption is not None or saver is not None:
+            from typedburr.storage.opening import open_session  # which is slow to import
+
             loader = resumption and resumption.loader
             session = open_session(loader, saver, self.partition_key, app_id)
         if resumption is not None and session is not None:

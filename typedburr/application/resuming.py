@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from typedburr.actions.plan import Plan
-from typedburr.application.saving import Loader
 from typedburr.application.standing import Standing
 from typedburr.application.starting import Start
 from typedburr.application.waits import stored_waits
@@ -22,6 +21,7 @@ from typedburr.storage.session import (
     AT_THE_ENTRYPOINT,
     BEFORE_THE_FIRST,
     Checkpoint,
+    Loader,
     Progress,
     Session,
 )

@@ -17,9 +17,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="typedburr", description=description)
     parser.add_argument("--version", action="version", version=f"typedburr {__version__}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    names = [module.name for module in iter_modules(__path__) if not module.name.startswith("_")]
+    modules = (module.name for module in iter_modules(__path__) if not module.name.startswith("_"))
+    names = [name.replace("_", "-") for name in modules]
     for name in argv[:1] if argv and argv[0] in names else names:  # a command loads no other
-        module = import_module(f"{__name__}.{name}")
+        module = import_module(f"{__name__}.{name.replace('-', '_')}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run, refuse=command.error)

@@ -33,7 +33,7 @@ def _needs_a_copy(adapter: Any) -> bool:
 def _sync_twin(persister: AsyncStorePersister) -> StorePersister:
     """On the same store, so that a sync child need not hold up the event loop."""
     twin = object.__new__(StorePersister)
-    twin._store, twin._coding = persister._store, persister._coding
+    twin.backing_store = persister.backing_store
     return twin
 
 

@@ -1,4 +1,8 @@
-"""Saving applications step by step, and loading them to resume or fork."""
+"""Saving applications step by step, and loading them to resume or fork.
+
+``base`` has the classes to derive a persister from. Each built-in one is a back end (``backends``)
+with sync or async methods (``persisters``, ``async_persisters``), over ``typedburr.storage``.
+"""
 
 from typedburr.persistence.async_persisters import (
     AsyncInMemoryPersister,
@@ -15,7 +19,8 @@ from typedburr.persistence.base import (
     PersistedStateData,
 )
 from typedburr.persistence.persisters import InMemoryPersister, PostgresPersister, SQLitePersister
-from typedburr.persistence.records import Record
+from typedburr.storage.records import Record
+from typedburr.storage.search import Summary
 
 __all__ = [
     "AsyncBaseStateLoader",
@@ -32,4 +37,5 @@ __all__ = [
     "PostgresPersister",
     "Record",
     "SQLitePersister",
+    "Summary",
 ]

@@ -1,11 +1,12 @@
 """The async twins of the built-in persisters. They read and write the same stores."""
 
 import os
-from collections.abc import Generator, Mapping
-from functools import cached_property
+from collections.abc import AsyncIterator, Callable, Generator, Mapping
+from datetime import timedelta
+from functools import partial
 from typing import Any, Generic, Self, TypeVar
 
-from typedburr.application.saving import circumstances
+from typedburr import drivers
 from typedburr.persistence.backends import (
     TABLE_NAME,
     InMemory,
@@ -16,24 +17,31 @@ from typedburr.persistence.backends import (
     conninfo,
 )
 from typedburr.persistence.base import AsyncBaseStatePersister, PersistedStateData
-from typedburr.persistence.records import Record, Status
-from typedburr.persistence.threads import Threads
 from typedburr.state import State
+from typedburr.storage.adapter import serve_save
+from typedburr.storage.built_in import stock
+from typedburr.storage.records import Ids, Record
+from typedburr.storage.search import Search, Summary, Unnamed
+from typedburr.storage.session import AppStatus, RecordStatus
+from typedburr.storage.store import DEFAULT_LEASE
+
+T = TypeVar("T")
 
 
 class AsyncStorePersister(OnStore, AsyncBaseStatePersister):
     """``StorePersister``, with each method to be awaited. It is tied to no one event loop."""
 
-    @cached_property
-    def _threads(self) -> Threads:
-        return Threads(self._store.database.width)
-
+    @stock
     async def initialize(self) -> None:
-        await self._threads.start(self._store.open)
+        await self._wait_for(self.backing_store.log.open)
 
+    @stock
     async def is_initialized(self) -> bool:
-        return self._store.id is not None or await self._threads.start(self._store.exists)
+        return bool(self.backing_store.log.version) or await self._wait_for(
+            self.backing_store.log.exists
+        )
 
+    @stock
     async def save(
         self,
         partition_key: str | None,
@@ -41,15 +49,13 @@ class AsyncStorePersister(OnStore, AsyncBaseStatePersister):
         sequence_id: int,
         position: str,
         state: State[Any],
-        status: Status,
+        status: RecordStatus,
         **kwargs: Any,
     ) -> None:
-        writer = self._writer_at_hand(self._store.id, partition_key, app_id)
-        writer = writer or await self._threads.start(self._writer, partition_key, app_id)
-        # Encoded here and now, before another task can change an object held by reference.
-        entry = writer.encode(sequence_id, position, status, state, *circumstances())
-        await self._threads.commit(writer, entry)
+        record = Ids(partition_key, app_id), sequence_id, position, state, status
+        await drivers.advance(serve_save(self.backing_store, self.backing_store.threads, *record))
 
+    @stock
     async def load(
         self,
         partition_key: str | None,
@@ -57,23 +63,44 @@ class AsyncStorePersister(OnStore, AsyncBaseStatePersister):
         sequence_id: int | None = None,
         **kwargs: Any,
     ) -> PersistedStateData | None:
-        return await self._threads.start(self._load, partition_key, app_id, sequence_id)
+        return await self._wait_for(self._load, partition_key, app_id, sequence_id)
 
     async def list_app_ids(self, partition_key: str | None = None, **kwargs: Any) -> list[str]:
-        return await self._threads.start(self._store.app_ids, partition_key)
+        return await self._wait_for(self.backing_store.log.app_ids, partition_key)
+
+    def find(
+        self,
+        partition_key: str | Unnamed | None = Unnamed.ANY,
+        status: AppStatus | None = None,
+        next_action: str | None = None,
+        older_than: timedelta | None = None,
+        children: bool = False,
+    ) -> AsyncIterator[Summary]:
+        """For ``async for``."""
+        wanted = partition_key, status, next_action, older_than, children
+        pages = Search(self.backing_store.log, *wanted).pages()
+
+        async def summaries() -> AsyncIterator[Summary]:
+            while (page := await self._wait_for(next, pages, None)) is not None:
+                for summary in page:
+                    yield summary
+
+        return summaries()
 
     async def history(self, partition_key: str | None, app_id: str) -> list[Record]:
-        return await self._threads.start(self._store.records, partition_key, app_id)
+        return await self._wait_for(self.backing_store.log.records, Ids(partition_key, app_id))
 
     async def delete(self, partition_key: str | None, app_id: str) -> bool:
-        return await self._threads.start(self._store.delete, partition_key, app_id)
+        return await self._wait_for(self.backing_store.log.delete, Ids(partition_key, app_id))
 
     async def prune(self, partition_key: str | None, app_id: str, keep_last: int) -> int:
-        return await self._threads.start(self._store.prune, partition_key, app_id, keep_last)
+        return await self._wait_for(
+            self.backing_store.log.prune, Ids(partition_key, app_id), keep_last
+        )
 
     async def cleanup(self) -> None:
-        await self._threads.start(self._store.close)
-        self._threads.close()
+        await self._wait_for(self.backing_store.close)
+        self.backing_store.threads.close()
 
     async def close(self) -> None:
         """Another name for ``cleanup``."""
@@ -84,6 +111,9 @@ class AsyncStorePersister(OnStore, AsyncBaseStatePersister):
 
     async def __aexit__(self, *exception: object) -> None:
         await self.cleanup()
+
+    async def _wait_for(self, function: Callable[..., T], *arguments: object) -> T:
+        return await self.backing_store.threads.run(partial(function, *arguments))
 
 
 PersisterT = TypeVar("PersisterT", bound=AsyncStorePersister)
@@ -119,8 +149,10 @@ class AsyncSQLitePersister(OnSQLite, AsyncStorePersister):
         table_name: str = TABLE_NAME,
         serde_kwargs: Kwargs = None,
         connect_kwargs: Kwargs = None,
+        *,
+        lease: float = DEFAULT_LEASE,
     ) -> Opening[Self]:
-        return Opening(cls(db_path, table_name, serde_kwargs, connect_kwargs))
+        return Opening(cls(db_path, table_name, serde_kwargs, connect_kwargs, lease=lease))
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Opening[Self]:
@@ -140,12 +172,12 @@ class AsyncPostgresPersister(OnPostgres, AsyncStorePersister):
         port: int,
         table_name: str = TABLE_NAME,
         use_pool: bool = True,
+        *,
+        lease: float = DEFAULT_LEASE,
     ) -> Opening[Self]:
         """Without ``use_pool`` there is one connection, at which calls take turns."""
         settings = conninfo(dbname=db_name, user=user, password=password, host=host, port=port)
-        return Opening(
-            cls(settings, table_name) if use_pool else cls(settings, table_name, pool_size=1)
-        )
+        return Opening(cls(settings, table_name, pool_size=10 if use_pool else 1, lease=lease))
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Opening[Self]:

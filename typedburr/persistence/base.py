@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Any, TypedDict
 
-from typedburr.persistence.records import Status
 from typedburr.state import State
+from typedburr.storage.session import RecordStatus
 
 
 class PersistedStateData(TypedDict):
@@ -68,7 +68,7 @@ class BaseStateSaver(ABC):
         sequence_id: int,
         position: str,
         state: State[Any],
-        status: Status,
+        status: RecordStatus,
         **kwargs: Any,
     ) -> None:
         """Store a record durably, or raise.
@@ -96,7 +96,7 @@ class AsyncBaseStateSaver(ABC):
         sequence_id: int,
         position: str,
         state: State[Any],
-        status: Status,
+        status: RecordStatus,
         **kwargs: Any,
     ) -> None: ...
 

@@ -1,10 +1,12 @@
 """The built-in persisters."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+from itertools import chain
 from typing import Any, Self
 
-from typedburr.application.saving import circumstances
+from typedburr import drivers
 from typedburr.persistence.backends import (
     TABLE_NAME,
     InMemory,
@@ -15,20 +17,28 @@ from typedburr.persistence.backends import (
     conninfo,
 )
 from typedburr.persistence.base import BaseStatePersister, PersistedStateData
-from typedburr.persistence.records import Record, Status
 from typedburr.state import State
+from typedburr.storage.adapter import serve_save
+from typedburr.storage.built_in import stock
+from typedburr.storage.records import Ids, Record
+from typedburr.storage.search import Search, Summary, Unnamed
+from typedburr.storage.session import AppStatus, RecordStatus
+from typedburr.storage.store import DEFAULT_LEASE
 
 
 class StorePersister(OnStore, BaseStatePersister):
     """The methods of every built-in persister. Threads and applications may share one."""
 
+    @stock
     def initialize(self) -> None:
-        """Create the tables now. Otherwise the first use does."""
-        self._store.open()
+        """Create or upgrade the tables now. Otherwise the first save does."""
+        self.backing_store.log.open()
 
+    @stock
     def is_initialized(self) -> bool:
-        return self._store.exists()
+        return self.backing_store.log.exists()
 
+    @stock
     def save(
         self,
         partition_key: str | None,
@@ -36,14 +46,14 @@ class StorePersister(OnStore, BaseStatePersister):
         sequence_id: int,
         position: str,
         state: State[Any],
-        status: Status,
+        status: RecordStatus,
         **kwargs: Any,
     ) -> None:
         """Add a record. Its number has to be above the latest's, or else it is a conflict."""
-        previous, revised = circumstances()
-        writer = self._writer(partition_key, app_id)
-        writer.write(sequence_id, position, status, state, previous, revised=revised)
+        record = Ids(partition_key, app_id), sequence_id, position, state, status
+        drivers.finish(serve_save(self.backing_store, None, *record))
 
+    @stock
     def load(
         self,
         partition_key: str | None,
@@ -56,23 +66,39 @@ class StorePersister(OnStore, BaseStatePersister):
 
     def list_app_ids(self, partition_key: str | None = None, **kwargs: Any) -> list[str]:
         """The partition's applications, the last saved first."""
-        return self._store.app_ids(partition_key)
+        return self.backing_store.log.app_ids(partition_key)
+
+    def find(
+        self,
+        partition_key: str | Unnamed | None = Unnamed.ANY,
+        status: AppStatus | None = None,
+        next_action: str | None = None,
+        older_than: timedelta | None = None,
+        children: bool = False,
+    ) -> Iterator[Summary]:
+        """A summary of each application that matches, read as it is asked for.
+
+        Without ``partition_key`` all partitions are searched. ``older_than`` is the time since the
+        last save. With ``children``, those of other applications are included.
+        """
+        wanted = partition_key, status, next_action, older_than, children
+        return chain.from_iterable(Search(self.backing_store.log, *wanted).pages())
 
     def history(self, partition_key: str | None, app_id: str) -> list[Record]:
         """An application's records, the oldest first, without their states."""
-        return self._store.records(partition_key, app_id)
+        return self.backing_store.log.records(Ids(partition_key, app_id))
 
     def delete(self, partition_key: str | None, app_id: str) -> bool:
-        """Remove an application, but not its forks. Returns whether there was one."""
-        return self._store.delete(partition_key, app_id)
+        """Remove an application and its children, but no fork. Returns whether there was one."""
+        return self.backing_store.log.delete(Ids(partition_key, app_id))
 
     def prune(self, partition_key: str | None, app_id: str, keep_last: int) -> int:
         """Remove all but an application's last steps. Returns how many records went."""
-        return self._store.prune(partition_key, app_id, keep_last)
+        return self.backing_store.log.prune(Ids(partition_key, app_id), keep_last)
 
     def cleanup(self) -> None:
         """Close the connections. A later call opens new ones."""
-        self._store.close()
+        self.backing_store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -95,8 +121,10 @@ class SQLitePersister(OnSQLite, StorePersister):
         table_name: str = TABLE_NAME,
         serde_kwargs: Kwargs = None,
         connect_kwargs: Kwargs = None,
+        *,
+        lease: float = DEFAULT_LEASE,
     ) -> Self:
-        return cls(db_path, table_name, serde_kwargs, connect_kwargs)
+        return cls(db_path, table_name, serde_kwargs, connect_kwargs, lease=lease)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
@@ -115,9 +143,11 @@ class PostgresPersister(OnPostgres, StorePersister):
         host: str,
         port: int,
         table_name: str = TABLE_NAME,
+        *,
+        lease: float = DEFAULT_LEASE,
     ) -> Self:
         settings = conninfo(dbname=db_name, user=user, password=password, host=host, port=port)
-        return cls(settings, table_name)
+        return cls(settings, table_name, lease=lease)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:

@@ -18,7 +18,7 @@ from typedburr.storage.envelope import Envelope, Source
 from typedburr.storage.records import Ids, checked_number, is_position
 from typedburr.storage.session import BEFORE_THE_FIRST, Checkpoint, Commit, Progress, RecordStatus
 from typedburr.storage.store import Store
-from typedburr.storage.waiting import call, deliver, threads_of
+from typedburr.storage.waiting import call, deliver
 from typedburr.storage.writer import Hints, Writer, random_number
 from typedburr.wording import quoted
 
@@ -44,13 +44,14 @@ class Adapter:
 
     def threads(self, can_wait: bool) -> "Threads | None":
         """A persister of the user's own gets one, as it may not expect two calls at once."""
-        if can_wait and self._threads is None:
-            if isinstance(self.persister, BuiltIn):
-                database = self.persister.backing_store.log.database
-                self._threads = threads_of(database, database.width)
-            else:
-                self._threads = threads_of(self.persister, 1)
-        return self._threads if can_wait else None
+        if not can_wait:
+            return None
+        if isinstance(self.persister, BuiltIn):
+            return self.persister.backing_store.threads
+        from typedburr.storage.threads import thread_of  # which loads asyncio
+
+        self._threads = self._threads or thread_of(self.persister)
+        return self._threads
 
     def make_ready(self, *, can_wait: bool) -> Routine[None]:
         """Initialize a persister that says it needs it."""

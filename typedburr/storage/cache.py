@@ -9,7 +9,7 @@ from typedburr.storage.records import Ids
 
 LIMIT = 32 * 2**20
 """In bytes as stored."""
-_LEAST = 2048
+_LEAST = 4096
 """What a value counts as, however small it is."""
 
 
@@ -37,7 +37,7 @@ class Cache:
             return
         with self._lock:
             self._size -= _size(self._entries.pop((ids, key), None))
-            if link.credit <= self._limit:
+            if link.size <= self._limit:
                 entry = self._entries[ids, key] = Cached(link, revision)
                 self._size += _size(entry)
             while self._size > self._limit and self._entries:
@@ -48,4 +48,4 @@ class Cache:
 
 
 def _size(entry: Cached | None) -> int:
-    return 0 if entry is None else max(entry.link.credit, _LEAST)
+    return 0 if entry is None else max(entry.link.size, _LEAST)

@@ -48,7 +48,7 @@ def encode(
         if link is None:
             places = places or count(max((each.place for each in old.values()), default=-1) + 1)
             change, link = chains.start(key, value, next(places), revision, coding)
-        elif link.value is not value or written is None or key in written:
+        elif link.value is not value or written is None or key in written or link.rewrite:
             grew = key in appended
             change, link = chains.advance(key, link, value, revision, coding, appended=grew)
         links[key] = link

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain, islice
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _CREATION_LOCK = 0x7479706564  # "typed"
 _UNAVAILABLE = ("08", "25P03", "40", "55", "57")
 """SQLSTATEs for a lost connection, our own pause, a deadlock, a lock's timeout and a shutdown."""
+_ROWS_AT_ONCE = 16
 _GRACE = 0.25
 """Seconds past the timeout in which a server can still say that it waited for a lock."""
 
@@ -37,7 +39,12 @@ class _Statements:
         return self._connection.execute(statement, parameters, binary=True)
 
     def executemany(self, statement: str, rows: Iterable[Row], /) -> None:
-        self._connection.cursor().executemany(statement, rows)
+        """Not by psycopg's pipeline, which Ctrl-C can leave with an ``AssertionError``."""
+        insert = re.fullmatch(r"(INSERT .* VALUES )(\([%s, ]*\))", statement, re.DOTALL)
+        remaining = iter(rows)
+        while some := list(islice(remaining, _ROWS_AT_ONCE if insert else 1)):
+            many = insert[1] + ", ".join([insert[2]] * len(some)) if insert else statement
+            self.execute(many, list(chain.from_iterable(some)))
 
 
 @dataclass

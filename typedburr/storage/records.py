@@ -167,9 +167,8 @@ def read_record(row: Row) -> tuple[Record, Details]:
     ):
         raise ValueError
     status = cast(RecordStatus, status)  # a direct save may give any
-    created_at = moment(saved_at).isoformat(timespec="microseconds")
     return (
-        Record(sequence_id, position, status, bool(revised), created_at, revision),
+        Record(sequence_id, position, status, bool(revised), iso_time(saved_at), revision),
         Details(position, status, bool(revised), keys, (prior, number), *progress),
     )
 
@@ -180,6 +179,10 @@ def is_position(prior: object, number: object) -> bool:
 
 def moment(microseconds: int) -> datetime:
     return _EPOCH + timedelta(microseconds=microseconds)
+
+
+def iso_time(microseconds: int) -> str:
+    return moment(microseconds).isoformat(timespec="microseconds")
 
 
 def checked_number(sequence_id: object) -> int:

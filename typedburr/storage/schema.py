@@ -4,7 +4,12 @@ VERSION = 2
 
 _LATEST = """(SELECT {0} FROM {{records}} WHERE app = {{T_apps}}.id
     ORDER BY sequence_id DESC, revision DESC LIMIT 1)"""
-_FROM_THE_LATEST_RECORD = {
+_IS_DIGEST = "ltrim(substr(app_id, {0}, 24), '0123456789abcdef') = ''"
+_DERIVED = {
+    # The ids that version 1 made up for children, and its partition for notes on them.
+    "is_child": f"""CASE WHEN partition_key = '"typedburr-tasks"' OR (
+        app_id LIKE '"{"_" * 24}-%-{"_" * 24}"' AND {_IS_DIGEST.format(2)}
+        AND {_IS_DIGEST.format("length(app_id) - 24")}) THEN 1 ELSE 0 END""",
     "revision": f"coalesce({_LATEST.format('revision')}, 0)",
     "sequence_id": f"coalesce({_LATEST.format('sequence_id')}, 0)",
     "status": f"""CASE WHEN {_LATEST.format("details")} LIKE '%","failed",%'
@@ -60,7 +65,7 @@ UPGRADE_FROM_1 = (
     # A worker of version 1 that is still running knows nothing of claims. This makes it fail.
     "ALTER TABLE {T_apps} RENAME COLUMN stamp TO state_stamp",
     *("ALTER TABLE {T_apps} ADD COLUMN " + column for column in _NEW_COLUMNS),
-    "UPDATE {T_apps} SET " + ", ".join(map(" = ".join, _FROM_THE_LATEST_RECORD.items())),
+    "UPDATE {T_apps} SET " + ", ".join(map(" = ".join, _DERIVED.items())),
     *_INDEXES,
     f"UPDATE {{format}} SET typedburr_format = {VERSION}",
 )
@@ -68,8 +73,7 @@ UPGRADE_FROM_1 = (
 APPS_OF_VERSION_1 = (
     "(SELECT id, partition_key, app_id, forked_from, stamp AS state_stamp, saved_at, "
     + ", ".join(
-        f"{_FROM_THE_LATEST_RECORD.get(name, default)} AS {name}"
-        for name, (_, default) in _NEW_IN_2.items()
+        f"{_DERIVED.get(name, default)} AS {name}" for name, (_, default) in _NEW_IN_2.items()
     )
     + " FROM {T_apps}) AS apps"
 )

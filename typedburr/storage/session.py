@@ -4,7 +4,7 @@ Each method is a routine. With ``can_wait`` it may yield a ``Wait``, and never b
 loop; without, it yields nothing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -82,6 +82,20 @@ class Commit:
     """Whether it is no step but a change after one: ``update_state``, a request or an answer."""
     progress: Progress
     """With the status ``running`` the claim stays, for the next step. Any other gives it up."""
+
+
+class Saver(Protocol):
+    """A persister, sync or async, as the builder knows it."""
+
+    @property
+    def save(self) -> Callable[..., object]: ...
+
+
+class Loader(Protocol):
+    """A persister or a tracker, sync or async, as the builder knows it."""
+
+    @property
+    def load(self) -> Callable[..., object]: ...
 
 
 class Session(Protocol):

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from json import loads
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
 
 from typedburr.codec import chains
@@ -11,8 +12,7 @@ from typedburr.codec.chains import DELETE, SET, Change, Link
 from typedburr.codec.coding import EXACT, Coding
 from typedburr.identity import ParentPointer
 from typedburr.state import State
-from typedburr.state.core import Loaded, make_state
-from typedburr.state.typing_system import UNTYPED
+from typedburr.state.access import loaded_state
 from typedburr.storage.cache import Cache
 from typedburr.storage.database import Connection
 from typedburr.storage.encoder import FORGOTTEN, Stored
@@ -32,6 +32,9 @@ from typedburr.storage.records import (
     read_record,
 )
 from typedburr.storage.session import Checkpoint, Progress
+
+if TYPE_CHECKING:
+    from typedburr.storage.threads import Threads
 
 DEFAULT_LEASE = 30.0
 _SCALARS = (int, float, bool, type(None))
@@ -104,9 +107,16 @@ class Store:
     def __reduce__(self) -> tuple[Any, ...]:
         return Store, (self.log, self.coding, self.lease)
 
+    @cached_property
+    def threads(self) -> "Threads":
+        """Where async calls wait for the database."""
+        from typedburr.storage.threads import Threads  # which loads asyncio
+
+        return Threads(self.log.database.width)
+
     def load(
         self,
-        ids: Ids | tuple[str | None, None],
+        ids: tuple[str | None, str | None],
         sequence_id: int | None = None,
         *,
         revision: int = LARGEST_NUMBER,
@@ -179,28 +189,32 @@ class Store:
         """Drop the values that are kept in memory."""
         self._cache.clear()
 
+    def close(self) -> None:
+        self.forget()
+        self.log.close()
+
     def _rows(self, connection: Connection, app: App, last: Change, for_a_diff: bool) -> _Unread:
         cached = self._cache.get(app.ids, last.key)
-        if cached and cached.revision <= last.revision and last.operation != DELETE:
-            base, later = cached.link, []
-            if for_a_diff and cached.revision == last.revision:
-                if cached.revision < last.revision and last.operation != SET:
-                    later = self.log.chain(connection, app, last, after=cached.revision)
-                    if later[0][0] == SET:
-                        return _Unread(last, later, None)
-                # The rows that we knew may have been replaced since.
-                if _checksum(later, base.checksum) == last.checksum:
-                    if later or cached.revision == last.revision:
-                        return _Unread(last, later, base)
+        if cached is not None and last.operation != DELETE:
+            base = cached.link
+            # The checksums tell whether the rows that we knew have been replaced since.
+            if (cached.revision, base.checksum) == (last.revision, last.checksum):
+                if for_a_diff or chains.is_reusable(last.key, base):
+                    return _Unread(last, [], base)
+            elif cached.revision < last.revision and chains.is_reusable(last.key, base):
+                later = self.log.chain(connection, app, last, after=cached.revision)
+                if later[0][0] == SET:
+                    return _Unread(last, later, None)
+                if crc32(b"".join(data for _, data in later), base.checksum) == last.checksum:
+                    return _Unread(last, later, base)
         return _Unread(last, self.log.chain(connection, app, last), None)
 
     def _link(self, ids: Ids, unread: _Unread, coding: Coding) -> Link:
-        last, chain, link = unread
-        if link is None or chain:
-            link = chains.end_of(chain, last, coding)
+        last, chain, base = unread
+        link = chains.end_of(chain, last, coding, base)
         if type(link.value) not in _SCALARS and not coding.lenient:
             self._cache.put(ids, last.key, link, last.revision)
-        return link if link.place == last.place else link._replace(place=last.place)
+        return link
 
     def _snapshot(
         self, app: App, record: Record, details: Details, unread: list[_Unread], coding: Coding
@@ -214,7 +228,7 @@ class Store:
         if len(links) != details.keys:
             raise ValueError
         values = {key: link.value for key, link in links.items()}
-        state = make_state(values, UNTYPED, details.state_position, Loaded(values), ())
+        state = loaded_state(values, details.state_position)
         is_latest = record.revision >= app.tip.revision
         stamp = app.tip.stamp if is_latest else _NOT_THE_LATEST
         progress = Progress(
@@ -230,7 +244,3 @@ class Store:
         source = Source(self.log.id, *ids, stamp)
         forked_from = read_pointer(loads(app.forked_from))
         return Snapshot(ids, record, state, forked_from, head, source, app.writer)
-
-
-def _checksum(chain: Chain, start: int) -> int:
-    return crc32(b"".join(data for _, data in chain), start)

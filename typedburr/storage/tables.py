@@ -10,6 +10,7 @@ from typing import Any, Self
 from typedburr.errors import InputError, StorageError, TypedBurrError
 from typedburr.storage import schema
 from typedburr.storage.database import Connection, Database, Interruption, Row, T, identifier
+from typedburr.storage.upgrade import link_children
 from typedburr.wording import quoted
 
 _LONGEST_TABLE_NAME = 50  # PostgreSQL cuts a name to 63 bytes, and ours have suffixes
@@ -121,7 +122,8 @@ class Tables:
         if not any(column[0] == "typedburr_format" for column in columns):
             raise StorageError(
                 f"{where} was not made by typedburr, which does not read Burr's tables",
-                remedy="pass another table_name, and copy Burr's with `typedburr import-burr`",
+                remedy="pass another table_name; `typedburr import-burr --target-table NAME` "
+                "copies Burr's applications to it",
             )
         row = connection.execute(self.sql(schema.READ_FORMAT)).fetchone()
         if row is None or not isinstance(row[0], int) or row[0] < 1:
@@ -139,7 +141,9 @@ class Tables:
             upgraded = type(self)(self.database, self.table_name)  # as other threads cannot see it
             for template in schema.UPGRADE_FROM_1 if version else schema.CREATE:
                 connection.execute(upgraded.sql(template), ())
-            if not version:
+            if version:
+                link_children(connection, upgraded.sql)
+            else:
                 store_id = os.urandom(16).hex()
                 connection.execute(self.sql(schema.ADD_FORMAT), (schema.VERSION, store_id))
             if (extension := self._extension) is not None:

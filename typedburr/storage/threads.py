@@ -66,9 +66,9 @@ class Threads:
 _shared: weakref.WeakValueDictionary[int, Threads] = weakref.WeakValueDictionary()
 
 
-def threads_for(owner: object, width: int) -> Threads:
-    """The same for all who keep both it and ``owner``, which need not be hashable."""
-    return _shared.setdefault(id(owner), Threads(width))
+def thread_of(owner: object) -> Threads:
+    """One thread, the same for all who keep both it and ``owner``, which need not be hashable."""
+    return _shared.setdefault(id(owner), Threads(1))
 
 
 class _Gate:

@@ -13,12 +13,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def threads_of(owner: object, width: int) -> "Threads":
-    from typedburr.storage.threads import threads_for  # which loads asyncio
-
-    return threads_for(owner, width)
-
-
 def call(threads: "Threads | None", work: Callable[[], T]) -> Routine[T]:
     outcome: T = work() if threads is None else (yield Wait(threads.run(work)))
     return outcome

@@ -121,7 +121,9 @@ class Writer:
         revision = draft.addition.entry.revision
         self.deliver(draft, last=also and (lambda connection: also(connection, revision)))
 
-    def prepare(self, commit: Commit, hints: Hints, *, is_start: bool = False) -> Draft:
+    def prepare(
+        self, commit: Commit, hints: Hints, *, is_start: bool = False, saved_at: int = 0
+    ) -> Draft:
         head, progress, state = self.head, commit.progress, commit.state
         revision = START if is_start else 0 if head is None else head.tip.revision + 1
         stored, changes, loans = self._encode(commit, hints, revision)
@@ -140,7 +142,7 @@ class Writer:
             *(position_of(state), progress.next_action, progress.version, progress.waits),
         )
         number = commit.sequence_id
-        entry = Entry(number, revision, now(), details.stored(number), changes)
+        entry = Entry(number, revision, saved_at or now(), details.stored(number), changes)
         return Draft(Addition(after, entry, stamp, _standing(progress)), stored, progress, loans)
 
     def send(
@@ -153,14 +155,20 @@ class Writer:
         """``last`` is called at the end of the transaction, which it may undo by raising."""
 
         def add(connection: Connection) -> Receipt:
-            if draft.loans:
-                self._check_loans(connection, draft.loans)
-            receipt = self._appender.append(connection, draft.addition, holder, claim)
+            receipt = self.add(connection, draft, holder, claim)
             if last is not None:
                 last(connection)
             return receipt
 
         return self._store.log.transact(add, write=True)
+
+    def add(
+        self, connection: Connection, draft: Draft, holder: str = "", claim: Claim | None = None
+    ) -> Receipt:
+        """``send``, as a part of the caller's transaction."""
+        if draft.loans:
+            self._check_loans(connection, draft.loans)
+        return self._appender.append(connection, draft.addition, holder, claim)
 
     def accept(self, draft: Draft, receipt: Receipt) -> None:
         progress = draft.progress
@@ -253,19 +261,20 @@ class Writer:
     def _encode_first(
         self, values: dict[str, Any], deleted: frozenset[str], revision: int
     ) -> tuple[Stored, list[Change], list[Change]]:
-        places = {key: place for place, key in enumerate(values)}
         lendable = {key: each for key, each in self._lendable.items() if key in values}
-        links = {key: link._replace(place=places[key]) for key, (_, link) in lendable.items()}
-        stored, changes = encode(
-            Stored(links, frozenset()), values, self._store.coding, revision, deleted=deleted
-        )
+        lent = Stored({key: link for key, (_, link) in lendable.items()}, frozenset())
+        stored, changes = encode(lent, values, self._store.coding, revision, deleted=deleted)
+        if not lendable:
+            return stored, changes, []
         loans = []
         for key in lendable.keys() - {each.key for each in changes if each.operation == SET}:
-            last = lendable[key][0]
+            loans.append(last := lendable[key][0])
             loan = to_json(Loan(last.key, last.revision)).encode()
-            changes.append(Change(key, BORROWED, BORROW, places[key], last.checksum, loan))
-            loans.append(last)
-        return stored, changes, loans
+            changes.append(Change(key, BORROWED, BORROW, 0, last.checksum, loan))
+        places = {key: place for place, key in enumerate(values)}  # not the parent's order
+        links = {key: link._replace(place=places[key]) for key, link in stored.links.items()}
+        changes = [each._replace(place=places.get(each.key, 0)) for each in changes]
+        return Stored(links, stored.deleted), changes, loans
 
     def _look_for_loans(self, parent: Ids, state: State[Any]) -> None:
         values = {
@@ -278,7 +287,7 @@ class Writer:
             self._lendable = {
                 key: (last, link)
                 for key, (last, link) in found.items()
-                if link.credit >= _WORTH_BORROWING and last.key not in registry.fields
+                if link.size >= _WORTH_BORROWING and last.key not in registry.fields
             }
 
     def _check_loans(self, connection: Connection, loans: list[Change]) -> None:

@@ -1,0 +1,211 @@
+"""Times what a web server asks of a store: ``python tests/benchmarks/serving.py [WORD...]``.
+
+A request builds the application, resumes a chat, takes a step and saves it. LangGraph's graph is
+compiled once, and is timed both with a plain reducer and with its ``DeltaChannel``. SQLite has a
+write-ahead log and ``synchronous=FULL`` for all; PostgreSQL is the tests' own server, on loopback
+and without ``fsync``. The clock is the wall's, and the median request counts.
+
+The words ``requests``, ``claims`` and ``find`` select tables.
+"""
+
+import itertools
+import logging
+import operator
+import sqlite3
+import statistics
+import sys
+import tempfile
+import tracemalloc
+import warnings
+from contextlib import ExitStack, closing, contextmanager, suppress
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import Annotated, TypedDict
+
+import burr.core
+import burr.core.persistence
+import psycopg2
+from burr.integrations.persisters.b_psycopg2 import PostgreSQLPersister
+from langgraph.channels import DeltaChannel
+from langgraph.checkpoint.postgres import PostgresSaver
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.graph import END, START, StateGraph
+from storage import Message, chat, connect, counter, joined, message, seconds_of
+
+import typedburr
+from typedburr.errors import StepLimitError
+from typedburr.persistence import PostgresPersister, SQLitePersister
+
+sys.path.append(str(Path(__file__).parents[1]))
+from support import postgres
+
+MESSAGES, REQUESTS = 1500, 15
+
+
+class Plain(TypedDict):
+    turns: int
+    history: Annotated[list, operator.add]
+
+
+class Deltas(TypedDict):
+    turns: int
+    history: Annotated[list, DeltaChannel(joined)]
+
+
+def history(style):
+    make = dict if style == "mapping" else Message
+    return [make(**message(turn)) for turn in range(MESSAGES)]
+
+
+def run(app, steps):
+    with suppress(StepLimitError):
+        app.run(max_steps=steps)
+
+
+def ours(place, style):
+    """Gives a way to open the store, and a way to serve a request from it."""
+    cls = SQLitePersister if place.endswith(".db") else PostgresPersister
+    with cls(place) as persister:  # step by step, as that is the longest chain to read
+        run(chat(typedburr, persister, style), MESSAGES)
+    return partial(cls, place), lambda persister: chat(typedburr, persister, style).step()
+
+
+def burr_s(place, style):
+    def opened():
+        if place.endswith(".db"):
+            return burr.core.persistence.SQLitePersister(place, connection=connect(place))
+        return PostgreSQLPersister(psycopg2.connect(place))
+
+    with opened() as persister:
+        persister.initialize()
+        state = burr.core.State({"turns": MESSAGES, "history": history(style)})
+        persister.save("", "a", 0, "talk", state, "completed")
+    return opened, lambda persister: chat(burr.core, persister, style, "").step()
+
+
+def langgraph_s(schema, place, style):
+    make = dict if style == "mapping" else Message
+    graph = StateGraph(schema)
+    graph.add_node(
+        "talk", lambda s: {"turns": s["turns"] + 1, "history": [make(**message(s["turns"]))]}
+    )
+    app = graph.add_edge(START, "talk").add_edge("talk", END).compile()
+
+    @contextmanager
+    def opened():
+        if place.endswith(".db"):
+            with closing(connect(place)) as connection:
+                yield SqliteSaver(connection)
+        else:
+            with PostgresSaver.from_conn_string(place) as saver:
+                yield saver
+
+    def serve(saver, **first):
+        app.checkpointer = saver
+        state = app.invoke(first, {"configurable": {"thread_id": "a"}}, durability="sync")
+        assert len(state["history"]) > MESSAGES
+
+    with opened() as saver:
+        saver.setup()
+        serve(saver, turns=MESSAGES, history=history(style))
+    return opened, serve
+
+
+LIBRARIES = {
+    "typedburr": ours,
+    "Burr": burr_s,
+    "LangGraph": partial(langgraph_s, Plain),
+    "LangGraph, deltas": partial(langgraph_s, Deltas),
+}
+
+
+def on_a_new_connection(opened, serve):
+    with opened() as store:
+        serve(store)
+
+
+def print_medians(title, calls):
+    rounds = [list(map(seconds_of, calls)) for _ in range(REQUESTS)]
+    times = [1e3 * statistics.median(each) for each in zip(*rounds, strict=True)]
+    cells = " | ".join(f"{each:.2f}" for each in times)
+    print(f"| {title} | {cells} | {min(times[1:]) / times[0]:.1f}x |", flush=True)
+
+
+def requests(places):
+    print(f"| A request on {MESSAGES:,} messages, ms | {' | '.join(LIBRARIES)} | Beside the best |")
+    print("|---|" + "--:|" * (len(LIBRARIES) + 1))
+    for (database, place), style in itertools.product(places.items(), ("mapping", "model")):
+        servers = [set_up(place(), style) for set_up in LIBRARIES.values()]
+        with ExitStack() as stack:
+            calls = [partial(serve, stack.enter_context(opened())) for opened, serve in servers]
+            print_medians(f"{database}, {style} style", calls)
+        calls = [partial(on_a_new_connection, *each) for each in servers]
+        print_medians(f"{database}, {style} style, new connection", calls)
+
+
+def claims(places):
+    print("\n| A saved step, µs | In a run of 300 | Of that, the claim | As a call of its own |")
+    print("|---|--:|--:|--:|")
+    for database, place in places.items():
+        cls = SQLitePersister if database == "SQLite" else PostgresPersister
+        with cls(place()) as persister:
+            app = counter(persister, "a").build()
+
+            def calls(app=app):
+                for _ in range(300):
+                    app.step()
+
+            rounds = [[seconds_of(partial(run, app, 300)), seconds_of(calls)] for _ in range(5)]
+            in_a_run, alone = (1e6 * min(each) / 300 for each in zip(*rounds, strict=True))
+            share = (alone - in_a_run) / 300 / in_a_run
+            print(f"| {database} | {in_a_run:,.0f} | {share:.1%} | {alone:,.0f} |", flush=True)
+
+
+FILL = """WITH RECURSIVE numbers (n) AS (
+    SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 1000000)
+    INSERT INTO burr_state_apps
+    (partition_key, app_id, forked_from, state_stamp, saved_at, status, next_action)
+    SELECT '"user ' || (100000 + n / 10) || '"', '"' || n || '"', 'null', n, 1700000000000000 + n,
+    CASE WHEN n % 50000 = 0 THEN 'waiting' ELSE 'finished' END,
+    CASE WHEN n % 50000 = 0 THEN '"review"' ELSE 'null' END FROM numbers"""
+SEARCHES = {
+    "the 20 that wait": {"status": "waiting"},
+    "the 20 at one action": {"next_action": "review"},
+    "the 10 of one partition": {"partition_key": "user 150000", "status": "finished"},
+    "none that crashed": {"status": "crashed"},
+    "the first 100 of the old ones": {"older_than": timedelta(days=1)},
+}
+
+
+def find(places):
+    print("\n| `find` among 1,000,000 applications in SQLite | ms | Peak kB |\n|---|--:|--:|")
+    with SQLitePersister(path := places["SQLite"]()) as persister:
+        persister.initialize()
+        with closing(sqlite3.connect(path)) as connection, connection:
+            connection.execute("PRAGMA synchronous = OFF")
+            connection.execute(FILL)
+        searches = {title: (wanted, 100) for title, wanted in SEARCHES.items()}
+        for title, (wanted, most) in (searches | {"the first 20,000": ({}, 20_000)}).items():
+
+            def search(wanted=wanted, most=most):
+                for _ in itertools.islice(persister.find(**wanted), most):
+                    pass
+
+            seconds = min(seconds_of(search) for _ in range(3))
+            tracemalloc.start()
+            search()
+            print(
+                f"| {title} | {1e3 * seconds:.2f} | {tracemalloc.get_traced_memory()[1] // 1000} |"
+            )
+            tracemalloc.stop()
+
+
+if __name__ == "__main__":
+    logging.disable()
+    warnings.filterwarnings("ignore")
+    with tempfile.TemporaryDirectory() as folder, postgres.server() as server:
+        files = (f"{folder}/{number}.db" for number in itertools.count())
+        for table in requests, claims, find:
+            if table.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                table({"SQLite": partial(next, files), "PostgreSQL": server.new_database})
