@@ -152,7 +152,8 @@ def test_the_package_exports_the_names_that_burr_users_import():
     names = """State action Action Function Reducer SingleStepAction Result Input Condition when
         expr lmda default Graph GraphBuilder Application ApplicationBuilder ApplicationContext
         TypingSystem PydanticTypingSystem""".split()
-    assert set(names) <= set(typedburr.__all__) <= set(vars(typedburr))
+    assert set(names) <= set(typedburr.__all__)
+    assert all(hasattr(typedburr, name) for name in typedburr.__all__)
 
 
 @pytest.mark.parametrize("method", ["step", "run"])

@@ -54,6 +54,26 @@ def finish(run: Routine) -> Any:
     return last
 
 
+def result_of(run: Routine[T]) -> T:
+    """Drive a run that yields nothing, and return what it returns."""
+    try:
+        next(run)
+    except StopIteration as stop:
+        result: T = stop.value
+        return result
+    raise AssertionError("A run that cannot wait has yielded")
+
+
+async def awaited_result_of(run: Routine[T]) -> T:
+    """``result_of``, for a run that yields only what is to be awaited."""
+
+    def yielding_it() -> Routine[None]:
+        yield ((yield from run),)
+
+    result: T = (await advance(yielding_it()))[0]
+    return result
+
+
 async def advance(run: Routine, error: BaseException | None = None) -> Any:
     """Await what the run asks for, and return what it yields next; ``None`` at its end."""
     resume: Callable[[Any], Any] = run.send if error is None else run.throw

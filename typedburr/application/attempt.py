@@ -7,7 +7,6 @@ from functools import partial
 from inspect import isawaitable
 from typing import Any, cast
 
-from typedburr.actions.inputs import validated_inputs
 from typedburr.actions.plan import Plan
 from typedburr.application.blocking import WorkerThread
 from typedburr.application.children import ActionWithChildren
@@ -17,12 +16,10 @@ from typedburr.application.step import Step
 from typedburr.application.timeouts import Allowance
 from typedburr.drivers import Routine, Stopped, Wait
 from typedburr.errors import RequirementError, TypedBurrError, add_note
-from typedburr.lifecycle.dispatch import NO_SUBSCRIBERS
 from typedburr.state import State
 from typedburr.state.access import find_mutated_key, position_of
 from typedburr.state.commit import commit
 from typedburr.state.view import View, open_view
-from typedburr.tracing import TracerFactory
 from typedburr.wording import quoted
 
 
@@ -34,14 +31,17 @@ def attempt(step: Step) -> Routine[tuple[Any, State[Any]]]:
     try:
         if plan.is_plain:
             enter = plan.enter
-            outcome = enter(view, **_arguments(step)) if plan.takes_arguments else enter(view)
+            outcome = (
+                enter(view, **step.arguments(step.inputs)) if plan.takes_arguments else enter(view)
+            )
         else:
             _check_readiness(step)
             if plan.runs_children:
-                children = cast(ActionWithChildren, plan.action)._run_children_(view, step)
-                return {}, commit(view, (yield from children), (plan.name, number))
+                parent = cast(ActionWithChildren, plan.action)
+                result, outcome = yield from parent._run_children_(view, step)
+                return result, commit(view, outcome, (plan.name, number))
             if plan.streams:
-                result, outcome = yield from Relay(step).run(view, _arguments(step))
+                result, outcome = yield from Relay(step).run(view, step.arguments(step.inputs))
                 return result, commit(view, outcome, (plan.name, number))
             outcome = yield from _entered(step, view)
         if type(outcome) is View and plan.may_return_state:
@@ -84,24 +84,11 @@ def _unmet(plan: Plan, key: str, state: State[Any]) -> RequirementError:
 
 
 def _entered(step: Step, view: View) -> Routine[Any]:
-    enter = partial(step.plan.enter, view, **_arguments(step))
+    enter = partial(step.plan.enter, view, **step.arguments(step.inputs))
     if not (step.plan.blocking and step.call.can_wait):
         return enter()
     # A claim must outlast the action, or another worker could run the step at the same time.
     return (yield Wait(WorkerThread().only_call(enter, see_out=step.cursor.session is not None)))
-
-
-def _arguments(step: Step) -> dict[str, Any]:
-    plan = step.plan
-    arguments = plan.parameters.pick(step.inputs, plan.name)
-    if arguments and not plan.waits:  # an answer was validated when it was given
-        arguments = validated_inputs(plan, arguments)
-    for name, keyword in plan.parameters.injected:
-        if name == "__context":
-            arguments[keyword] = step.context()
-        else:
-            arguments[keyword] = step.tracer or TracerFactory(step, NO_SUBSCRIBERS)
-    return arguments
 
 
 def _attribute(error: Exception, step: Step, view: View) -> None:

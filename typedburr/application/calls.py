@@ -64,6 +64,8 @@ class Call:
     halt_before: frozenset[str]
     halt_after: frozenset[str]
     max_steps: int | None
+    inherited: Any = None
+    """Only in a child's run, which yields no halt: what its parent shares with nested parents."""
 
     def shows(self, action: str, graph: Graph) -> bool:
         """Whether the consumer is to get the items of ``action``."""

@@ -25,9 +25,11 @@ class ActionWithChildren(SingleStepAction):
     _runs_children_: ClassVar[bool] = True
 
     @abstractmethod
-    def _run_children_(self, state: State[Any], step: Step) -> Routine[State[Any]]:
-        """The State to commit. What the children's own runs yield may be yielded on."""
+    def _run_children_(self, state: State[Any], step: Step) -> Routine[tuple[Any, State[Any]]]:
+        """The result and the State to commit. It may pass on what the children's runs yield."""
 
     @abstractmethod
-    def _checked_answer_(self, request: Request, values: Mapping[str, Any]) -> Mapping[str, Any]:
+    def _checked_answer_(
+        self, request: Request, values: Mapping[str, Any], note: Any
+    ) -> Mapping[str, Any]:
         """The validated values of an answer to a child's request, or an ``InputError``."""

@@ -76,7 +76,8 @@ class Cursor:
         standing = self.standing
         progress = self.progress(standing, "running", resume_at(standing))
         incarnation = yield from session.claim(standing.state, progress, can_wait=can_wait)
-        if incarnation != progress.incarnation:
+        # A child's comes from its parent's step, and one id may serve several of those.
+        if incarnation != progress.incarnation and not self.application.path:
             self._lasting = replace(self._lasting, incarnation=incarnation)
 
     def move(self, standing: Standing, commit: Commit | None, *, can_wait: bool) -> Routine[None]:

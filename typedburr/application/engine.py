@@ -116,7 +116,7 @@ class Engine:
                 failure = None  # or its traceback would keep this frame in a cycle
                 if caller in callers:
                     callers.remove(caller)
-        if call.reports_steps:
+        if call.reports_steps or call.inherited is not None:
             return halt
         yield halt  # to take a generator's return value costs an exception, a fifth of a step
 

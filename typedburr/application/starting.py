@@ -1,17 +1,20 @@
-"""Makes the engine of an application whose graph and first state have been checked."""
+"""What starts any application, a child too: checking its graph, and making its engine."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from typedburr.application.context import Services
 from typedburr.application.cursor import Cursor
 from typedburr.application.engine import Engine
+from typedburr.application.source_check import check_sources
 from typedburr.application.standing import Standing
 from typedburr.drivers import Routine, Wait
-from typedburr.errors import HookError
+from typedburr.errors import GraphError, HookError
+from typedburr.graph import ApplicationGraph, GraphBuilder
 from typedburr.lifecycle.context import ApplicationInfo
 from typedburr.lifecycle.dispatch import NO_SUBSCRIBERS, Subscribers
 from typedburr.lifecycle.events import ApplicationCreated
+from typedburr.state.typing_system import TypingSystem
 from typedburr.storage.session import Beginning, Progress, Session
 
 
@@ -26,6 +29,21 @@ class Start(NamedTuple):
     """The number of the record that it goes on from, unless that is another application's."""
     deleted: frozenset[str] = frozenset()
     is_new_fork: bool = False
+
+
+def checked_graph(
+    parts: GraphBuilder, entrypoint: str | None, typing: TypingSystem[Any], keys: Iterable[str]
+) -> ApplicationGraph:
+    """Raise for all that is wrong with a graph, its sources and the first state's ``keys``."""
+    fields = typing.field_names()
+    model = None if fields is None else (typing.state_type().__name__, tuple(fields))
+    problems = []
+    if entrypoint is None:
+        problems.append(GraphError("There is no entrypoint", remedy="call with_entrypoint()"))
+    edges = parts.checked_edges(entrypoint, model, tuple(keys) if model else (), problems)
+    graph = ApplicationGraph(parts.plans, edges, entrypoint or "")
+    check_sources(parts.plans)
+    return graph
 
 
 def started(

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from typedburr.actions.inputs import validated_inputs
 from typedburr.actions.plan import Plan
 from typedburr.application.calls import Call
 from typedburr.application.context import ApplicationContext
 from typedburr.application.cursor import Cursor
 from typedburr.application.standing import Standing
 from typedburr.lifecycle.context import ApplicationInfo, StreamInfo
-from typedburr.lifecycle.dispatch import Raised
+from typedburr.lifecycle.dispatch import NO_SUBSCRIBERS, Raised
 from typedburr.lifecycle.events import UsageRecorded
 from typedburr.state import State
 from typedburr.tracing import TracerFactory
@@ -53,6 +54,19 @@ class Step:
         """``__context.step_key``. A new request is a new visit, even if no step lies between."""
         asked = [each.id for each in self.standing.waits.requests] if self.plan.waits else []
         return self.cursor.step_key(self.state, self.plan.name, *asked)
+
+    def arguments(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        """The action's keywords: those of ``inputs`` that it takes, and what is injected."""
+        plan = self.plan
+        arguments = plan.parameters.pick(inputs, plan.name)
+        if arguments and not plan.waits:  # an answer was validated when it was given
+            arguments = validated_inputs(plan, arguments)
+        for name, keyword in plan.parameters.injected:
+            if name == "__context":
+                arguments[keyword] = self.context()
+            else:
+                arguments[keyword] = self.tracer or TracerFactory(self, NO_SUBSCRIBERS)
+        return arguments
 
     def context(self) -> ApplicationContext:
         return self.cursor.context(

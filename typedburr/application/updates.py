@@ -58,6 +58,7 @@ def answer(
     if standing.plan.waits:
         values = validated_answer(standing.plan, values)
     else:
-        values = cast(ActionWithChildren, standing.plan.action)._checked_answer_(request, values)
+        parent = cast(ActionWithChildren, standing.plan.action)
+        values = parent._checked_answer_(request, values, standing.waits.note)
     answered = standing.but(waits=standing.waits.with_answer(request, values))
     yield from cursor.update(answered, can_wait=can_wait)

@@ -31,7 +31,7 @@ class SubGraph(SingleStepAction):
         context = ApplicationContext.get()
         assert context is not None
         values = {own: state[key] for key, own in self.read_as.items() if key in state}
-        initial = State(values, self.model and PydanticTypingSystem(self.model))
+        initial = State(values, PydanticTypingSystem(self.model) if self.model else None)
         task = Spawner(initial, context, inputs).settle(
             SubGraphTask(self.graph, inputs, initial), 0
         )

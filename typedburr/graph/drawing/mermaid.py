@@ -3,7 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from typedburr.graph.drawing.sketch import ALARM, DIRECTIONS, Arrow, Box, Kind, Lines, Sketch
+from typedburr.graph.drawing.sketch import (
+    ALARM,
+    DIRECTIONS,
+    INK,
+    WAITING_BORDER,
+    WAITING_FILL,
+    Arrow,
+    Box,
+    Kind,
+    Lines,
+    Sketch,
+    Style,
+)
 
 _LINKS = {Kind.DEFAULT: "-->", Kind.CONDITIONAL: "-.->", Kind.ERROR: "-.->"}
 _NAMED = {'"': "quot", "&": "amp", "<": "lt", ">": "gt"}
@@ -23,30 +35,56 @@ _NOT_PLAIN = re.compile(
 _SEQUENCE_MIDDLE = re.compile(r"(?<=\\)(?=n)|(?<=\$)(?=\$)|(?<=:)(?=fa-)|(?<=ﬂ)(?=°)|(?<=¶)(?=ß)")
 
 
-def as_mermaid(sketch: Sketch) -> str:
-    turned = sketch.style.graph_attr.get("rankdir")
+def as_mermaid(sketch: Sketch, style: Style) -> str:
+    turned = style.graph_attr.get("rankdir")
     head = f"flowchart {turned if turned in DIRECTIONS[1:] else 'TD'}\n"
-    return head + "".join(f"    {statement}\n" for statement in _statements(sketch))
+    links = list(_links(sketch, ""))
+    statements = [*_nodes(sketch, ""), *(link for link, _ in links)]
+    if errors := [str(index) for index, (_, kind) in enumerate(links) if kind is Kind.ERROR]:
+        statements.append(f"linkStyle {','.join(errors)} stroke:{ALARM},color:{ALARM}")
+    return head + "".join(f"    {statement}\n" for statement in statements)
 
 
-def _statements(sketch: Sketch) -> Iterator[str]:
-    yield from map(_node, sketch.boxes)
-    yield from map(_link, sketch.arrows)
+def _nodes(sketch: Sketch, scope: str) -> Iterator[str]:
+    for box in sketch.boxes:
+        node = scope + _id(box.name)
+        if box.inner is not None:
+            yield f'subgraph {node}["<b>{_text(box.title)}</b>"]'
+            # A title of several lines would run into the nodes, so the keys go where it starts.
+            yield f'    {_inside(node)}start(["{_text(box.details) or " "}"])'
+            yield from (f"    {line}" for line in _nodes(box.inner, _inside(node)))
+            yield "end"
+        elif box.waits:
+            yield f'{node}{{{{"{_label(box)}"}}}}'
+            yield f"style {node} fill:{WAITING_FILL},stroke:{WAITING_BORDER},color:{INK}"
+        else:
+            yield f'{node}("{_label(box)}")'
+
+
+def _links(sketch: Sketch, scope: str) -> Iterator[tuple[str, Kind]]:
+    for arrow in sketch.arrows:
+        yield _link(arrow, scope), arrow.kind
     if sketch.entrypoint is not None:
-        yield f'start((" ")) --> {_id(sketch.entrypoint)}'
-    errors = [str(index) for index, arrow in enumerate(sketch.arrows) if arrow.kind is Kind.ERROR]
-    if errors:
-        yield f"linkStyle {','.join(errors)} stroke:{ALARM},color:{ALARM}"
+        start = f"{scope}start" if scope else 'start((" "))'
+        yield f"{start} --> {scope}{_id(sketch.entrypoint)}", Kind.DEFAULT
+    for box in sketch.boxes:
+        if box.inner is not None:
+            yield from _links(box.inner, _inside(scope + _id(box.name)))
 
 
-def _node(box: Box) -> str:
+def _label(box: Box) -> str:
     details = f"<br/>{_text(box.details)}" if box.details else ""
-    return f'{_id(box.name)}("<b>{_text(box.title)}</b>{details}")'
+    return f"<b>{_text(box.title)}</b>{details}"
 
 
-def _link(arrow: Arrow) -> str:
+def _link(arrow: Arrow, scope: str) -> str:
     label = f'|"{_text(arrow.label)}"|' if arrow.label else ""
-    return f"{_id(arrow.source)} {_LINKS[arrow.kind]}{label} {_id(arrow.target)}"
+    return f"{scope}{_id(arrow.source)} {_LINKS[arrow.kind]}{label} {scope}{_id(arrow.target)}"
+
+
+def _inside(node: str) -> str:
+    """What the ids in a sub-graph start with. ``_id`` never writes this number."""
+    return f"{node}_00_"
 
 
 def _id(name: str) -> str:

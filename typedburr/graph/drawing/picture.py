@@ -11,27 +11,28 @@ from typedburr.graph.drawing.images import render
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from typedburr.graph.drawing.sketch import Sketch
+    from typedburr.graph.drawing.sketch import Sketch, Style
 
 
 class Picture:
     """A graph in any format. Mermaid and DOT need nothing; images need ``typedburr[graphviz]``."""
 
-    def __init__(self, sketch: "Sketch", format: str | None = None) -> None:
+    def __init__(self, sketch: "Sketch", style: "Style", format: str | None = None) -> None:
         self._sketch = sketch
+        self._style = style
         self._format = None if format is None else format_named(format)
 
     @property
     def mermaid(self) -> str:
         from typedburr.graph.drawing.mermaid import as_mermaid
 
-        return as_mermaid(self._sketch)
+        return as_mermaid(self._sketch, self._style)
 
     @property
     def dot(self) -> str:
         from typedburr.graph.drawing.dot import as_dot
 
-        return as_dot(self._sketch)
+        return as_dot(self._sketch, self._style)
 
     @property
     def svg(self) -> str:

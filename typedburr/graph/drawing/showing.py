@@ -5,18 +5,18 @@ from os import PathLike, path
 from typing import TYPE_CHECKING, Any, Literal
 
 from typedburr.errors import InputError
+from typedburr.graph.drawing.drawable import Drawable
 from typedburr.graph.drawing.picture import Picture
 from typedburr.wording import listed, near_match, quoted
 
 if TYPE_CHECKING:
-    from typedburr.graph.core import Graph
     from typedburr.graph.drawing.sketch import Style
 
 _ENGINES = {"graphviz": None, "mermaid": "mermaid"}
 
 
 def visualize(
-    graph: "Graph",
+    graph: Drawable,
     output_file_path: str | PathLike[str] | None = None,
     include_conditions: bool = True,
     include_state: bool = True,
@@ -31,14 +31,15 @@ def visualize(
     ``write_dot`` puts the DOT beside it, under its name without the suffix. The keywords are
     ``format``, and Graphviz's attributes as ``graph_attr``, ``node_attr`` and ``edge_attr``.
     """
-    from typedburr.graph.drawing.sketch import sketch_of
+    from typedburr.graph.drawing.sketch import Sketcher
 
     if engine not in _ENGINES:
         remedy = f"the engines are {listed(_ENGINES)}"
         raise InputError(f"There is no engine {quoted(engine)}", key="engine", remedy=remedy)
     format = engine_kwargs.pop("format", None) or _ENGINES[engine]
-    sketch = sketch_of(graph, include_conditions, include_state, _style(engine_kwargs))
-    picture = Picture(sketch, format)
+    first = getattr(graph, "entrypoint", None)  # an application's graph has one
+    sketch = Sketcher(include_conditions, include_state).sketch(graph, first and first.name)
+    picture = Picture(sketch, _style(engine_kwargs), format)
     if output_file_path or view:
         file = picture.save(output_file_path or _temporary_path())
         if write_dot:

@@ -4,22 +4,22 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from typedburr.actions.plan import Plan
 from typedburr.graph.conditions import Condition, default
+from typedburr.graph.drawing.drawable import Drawable, HoldsGraph
 from typedburr.graph.failures import ErrorCondition
-
-if TYPE_CHECKING:
-    from typedburr.graph.core import Graph
 
 Lines = tuple[str, ...]
 Attributes = Mapping[str, object]
 
 DIRECTIONS = ("TB", "BT", "LR", "RL")
 FILL, BORDER, INK, MUTED, ALARM = "#eef3fc", "#5878b4", "#1b2433", "#566175", "#c4372f"
+WAITING_FILL, WAITING_BORDER = "#fdf3dc", "#b98417"
 _WIDTH = 60
 _MOST_LINES = 12
+_ROLES = "answer", "inputs", "requires", "reads", "writes", "halts after"
 _UNPRINTABLE = frozenset({"Cc", "Cs", "Zl", "Zp"})
 
 
@@ -33,6 +33,9 @@ class Box(NamedTuple):
     name: str
     title: Lines
     details: Lines
+    waits: bool
+    inner: "Sketch | None"
+    """The graph that a sub-graph's box holds."""
 
 
 class Arrow(NamedTuple):
@@ -54,25 +57,40 @@ class Sketch(NamedTuple):
     boxes: list[Box]
     arrows: list[Arrow]
     entrypoint: str | None
-    style: Style
 
 
-def sketch_of(graph: "Graph", conditions: bool, contracts: bool, style: Style) -> Sketch:
-    boxes = [_box(plan, contracts) for plan in graph._plans.values()]
-    arrows = [
-        Arrow(source, target, _kind(test), _label(test) if conditions else ())
-        for source, target, test in graph._edges
-    ]
-    first = getattr(graph, "entrypoint", None)
-    return Sketch(boxes, arrows, None if first is None else first.name, style)
+class Sketcher(NamedTuple):
+    shows_conditions: bool
+    shows_contracts: bool
+
+    def sketch(self, graph: Drawable, entrypoint: str | None) -> Sketch:
+        arrows = [
+            Arrow(source, target, _kind(test), _label(test) if self.shows_conditions else ())
+            for source, target, test in graph.edges
+        ]
+        return Sketch(list(map(self._box, graph.plans.values())), arrows, entrypoint)
+
+    def _box(self, plan: Plan) -> Box:
+        action, inner = plan.action, None
+        roles: dict[str, Iterable[str]] = {}
+        if isinstance(action, HoldsGraph):
+            inner = self.sketch(action.graph, action.entrypoint)
+            roles["halts after"] = action.halt_after
+            reads, writes = _renamed(action.read_as, "as"), _renamed(action.written_from, "from")
+        else:
+            roles["answer" if plan.waits else "inputs"] = plan.parameters.names
+            reads, writes = list(plan.contract.reads), list(plan.contract.writes)
+        if self.shows_contracts:
+            roles.update(requires=plan.requires, writes=writes)
+            roles["reads"] = [key for key in reads if key not in plan.requires]
+        listings = [f"{role}: {', '.join(roles[role])}" for role in _ROLES if roles.get(role)]
+        texts = ["waits for an answer", *listings] if plan.waits else listings
+        details = tuple(line for text in texts for line in _lines(text))
+        return Box(plan.name, _lines(plan.name), details, plan.waits, inner)
 
 
-def _box(plan: Plan, contracts: bool) -> Box:
-    roles: dict[str, Iterable[str]] = {"inputs": plan.parameters.names}
-    if contracts:
-        roles.update(reads=plan.contract.reads, writes=plan.contract.writes)
-    listings = [f"{role}: {', '.join(keys)}" for role, keys in roles.items() if keys]
-    return Box(plan.name, _lines(plan.name), tuple(x for text in listings for x in _lines(text)))
+def _renamed(keys: Mapping[str, str], word: str) -> list[str]:
+    return [key if key == inside else f"{key} {word} {inside}" for key, inside in keys.items()]
 
 
 def _kind(condition: Condition) -> Kind:
