@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from typedburr.models.scoped import Scope, field_values, private_values
-from typedburr.models.validation import revise_nested, validator_for
+from typedburr.models.validation import validator_for
+from typedburr.state.access import values_of, with_changes
 from typedburr.state.contract import Contract
 from typedburr.state.core import State
 from typedburr.state.deltas import (
@@ -13,13 +14,14 @@ from typedburr.state.deltas import (
     ExtendFields,
     SetFields,
     SetValidated,
-    Values,
     changes_to,
 )
 from typedburr.state.view import View
-from typedburr.values.copying import SETTLED, same
+from typedburr.values.comparing import same
+from typedburr.values.copying import SETTLED
 from typedburr.values.drafts import Sources
 from typedburr.values.frozen import frozen_list
+from typedburr.values.pydantic_models import declared_fields, extra_of, fields_set_of, is_model_type
 from typedburr.values.refreezing import Refreezer
 
 
@@ -31,7 +33,7 @@ class Declaration(Protocol):
 class Editing:
     """One run of a model-style action."""
 
-    __slots__ = ("_before", "_contract", "_on_its_own", "_scope", "_state", "model")
+    __slots__ = ("_before", "_contract", "_on_its_own", "_scope", "_state", "_validator", "model")
 
     def __init__(
         self, model: type[Any], on_its_own: bool, state: State[Any], name: str, keys: Declaration
@@ -39,29 +41,28 @@ class Editing:
         """``on_its_own``: no model covers all of its keys, so the action's own has to validate."""
         self._state = state
         self._on_its_own = on_its_own
+        self._validator = validator = validator_for(model)
         if type(state) is View:
-            self._contract, self._before = state._contract, state._committed
-            if state._changes:  # another action is calling this one
-                self._before = self._before.copy()
-                for kind, operands in state._changes:
-                    kind.apply(self._before, operands)
+            contract, before = state.contract, state.current_values()
         else:
-            self._contract, self._before = Contract(name, keys.reads, keys.writes), state._values
-        contract = self._contract
+            contract, before = Contract(name, keys.reads, keys.writes), values_of(state)
         if on_its_own:
-            self._before = self._before | _conformed(model, contract, self._before)
-        start = field_values(model, contract.reads + contract.writes, self._before)
+            seen = declared_fields(model).keys() & {*contract.reads, *contract.writes}
+            before = before | validator.conformed({k: v for k, v in before.items() if k in seen})
+        self._contract, self._before = contract, before
         self._scope = Scope(
-            start, contract.write_set, Sources(), contract.beyond, contract.undeclared_write
+            field_values(model, contract.reads + contract.writes, before),
+            contract.write_set,
+            Sources(),
+            contract.beyond,
+            contract.undeclared_write,
+            validator.revised,
         )
         self.model = self._scope.instance(model, private_values(model, self._before))
 
     def apply(self, returned: Any) -> State[Any]:
         """The state, changed as the model that the action returned says."""
-        state = self._state
-        for kind, operands in self.changes(returned):
-            state = state._change(kind, operands)
-        return state
+        return with_changes(self._state, self.changes(returned))
 
     def changes(self, returned: Any) -> Changes:
         """What the model that the action returned amounts to. This ends the edit."""
@@ -82,7 +83,7 @@ class Editing:
                 continue  # the result of a cached_property
             exposed = name in writes and scope.exposed(name)
             if type(value) not in SETTLED:
-                refreezer = refreezer or Refreezer(scope.sources, revise_nested)
+                refreezer = refreezer or Refreezer(scope.sources, self._validator.revised)
                 value = refreezer.convert_field(value, name)
                 if not exposed and refreezer.only_grew(before.get(name), value):
                     added[name] = frozen_list(value[len(before[name]) :])
@@ -102,10 +103,10 @@ class Editing:
     def _set_explicitly(self, fresh: Any) -> Changes:
         """A field that is merely carried over to a fresh model is no breach of the contract."""
         before, writes = self._before, self._contract.write_set
-        refreezer = Refreezer(self._scope.sources, revise_nested)
+        refreezer = Refreezer(self._scope.sources, self._validator.revised)
         written = {}
-        for name, value in {**vars(fresh), **(fresh.__pydantic_extra__ or {})}.items():
-            if name in fresh.__pydantic_fields_set__:
+        for name, value in {**vars(fresh), **(extra_of(fresh) or {})}.items():
+            if name in fields_set_of(fresh):
                 value = refreezer.convert_field(value, name)
                 if name in writes or name not in before or not same(before[name], value):
                     written[name] = value
@@ -115,7 +116,7 @@ class Editing:
         if not writes.issuperset(written):
             # pydantic marks a field as set also when it was a model validator that assigned it.
             declared = {k: v for k, v in written.items() if k in writes}
-            derived = validator_for(model).derivable(before, declared) - writes
+            derived = self._validator.derivable(before, declared) - writes
             written = {name: value for name, value in written.items() if name not in derived}
         return ((SetValidated, written),) if written else ()
 
@@ -124,18 +125,13 @@ class Editing:
         model, writes = self.model.__class__, self._contract.write_set
         if not all(writes.issuperset(operands) for _, operands in changes):
             return changes  # the commit refuses them, with the better message
-        before = {k: v for k, v in self._before.items() if k in model.__pydantic_fields__}
+        before = {k: v for k, v in self._before.items() if k in declared_fields(model)}
         after = before.copy()
         for kind, operands in changes:
             kind.apply(after, operands)
-        _, checked = validator_for(model).validate(before, after, changes)
+        _, checked = self._validator.validate(before, after, changes)
         # In a child, the fields of its parent's model are for that alone to transform.
-        inherited = getattr(self._state._typing.state_type(), "__pydantic_fields__", {})
+        outer = self._state.typing_system.state_type()
+        inherited = declared_fields(outer) if is_model_type(outer) else {}
         own = writes.difference(inherited)
         return changes_to(checked, own.__contains__) + changes_to(changes, inherited.__contains__)
-
-
-def _conformed(model: type[Any], contract: Contract, values: Values) -> Values:
-    """The values within the contract, with the types that ``model`` gives them."""
-    seen = model.__pydantic_fields__.keys() & {*contract.reads, *contract.writes}
-    return validator_for(model).conformed({key: values[key] for key in seen if key in values})

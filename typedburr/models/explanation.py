@@ -1,6 +1,7 @@
 """pydantic's findings as an error of ours, which quotes no value from the state."""
 
 import re
+from collections import deque
 from collections.abc import Collection
 from typing import Any, get_args
 
@@ -8,10 +9,10 @@ from pydantic_core import ErrorDetails
 from pydantic_core.core_schema import ErrorType
 
 from typedburr.errors import StateTypeError
-from typedburr.models.schema import ModelSchema
+from typedburr.models.schema import FieldSchemas
 from typedburr.state.deltas import Values
-from typedburr.values.copiers import copier_for
-from typedburr.values.copying import contents
+from typedburr.values.comparing import contents
+from typedburr.values.kinds import kind_of
 from typedburr.wording import quoted
 
 _MOST_SHOWN = 5
@@ -19,12 +20,11 @@ _BUILT_IN = frozenset(get_args(ErrorType))
 
 
 def explain(
-    problems: list[ErrorDetails], model: str, schema: ModelSchema, values: Values, added: Values
+    problems: list[ErrorDetails], model: str, schema: FieldSchemas, values: Values
 ) -> StateTypeError:
-    """Of the lists in ``added``, only these last items were checked."""
     reasons = []
     for problem in problems[:_MOST_SHOWN]:
-        place = _place(list(problem["loc"]), schema.names, values, added)
+        place = _place(list(problem["loc"]), schema.names, values)
         sees_all = schema.informed or not problem["loc"]
         text = _text(problem, [problem["input"], values if sees_all else None], schema.names)
         reasons.append(f"{place}: {text}" if place else text)
@@ -40,14 +40,16 @@ def explain(
     )
 
 
-def _place(path: list[Any], names: Collection[str], values: Values, added: Values) -> str:
+def _place(path: list[Any], names: Collection[str], values: Values) -> str:
     """The fields and indexes in ``path``. Its other steps are a dict's keys or a union's tags."""
-    if len(path) > 1 and path[0] in added and isinstance(path[1], int):
-        path[1] += len(values[path[0]]) - len(added[path[0]])
     shown = ""
     value: Any = values
     for step in path:
-        if isinstance(step, int) and isinstance(value, (list, tuple)) and 0 <= step < len(value):
+        if (
+            isinstance(step, int)
+            and isinstance(value, (list, tuple, deque))
+            and 0 <= step < len(value)
+        ):
             shown, value = f"{shown}[{step}]", value[step]
             continue
         if step in names:
@@ -79,6 +81,6 @@ def _spellings(value: object) -> set[str]:
     for leaf in contents(value):
         if isinstance(leaf, str):
             found |= {str(leaf), repr(leaf)[1:-1]}
-        elif not (copier_for(type(leaf)) or leaf is None or isinstance(leaf, bool)):
+        elif not (kind_of(type(leaf)) or leaf is None or isinstance(leaf, bool)):
             found |= {str(leaf), repr(leaf)}
     return {text for text in found if re.search(r"\w", text)}

@@ -1,70 +1,144 @@
-"""A model's core schema, taken apart so that one field can be validated at a time."""
+"""A record's core schema, adapted so that one field, or a part of one, can be validated alone."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from enum import Flag, auto
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic_core import SchemaValidator, core_schema
+from pydantic_core import SchemaSerializer, SchemaValidator, core_schema
 
-from typedburr.values.frozen import ATOMS, DraftFields, FrozenFields, frozen_dict
-
-Schema = dict[str, Any]
+from typedburr.values.frozen import DraftFields, frozen_dict
+from typedburr.values.measures import is_frozen
+from typedburr.values.pydantic_models import (
+    core_schema_of,
+    declared_fields,
+    model_validator_functions,
+    set_serializer,
+)
+from typedburr.values.schemas import (
+    WRAPPERS,
+    function_of,
+    map_children,
+    named_fields,
+    take_apart,
+)
+from typedburr.values.schemas import Schema as Schema
 
 EXTRAS = "model_extra"
-_WRAPPERS = ("function-before", "function-after", "function-wrap")
-_NOT_SCHEMAS = frozenset(
-    {"cls", "config", "default", "expected", "members", "metadata", "serialization"}
-)
+"""The name under which a model's typed extra values are validated, together."""
+_ALTERING = frozenset("to_lower to_upper str_to_lower str_to_upper validation_alias".split())
 
 
-class ModelSchema:
-    """The parts of one model's schema. A RootModel has one field, ``root``."""
+class Traits(Flag):
+    """What validating a field may involve, at any depth."""
 
-    def __init__(self, model: type[BaseModel]) -> None:
-        self.names: set[str] = set()
+    NONE = 0
+    CALLS = auto()
+    """Python code, which may edit its argument."""
+    ALTERS = auto()
+    """A result that would not pass again, or not as it is."""
+    REFERS = auto()
+    """The schema's definitions."""
+    ITERABLES = auto()
+    """An ``Iterable[...]``, which pydantic would validate only as it is read."""
+
+
+class FieldSchemas:
+    """The schema of each field of a model or a dataclass."""
+
+    def __init__(self, root: Schema) -> None:
+        self.parts = parts = take_apart(root)
+        self.config = parts.config
+        self.names = set(parts.fields)
         """The names of fields at any depth: the strings in an error's path that are not data."""
-        self.calling: set[str] = set()
-        """The fields whose validation calls Python code, which may edit its argument."""
         self.informed = False
         """Whether some validator asks for ``info``, and so may look at the other fields."""
-        declared = model.__pydantic_fields__
+        self._dataclasses: dict[type, list[Schema]] = {}
+        self._seen = self._of_definitions = Traits.NONE
+        self._definitions = {ref: self._adapt(each) for ref, each in parts.definitions.items()}
+        self._of_definitions = self._seen
+        given = dict(parts.fields)
+        if parts.extras is not None:
+            given[EXTRAS] = {"type": "dict", "values_schema": parts.extras}
+        self.fields: dict[str, Schema] = {}
+        self.traits: dict[str, Traits] = {}
+        for name, node in given.items():
+            self._seen = _own_traits({"type": "any", "config": self.config})
+            self.fields[name], self.traits[name] = self._adapt(node), self._seen
+
+    def resolve(self, node: Schema) -> Schema:
+        while node["type"] == "definition-ref":
+            node = self._definitions[node["schema_ref"]]
+        return node
+
+    def known_dataclass(self, cls: type) -> type | None:
+        """``cls`` or its base, if the fields give it as a type, and not with several parameters."""
+        known = next((base for base in cls.__mro__ if base in self._dataclasses), None)
+        alike = known and len({node.get("ref") for node in self._dataclasses[known]}) == 1
+        return known if alike else None
+
+    def dataclass_schema(self, known: type) -> Schema:
+        node, definitions = self._dataclasses[known][0], list(self.parts.definitions.values())
+        return {"type": "definitions", "schema": node, "definitions": definitions}
+
+    def assigner(self, field: str, node: Schema, config: Any) -> SchemaValidator:
+        """A validator whose ``validate_assignment`` checks ``node`` as if it were ``field``."""
+        fields = {field: core_schema.model_field(node)}
+        schema = core_schema.model_fields_schema(fields, extra_behavior="ignore")
+        return self.validator(field, schema, config)
+
+    def validator(self, field: str, schema: Any, config: Any) -> SchemaValidator:
+        """A validator for ``schema``, which is that of ``field`` or a part of it."""
+        if Traits.REFERS in self.traits[field]:
+            schema = core_schema.definitions_schema(schema, list(self._definitions.values()))
+        validator: SchemaValidator = _from_scratch(SchemaValidator, schema, config)
+        return validator
+
+    def _adapt(self, node: Schema) -> Schema:
+        """A copy that makes lists of iterables, and takes instances of records as valid."""
+        copy, kind = map_children(node, self._adapt), node["type"]
+        self.names.update(named_fields(node))
+        self._seen |= _own_traits(node)
+        self.informed |= "function" in node and _takes_info(node)
+        if kind == "definition-ref":
+            self._seen |= self._of_definitions
+        elif kind == "dataclass":
+            self._dataclasses.setdefault(node["cls"], []).append(node)
+        elif kind == "generator":
+            return copy | {"type": "list", "strict": False}
+        elif kind in WRAPPERS and (cls := _class_validated_by(node)):
+            return _calling(copy, _skipping_instances(node, cls))
+        return copy
+
+    def around(self, validators: list[Schema], build: Callable[[Any], Any]) -> SchemaValidator:
+        """Model ``validators``, around ``build`` in the place of the making of the instance."""
+        schema: Any = core_schema.no_info_plain_validator_function(build)
+        for node in reversed(validators):
+            schema = {"type": node["type"], "function": node["function"], "schema": schema}
+        return SchemaValidator(schema, self.config)
+
+
+class ModelSchema(FieldSchemas):
+    def __init__(self, model: type[BaseModel]) -> None:
+        super().__init__(core_schema_of(model))
+        declared, parts = declared_fields(model), self.parts
+        self.made_of_fields = parts.fields.keys() == declared.keys()
+        """False for a model that has replaced its schema with one of its own."""
+        inner = [
+            _calling(node, _on_fields(node)) if node["type"] == "function-after" else node
+            for node in parts.inner_validators
+        ]
+        self.model_validators = parts.outer_validators + inner
+        self.sees_input = any(each["type"] != "function-after" for each in self.model_validators)
+        """Whether a model validator is given the values before the model is made."""
         self._aliases = {
             name: field.validation_alias
             for name, field in declared.items()
             if isinstance(field.validation_alias, str) and field.validation_alias not in declared
         }
-        self.config: Any = None
-        self._model_validators: list[Schema] = []
-
-        root: Any = model.__pydantic_core_schema__
-        self._by_ref = {each["ref"]: each for each in root.get("definitions", ())}
-        node = self._resolve(root["schema"] if root["type"] == "definitions" else root)
-        node = self._unwrap(node)
-        fields: dict[str, Schema] = {}
-        if node["type"] == "model":
-            self.config = node.get("config")
-            if node.get("root_model"):
-                fields = {"root": node}
-            else:
-                node = self._unwrap(node["schema"], inside=True)
-                fields = node.get("fields", {})
-        self.made_of_fields = fields.keys() == model.__pydantic_fields__.keys()
-        """False for a model that has replaced its schema with one of its own."""
-        self.sees_input = any(each["type"] != "function-after" for each in self._model_validators)
-        """Whether a model validator is given the values before the model is made."""
-        self.names.update(fields)
-        self._calls = self._definitions_call = self._refers = False
-        self._referring: set[str] = set()
-        self._by_ref = {ref: self._adapt(each) for ref, each in self._by_ref.items()}
-        self._definitions_call = self._calls
-        self.fields = {name: self._field(name, field["schema"]) for name, field in fields.items()}
-        self.extras: Schema | None = None
-        """The schema of the extra values together, if the model gives them a type."""
-        if "extras_schema" in node:
-            self.extras = self._field(
-                EXTRAS, {"type": "dict", "values_schema": node["extras_schema"]}
-            )
+        if any(Traits.ITERABLES in traits for traits in self.traits.values()):
+            _let_lists_be_dumped(model, self.config)
 
     def as_input(self, values: dict[str, Any]) -> dict[str, Any]:
         """What "before" validators get. They may have been written for names or for aliases."""
@@ -79,121 +153,77 @@ class ModelSchema:
                 named[name] = named[alias]
         return named
 
-    def validator(self, fields: dict[str, Any]) -> SchemaValidator:
-        """A validator whose ``validate_assignment`` checks one of ``fields``."""
-        schema: Any = core_schema.model_fields_schema(
-            {name: core_schema.model_field(field) for name, field in fields.items()},
-            extra_behavior="ignore",
-        )
-        return self._compiled(schema, with_definitions=True)
 
-    def field_validator(self, name: str) -> SchemaValidator:
-        """A validator of one field's value. It is quicker, but knows nothing of the model."""
-        return self._compiled(self.fields[name], with_definitions=name in self._referring)
+def _own_traits(node: Schema) -> Traits:
+    kind, traits = node["type"], Traits.NONE
+    if "function" in node or node.get("post_init") or node.get("custom_init"):
+        traits |= Traits.CALLS | Traits.ALTERS
+    settings = node | (node.get("config") or {})
+    if kind == "json" or any(settings.get(name) for name in _ALTERING):
+        traits |= Traits.ALTERS
+    if node.get("revalidate_instances", "never") != "never":
+        traits |= Traits.ALTERS
+    if kind == "definition-ref":
+        traits |= Traits.REFERS
+    return traits | Traits.ITERABLES if kind == "generator" else traits
 
-    def _compiled(self, schema: Any, *, with_definitions: bool) -> SchemaValidator:
-        if with_definitions and self._by_ref:
-            schema = core_schema.definitions_schema(schema, list(self._by_ref.values()))
-        # By default a nested model's own validator is used, and not our copy of its schema.
-        with suppress(TypeError):  # older versions of pydantic have no such switch
-            return SchemaValidator(schema, self.config, _use_prebuilt=False)
-        return SchemaValidator(schema, self.config)
 
-    def model_validators(self, build: Callable[[Any], Any]) -> SchemaValidator | None:
-        """The model's own validators, around ``build`` in the place of its construction."""
-        schema: Any = core_schema.no_info_plain_validator_function(build)
-        for node in reversed(self._model_validators):
-            schema = {"type": node["type"], "function": node["function"], "schema": schema}
-        return SchemaValidator(schema, self.config) if self._model_validators else None
+def _takes_info(node: Schema) -> bool:
+    return isinstance(node["function"], dict) and node["function"]["type"] == "with-info"
 
-    def list_schema(self, field: Schema) -> Schema | None:
-        """The list that a field is, unless a validator of its own stands in between."""
-        field = self._resolve(field)
-        while field["type"] in ("default", "nullable", "json-or-python"):
-            # A Sequence is a json-or-python schema, and a list on its JSON side.
-            field = self._resolve(field.get("json_schema") or field["schema"])
-        return field if field["type"] in ("list", "any") else None
 
-    def item_types(self, list_schema: Schema) -> frozenset[type]:
-        """The types of item that pydantic judges without making anything of them."""
-        item = self._resolve(list_schema.get("items_schema", {"type": "any"}))
-        return ATOMS | {item["cls"]} if item["type"] == "model" else ATOMS
+def _from_scratch(make: Callable[..., Any], schema: Schema, config: Any) -> Any:
+    """By default a nested model's own validator or serializer is used, not our copy's."""
+    with suppress(TypeError):  # older versions of pydantic have no such switch
+        return make(schema, config, _use_prebuilt=False)
+    return make(schema, config)
 
-    def _field(self, name: str, node: Schema) -> Schema:
-        self._calls = self._refers = False
-        adapted: Schema = self._adapt(node)
-        if self._calls:
-            self.calling.add(name)
-        if self._refers:
-            self._referring.add(name)
-        return adapted
 
-    def _unwrap(self, node: Schema, *, inside: bool = False) -> Schema:
-        """Collect the model validators around ``node``, outermost first."""
-        while node["type"] in _WRAPPERS:
-            if inside and node["type"] == "function-after":
-                self._model_validators.append(_calling(node, _on_fields(node)))
-            else:
-                self._model_validators.append(node)
-            node = node["schema"]
-        return node
+def _let_lists_be_dumped(model: type[BaseModel], config: Any) -> None:
+    """``model_dump`` would warn of each list that a State holds in the place of an iterator."""
 
-    def _resolve(self, node: Schema) -> Schema:
-        while node["type"] == "definition-ref":
-            node = self._by_ref[node["schema_ref"]]
-        return node
+    def or_list(node: Schema) -> Schema:
+        copy = map_children(node, or_list)
+        if node["type"] != "generator" or "ref" in node:
+            return copy
+        return {"type": "union", "choices": [copy | {"type": "list"}, copy]}
 
-    def _adapt(self, node: Any) -> Any:
-        """A copy in which a nested model's validators skip instances that a State holds."""
-        if isinstance(node, (list, tuple)):
-            return type(node)(map(self._adapt, node))
-        if not isinstance(node, dict):
-            return node
-        kind = node.get("type")
-        if not isinstance(kind, str):
-            return {key: self._adapt(child) for key, child in node.items()}
-        copy = {k: child if k in _NOT_SCHEMAS else self._adapt(child) for k, child in node.items()}
-        if isinstance(node.get("fields"), dict):
-            self.names.update(node["fields"])
-        self.informed |= kind == "with-info"
-        self._calls |= "function" in node or "post_init" in node or bool(node.get("custom_init"))
-        self._refers |= kind == "definition-ref"
-        self._calls |= kind == "definition-ref" and self._definitions_call
-        if kind in _WRAPPERS and (model := _model_validated_by(node)):
-            return _calling(copy, _skipping_instances(node, model))
-        return copy
+    set_serializer(model, _from_scratch(SchemaSerializer, or_list(core_schema_of(model)), config))
 
 
 def _calling(node: Schema, function: Callable[..., Any]) -> Schema:
     return {**node, "function": {**node["function"], "function": function}}
 
 
-def _model_validated_by(node: Schema) -> type[BaseModel] | None:
-    """The model, if ``node`` is one of its own validators rather than a field's."""
+def _class_validated_by(node: Schema) -> type | None:
+    """The model or dataclass, if ``node`` is one of its own validators rather than a field's."""
     inner = node
-    while inner["type"] in _WRAPPERS:
+    while inner["type"] in WRAPPERS:
         inner = inner["schema"]
-    if inner["type"] != "model" or not issubclass(inner["cls"], BaseModel):
+    if inner["type"] not in ("model", "dataclass"):
         return None
-    declared = inner["cls"].__pydantic_decorators__.model_validators.values()
-    own = any(node["function"]["function"] == validator.func for validator in declared)
-    return inner["cls"] if own else None
+    return inner["cls"] if function_of(node) in model_validator_functions(inner["cls"]) else None
 
 
-def _skipping_instances(node: Schema, model: type[BaseModel]) -> Callable[..., Any]:
-    validator = node["function"]["function"]
+def _skipping_instances(node: Schema, cls: type) -> Callable[..., Any]:
+    validator = function_of(node)
 
     def validate(value: Any, *rest: Any) -> Any:
-        if isinstance(value, model) and type(value.__dict__) in (FrozenFields, DraftFields):
+        if isinstance(value, cls) and _was_handed_in(value):
             return rest[0](value) if node["type"] == "function-wrap" else value
         return validator(value, *rest)
 
     return validate
 
 
+def _was_handed_in(instance: object) -> bool:
+    """Whether an instance is a State's or a draft of that, and not one that pydantic just made."""
+    return is_frozen(instance) or type(getattr(instance, "__dict__", None)) is DraftFields
+
+
 def _on_fields(node: Schema) -> Callable[..., Any]:
     """A ``root_validator`` of pydantic 1 takes the fields, where the others take the model."""
-    validator = node["function"]["function"]
+    validator = function_of(node)
 
     def validate(instance: Any, *rest: Any) -> Any:
         fields = {name: getattr(instance, name) for name in list(instance.__dict__)}

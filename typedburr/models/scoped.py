@@ -1,16 +1,27 @@
 """An instance of the user's model whose fields obey a contract and are copied when reached."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar, Self
 
-from typedburr.errors import MissingKeyError
+from typedburr.errors import MissingKeyError, UndeclaredReadError
 from typedburr.state.deltas import Values
-from typedburr.values.copiers import assemble_model
-from typedburr.values.copying import freeze, shallow_copy
+from typedburr.values.classes import per_class
+from typedburr.values.copying import freeze
 from typedburr.values.drafts import Drafts, Sources
-from typedburr.values.frozen import ATOMS
-from typedburr.values.refreezing import Refreezer
+from typedburr.values.kinds import ATOMS, shallow_copy
+from typedburr.values.pydantic_models import (
+    allows_extra,
+    assemble_model,
+    computed_fields,
+    declared_fields,
+    extra_of,
+    fields_set_of,
+    has_post_init,
+    private_defaults,
+    private_of,
+)
+from typedburr.values.refreezing import Refreezer, Revise
 from typedburr.wording import quoted
 
 
@@ -28,6 +39,7 @@ class Scope(dict[str, Any]):
         "hidden",
         "opened",
         "refusal",
+        "revise",
         "sources",
         "start",
     )
@@ -39,6 +51,7 @@ class Scope(dict[str, Any]):
         sources: Sources,
         hidden: Callable[[str], Exception | None] | None = None,
         refusal: Callable[[str], Exception] | None = None,
+        revise: Revise | None = None,
     ) -> None:
         self.update(start)
         self.start = start
@@ -49,6 +62,8 @@ class Scope(dict[str, Any]):
         """Gives the error for reading a field that is out of reach."""
         self.refusal = refusal
         """Gives the error for assigning a field that is not editable."""
+        self.revise = revise
+        """Validates a record that was edited in place."""
         self.assigned: set[str] = set()
         self.drafts: dict[str, Drafts] = {}
         self.opened: Values = {}
@@ -57,16 +72,15 @@ class Scope(dict[str, Any]):
     @classmethod
     def of_whole(cls, model: type[Any], values: Values, sources: Sources) -> "Scope":
         """Every field of ``model``, editable, as its validators expect."""
-        fields = model.__pydantic_fields__
+        fields = declared_fields(model)
         return cls(field_values(model, fields, values), fields, sources)
 
     def instance(
         self, model: type[Any], private: Values | None, extra: Values | None = None
     ) -> Any:
-        if extra is None and model.model_config.get("extra") == "allow":
+        if extra is None and allows_extra(model):
             extra = {}
-        scoped = _scoped_classes.get(model) or _make_scoped_class(model)
-        return assemble_model(scoped, self, self, private, extra)
+        return assemble_model(_scoped_class(model), self, self, private, extra)
 
     def reach(self, name: str) -> Any:
         """A field's value, which from now on is a private copy if the field is editable."""
@@ -105,7 +119,7 @@ class Scope(dict[str, Any]):
 
     def duplicate(self) -> "Scope":
         """The scope of a copy, which is held to the contract only if the action returns it."""
-        copy = Scope(self.start, self.editable, self.sources, self.hidden)
+        copy = Scope(self.start, self.editable, self.sources, self.hidden, None, self.revise)
         copy.clear()
         copy.update(self)
         copy.assigned = self.assigned.copy()
@@ -135,7 +149,7 @@ class _Field:
 
     def __set__(self, instance: Any, value: Any) -> None:
         self._change(instance)[self.name] = value
-        instance.__pydantic_fields_set__.add(self.name)
+        fields_set_of(instance).add(self.name)
 
     def __delete__(self, instance: Any) -> None:
         self._change(instance).pop(self.name, None)
@@ -154,8 +168,6 @@ class _Scoped:
     __slots__ = ()
     __model__: ClassVar[type[Any]]
     __dict__: Scope
-    __pydantic_private__: Values | None
-    __pydantic_extra__: Values | None
 
     def __init_subclass__(cls) -> None:
         """Keep the user's model from hearing of this subclass."""
@@ -169,7 +181,7 @@ class _Scoped:
         return self.__model__
 
     def __getattr__(self, name: str) -> Any:
-        if name not in self.__model__.__pydantic_fields__:
+        if name not in declared_fields(self.__model__):
             return self.__model__.__getattr__(self, name)
         hidden = self.__dict__.hidden
         raise (hidden and hidden(name)) or MissingFieldError(
@@ -180,7 +192,7 @@ class _Scoped:
 
     def __setattr__(self, name: str, value: Any) -> None:
         model: Any = self.__model__
-        if name in model.__pydantic_fields__ or isinstance(getattr(model, name, None), property):
+        if name in declared_fields(model) or isinstance(getattr(model, name, None), property):
             object.__setattr__(self, name, value)
         elif name.startswith("_") or hasattr(model, name):
             model.__setattr__(self, name, value)
@@ -190,10 +202,10 @@ class _Scoped:
 
     def __delattr__(self, name: str) -> None:
         model: Any = self.__model__
-        (object if name in model.__pydantic_fields__ else model).__delattr__(self, name)
+        (object if name in declared_fields(model) else model).__delattr__(self, name)
 
     def __copy__(self) -> Self:
-        private, extra = map(shallow_copy, (self.__pydantic_private__, self.__pydantic_extra__))
+        private, extra = map(shallow_copy, (private_of(self), extra_of(self)))
         copy: Self = self.__dict__.duplicate().instance(self.__model__, private, extra)
         return copy
 
@@ -202,8 +214,11 @@ class _Scoped:
         scope = copy.__dict__
         scope.catch_up()
         scope.drafts, scope.opened = scope.drafts.copy(), {}
-        scope.editable = self.__model__.__pydantic_fields__
-        refreezer, drafts = Refreezer(scope.sources, _revise), Drafts(scope.sources, lazy=False)
+        scope.editable = declared_fields(self.__model__)
+        refreezer, drafts = (
+            Refreezer(scope.sources, scope.revise),
+            Drafts(scope.sources, lazy=False),
+        )
         scope.update({name: drafts.convert(refreezer.convert(scope[name])) for name in scope})
         return copy
 
@@ -222,43 +237,49 @@ class _Scoped:
     def _dump(self, method: Callable[..., Any], options: Values) -> Any:
         """A dump has the fields within reach. To ask for another by name is to read it."""
         self.__dict__.catch_up()
-        hidden = self.__dict__.hidden
-        for name in self.__model__.__pydantic_fields__.keys() & (options.get("include") or ()):
+        hidden, included = self.__dict__.hidden, options.get("include") or ()
+        for name in declared_fields(self.__model__).keys() & included:
             if name not in self.__dict__ and hidden and (error := hidden(name)):
                 raise error
+        if unreachable := dict.fromkeys(self._unreachable_computed(included), True):
+            excluded = options.get("exclude") or {}
+            excluded = excluded if isinstance(excluded, Mapping) else dict.fromkeys(excluded, True)
+            options = options | {"exclude": {**excluded, **unreachable}}
         return method(self, **options)
+
+    def _unreachable_computed(self, included: Collection[str]) -> Iterator[str]:
+        """The computed fields that need a field which is out of reach."""
+        for name in computed_fields(self.__model__):
+            try:
+                getattr(self, name)
+            except (UndeclaredReadError, AttributeError):  # a field without a value is the latter
+                if name in included:
+                    raise
+                yield name
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         return shallow_copy, (shallow_copy(self),)
 
     def __repr_args__(self) -> Iterable[tuple[str, Any]]:
         """Computed fields are left out, as they may read what is out of reach."""
-        fields = self.__model__.__pydantic_fields__
+        fields = declared_fields(self.__model__)
         return [(k, v) for k, v in self.__dict__.items() if k in fields and fields[k].repr]
 
 
-def _revise(before: Any, after: Any) -> Any:
-    from typedburr.models.validation import revise_nested
-
-    return revise_nested(before, after)
-
-
-_scoped_classes: dict[type, type[Any]] = {}
-
-
-def _make_scoped_class(model: type[Any]) -> type[Any]:
-    members: dict[str, Any] = {name: _Field(name) for name in model.__pydantic_fields__}
+@per_class
+def _scoped_class(model: type[Any]) -> type[Any]:
+    members: dict[str, Any] = {name: _Field(name) for name in declared_fields(model)}
     members.update(__model__=model, __module__=model.__module__, __slots__=())
     # type.__new__ skips pydantic's metaclass, which would collect the fields all over again.
     scoped: type[Any] = type.__new__(type(model), model.__name__, (_Scoped, model), members)
-    return _scoped_classes.setdefault(model, scoped)
+    return scoped
 
 
 def default_values(model: type[Any], names: Iterable[str], values: Values) -> Values:
     """The frozen defaults of those of ``names`` that have one."""
     defaults = {}
     for name in names:
-        field = model.__pydantic_fields__[name]
+        field = declared_fields(model)[name]
         # A factory may ask for the data, and for a field in it that does not exist yet.
         awaited = (KeyError,) if field.default_factory_takes_validated_data else ()
         if not field.is_required():
@@ -270,7 +291,7 @@ def default_values(model: type[Any], names: Iterable[str], values: Values) -> Va
 
 def field_values(model: type[Any], names: Collection[str], values: Values) -> Values:
     """The values of those ``names`` that are fields, with defaults for the absent ones."""
-    fields = model.__pydantic_fields__
+    fields = declared_fields(model)
     found = {}
     for name in names:
         if name not in fields or name in found:
@@ -284,10 +305,12 @@ def field_values(model: type[Any], names: Collection[str], values: Values) -> Va
 
 def private_values(model: type[Any], values: Values) -> Values | None:
     """Private attributes are not state: each instance gets them from ``model_post_init``."""
-    if model.__pydantic_post_init__ is None:
+    if not has_post_init(model):
         return None
-    whole = Scope.of_whole(model, values, Sources()).instance(model, None)
-    with suppress(MissingKeyError):
+    scope = Scope.of_whole(model, values, Sources())
+    whole = scope.instance(model, None)
+    # A field may have no value yet, and a private attribute's factory gets them as a dict.
+    with suppress(MissingKeyError if len(scope) == len(declared_fields(model)) else KeyError):
         whole.model_post_init(None)
-    private: Values | None = whole.__pydantic_private__
-    return private
+    private = private_of(whole)
+    return private_defaults(model, scope) if private is None else private

@@ -12,7 +12,7 @@ from typedburr.state.core import NOWHERE, State
 from typedburr.state.deltas import Changes, SetFields, Values
 from typedburr.state.typing_system import TypingSystem
 from typedburr.values.classes import per_class
-from typedburr.values.pydantic_models import is_model_type
+from typedburr.values.pydantic_models import declared_fields, extra_of, is_model_type
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -38,16 +38,16 @@ class PydanticTypingSystem(TypingSystem[ModelT]):
         return self._model
 
     def field_names(self) -> Collection[str]:
-        return self._model.__pydantic_fields__.keys()
+        return declared_fields(self._model).keys()
 
     def construct_data(self, state: State[Any]) -> ModelT:
         data: ModelT = self._read_only(self._model, state)
         return data
 
     def construct_state(self, data: ModelT) -> State[ModelT]:
-        fields = type(data).__pydantic_fields__
+        fields = declared_fields(type(data))
         values = {name: value for name, value in vars(data).items() if name in fields}
-        values = SetFields.prepare(values | (data.__pydantic_extra__ or {}))
+        values = SetFields.prepare(values | (extra_of(data) or {}))
         state = valid_state(values, self, NOWHERE)
         return state if isinstance(data, self._model) else state.with_typing_system(self)
 

@@ -16,6 +16,7 @@ from typedburr.state.typing_system import UNTYPED
 from typedburr.state.view import View
 from typedburr.values.comparing import same
 from typedburr.values.measures import holds_references
+from typedburr.values.seals import check_seals
 
 
 def commit(view: View, returned: State[Any], position: Position) -> State[Any]:
@@ -50,6 +51,8 @@ def _deletes(changes: Changes, key: str) -> bool:
 def _changes_in_foreign(view: View, returned: State[Any]) -> Changes:
     """A State that is not derived from the action's own writes its new and changed keys."""
     before, writes = view._committed, view._contract.write_set
+    for key in writes & view._values.keys():
+        check_seals(before[key], key)
     written = {
         key: value
         for key, value in returned._values.items()
@@ -69,6 +72,8 @@ def initial_state(given: State[Any], loaded: Values, position: Position) -> Stat
 def replacement(current: State[Any], given: State[Any], position: Position) -> State[Any]:
     """``given`` in the place of ``current``, with what differs validated as a write."""
     before, values, typing = current._values, given._values.copy(), current._typing
+    for key, value in before.items():
+        check_seals(value, key)
     written = {}
     for key, value in given._values.items():
         if key in before and same(before[key], value) and not holds_references(value):

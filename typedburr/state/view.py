@@ -11,7 +11,9 @@ from typedburr.state.core import NOWHERE, OtherT, Position, State, new_state
 from typedburr.state.deltas import Changes, DeleteField, FieldDelta, SetFields, Values, changes_to
 from typedburr.state.provenance import UNCHECKED, Provenance
 from typedburr.state.typing_system import TypingSystem
-from typedburr.values.copying import SETTLED
+from typedburr.values.copying import freeze
+from typedburr.values.kinds import ATOMS
+from typedburr.values.seals import check_seals
 
 _new = object.__new__
 
@@ -23,12 +25,25 @@ class View(State[Any]):
     _committed: Values
     _contract: Contract
 
+    @property
+    def contract(self) -> Contract:
+        return self._contract
+
+    def current_values(self) -> Values:
+        """The whole state with the changes so far, for the model style."""
+        if not self._changes:
+            return self._committed
+        values = self._committed.copy()  # another action is calling this one
+        for kind, operands in self._changes:
+            kind.apply(values, operands)
+        return values
+
     def update(self, /, **updates: Any) -> Self:
-        # The commonest call in a step, so prepare() is skipped when idle and _derive() is inline.
+        # The commonest call in a step, so prepare() and _derive() are written out here.
         for key in updates:
-            if type(updates[key]) not in SETTLED:
-                updates = SetFields.prepare(updates)
-                break
+            if type(updates[key]) not in ATOMS:
+                check_seals(self._values.get(key), key)
+                updates[key] = freeze(updates[key], key)
         view = _new(type(self))
         view._values = self._values | updates
         change = SetFields, updates
@@ -114,6 +129,9 @@ class View(State[Any]):
 
     def _change(self, kind: type[FieldDelta], operands: Values) -> Self:
         values = self._values.copy()
+        for key in operands:
+            if key in values and type(values[key]) not in ATOMS:
+                check_seals(values[key], key)
         # A plain subclass test: the ABC's own would be a tenth of the step.
         if SetFields in kind.__mro__:
             values |= operands

@@ -23,7 +23,7 @@ def per_class(make: Callable[[type[Any]], T]) -> Callable[[type[Any]], T]:
     """Cache ``make(cls)`` on the class itself. A table, even a weak one, would hold on to a class
     through a result that refers to it."""
 
-    @wraps(make)
+    @wraps(make, updated=())
     def cached(cls: type[Any]) -> T:
         notes = cls.__dict__.get(_NOTES) or _notes_of(cls)
         try:

@@ -35,6 +35,7 @@ from typedburr.values.kinds import (
     MODEL,
     Attributes,
     Kind,
+    has_fields_dict,
     kind_for,
     kind_of,
     ordinary_type,
@@ -93,8 +94,8 @@ class Walk:
         """The same for the value of a model's private attribute."""
         return self.convert(value)
 
-    def model_fields(self, model: type[Any], entries: dict[str, Any]) -> dict[str, Any]:
-        """A new ``__dict__`` for the copy of a ``model``. ``entries`` is not used again."""
+    def record_fields(self, cls: type[Any], entries: dict[str, Any]) -> dict[str, Any]:
+        """A new ``__dict__`` for the copy of a record. ``entries`` is not used again."""
         return entries
 
     def copy(self, value: Any, kind: Kind) -> Any:
@@ -113,6 +114,10 @@ class Walk:
         items, attributes = self._converted_items(value, kind), kind.attributes(value)
         for name in attributes.keys() - kind.settings:
             attributes[name] = self.convert(attributes[name])
+        if kind is DATACLASS and not self.frozen and has_fields_dict(cls):
+            copy = object.__new__(cls)
+            object.__setattr__(copy, "__dict__", self.record_fields(cls, items | attributes))
+            return copy
         if kind.mutators or kind is DATACLASS:
             return (build_frozen if self.frozen else kind.build)(
                 ordinary_type(value), items, attributes
@@ -140,8 +145,8 @@ class Walk:
             extra = frozen_dict(extra) if self.frozen else extra
         if private is not None:
             private = {name: self.convert_private(held) for name, held in private.items()}
-            private = self.model_fields(model, private)
-        fields = self.model_fields(model, self.convert_values(entries))
+            private = self.record_fields(model, private)
+        fields = self.record_fields(model, self.convert_values(entries))
         return assemble_model(model, fields, fields_set_of(value), private, extra)
 
 
@@ -184,7 +189,6 @@ class DeepWalk(Walk):
             return convert(value)
         while len(self._path) > depth:
             del self._copies[id(self._path.pop())]
-        self._copies[id(value)] = self._copies.get(id(value), value)
         return value
 
     def _copy_once(self, value: Any, kind: Kind) -> Any:
@@ -216,8 +220,8 @@ class Freezer(DeepWalk):
     __slots__ = ()
     frozen = True
 
-    def model_fields(self, model: type[Any], entries: dict[str, Any]) -> dict[str, Any]:
-        return frozen_fields(model, entries)
+    def record_fields(self, cls: type[Any], entries: dict[str, Any]) -> dict[str, Any]:
+        return frozen_fields(cls, entries)
 
     def convert_field(self, value: Any, key: str | None) -> Any:
         """``convert``, with errors naming the state's key."""
@@ -241,8 +245,10 @@ class Freezer(DeepWalk):
                 self.check_room(height(value))
             return value
         kind = kind_for(value)
-        if kind is DATACLASS and cls.__eq__ is object.__eq__:  # as the nodes of a graph are
-            return self._unless_it_loops(value, partial(self._copy_once, kind=kind))
+        if kind is DATACLASS and _compares_by_identity(cls):  # as the nodes of a graph are
+            held = self._unless_it_loops(value, partial(self._copy_once, kind=kind))
+            self._copies.setdefault(id(value), held)
+            return held
         return self.convert_leaf(value) if kind is None else self._copy_once(value, kind)
 
     def convert_items(self, items: list[Any]) -> list[Any]:
@@ -285,6 +291,10 @@ class Freezer(DeepWalk):
         return self._copies[id(value)]
 
 
+def _compares_by_identity(cls: type) -> bool:
+    return not any("__eq__" in vars(base) for base in cls.__mro__[:-1])
+
+
 def _too_deep() -> StateTypeError:
     return StateTypeError(
         f"A value is nested more than {MAX_DEPTH} levels deep",
@@ -316,7 +326,7 @@ def freeze(value: Any, key: str | None = None) -> Any:
     """``value`` as a State holds it. Parts that are frozen already are shared."""
     if type(value) is dict and ATOMS.issuperset(map(type, value.values())):
         return frozen_dict(value)  # the usual message, with nothing in it to walk
-    return Freezer().convert_field(value, key)
+    return value if type(value) in SETTLED else Freezer().convert_field(value, key)
 
 
 def thaw(value: Any) -> Any:

@@ -53,7 +53,7 @@ class Drafts(Walk):
         self._depth = 0
         self._copies: dict[int, int] = {}
 
-    def model_fields(self, model: type[Any], entries: dict[str, Any]) -> DraftFields:
+    def record_fields(self, cls: type[Any], entries: dict[str, Any]) -> DraftFields:
         fields = dict.__new__(DraftFields)
         fields.update(entries)
         return fields

@@ -50,6 +50,16 @@ def core_schema_of(cls: type[Any]) -> Any:
     return vars(cls).get("__pydantic_core_schema__")
 
 
+def set_serializer(model: Model, serializer: object) -> None:
+    """Replace what ``model_dump`` and its kin use."""
+    model.__pydantic_serializer__ = serializer
+
+
+def computed_fields(model: Model) -> Iterable[str]:
+    names: Iterable[str] = model.__pydantic_computed_fields__
+    return names
+
+
 def generic_origin(cls: type) -> tuple[Model, tuple[Any, ...]] | None:
     """``(Box, (int,))`` for the model ``Box[int]``, which is a class of its own."""
     generic = getattr(cls, "__pydantic_generic_metadata__", None)
@@ -108,7 +118,12 @@ def private_defaults(model: Model, fields: Mapping[str, Any]) -> dict[str, Any]:
     defaults: dict[str, Any] = {}
     for name, attribute in declared_private(model).items():
         if getattr(attribute, "default_factory_takes_validated_data", False):
-            default = attribute.default_factory({**fields, **defaults})
+            try:
+                default = attribute.default_factory({**fields, **defaults})
+            except KeyError:
+                if fields.keys() >= declared_fields(model).keys():
+                    raise
+                continue  # it needs a field that has no value yet
         elif attribute.default_factory is not None:
             default = attribute.default_factory()
         else:
