@@ -16,6 +16,7 @@ __all__ = [
     "HookError",
     "InputError",
     "MissingExtraError",
+    "MissingFieldError",
     "MissingKeyError",
     "MissingWriteError",
     "RayNotStartedError",
@@ -62,8 +63,9 @@ class TypedBurrError(Exception):
     def name_key(self, key: str | None) -> None:
         """Say which key of the state the error concerns, where its raiser could not know."""
         if key is not None:
+            problem = str(self.args[0]).removesuffix(f", under the key {quoted(self.key)}")
             self.key = key
-            self.args = (f"{self.args[0]}, under the key {quoted(key)}",)
+            self.args = (f"{problem}, under the key {quoted(key)}",)
 
     def __str__(self) -> str:
         problem = str(self.args[0])
@@ -98,6 +100,10 @@ class MissingKeyError(TypedBurrError, KeyError):
     """The key may be read, but the state does not have it."""
 
 
+class MissingFieldError(MissingKeyError, AttributeError):
+    """In the model style, a field without a default that nothing has written yet."""
+
+
 class ConditionKeyError(MissingKeyError, ValueError):
     """A condition needs a key that the state does not have."""
 
@@ -112,6 +118,13 @@ class StateTypeError(TypedBurrError, ValueError):
 
 class StateMutationError(TypedBurrError, TypeError):
     """An in-place change of a State, or of a value read from one."""
+
+    __slots__ = ("target",)  # a slot, so that pickle leaves the state's value behind
+
+    def __init__(self, problem: str, **facts: Any) -> None:
+        super().__init__(problem, **facts)
+        self.target: object = None
+        """The frozen value that was to be changed."""
 
 
 class SerializationError(TypedBurrError, ValueError):

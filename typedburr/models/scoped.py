@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar, Self
 
-from typedburr.errors import MissingKeyError, UndeclaredReadError
+from typedburr.errors import MissingFieldError, MissingKeyError, UndeclaredReadError
 from typedburr.state.deltas import Values
 from typedburr.values.classes import per_class
 from typedburr.values.copying import freeze
@@ -23,10 +23,6 @@ from typedburr.values.pydantic_models import (
 )
 from typedburr.values.refreezing import Refreezer, Revise
 from typedburr.wording import quoted
-
-
-class MissingFieldError(MissingKeyError, AttributeError):
-    """A field without a default, which nothing has written yet."""
 
 
 class Scope(dict[str, Any]):

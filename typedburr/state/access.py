@@ -103,9 +103,8 @@ def as_stored(
 
 def find_mutated_key(error: BaseException, view: View) -> None:
     """If ``error`` is a frozen value's refusal, say on it which of the view's keys holds that."""
-    if isinstance(error, StateMutationError) and error.key is None:
-        target = getattr(error, "target", None)
-        for key in () if target is None else (*view._contract.reads, *view._contract.writes):
-            if key in view._committed and holds(view._committed[key], target):
+    if isinstance(error, StateMutationError) and error.key is None and error.target is not None:
+        for key in (*view._contract.reads, *view._contract.writes):
+            if key in view._committed and holds(view._committed[key], error.target):
                 name_mutated_key(error, key, view._committed[key])
                 return

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, cast, overload
 from typing_extensions import TypeVar
 
 from typedburr.analysis.conditions import POSITION_KEYS
+from typedburr.codec.coding import Coding, decode_values, encode_values
 from typedburr.errors import MissingKeyError, StateMutationError, StateTypeError
 from typedburr.state.deltas import (
     AppendFields,
@@ -156,8 +157,6 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
 
     def serialize(self, **kwargs: Any) -> dict[str, Any]:
         """The values and the position, as JSON data that ``deserialize`` restores exactly."""
-        from typedburr.codec.coding import Coding, encode_values
-
         values = {**self._values, **position_values(self._position)}
         data = encode_values(values, Coding(serde_kwargs=kwargs))
         if deleted := self._deleted_keys():
@@ -169,8 +168,6 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
     @classmethod
     def deserialize(cls, json_dict: Mapping[str, Any], **kwargs: Any) -> "State[Any]":
         """The State that ``serialize`` gave ``json_dict`` for. Nothing is imported."""
-        from typedburr.codec.coding import Coding, decode_values
-
         deleted = json_dict.get(_DELETED) if isinstance(json_dict, Mapping) else None
         if isinstance(deleted, list) and all(isinstance(key, str) for key in deleted):
             json_dict = {key: data for key, data in json_dict.items() if key != _DELETED}

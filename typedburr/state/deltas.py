@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from numbers import Number
 from typing import Any, ClassVar, Self
 
+from typedburr.codec.coding import decode_values, encode_values
 from typedburr.errors import SerializationError, StateTypeError
 from typedburr.values.copying import SETTLED, freeze, thaw
 from typedburr.values.frozen import FrozenList, frozen_list, ordinary_type
@@ -46,15 +47,11 @@ class StateDelta(ABC):
 
     def serialize(self) -> Values:
         """The delta's attributes, as JSON data."""
-        from typedburr.codec.coding import encode_values
-
         return encode_values(vars(self))
 
     @classmethod
     def deserialize(cls, json_dict: Values) -> Self:
         """The delta that ``serialize`` gave ``json_dict`` for."""
-        from typedburr.codec.coding import decode_values
-
         return cls(**decode_values(json_dict))
 
     def base_serialize(self) -> Values:
@@ -116,14 +113,10 @@ class FieldDelta(StateDelta):
         self.apply(dict(input_state), self._operands)
 
     def serialize(self) -> Values:
-        from typedburr.codec.coding import encode_values
-
         return {"values": encode_values(self._operands)}
 
     @classmethod
     def deserialize(cls, json_dict: Values) -> Self:
-        from typedburr.codec.coding import decode_values
-
         return cls(decode_values(json_dict.get("values")))
 
     def __reduce__(self) -> tuple[Any, ...]:

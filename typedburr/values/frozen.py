@@ -6,7 +6,6 @@ from typedburr.values.comparing import same
 from typedburr.values.kinds import ATOMS as ATOMS
 from typedburr.values.kinds import StandIn, is_cache, kind_of
 from typedburr.values.kinds import ordinary_type as ordinary_type
-from typedburr.values.refusals import InPlaceChange as InPlaceChange
 from typedburr.values.refusals import refusal, refusing
 from typedburr.values.refusals import spelling as spelling
 from typedburr.values.yaml_support import dump_as_ordinary

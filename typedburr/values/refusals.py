@@ -14,11 +14,6 @@ _PASS_IT_ON = frozenset({"typedburr", "pydantic", "collections"})
 """Packages that make an edit only on their caller's behalf."""
 
 
-class InPlaceChange(StateMutationError):
-    __slots__ = ("target",)  # a slot, so that pickle leaves the state's value behind
-    target: object
-
-
 def spelling(key: str, value: object) -> str:
     """How to change ``value``, which is stored under ``key``, without touching it."""
     ways = f"state.update({key}=changed_copy)"
@@ -37,7 +32,7 @@ def refusal(target: object, cls: type | None = None) -> StateMutationError:
     if library := _editing_library():
         problem = f"{problem}, as {library} tried to"
         remedy = f"give {library} copy.deepcopy(value), which it may edit. Otherwise, {remedy}"
-    error = InPlaceChange(problem, remedy=remedy)
+    error = StateMutationError(problem, remedy=remedy)
     error.target = target
     return error
 
@@ -45,9 +40,7 @@ def refusal(target: object, cls: type | None = None) -> StateMutationError:
 def name_mutated_key(error: StateMutationError, key: str, value: object) -> None:
     """A frozen value does not know its key, so whoever finds that out completes the error."""
     error.name_key(key)
-    error.remedy = (error.remedy or "").replace(
-        spelling("key", getattr(error, "target", None)), spelling(key, value)
-    )
+    error.remedy = (error.remedy or "").replace(spelling("key", error.target), spelling(key, value))
 
 
 def _editing_library() -> str | None:
