@@ -88,7 +88,7 @@ def new_request(plan: Plan, state: State[Any], path: Path, sequence_id: int) -> 
 def _request(
     request_id: str, plan: Plan, state: State[Any], path: Path, since: datetime, sequence_id: int
 ) -> Request:
-    shown = State({key: state[key] for key in plan.contract.reads if key in state})
+    shown = state.subset(*plan.contract.reads)
     timeout = plan.answer_timeout
     expires = None if timeout is None else since + timedelta(seconds=min(timeout, 1e11))
     schema = answer_schema(plan)
