@@ -76,7 +76,8 @@ def test_with_no_edge_open_the_next_action_is_decided_on_resuming(store):
     app.answer(request.id, {"approved": False})
     app.run()
     assert stored(store).get_next_action() is None
-    assert stored(store, graph(claims.review, ("review", "read"))).get_next_action().name == "read"
+    with_a_new_edge = graph(claims.review, ("review", "read", when(amount=480)))
+    assert stored(store, with_a_new_edge).get_next_action().name == "read"
 
 
 def test_a_condition_that_cannot_be_evaluated_yet_does_not_fail_the_step(store):

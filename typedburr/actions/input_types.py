@@ -42,6 +42,7 @@ class InputType:
         self.default = default
         options = get_args(annotation) if get_origin(annotation) in _UNIONS else (annotation,)
         self._exact = [each for each in options if isinstance(each, type) and each in _SCALARS]
+        self._takes_any_mapping = abc.Mapping in map(get_origin, options)
         self.is_plain = _is_plain(annotation, _DEEPEST)
         """Whether it is made of numbers, strings, literals, enums, models and containers."""
 
@@ -56,7 +57,9 @@ class InputType:
         except ValidationError as refusal:
             first = refusal.errors(include_input=False)[0]["msg"]
         else:
-            return value if _is_unconverted(value, converted) else converted
+            is_other_mapping = self._takes_any_mapping and isinstance(value, Mapping)
+            comparable = dict(value) if is_other_mapping else value  # pydantic makes a dict of it
+            return value if _is_unconverted(comparable, converted) else converted
         # Outside the handler, since pydantic's own error quotes the value.
         raise InputError(
             f"The input {quoted(name)} of action {quoted(action)} does not fit: {first}",
