@@ -72,7 +72,7 @@ def test_it_is_not_routed():
 
 
 def test_build_refuses_a_key_that_is_no_field():
-    with pytest.raises(GraphError, match='"paln".*did you mean "plan"'):
+    with pytest.raises(GraphError, match=r'"paln".*did you mean "plan"'):
         alone(action(reads=[], writes=[], requires=["paln"])(lambda state: state), Job())
 
 

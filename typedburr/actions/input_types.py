@@ -42,7 +42,7 @@ class InputType:
         self.default = default
         options = get_args(annotation) if get_origin(annotation) in _UNIONS else (annotation,)
         self._exact = [each for each in options if isinstance(each, type) and each in _SCALARS]
-        self._takes_any_mapping = abc.Mapping in map(get_origin, options)
+        self._takes_any_mapping = any(get_origin(each) is abc.Mapping for each in options)
         self.is_plain = _is_plain(annotation, _DEEPEST)
         """Whether it is made of numbers, strings, literals, enums, models and containers."""
 
