@@ -4,7 +4,7 @@
 report that ``sources`` has for it; ``daemon`` tells dmypy when to do so again.
 
 The other modules give types: ``keys`` to reads, ``writes`` to writes, and ``bind`` to bound
-parameters. What they need from the source comes with the report, as ``declared``. A read is
+parameters. What they need from the source comes with the report as ``declared``. A read is
 narrowed by ``narrowing``, which walks the function's ``flow``.
 """
 

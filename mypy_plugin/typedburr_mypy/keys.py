@@ -22,9 +22,9 @@ from mypy.types import (
     get_proper_type,
 )
 
+from typedburr.analysis.reports.declared import Contract, Declared
 from typedburr_mypy import daemon, fields, names
 from typedburr_mypy.constants import Constants
-from typedburr_mypy.declared import ADDITION, Contract, Declared
 from typedburr_mypy.flow import Flow
 from typedburr_mypy.narrowing import Known, Query, Scope
 from typedburr_mypy.sources import Sources
@@ -148,7 +148,7 @@ class Keys:
             return Declared()
         if self._sources.in_daemon:
             daemon.follow_edits(checker.tree, checker.tscope.current_target())
-        return Declared(*report.additions[ADDITION.name])
+        return report.declared
 
     def _contract(self, checker: TypeChecker, function: FuncDef) -> Contract | None:
         """Of the action that ``function`` is, or is a method of."""

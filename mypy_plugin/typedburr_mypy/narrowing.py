@@ -17,8 +17,8 @@ from mypy.typeops import make_simplified_union
 from mypy.types import NoneType, Type, TypedDictType, UninhabitedType, get_proper_type
 
 from typedburr.analysis.api import DERIVING
+from typedburr.analysis.reports.declared import Contract
 from typedburr_mypy import branches, fields, flow
-from typedburr_mypy.declared import Contract
 from typedburr_mypy.unions import after_write, is_never, may_be_none, without_none
 
 

@@ -10,12 +10,12 @@ from mypy.plugin import CheckerPluginInterface
 from mypy.version import __version__ as mypy_version
 
 from typedburr.analysis.api import is_api
-from typedburr.analysis.project import is_own
 from typedburr.analysis.reports.data import PlacedFinding, Report
 from typedburr.analysis.reports.digests import digest
 from typedburr.analysis.rules import RULES, state_type
 from typedburr.analysis.settings import SettingsError
-from typedburr_mypy import agreement, daemon, declared, trigger
+from typedburr_mypy import agreement, daemon, trigger
+from typedburr_mypy.roots import is_users
 from typedburr_mypy.sources import Sources
 
 UMBRELLA = ErrorCode("typedburr", "Check typedburr actions and graphs", "typedburr")
@@ -35,7 +35,7 @@ class Reporter:
         """mypy is starting on ``tree``, perhaps not for the first time."""
         sources, code = self._sources, tree.path.removesuffix("i")
         # The daemon has to pass edits on through a stub whose code the analysis follows.
-        is_followed = sources.in_daemon and is_own(code, tree.fullname, "")
+        is_followed = sources.in_daemon and is_users(tree.fullname, code)
         if (tree.is_stub and not is_followed) or is_api(tree.fullname):
             return
         if trigger.install(tree) and sources.in_daemon:
@@ -66,7 +66,7 @@ class Reporter:
 
     def confirm(self, tree: MypyFile) -> None:
         """mypy is through with the top level of ``tree``, so ``report`` must have been called."""
-        if tree.fullname in self._reported or tree.is_stub or is_api(tree.fullname):
+        if tree.fullname in self._reported or not is_users(tree.fullname, tree.path):
             return
         subject = self._sources.open(tree.fullname, tree.path)
         if subject is not None and subject.is_relevant:
@@ -83,8 +83,7 @@ class Reporter:
         mypy checks the module again when this differs from the one in its cache. It also counts it
         as part of the module's interface, so it must not change with an edit that changes nothing.
         """
-        is_checked = is_own(path, module, "") and not is_api(module)
-        subject = self._sources.open(module, path) if is_checked else None
+        subject = self._sources.open(module, path) if is_users(module, path) else None
         try:
             report = subject and self._sources.report_on(subject)
             if report is None:
@@ -93,7 +92,7 @@ class Reporter:
         except (SettingsError, SyntaxError) as error:  # it is reported when the module is checked
             return str(error)
         findings = [(each.span, each.rule, each.problem, each.advice) for each in shown.findings]
-        used = findings, shown.model_pairs, shown.constants, shown.additions[declared.ADDITION.name]
+        used = findings, shown.model_pairs, shown.constants, *shown.declared
         return digest(json.dumps(used)) if any(used) else None
 
     def _selected(self, report: Report) -> Report:

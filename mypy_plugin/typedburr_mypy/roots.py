@@ -18,6 +18,11 @@ from typedburr.analysis.reports.digests import digest
 from typedburr.analysis.reports.search import root_of
 
 
+def is_users(module: str, path: str) -> bool:
+    """Not a stub, and not part of a library."""
+    return is_own(path, module, "") and not is_api(module)
+
+
 class Roots:
     def __init__(self, mypy_cache: str | None) -> None:
         self._folder = mypy_cache and os.path.join(mypy_cache, "typedburr_roots")
@@ -29,7 +34,7 @@ class Roots:
             return
         new = {name: modules[name].path for name in modules.keys() - self._seen}
         self._seen = set(modules)
-        own = (name for name, path in new.items() if is_own(path, name, "") and not is_api(name))
+        own = (name for name, path in new.items() if is_users(name, path))
         roots = {root_of(name, os.path.abspath(new[name])) for name in own}
         for root in roots.difference(self.folders):
             self._store(root)

@@ -15,8 +15,8 @@ from typedburr.analysis.reports.data import Report
 from typedburr.analysis.reports.files import READ_ERRORS
 from typedburr.analysis.reports.workspace import NO_CACHE, Caching, Subject, Workspace
 from typedburr.analysis.settings import Settings, SettingsError
-from typedburr_mypy import collector, declared
-from typedburr_mypy.roots import Roots
+from typedburr_mypy import collector
+from typedburr_mypy.roots import Roots, is_users
 
 
 class Sources:
@@ -58,18 +58,23 @@ class Sources:
         """
         if not subject.is_relevant:
             return None
-        # The daemon drops its analyses after each edit, and needs them collected.
-        with nullcontext() if self.in_daemon else collector.spared():
-            return self._workspace.report(subject, declared.ADDITION)
+        if (report := self._workspace.known_report(subject)) is None:
+            # The daemon drops its analyses after each edit, and needs them collected.
+            with nullcontext() if self.in_daemon else collector.spared():
+                report = self._workspace.report(subject)
+        self._reports[subject.module] = report
+        return report
 
     def report(self, tree: MypyFile) -> Report | None:
-        """For the hooks that give types, which ask again and again."""
-        if tree.path not in self._reports:
-            subject = None if tree.is_stub else self.open(tree.fullname, tree.path)
-            self._reports[tree.path] = None
-            with suppress(SyntaxError):
-                self._reports[tree.path] = subject and self.report_on(subject)
-        return self._reports[tree.path]
+        """For the hooks that give types. A library has none, unless mypy was told to check it."""
+        if tree.fullname not in self._reports:
+            is_wanted = is_users(tree.fullname, tree.path)
+            subject = self.open(tree.fullname, tree.path) if is_wanted else None
+            self._reports[tree.fullname] = None
+            if subject is not None:
+                with suppress(SyntaxError):
+                    self.report_on(subject)
+        return self._reports[tree.fullname]
 
     def note_parsed(self, tree: MypyFile) -> None:
         """After its first run, the daemon parses a file only when that has changed."""

@@ -11,7 +11,7 @@ import sys
 from contextlib import suppress
 from functools import cache
 
-from typedburr import wording
+import typedburr.wording
 from typedburr.analysis import api
 from typedburr.analysis.reports.data import Report, report_from
 from typedburr.analysis.reports.digests import code_digest, digest
@@ -28,7 +28,7 @@ _MARKERS = {
 @cache
 def analysis_version() -> str:
     """It changes with any of the code that has a part in a report."""
-    with open(wording.__file__, "rb") as messages:
+    with open(typedburr.wording.__file__, "rb") as messages:
         return digest(code_digest(api.__file__).encode() + messages.read())
 
 

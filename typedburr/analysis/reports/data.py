@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from typedburr.analysis.facts import Tally
+from typedburr.analysis.reports.declared import Declared
 
 Json = Any
 
@@ -81,6 +82,7 @@ class Report(NamedTuple):
     model_pairs: tuple[ModelPair, ...] = ()
     constants: Mapping[str, str] = {}
     """The strings behind the names that it uses as keys, by their spelling."""
+    declared: Declared = Declared()
     consulted: tuple[Consulted, ...] = ()
     additions: Mapping[str, Json] = {}
     """What one host has asked for, such as the linter's fixes."""
@@ -100,6 +102,7 @@ def report_from(record: Json) -> Report:
         graphs=Tally(*flat.graphs),
         in_graphs=tuple(Definition(*each) for each in flat.in_graphs),
         model_pairs=tuple(map(_pair_from, flat.model_pairs)),
+        declared=Declared(*flat.declared),
         consulted=tuple(Consulted(*each) for each in flat.consulted),
     )
 

@@ -15,6 +15,7 @@ from typedburr.analysis.reports.data import (
     Report,
     Span,
 )
+from typedburr.analysis.reports.declared import declared_in
 from typedburr.analysis.rules import RULES, state_type
 from typedburr.analysis.suppression import Suppressions
 from typedburr.wording import advice
@@ -34,6 +35,7 @@ def analysed(report: Report, module: Module) -> Report:
         in_graphs=tuple(dict.fromkeys(filter(None, map(definition_of, actions)))),
         model_pairs=tuple(dict.fromkeys(_model_pairs(module, survey))),
         constants=_constants(module),
+        declared=declared_in(module.tree, survey),
     )
 
 

@@ -73,7 +73,7 @@ class SearchPath:
     """
 
     def __init__(self, files: Files, roots: tuple[str, ...], package: str) -> None:
-        self._files, self._roots, self._package = files, roots, package
+        self._files, self.roots, self._package = files, roots, package
         self._paths: dict[str, str | None] = {}
         self._reaches: dict[str, bool] = {}
         self._verdicts: dict[tuple[str, File], bool] = {}
@@ -89,7 +89,7 @@ class SearchPath:
     def _candidates(self, module: str) -> Iterator[str]:
         names_in = self._files.names_in
         *packages, name = parts = module.lstrip(".").split(".")
-        for root in self._roots:
+        for root in self.roots:
             if packages and parts[0] not in names_in(root):
                 continue
             folder = os.path.join(root, *packages)
@@ -154,4 +154,4 @@ class SearchPath:
     def _is_folder(self, module: str) -> bool:
         """Whether it may be a namespace package."""
         top = module.partition(".")[0]
-        return not top or any(top in self._files.names_in(root) for root in self._roots)
+        return not top or any(top in self._files.names_in(root) for root in self.roots)

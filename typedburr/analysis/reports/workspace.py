@@ -61,14 +61,15 @@ class Workspace:
         self._projects: dict[str, str] = {}
         self._searches: dict[tuple[tuple[str, ...], str], SearchPath] = {}
         self._reports: dict[tuple[str, str], Report] = {}
-        self._verdicts: dict[Subject, Report | None] = {}
+        self._current: dict[Subject, Report] = {}
+        """Those of them that are known to hold."""
 
     def refresh(self) -> None:
         """Files have changed. What rests only on unchanged ones is not worked out again."""
         self.files.refresh()
         self._projects.clear()
         self._searches.clear()
-        self._verdicts.clear()
+        self._current.clear()
 
     def open(
         self,
@@ -99,18 +100,15 @@ class Workspace:
 
     def known_report(self, subject: Subject) -> Report | None:
         """The last report, if it still holds."""
-        if subject not in self._verdicts:
-            self._verdicts[subject] = self._last_report(subject)
-        return self._verdicts[subject]
-
-    def _last_report(self, subject: Subject) -> Report | None:
+        if subject in self._current:
+            return self._current[subject]
         key = subject.file.path, subject.module
         report = self._reports.get(key)
         if report is None or not _holds(report, subject):
             report = cache.load(subject.cache_folder, *key) if subject.cache_folder else None
             if report is None or not _holds(report, subject):
                 return None
-            self._reports[key] = report
+        self._current[subject] = self._reports[key] = report
         return report
 
     def report(self, subject: Subject, *additions: Addition) -> Report:
@@ -127,14 +125,13 @@ class Workspace:
         if report.analysed or missing:
             consulted = dict.fromkeys([*report.consulted, *_consulted(subject)])
             report = report._replace(consulted=tuple(consulted))
-        self._verdicts[subject] = self._reports[report.path, report.module] = report
+        self._current[subject] = self._reports[report.path, report.module] = report
         if subject.cache_folder and not self.files.has_unsaved:
             cache.store(subject.cache_folder, report)
         return report
 
     def adopt(self, report: Report) -> None:
         """Keep a report that another process has made. It is tested like any other."""
-        self._verdicts.clear()
         self._reports[report.path, report.module] = report
 
 

@@ -1,18 +1,14 @@
-"""What the types need from a module's source, since mypy keeps no values.
+"""The part of a report that mypy's types need from the source, since mypy keeps no values.
 
-It is kept with the module's report, and mypy counts it as part of the module's interface. So it
-names functions, and has no line numbers, which any edit would move.
+mypy counts it as part of the module's interface. So it names functions, and has no line numbers,
+which any edit would move.
 """
 
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from typedburr.analysis.facts import Name
-from typedburr.analysis.project import Module
-from typedburr.analysis.reports.data import Json
-from typedburr.analysis.reports.digests import code_digest
-from typedburr.analysis.reports.workspace import Addition
+from typedburr.analysis.facts import Name, Survey
 
 
 class Contract(NamedTuple):
@@ -44,10 +40,8 @@ class Declared(NamedTuple):
         )
 
 
-def _make(module: Module) -> Json:
-    from typedburr.analysis.extraction import facts_of  # a warm run does without the interpreter
-
-    survey, names = facts_of(module), dict(_definitions(module.tree, ""))
+def declared_in(tree: ast.Module, survey: Survey) -> Declared:
+    names = dict(_definitions(tree, "")) if survey.actions or survey.bases else {}
     contracts, attributes = {}, set[str]()
     models = {graph.model for graph, _ in survey.graphs} | {c.graph.model for c in survey.calls}
     for action in survey.actions + survey.bases:
@@ -61,8 +55,9 @@ def _make(module: Module) -> Json:
         model.qualified_name: [key for key, field in model.fields.items() if field.has_default]
         for model in filter(None, models)
     }
-    declared = Declared(contracts, sorted(attributes), dict(sorted(defaults.items())))
-    return list(declared) if any(declared) else []
+    return Declared(
+        dict(sorted(contracts.items())), sorted(attributes), dict(sorted(defaults.items()))
+    )
 
 
 def _definitions(parent: ast.AST, prefix: str) -> Iterator[tuple[ast.AST, str]]:
@@ -77,6 +72,3 @@ def _definitions(parent: ast.AST, prefix: str) -> Iterator[tuple[ast.AST, str]]:
 
 def _texts(keys: tuple[Name, ...] | None) -> list[str] | None:
     return None if keys is None else [key.text for key in keys]
-
-
-ADDITION = Addition(f"types:{code_digest(__file__)}", _make)
