@@ -26,7 +26,7 @@ _OF_APPLICATIONS = {
     "_tracker": "keep the tracker that you give to with_tracker()",
     "_adapter_set": "give hooks to with_hooks()",
     "_partition_key _uid": "read .partition_key or .uid, and set them by with_identifiers()",
-    "_graph _public_facing_graph entrypoint": "use .graph",
+    "_graph _public_facing_graph": "use .graph",
     "_builder": "use .builder",
     "_parent_pointer _spawning_parent_pointer": "use the name without the underscore",
     "_step _astep": "call step() or astep()",
