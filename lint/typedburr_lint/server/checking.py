@@ -1,0 +1,105 @@
+"""Publishes the findings of the open files after each change, and indexes when all is quiet."""
+
+import asyncio
+import gc
+import logging
+from collections.abc import Callable
+
+from lsprotocol import types
+
+from typedburr.analysis.reports.data import Span
+from typedburr_lint.diagnostics import OWN_RULES, Diagnostic
+from typedburr_lint.server.documents import Buffer, Document
+from typedburr_lint.server.session import Session
+
+_BREATH = 0.002
+"""Seconds between two pieces of work, in which a message that is on its way can arrive."""
+_QUIET = 0.5
+"""Seconds without a change, after which the project is indexed."""
+
+Publish = Callable[[types.PublishDiagnosticsParams], None]
+
+logger = logging.getLogger(__name__)
+
+
+def document_of(buffer: Buffer, diagnostic: Diagnostic) -> Document:
+    return buffer.documents[(diagnostic.cell or 1) - 1]
+
+
+def for_editor(document: Document, diagnostic: Diagnostic) -> types.Diagnostic:
+    is_minor = diagnostic.rule.startswith("unused-") or diagnostic.rule == "unresolved"
+    severity = types.DiagnosticSeverity.Warning if is_minor else types.DiagnosticSeverity.Error
+    end = diagnostic.end
+    if diagnostic.rule in OWN_RULES and end == diagnostic.start:
+        end = end._replace(column=end.column + 1)
+    span = document.range(Span(diagnostic.start, end))
+    return types.Diagnostic(span, diagnostic.message, severity, diagnostic.rule, source="typedburr")
+
+
+class Checker:
+    def __init__(self, session: Session, publish: Publish) -> None:
+        self._session, self._publish = session, publish
+        self._published: dict[str, tuple[Document, list[types.Diagnostic]]] = {}
+        self._task: asyncio.Task[None] | None = None
+        self._is_frozen = False
+
+    def start(self) -> None:
+        """Something has changed. A run that is under way gives way to this one."""
+        if self._task is not None:
+            self._task.cancel()
+        self._task = asyncio.ensure_future(self._run())
+
+    async def _run(self) -> None:
+        session = self._session
+        is_open = {each.uri for buffer in session.buffers.values() for each in buffer.documents}
+        for uri in self._published.keys() - is_open:
+            del self._published[uri]
+            self._publish(types.PublishDiagnosticsParams(uri, []))
+        for buffer in reversed(list(session.buffers.values())):  # the last one edited comes first
+            await asyncio.sleep(_BREATH)
+            try:
+                self._check(buffer)
+            except Exception:
+                logger.exception("Could not check %s", buffer.path)
+        await asyncio.sleep(_QUIET)
+        await self.index()
+        self._spare_the_collector()
+
+    def _check(self, buffer: Buffer) -> None:
+        session = self._session
+        found: dict[str, list[types.Diagnostic]] = {each.uri: [] for each in buffer.documents}
+        if buffer.documents and not session.is_excluded(buffer.path):
+            for each in session.linter.examine(session.job(buffer.path)).diagnostics:
+                document = document_of(buffer, each)
+                found[document.uri].append(for_editor(document, each))
+        for document in buffer.documents:
+            uri = document.uri
+            if self._published.get(uri) != (document, found[uri]):
+                self._published[uri] = document, found[uri]
+                self._publish(types.PublishDiagnosticsParams(uri, found[uri], document.version))
+
+    async def index(self) -> list[str]:
+        """Give the project's paths, once ``session.indexed`` holds for their present texts."""
+        session, clock = self._session, asyncio.get_running_loop().time
+        while True:
+            generation, paths, rested = session.generation, session.paths(), clock()
+            for _ in session.index(paths):
+                if clock() - rested > 10 * _BREATH:
+                    await asyncio.sleep(_BREATH)
+                    rested = clock()
+                if session.generation != generation:
+                    break
+            else:
+                return paths
+
+    def _spare_the_collector(self) -> None:
+        """The project's syntax trees would make each full collection a pause that is felt.
+
+        They have no cycles, so they are freed without it. This is done once, since whatever else
+        is alive at that moment can never be collected.
+        """
+        if not self._is_frozen:
+            self._is_frozen = True
+            self._session.linter.workspace.refresh()
+            gc.collect()
+            gc.freeze()

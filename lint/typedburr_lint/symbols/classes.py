@@ -1,0 +1,141 @@
+"""The user's classes and their fields, as annotations name them."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from typedburr.analysis.api import is_api
+from typedburr.analysis.definitions import Definitions, Symbol
+from typedburr.analysis.facts import Site
+from typedburr.analysis.project import Module, parse_code
+from typedburr.analysis.walking import last_name, walk
+
+_TRANSPARENT = ("Annotated", "ClassVar", "Final", "Optional", "Union")
+_COLLECTIONS = frozenset(
+    "AsyncIterable AsyncIterator Collection Generator Iterable Iterator List Sequence Set Tuple "
+    "deque frozenset list set tuple".split()
+)
+_DEEPEST_ALIAS = 8
+
+
+class UserClass(NamedTuple):
+    module: Module
+    node: ast.ClassDef
+
+    def own_fields(self) -> dict[str, Site]:
+        return {
+            each.target.id: Site(self.module.source, each)
+            for each in self.node.body
+            if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
+        }
+
+
+class Typed(NamedTuple):
+    """What an annotation says of a value."""
+
+    cls: UserClass
+    wrapper: str = ""
+    """"State", "Application" or "items" if it holds the class; empty for an instance."""
+
+
+def dotted(node: ast.AST) -> tuple[str, ...] | None:
+    if isinstance(node, ast.Attribute):
+        owner = dotted(node.value)
+        return owner and (*owner, node.attr)
+    return (node.id,) if isinstance(node, ast.Name) else None
+
+
+class Classes:
+    def __init__(self, start: Module) -> None:
+        self.definitions = Definitions(start)
+
+    def symbol(self, module: Module, node: ast.AST) -> Symbol | None:
+        """What a dotted name means at the top level of ``module``."""
+        path = dotted(node)
+        return self.definitions.look_up(module.source.module, path) if path else None
+
+    def named(self, module: Module, node: ast.AST) -> UserClass | None:
+        """The class that ``node`` is, with or without type arguments."""
+        found = self.annotated(module, node)
+        return found.cls if found and not found.wrapper else None
+
+    def annotated(self, module: Module, node: ast.AST | None, depth: int = 0) -> Typed | None:
+        match node:
+            case _ if depth > _DEEPEST_ALIAS:
+                return None
+            case ast.Constant(str(text)):
+                try:
+                    [statement] = parse_code(text.strip()).body
+                except (SyntaxError, ValueError):
+                    return None
+                return self.annotated(module, getattr(statement, "value", None), depth + 1)
+            case ast.BinOp(left, ast.BitOr(), right):
+                return self.annotated(module, left, depth) or self.annotated(module, right, depth)
+            case ast.Subscript(origin, index):
+                return self._applied(module, origin, index, depth)
+            case ast.Name() | ast.Attribute():
+                return self._defined(module, node, depth)
+        return None
+
+    def _applied(
+        self, module: Module, origin: ast.expr, index: ast.expr, depth: int
+    ) -> Typed | None:
+        symbol = self.symbol(module, origin)
+        name = symbol.path[-1] if symbol and symbol.path else last_name(origin)
+        is_ours = symbol is not None and is_api(symbol.module)
+        if not (is_ours or name in _TRANSPARENT or name in _COLLECTIONS):
+            return self.annotated(module, origin, depth)
+        arguments = index.elts if isinstance(index, ast.Tuple) else [index]
+        inner = next(
+            filter(None, (self.annotated(module, each, depth) for each in arguments)), None
+        )
+        if name in _TRANSPARENT or inner is None:
+            return inner
+        return None if inner.wrapper else Typed(inner.cls, name if is_ours else "items")
+
+    def _defined(self, module: Module, node: ast.expr, depth: int) -> Typed | None:
+        symbol = self.symbol(module, node)
+        if symbol is None:  # perhaps a class inside a function
+            local = (each for each in _classes_in(module) if each.name == last_name(node))
+            return next((Typed(UserClass(module, each)) for each in local), None)
+        home, definition = self.definitions.module_of(symbol), self.definitions.definition(symbol)
+        if home is None or definition is None:
+            return None
+        if isinstance(definition, ast.ClassDef):
+            return Typed(UserClass(home, definition))
+        return self.annotated(home, getattr(definition, "value", None), depth + 1)
+
+    def lineage(self, cls: UserClass) -> list[UserClass]:
+        """``cls``, and then its ancestors among the user's classes."""
+        found = [cls]
+        for module, node in found:  # it grows on the way
+            bases = filter(None, (self.named(module, base) for base in node.bases))
+            found += [base for base in bases if base not in found]
+        return found
+
+    def fields(self, cls: UserClass) -> dict[str, Site]:
+        found: dict[str, Site] = {}
+        for each in reversed(self.lineage(cls)):
+            found.update(each.own_fields())
+        return {name: site for name, site in found.items() if _is_field(name, site.node)}
+
+    def state_models(self, module: Module, definition: ast.AST) -> Iterator[UserClass]:
+        """The ``Model`` of each ``State[Model]`` that a function or a class's methods take."""
+        for node in definition.body if isinstance(definition, ast.ClassDef) else [definition]:
+            if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                for parameter in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
+                    found = self.annotated(module, parameter.annotation)
+                    if found is not None and found.wrapper == "State":
+                        yield found.cls
+
+
+def _classes_in(module: Module) -> list[ast.ClassDef]:
+    found: list[ast.ClassDef] = module.project.once(
+        (module, "classes"), lambda: [n for n in walk(module.tree) if isinstance(n, ast.ClassDef)]
+    )
+    return found
+
+
+def _is_field(name: str, node: ast.AnnAssign) -> bool:
+    kind = node.annotation.value if isinstance(node.annotation, ast.Subscript) else node.annotation
+    return not (name.startswith("_") or name == "model_config" or last_name(kind) == "ClassVar")

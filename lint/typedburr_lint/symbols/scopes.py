@@ -1,0 +1,183 @@
+"""One module's syntax, with each node's parent and what each name is bound to."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+
+from typedburr.analysis.definitions import Symbol
+from typedburr.analysis.facts import Site
+from typedburr.analysis.import_statements import imported_by
+from typedburr.analysis.project import Module
+from typedburr.analysis.walking import last_name, walk
+from typedburr_lint.symbols.classes import Classes, Typed, UserClass, dotted
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+_Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_COPYING = ("model_copy", "copy", "deepcopy", "replace")
+_MAKING = ("model_validate", "model_validate_json", "model_construct", "parse_obj")
+_DEEPEST = 8
+
+
+class Scopes:
+    def __init__(self, module: Module) -> None:
+        self.module, self.classes = module, Classes(module)
+        self.nodes = walk(module.tree)
+        self._parents = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
+        self._bindings: dict[tuple[ast.AST, str], list[ast.AST]] = defaultdict(list)
+        outer = set()
+        for node in self.nodes:
+            if isinstance(node, (ast.Global, ast.Nonlocal)):
+                outer |= {(next(self._scopes(node)), name) for name in node.names}
+            elif name := _bound_name(node):
+                self._bindings[next(self._scopes(node)), name].append(node)
+        for scope, name in outer:
+            if scope is not module.tree:
+                self._bindings.pop((scope, name), None)
+
+    def site(self, node: ast.AST) -> Site:
+        return Site(self.module.source, node)
+
+    def parent(self, node: ast.AST) -> ast.AST:
+        return self._parents.get(node, self.module.tree)
+
+    def around(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self._parents:
+            node = self._parents[node]
+            yield node
+
+    def _scopes(self, node: ast.AST) -> Iterator[ast.AST]:
+        """From the inside out. Decorators, defaults and annotations are outside their function."""
+        inner, is_first = node, True
+        for outer in self.around(node):
+            is_inside = isinstance(outer, (ast.Module, _Comprehension))
+            if isinstance(outer, (Function, ast.Lambda, ast.ClassDef)):
+                in_body = inner in (outer.body if isinstance(outer.body, list) else [outer.body])
+                is_inside = in_body or (inner is self.parent(node) and isinstance(node, ast.arg))
+                is_inside = is_inside and (is_first or not isinstance(outer, ast.ClassDef))
+            if is_inside:
+                is_first = False
+                yield outer
+            inner = outer
+
+    def bindings(self, name: str, at: ast.AST) -> tuple[ast.AST, list[ast.AST]]:
+        """The scope whose variable ``name`` is at this node, and the nodes that bind it there."""
+        for scope in self._scopes(at):
+            if found := self._bindings.get((scope, name)):
+                return scope, found
+        return self.module.tree, []
+
+    def symbol(self, node: ast.AST) -> Symbol | None:
+        """The global that a dotted name or an import's alias means."""
+        if isinstance(node, ast.alias):
+            return self._imported(node, ())
+        path = dotted(node)
+        if path is None:
+            return None
+        scope, bound = self.bindings(path[0], node)
+        if scope is self.module.tree:
+            return self.classes.symbol(self.module, node)
+        return self._imported(bound[0], path[1:]) if isinstance(bound[0], ast.alias) else None
+
+    def _imported(self, alias: ast.alias, attributes: tuple[str, ...]) -> Symbol | None:
+        statement = self.parent(alias)
+        assert isinstance(statement, (ast.Import, ast.ImportFrom))
+        imported = next(each for each in imported_by(statement, self.module) if each.alias is alias)
+        module, path = Symbol.imported_as(imported).then(attributes)
+        return self.classes.definitions.look_up(module, path) if path else None
+
+    def class_named(self, node: ast.AST) -> UserClass | None:
+        """The class that an expression is, also as ``cls``."""
+        found = self.type_of(node) if last_name(node) == "cls" else None
+        if found is not None:
+            return found.cls
+        symbol = self.symbol(node)
+        home = symbol and self.classes.definitions.module_of(symbol)
+        definition = symbol and self.classes.definitions.definition(symbol)
+        if home and isinstance(definition, ast.ClassDef):
+            return UserClass(home, definition)
+        return self.classes.named(self.module, node)
+
+    def type_of(self, node: ast.AST, depth: int = 0) -> Typed | None:
+        """What annotations and constructors say of an expression."""
+        match node:
+            case _ if depth > _DEEPEST:
+                return None
+            case ast.Name(name) if bound := self.bindings(name, node)[1]:
+                return next(filter(None, (self._bound_to(each, depth + 1) for each in bound)), None)
+            case ast.Await(inner) | ast.NamedExpr(value=inner):
+                return self.type_of(inner, depth + 1)
+            case ast.Subscript(inner):
+                return _unwrapped(self.type_of(inner, depth + 1), "items")
+            case ast.Attribute(owner, name):
+                return self._attribute(self.type_of(owner, depth + 1), name) or self._global(node)
+            case ast.Call(callee):
+                return self._returned(node, callee, depth + 1)
+        return None
+
+    def _bound_to(self, node: ast.AST, depth: int) -> Typed | None:
+        parent = self.parent(node)
+        match node, parent:
+            case ast.arg(annotation=ast.expr() as annotation), _:
+                return self.classes.annotated(self.module, annotation)
+            case ast.arg("self" | "cls"), _:
+                cls = next((n for n in self.around(node) if isinstance(n, ast.ClassDef)), None)
+                return Typed(UserClass(self.module, cls)) if cls else None
+            case ast.alias(), _:
+                return self._global(node)
+            case _, ast.AnnAssign(annotation=annotation):
+                return self.classes.annotated(self.module, annotation)
+            case _, ast.Assign(value=value) | ast.NamedExpr(value=value):
+                return self.type_of(value, depth)
+            case _, ast.For(iter=items) | ast.AsyncFor(iter=items) | ast.comprehension(iter=items):
+                return _unwrapped(self.type_of(items, depth), "items")
+        return None
+
+    def _attribute(self, owner: Typed | None, name: str) -> Typed | None:
+        if owner is None:
+            return None
+        if (owner.wrapper, name) == ("Application", "state"):
+            return owner._replace(wrapper="State")
+        if owner.wrapper:
+            return _unwrapped(owner, "State") if name == "data" else None
+        for cls in self.classes.lineage(owner.cls):
+            if field := cls.own_fields().get(name):
+                return self.classes.annotated(cls.module, field.node.annotation)
+        return None
+
+    def _global(self, node: ast.AST, *, is_called: bool = False) -> Typed | None:
+        """By the statement that defines it, in whichever module."""
+        symbol, definitions = self.symbol(node), self.classes.definitions
+        home = symbol and definitions.module_of(symbol)
+        match symbol and definitions.definition(symbol):
+            case ast.FunctionDef(returns=given) | ast.AsyncFunctionDef(returns=given) if is_called:
+                return self.classes.annotated(home, given) if home else None
+            case ast.AnnAssign(annotation=given) | ast.Assign(value=ast.Call(given)) if (
+                not is_called
+            ):
+                return self.classes.annotated(home, given) if home else None
+        return None
+
+    def _returned(self, call: ast.Call, callee: ast.expr, depth: int) -> Typed | None:
+        owner = callee.value if isinstance(callee, ast.Attribute) else None
+        if last_name(callee) in _COPYING:
+            sources = filter(None, [owner, *call.args[:1]])
+            return next(filter(None, (self.type_of(each, depth) for each in sources)), None)
+        cls = self.class_named(owner if owner and last_name(callee) in _MAKING else callee)
+        return Typed(cls) if cls else self._global(callee, is_called=True)
+
+
+def _unwrapped(given: Typed | None, wrapper: str) -> Typed | None:
+    return Typed(given.cls) if given and given.wrapper == wrapper else None
+
+
+def _bound_name(node: ast.AST) -> str | None:
+    match node:
+        case ast.Name(name, ast.Store()) | ast.arg(name):
+            return name
+        case ast.alias(name, alias):
+            return alias or name.partition(".")[0]
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.ExceptHandler():
+            return node.name
+        case ast.MatchAs() | ast.MatchStar():
+            return node.name
+    return None

@@ -1,0 +1,78 @@
+"""Every use of one key or one action: those that the analysis knows, and those in the syntax."""
+
+import keyword
+import unicodedata
+from collections.abc import Sequence
+
+from typedburr.analysis.conditions import split_keyword
+from typedburr.analysis.project import Module
+from typedburr_lint.symbols.action_search import ActionSearch
+from typedburr_lint.symbols.grouping import Meaning
+from typedburr_lint.symbols.key_search import KeySearch
+from typedburr_lint.symbols.mentions import Doubt, Mentions, Place, Role, Word
+from typedburr_lint.symbols.scopes import Scopes
+from typedburr_lint.symbols.sightings import Verdict
+
+
+class Usage:
+    """``modules`` are those whose text has the name, and ``project`` is all that is mentioned."""
+
+    def __init__(
+        self, meaning: Meaning, modules: Sequence[Module], project: Sequence[Mentions]
+    ) -> None:
+        self._meaning, self._project = meaning, project
+        word, group = meaning.word, meaning.group
+        search = KeySearch if word.kind == "key" else ActionSearch
+        self._search = search(meaning, [Scopes(each) for each in modules])
+        self.spellings = {each.spelling for each in group.mentions if each.spelling}
+        """What a rename replaces."""
+        self.places = {each.place for each in group.mentions}
+        self.doubts = list(meaning.doubts)
+        self.unrelated: list[Place] = []
+        """The same name, where nothing suggests that it means the same."""
+        for mention in group.mentions:
+            if mention.spelling is None and mention.role is not Role.DEFINITION:
+                self._doubt(mention.place, "the name is not spelt out")
+        known = {each.spelling for module in project for each in module.by_word.get(word, ())}
+        for place, verdict in dict.fromkeys(self._search.sightings()):
+            if place in known:
+                continue
+            if verdict is Verdict.SAME or (verdict is Verdict.SAME_KIND and meaning.is_sole):
+                self.spellings.add(place)
+            elif verdict is Verdict.UNRELATED:
+                self.unrelated.append(place)
+            else:
+                self._doubt(place, f"it may or may not be this {word.kind}")
+        self.places |= self.spellings
+
+    def _doubt(self, place: Place, reason: str) -> None:
+        self.doubts.append(Doubt(self._meaning.word.kind, place, (), reason))
+
+    def objection_to(self, name: str) -> str | None:
+        """Why the key or the action cannot be called so."""
+        kind, group = self._meaning.word.kind, self._meaning.group
+        if not name.isidentifier() or unicodedata.normalize("NFKC", name) != name:
+            return "it is not a Python name"
+        if keyword.iskeyword(name):
+            return "it is one of Python's keywords"
+        if name.startswith("_" if group.having(Role.FIELD) else "__"):
+            return "it starts with an underscore"
+        if kind == "key" and split_keyword(name)[0] != name:
+            return "when() would take its end for an operator"
+        if self._is_taken(Word(kind, name)):
+            return f"there is such {'a key' if kind == 'key' else 'an action'} already"
+        if isinstance(self._search, KeySearch):
+            return "the model has that name already" if name in self._search.members() else None
+        return (
+            "its function would clash with a variable" if self._search.is_hidden_by(name) else None
+        )
+
+    def _is_taken(self, word: Word) -> bool:
+        """An unknown name that is merely used, such as a typo, is not taken."""
+        owners = {each for each in self._meaning.group.owners if each.kind != "member"}
+        for module in self._project:
+            mentions = module.by_word.get(word, ())
+            ties = [m.owners for m in mentions if word.kind == "key" or m.role is Role.REGISTRATION]
+            if any(not owners.isdisjoint(tie) for tie in (*ties, *module.links.get(word, ()))):
+                return True
+        return False
