@@ -1,7 +1,10 @@
 """Findings behave as mypy's own errors do."""
 
+import os
 import subprocess
 import sys
+
+import pytest
 
 from support import mypy_runs
 from support.markers import marked, write
@@ -129,3 +132,22 @@ def test_bad_settings_get_a_message_rather_than_a_crash(project):
     assert done.returncode == 2
     assert 'no rule "unknwon-key"; did you mean "unknown-key"?' in done.stdout + done.stderr
     assert "INTERNAL ERROR" not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("hook", ["get_type_analyze_hook", "get_function_hook"])
+@pytest.mark.parametrize("flags", [(), ("--cache-dir", os.devnull)], ids=["cache", "no cache"])
+def test_a_run_fails_if_the_checks_were_never_started(hook, flags, project):
+    """As when another plugin takes the hook, or a new mypy no longer calls it."""
+    rival = f"""
+        from mypy.plugin import Plugin
+        from typedburr_mypy import plugin as ours
+
+        def plugin(version):
+            return type("Deaf", (ours(version),), {{"{hook}": Plugin.{hook}}})
+    """
+    settings = mypy_runs.SETTINGS.replace("typedburr_mypy", "deaf.py")
+    write(project, {"pyproject.toml": settings, "deaf.py": rival, "chat.py": BREACH})
+    command = [sys.executable, "-m", "mypy", "--follow-imports=skip", *flags, "chat.py"]
+    done = subprocess.run(command, cwd=project, capture_output=True, text=True, check=False)
+    assert done.returncode == 2
+    assert "did not start typedburr's checks on this module" in done.stdout

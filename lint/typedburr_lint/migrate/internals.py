@@ -42,10 +42,10 @@ _OF_BUILDERS = {
     "_build_common _get_built_graph _identify_state_to_load _init_state_from_persister "
     "_initialize_graph_builder _is_async _load_from_async_persister _load_from_sync_persister "
     "_set_async_state_persister _set_sync_state_persister default_state fork_from_app_id "
-    "fork_from_partition_key fork_from_sequence_id graph_builder is_async lifecycle_adapters "
+    "fork_from_partition_key fork_from_sequence_id is_async lifecycle_adapters "
     "loaded_from_fork override_state_values parallel_executor_factory reset_to_entrypoint "
     "resume_at_next_action sequence_id spawn_from_app_id spawn_from_partition_key "
-    "spawn_from_sequence_id start state_initializer state_persister tracker typing_system "
+    "spawn_from_sequence_id state_initializer state_persister tracker typing_system "
     "use_entrypoint_from_save_state": "use the builder's methods, and keep what you give them",
 }
 

@@ -1,0 +1,43 @@
+"""After each random edit, a warm cache, workers and the daemon print what a cold run prints.
+
+For a longer search, set ``TYPEDBURR_EDITS`` to a seed and a number of edits, as in ``7,100``.
+"""
+
+import os
+import shutil
+
+from mypy.version import __version__ as mypy_version
+
+from support import mypy_runs, random_edits
+
+SEED, EDITS = map(int, os.environ.get("TYPEDBURR_EDITS", "1,5").split(","))
+
+
+def errors(folder, *arguments, module="mypy"):
+    output = mypy_runs.run(folder, *arguments, ".", module=module)
+    return sorted(line for line in output.splitlines() if ": error: " in line)
+
+
+def test_every_mode_agrees_with_a_cold_run(project, tmp_path):
+    def copy(name):
+        return shutil.copytree(project, tmp_path / name)
+
+    # Each has a folder of its own, so that none is helped by another's reports.
+    modes = {copy("warm"): ["--strict"]}
+    if not mypy_version.startswith("1."):
+        modes[copy("workers")] = ["--strict", "-n", "2"]
+    daemon, results = copy("daemon"), []
+    mypy_runs.run(daemon, "start", "--timeout", "300", "--", "--strict", module="mypy.dmypy")
+    try:
+        for step, files in enumerate(random_edits.states(SEED, EDITS)):
+            for folder in (cold := copy("cold"), daemon, *modes):
+                random_edits.bring_to(folder, files)
+            results.append(expected := errors(cold, "--strict"))
+            shutil.rmtree(cold)
+            assert errors(daemon, "check", module="mypy.dmypy") == expected, step
+            for folder, flags in modes.items():
+                assert errors(folder, *flags) == expected, (step, folder.name)
+    finally:
+        mypy_runs.run(daemon, "kill", module="mypy.dmypy")
+    assert results[0] == []
+    assert len(set(map(tuple, results))) > 2
