@@ -19,6 +19,7 @@ from state.kit import (
 )
 from typedburr import action
 from typedburr.errors import (
+    GraphError,
     MissingWriteError,
     StateMutationError,
     StateTypeError,
@@ -232,3 +233,14 @@ def test_in_an_untyped_application_the_actions_model_validates_its_writes():
     assert app.step()[2] == {"other": 1, "reply": "a!", "history": [Message(content="x")] * 2}
     with pytest.raises(StateTypeError, match="history"):
         application({}, answer.bind(item=5)).step()
+
+
+@pytest.mark.parametrize("declared", ["reads", "writes"])
+def test_in_an_untyped_application_a_misspelt_key_fails_the_build(declared):
+    @action.pydantic(**{"reads": [], "writes": [], declared: ["histroy"]})
+    def look(state: Chat) -> Chat:
+        return state
+
+    with pytest.raises(GraphError, match='"histroy" is not a field of Chat') as raised:
+        application({"histroy": [], "history": []}, look)
+    assert (raised.value.action, raised.value.suggestion) == ("step0", "history")

@@ -10,9 +10,8 @@ from typedburr import drivers
 from typedburr.application.context import Services
 from typedburr.application.core import Application
 from typedburr.application.resuming import Resumption
-from typedburr.application.source_check import check_sources
 from typedburr.application.standing import Standing
-from typedburr.application.starting import Start, started
+from typedburr.application.starting import Start, checked_graph, started
 from typedburr.errors import GraphError, InputError, StateTypeError
 from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
 from typedburr.graph.builder import ActionLike, TransitionSpec
@@ -282,7 +281,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
     def _build(self, *, can_wait: bool) -> drivers.Routine:
         parts, entrypoint = self._beginning()
         given = combined(parts, self._typing)
-        graph = self._checked_graph(entrypoint, given)
+        graph = checked_graph(self.graph_builder, entrypoint, given.typing_system, given)
         app_id = str(uuid.uuid4()) if self._app_id is None else self._app_id
         info = ApplicationInfo(app_id, self.partition_key, graph, self._spawned_by)
 
@@ -334,19 +333,6 @@ class ApplicationBuilder(Generic[ModelT_co]):
                 remedy="give it those as default_state and default_entrypoint",
             )
         return [self._resumption.default_state], self._resumption.entrypoint
-
-    def _checked_graph(self, entrypoint: str | None, given: State[Any]) -> ApplicationGraph:
-        typing = given.typing_system
-        fields = typing.field_names()
-        model = None if fields is None else (typing.state_type().__name__, tuple(fields))
-        problems = []
-        if entrypoint is None:
-            problems.append(GraphError("There is no entrypoint", remedy="call with_entrypoint()"))
-        keys = tuple(given) if model else ()
-        edges = self.graph_builder.checked_edges(entrypoint, model, keys, problems)
-        graph = ApplicationGraph(self.graph_builder.plans, edges, entrypoint or "")
-        check_sources(self.graph_builder.plans)
-        return graph
 
 
 def _entrypoint_name(action: object, parameter: str) -> str:

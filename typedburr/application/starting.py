@@ -11,6 +11,7 @@ from typedburr.application.standing import Standing
 from typedburr.drivers import Routine, Wait
 from typedburr.errors import GraphError, HookError
 from typedburr.graph import ApplicationGraph, GraphBuilder
+from typedburr.graph.checks import unknown_fields
 from typedburr.lifecycle.context import ApplicationInfo
 from typedburr.lifecycle.dispatch import NO_SUBSCRIBERS, Subscribers
 from typedburr.lifecycle.events import ApplicationCreated
@@ -37,7 +38,7 @@ def checked_graph(
     """Raise for all that is wrong with a graph, its sources and the first state's ``keys``."""
     fields = typing.field_names()
     model = None if fields is None else (typing.state_type().__name__, tuple(fields))
-    problems = []
+    problems = [] if model else list(unknown_fields(parts.plans, typing.state_type()))
     if entrypoint is None:
         problems.append(GraphError("There is no entrypoint", remedy="call with_entrypoint()"))
     edges = parts.checked_edges(entrypoint, model, tuple(keys) if model else (), problems)

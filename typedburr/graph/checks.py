@@ -1,14 +1,16 @@
 """Hands live graphs to the static graph rules, and remembers what they said."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from typedburr.actions.functions import ModelAction
 from typedburr.actions.plan import Plan
 from typedburr.analysis import facts
 from typedburr.analysis.layout import Layout
-from typedburr.analysis.rules import AT_BUILD, unknown_action
+from typedburr.analysis.rules import AT_BUILD, unknown_action, unknown_key
 from typedburr.errors import GraphError
+from typedburr.values.pydantic_models import declared_fields
 
 Texts = tuple[str, ...]
 
@@ -57,6 +59,18 @@ def halt_group(plans: Iterable[Plan], names: Sequence[str], role: str) -> frozen
     if findings := list(unknown_action.on_call(call)):
         raise GraphError.of([graph_error(finding) for finding in findings])
     return frozenset(Layout(graph).members(names))
+
+
+def unknown_fields(plans: Iterable[Plan], state_type: type) -> Iterator[GraphError]:
+    """The keys that model-style actions declare and their own models lack, where the
+    application takes any key."""
+    for plan in plans:
+        model = plan.action.model if isinstance(plan.action, ModelAction) else None
+        if model is not None and not issubclass(state_type, model):
+            fields = dict.fromkeys(declared_fields(model), facts.Field())
+            node = _node(plan.name, (), plan.contract.reads, plan.contract.writes)
+            graph = facts.GraphFacts((node,), model=facts.Model(model.__name__, fields))
+            yield from map(graph_error, unknown_key.on_graph(Layout(graph)))
 
 
 def graph_error(finding: facts.Finding) -> GraphError:
