@@ -159,7 +159,7 @@ def test_parallel_children_record_theirs(otel, tracker, work):
 
     build(tracker, Fan(), record_library_spans()).step()
     children = entries(tracker)[-1]["children"]
-    assert [parents(tracker, each["app_id"]) for each in children] == [NESTED] * 2
+    assert [parents(tracker, each.id) for each in children] == [NESTED] * 2
     assert parents(tracker) == []
 
 

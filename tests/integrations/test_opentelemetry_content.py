@@ -238,7 +238,7 @@ CYCLE.append(CYCLE)
         (Visit(date(2020, 1, 2)), '{"day": "2020-01-02"}'),
         ({"routing_key": "eu"}, '{"routing_key": "eu"}'),
         (Client(), "<Client>"),
-        (CYCLE, "<list>"),
+        (CYCLE, '["<unreadable>"]'),
         ((each for each in "ab"), "<generator>"),
     ],
     ids=lambda value: type(value).__name__,

@@ -97,7 +97,7 @@ def test_ordinary_values_stay(values):
 def test_what_is_only_searched_is_masked_in_an_error():
     mask = Mask()
     client = SimpleNamespace(options=SimpleNamespace(api_key="a b/c\\d e f"), rows=[0] * 10**6)
-    mask.search({"client": client, "password": "hunter2"})
+    mask.search({"client": client, "password": "hunter2"}, 50)
     text = f"{client.options.api_key!r} a%20b%2Fc%5Cd%20e%20f hunter2 hunter22"
     assert mask.text(text) == "'<masked>' <masked> <masked> hunter22"
 

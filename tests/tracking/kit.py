@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from collections import defaultdict
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from pydantic import BaseModel
 
 from typedburr import ApplicationBuilder, action
 from typedburr.cli import main
+from typedburr.storage.records import Ids
 
 
 class Message(BaseModel):
@@ -68,18 +70,44 @@ def page_of(tracker, *name):
 
 
 def shown(tracker, *name):
-    """The data in a run's page."""
+    """The summary in a run's page."""
     page = page_of(tracker, *name).read_text("utf-8")
-    return json.loads(re.search('type="application/json">(.*?)</script>', page)[1])
+    saved = json.loads(re.search('type="application/json">(.*?)</script>', page)[1])
+    return saved["runs"][saved["first"]]["summary"]
+
+
+def run_of(tracker, name=None):
+    """By app id or by its own id; by default the latest that is no child."""
+    archive = tracker.archive()
+    if name is None:
+        return archive.runs("is_child = 0")[0]
+    return archive.run(name) or archive.runs_of_app(name)[0]
 
 
 def entries(tracker, *name):
-    return shown(tracker, *name)["entries"]
+    """A run's entries as they are stored, each with its note, its changes and its relatives."""
+    archive, run = tracker.archive(), run_of(tracker, *name)
+    changes, with_relatives = defaultdict(list), archive.count_relatives(run)
+    for each in archive.log.changes(Ids(None, run.id)):
+        data = json.loads(each.data) if each.data else None
+        changes[each.revision].append([each.operation, each.key, data])
+    notes = map(json.loads, archive.notes(run, 0, run.totals.entries))
+    return [
+        entry._asdict()
+        | {"changes": changes.pop(revision, []), "children": []}
+        | note
+        | (
+            {"children": [link.run for link in archive.relatives(run, number, 0, 100)]}
+            if number in with_relatives
+            else {}
+        )
+        for (number, revision, entry), note in zip(archive.entries(run), notes, strict=True)
+    ]
 
 
 def outline(tracker, *name):
     return [
-        each.get("title") or (each["sequence_id"], each["status"])
+        each["title"] if each["status"] == "event" else (each["sequence_id"], each["status"])
         for each in entries(tracker, *name)
     ]
 

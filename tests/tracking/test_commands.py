@@ -36,7 +36,7 @@ def test_runs_lists_each_project_with_its_runs_the_latest_first(busy):
     other, demo = (part.splitlines() for part in command(busy, "runs").split("\n\n"))
     assert (other[0], demo[0]) == ("other (1 run)", "demo (1 run)")
     assert demo[1].split()[:7] == ["RUN", "APP", "ID", "PARTITION", "STATUS", "STEPS", "TIME"]
-    assert demo[2].split()[:5] == [runs(busy)[1]["id"], "first", "ann", "completed", "3"]
+    assert demo[2].split()[:5] == [runs(busy)[1]["id"], "first", "ann", "halted", "3"]
     assert "second" not in command(busy, "runs", "--project", "demo")
 
 
@@ -45,7 +45,7 @@ def test_runs_as_json(busy):
     assert (run["project"], run["partition_key"], run["status"], run["steps"]) == (
         "demo",
         "ann",
-        "completed",
+        "halted",
         3,
     )
     assert datetime.fromisoformat(run["started"]) <= datetime.fromisoformat(run["updated"])
@@ -55,7 +55,7 @@ def test_a_long_listing_is_cut_unless_all_are_asked_for(tracker):
     for number in range(23):
         tracked(tracker, app_id=f"app{number}")
     assert command(tracker, "runs").endswith("and 3 more, which --all lists\n")
-    assert command(tracker, "runs", "--all").count("created") == len(runs(tracker)) == 23
+    assert command(tracker, "runs", "--all").count("halted") == len(runs(tracker)) == 23
 
 
 def test_an_id_cannot_speak_to_the_terminal(tracker):

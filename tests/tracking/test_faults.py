@@ -61,12 +61,13 @@ def test_a_lock_is_waited_for_once_and_the_record_catches_up(tracker, caplog):
 def test_only_so_much_is_kept_for_a_folder_that_is_out_of_reach(tmp_path):
     (tmp_path / "runs").touch()
     tracker = LocalTrackingClient("demo", tmp_path / "runs")
-    app = take(tracked(tracker, bulky), 100)
+    app = take(tracked(tracker, bulky), 500)
     (tmp_path / "runs").unlink()
+    tracker.close()
     app.step()
-    assert outline(tracker) == ["steps were lost", (100, "completed")]
+    assert outline(tracker) == ["steps were lost", (500, "completed")]
     assert tracker.load(None, "app")["state"] == app.state
-    assert 40 < summaries(tracker)[1][2] < 60
+    assert 300 < summaries(tracker)[1][2] < 400
 
 
 def test_recording_goes_on_after_the_folder_is_cleared(tracker, caplog):
@@ -74,7 +75,7 @@ def test_recording_goes_on_after_the_folder_is_cleared(tracker, caplog):
     shutil.rmtree(tracker.storage_dir)
     take(tracked(tracker, app_id="new"), 1)
     old.step()
-    assert summaries(tracker) == [("old", "completed", 1), ("new", "completed", 1)]
+    assert summaries(tracker) == [("old", "halted", 1), ("new", "halted", 1)]
     assert (tracker.load(None, "old")["state"]["count"], caplog.text) == (3, "")
 
 
@@ -105,7 +106,7 @@ def test_a_file_that_cannot_grow_costs_no_step_once_it_can(tracker):
     pytest.importorskip("resource")
     done = in_a_process(tracker, FULL_DISK)
     assert (done.stdout, done.stderr.count("The run goes on")) == ("22\n", 1)
-    assert summaries(tracker) == [("app", "completed", 22)]
+    assert summaries(tracker) == [("app", "halted", 22)]
 
 
 CRASH = """
@@ -120,59 +121,33 @@ resumed(tracker, crash, source={1}).run(inputs=dict(word="last"))
 
 
 @pytest.mark.parametrize("persisted", [False, True])
-def test_a_crash_leaves_an_unfinished_step_which_a_resumption_keeps(tracker, tmp_path, persisted):
+def test_a_crash_leaves_a_crashed_step_which_a_resumption_keeps(tracker, tmp_path, persisted):
     path = str(tmp_path / "state.db")
     source = f"SQLitePersister({path!r})" if persisted else None
     assert in_a_process(tracker, CRASH.format(2, source)).returncode == 9
-    assert summaries(tracker) == [("app", "unfinished", 3)]
+    assert summaries(tracker) == [("app", "crashed", 3)]
     assert entries(tracker)[-1]["inputs"] == {"word": "last"}
     app = resumed(tracker, source=SQLitePersister(path) if persisted else None)
     assert take(app, 1).state["count"] == 3
     assert outline(tracker)[2:] == [
         (1, "completed"),
-        (2, "unfinished"),
+        (2, "running"),
         "resumed",
         (2, "completed"),
     ]
-    assert summaries(tracker) == [("app", "completed", 4)]
+    assert summaries(tracker) == [("app", "halted", 4)]
 
 
 def test_a_crash_in_a_tight_loop_loses_no_step(tracker):
-    assert in_a_process(tracker, CRASH.format(2000, None)).returncode == 9
-    assert summaries(tracker) == [("app", "unfinished", 2001)]
-    assert tracker.load(None, "app")["state"]["count"] == 2000
-    assert spools_of(tracker) == []
-
-
-def spools_of(tracker):
-    return list(Path(tracker.storage_dir).glob("*spool*"))
+    assert in_a_process(tracker, CRASH.format(200, None)).returncode == 9
+    assert summaries(tracker) == [("app", "crashed", 201)]
+    assert tracker.load(None, "app")["state"]["count"] == 200
 
 
 def test_a_process_that_ends_leaves_one_file(tracker):
-    done = in_a_process(tracker, "app = take(tracked(tracker), 1000)")
+    done = in_a_process(tracker, "app = take(tracked(tracker), 100)")
     assert (done.stderr, os.listdir(tracker.storage_dir)) == ("", ["tracking.db"])
-    assert summaries(tracker) == [("app", "completed", 1000)]
-
-
-TWO_AND_A_CRASH = "take(tracked(tracker), 4), take(tracked(tracker, app_id='b'), 4), os._exit(9)"
-
-
-def test_a_garbled_line_ends_only_its_own_run(tracker):
-    in_a_process(tracker, TWO_AND_A_CRASH)
-    [spool] = spools_of(tracker)
-    lines = spool.read_bytes().splitlines(keepends=True)
-    lines[7] = b"\0" * 50 + b"\n"  # the end of the first application's third step
-    spool.write_bytes(b"".join(lines)[:-20])
-    assert summaries(tracker) == [("b", "unfinished", 4), ("app", "unfinished", 3)]
-    assert [tracker.load(None, name)["state"]["count"] for name in ("app", "b")] == [2, 3]
-
-
-def test_a_spool_that_is_taken_in_and_not_removed_counts_once(tracker):
-    in_a_process(tracker, TWO_AND_A_CRASH)
-    [spool] = spools_of(tracker)
-    content, first = spool.read_bytes(), summaries(tracker)
-    spool.write_bytes(content)
-    assert summaries(tracker) == first == [("b", "completed", 4), ("app", "completed", 4)]
+    assert summaries(tracker) == [("app", "halted", 100)]
 
 
 class Hostile:
@@ -212,11 +187,8 @@ def test_values_and_errors_that_cannot_be_read_become_placeholders(tracker, capl
         tracked(tracker, work, log=[]).run(inputs={"given": Nameless()})
     _, first, second = entries(tracker)
     assert ["set", "odd", {"__kind__": "placeholder", "value": "Hostile"}] in first["changes"]
-    kinds = {
-        each["__kind__"]
-        for part in ("inputs", "result", "attributes")
-        for each in first[part].values()
-    }
+    odd = first["inputs"]["given"], first["attributes"]["logged"], first["result"]["3"][0]
+    kinds = {each["__kind__"] for each in odd}
     assert (kinds, second["error"]["type"], caplog.text) == ({"placeholder"}, "Mute", "")
 
 

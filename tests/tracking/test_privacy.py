@@ -179,4 +179,4 @@ def test_names_and_ids_never_become_paths(tmp_path, name):
     assert (run["project"], run["partition_key"], run["app_id"]) == (name, name, name)
     assert tracker.load(name, name)["state"]["count"] == 1
     made = {path.name.partition("-")[0] for path in tmp_path.rglob("*")}
-    assert made == {"a", "b", "runs", "tracking.db", "tracking.spool", "view.html"}
+    assert made == {"a", "b", "runs", "tracking.db", "view.html"}

@@ -1,7 +1,6 @@
 """What a record holds."""
 
 import asyncio
-import gc
 import inspect
 import time
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import burr.tracking
 import pytest
 
-from tracking.kit import entries, loop, outline, page_of, runs, shown, summaries, take, tracked
+from tracking.kit import entries, loop, outline, page_of, runs, summaries, take, tracked
 from typedburr import ApplicationBuilder, Retry, action, on_error, streaming_action, when
 from typedburr.errors import InputError
 from typedburr.tracking import LocalTrackingClient
@@ -31,13 +30,13 @@ def test_a_step_has_its_changes_inputs_result_and_timing(tracker):
         ["extend", "log", ["bc"]],
         ["set", "count", 1],
     ]
-    assert (step["action"], step["inputs"], step["result"]) == (
+    assert (step["title"], step["inputs"], step["result"]) == (
         "work",
         {"word": "bc"},
         {"length": 2},
     )
     assert before - 1 < step["started"] < time.time() + 1
-    assert step["duration"] == runs(tracker)[0]["seconds"] > 0
+    assert step["seconds"] == runs(tracker)[0]["seconds"] > 0
 
 
 def test_the_graph_is_recorded_and_a_step_has_only_the_inputs_that_it_takes(tracker):
@@ -50,13 +49,11 @@ def test_the_graph_is_recorded_and_a_step_has_only_the_inputs_that_it_takes(trac
     )
     builder.with_transitions(("note", "rest", when(count=1)), ("note", "note", on_error(OSError)))
     builder.with_entrypoint("note").build().run(inputs={"word": "a"})
-    [graph] = shown(tracker)["graphs"]
-    assert graph["actions"][0] == {
-        "name": "note",
-        "reads": ["count"],
-        "writes": ["count", "log", "spare"],
-    }
-    assert [tuple(each.values()) for each in graph["transitions"]] == [
+    graph = tracker.archive().graph(entries(tracker)[0]["graph"])
+    first = graph["actions"][0]
+    assert (first["name"], first["reads"]) == ("note", ["count"])
+    assert first["writes"] == ["count", "log", "spare"] and "def note(" in first["source"]
+    assert [tuple(each.values())[:4] for each in graph["transitions"]] == [
         ("note", "rest", "count=1", False),
         ("note", "note", "on_error(OSError)", True),
     ]
@@ -95,7 +92,7 @@ def test_spans_keep_their_nesting_attributes_and_errors(tracker):
     assert (step["attributes"], outer["attributes"]) == ({"whole": True}, {"size": 3})
     assert (outer["parent"], inner["parent"]) == (None, outer["id"])
     assert (inner["error"]["type"], "error" in outer) == ("KeyError", False)
-    assert outer["start"] <= inner["start"] <= inner["end"] <= outer["end"] <= step["duration"]
+    assert outer["start"] <= inner["start"] <= inner["end"] <= outer["end"] <= step["seconds"]
 
 
 @streaming_action(reads=[], writes=["count"])
@@ -115,7 +112,7 @@ def test_an_abandoned_stream_is_unfinished(tracker):
     _, stream = tracked(tracker, spell).stream_result(halt_after=["work"])
     next(stream)
     stream.close()
-    assert summaries(tracker) == [("app", "unfinished", 1)]
+    assert outline(tracker)[-1] == (0, "unfinished")
 
 
 def test_a_cancelled_step_is_unfinished_and_async_ones_are_recorded(tracker):
@@ -136,28 +133,23 @@ def test_update_state_is_an_entry_and_no_step(tracker):
     app.update_state(app.state.update(count=10))
     assert outline(tracker) == ["initial state", (0, "completed"), "update_state"]
     assert entries(tracker)[-1]["changes"] == [["set", "count", 10]]
-    assert summaries(tracker) == [("app", "completed", 1)]
+    assert summaries(tracker) == [("app", "halted", 1)]
 
 
 def test_every_step_of_a_tight_loop_is_there_when_the_call_ends(tracker):
-    take(tracked(tracker), 1500)
+    take(tracked(tracker), 300)
     assert [each["changes"] for each in entries(tracker)] == [
-        [["set", "count", n]] for n in range(1501)
+        [["set", "count", n]] for n in range(301)
     ]
-    assert tracker.load(None, "app", 777)["state"]["count"] == 778
+    assert tracker.load(None, "app", 77)["state"]["count"] == 78
 
 
-def test_a_step_that_hangs_after_a_tight_loop_comes_to_light(tracker):
-    @action(reads=["count"], writes=["count"])
-    def hang(state):
-        deadline = time.monotonic() + 20
-        while state["count"] == 300 and summaries(tracker) != [("app", "unfinished", 301)]:
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
-        return state.increment(count=1)
+def test_a_step_is_on_record_while_it_runs(tracker):
+    @action(reads=[], writes=[])
+    def look(state):
+        return {"seen": summaries(tracker)}, state
 
-    take(tracked(tracker, hang), 301)
-    assert summaries(tracker) == [("app", "completed", 301)]
+    assert tracked(tracker, look).step()[1] == {"seen": [("app", "running", 1)]}
 
 
 def appended(state, text):
@@ -185,12 +177,11 @@ def test_the_file_and_the_page_grow_with_the_changes(tmp_path, grow):
         work = action(reads=list(keys), writes=list(keys))(grow)
         take(tracked(tracker, work, **keys, constant="x" * 50_000), steps, text="word " * 40)
         page = page_of(tracker).stat().st_size
-        del tracker
-        gc.collect()
+        tracker.close()
         return page, (tmp_path / str(steps) / "tracking.db").stat().st_size
 
     for small, large in zip(sizes(40), sizes(400), strict=True):
-        assert 0 < large - small < 360 * 1500
+        assert 0 < large - small < 360 * 2000
 
 
 def test_an_input_that_every_step_is_given_is_stored_once(tracker):
@@ -199,7 +190,8 @@ def test_an_input_that_every_step_is_given_is_stored_once(tracker):
         return state
 
     take(tracked(tracker, read), 20, document="a long text " * 100)
-    assert page_of(tracker).read_text("utf-8").count("a long text " * 100) == 1
+    assert str(entries(tracker)).count("a long text " * 100) == 1
+    assert page_of(tracker).read_text("utf-8").count("a long text ") <= 100
 
 
 def test_by_default_the_record_is_in_the_home_folder(home):

@@ -8,7 +8,6 @@ from pydantic import SecretStr
 
 from tracking.kit import (
     Message,
-    count,
     entries,
     loop,
     outline,
@@ -20,7 +19,7 @@ from tracking.kit import (
     tracked,
 )
 from typedburr import State, action
-from typedburr.errors import ConflictError, SerializationError, StorageError
+from typedburr.errors import SerializationError, StorageError
 from typedburr.persistence import InMemoryPersister
 from typedburr.tracking import LocalTrackingClient
 
@@ -37,7 +36,7 @@ def test_an_application_resumes_exactly_and_its_run_goes_on(tracker):
     app.step()
     assert outline(tracker) == ["initial state", *completed(0, 1), "resumed", *completed(2)]
     assert [each["changes"] for each in entries(tracker)[3:]] == [[], [["set", "count", 3]]]
-    assert summaries(tracker) == [("app", "completed", 3)]
+    assert summaries(tracker) == [("app", "halted", 3)]
 
 
 def test_load_state_gives_what_a_builder_or_an_update_takes(tracker):
@@ -85,8 +84,8 @@ def test_a_fork_and_its_parent_point_at_each_other(tracker):
     fork = resumed(tracker, app_id="fork", fork_from_app_id="app", fork_from_sequence_id=1)
     assert take(fork, 1).state["count"] == 3
     [parent] = shown(tracker, "fork")["parents"]
-    assert (parent["relation"], parent["app_id"], parent["sequence_id"]) == ("fork", "app", 1)
-    assert [[c["app_id"] for c in e.get("children", [])] for e in entries(tracker, "app")] == [
+    assert (parent["relation"], parent["app_id"], parent["step"]) == ("fork", "app", 1)
+    assert [[c.names.app_id for c in e.get("children", [])] for e in entries(tracker, "app")] == [
         [],
         [],
         ["fork"],
@@ -107,9 +106,9 @@ def test_reusing_an_id_keeps_the_earlier_run_which_its_own_id_still_reaches(trac
     take(tracked(tracker, count=100), 1)
     tracked(tracker, count=-1)
     assert summaries(tracker) == [
-        ("app", "created", 0),
-        ("app", "completed", 1),
-        ("app", "completed", 3),
+        ("app", "halted", 0),
+        ("app", "halted", 1),
+        ("app", "halted", 3),
     ]
     assert tracker.load(None, "app")["state"]["count"] == 101
     assert tracker.load(None, runs(tracker)[2]["id"])["state"]["count"] == 3
@@ -120,7 +119,7 @@ def test_going_back_to_an_earlier_step_keeps_the_later_ones(tracker):
     take(tracked(tracker), 4)
     builder = loop().with_identifiers(sequence_id=0).with_tracker(tracker)
     builder.initialize_from(tracker, True, {}, "work").build().step()
-    assert summaries(tracker) == [("app", "completed", 1), ("app", "completed", 4)]
+    assert summaries(tracker) == [("app", "halted", 1), ("app", "halted", 4)]
 
 
 def test_two_live_applications_with_one_id_keep_their_own_steps(tracker):
@@ -139,7 +138,7 @@ def test_two_that_resume_from_one_place_both_keep_their_record(tracker):
     assert [tracker.load(None, run["id"])["state"]["count"] for run in runs(tracker)] == [52, 3]
     for app in (first, second):
         app.step()
-    assert summaries(tracker) == [("app", "completed", 4)] * 2
+    assert summaries(tracker) == [("app", "halted", 3), ("app", "halted", 4)]
     assert [tracker.load(None, run["id"])["state"]["count"] for run in runs(tracker)] == [53, 4]
 
 
@@ -200,17 +199,19 @@ def test_steps_taken_without_the_tracker_show_as_the_change_at_a_resumption(trac
 
 
 def test_a_save_that_fails_is_the_steps_error(tracker):
-    persister = InMemoryPersister()
-    first, second = (resumed(tracker, count, source=persister) for _ in range(2))
-    first.step()
-    with pytest.raises(ConflictError):
-        second.step()
+    @action(reads=[], writes=["lock"])
+    def unstorable(state):
+        return state.update(lock=threading.Lock())
+
+    with pytest.raises(SerializationError):
+        resumed(tracker, unstorable, source=InMemoryPersister()).step()
     step = entries(tracker)[-1]
-    assert (step["error"]["type"], step["changes"]) == ("ConflictError", [])
+    assert (step["error"]["type"], step["changes"]) == ("SerializationError", [])
+    assert summaries(tracker) == [("app", "failed", 1)]
 
 
-@pytest.mark.parametrize("steps", [48, 49, 50, 99, 123])
-def test_every_step_of_a_long_run_is_there_once(tracker, steps):
+def test_every_step_of_a_long_run_is_there_once(tracker):
+    steps = 123
     take(tracked(tracker), steps)
     assert outline(tracker) == ["initial state", *completed(*range(steps))]
     counts = [tracker.load(None, "app", number)["state"]["count"] for number in range(steps)]

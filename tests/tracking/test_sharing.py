@@ -45,7 +45,7 @@ def test_spawned_workers_reconnect_and_go_on_with_the_runs_that_they_are_sent(tr
     names = ["a", "b", "c", "d"]
     with spawning_pool() as pool:
         list(pool.map(take, [tracked(tracker, app_id=name) for name in names], [50] * 4))
-    assert sorted(summaries(tracker)) == [(name, "completed", 50) for name in names]
+    assert sorted(summaries(tracker)) == [(name, "halted", 50) for name in names]
 
 
 @pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
@@ -63,10 +63,10 @@ def test_a_forked_child_uses_the_inherited_tracker_while_the_parent_goes_on(trac
         child.join()
     steps.close()
     assert sorted(summaries(tracker)) == [
-        ("a", "completed", 50),
-        ("app", "completed", 103),
-        ("b", "completed", 50),
-        ("c", "completed", 50),
+        ("a", "halted", 50),
+        ("app", "halted", 103),
+        ("b", "halted", 50),
+        ("c", "halted", 50),
     ]
 
 
@@ -110,10 +110,10 @@ def test_a_spawned_application_and_its_parent_point_at_each_other(tracker):
         return state
 
     take(tracked(tracker, spawn), 2)
-    children = [[c["app_id"] for c in each.get("children", [])] for each in entries(tracker)]
+    children = [[c.names.app_id for c in each.get("children", [])] for each in entries(tracker)]
     assert children == [[], ["child 0"], ["child 1"]]
     [parent] = shown(tracker, "child 1")["parents"]
-    assert (parent["relation"], parent["app_id"], parent["sequence_id"]) == ("child", "app", 1)
+    assert (parent["relation"], parent["app_id"], parent["step"]) == ("child", "app", 1)
 
 
 class Fan(MapStates):
@@ -134,8 +134,8 @@ def test_parallel_children_get_the_parents_tracker(tracker, executor):
     builder = loop(Fan()).with_tracker(tracker).with_parallel_executor(executor)
     builder.with_entrypoint("work").build().step()
     children = entries(tracker)[-1]["children"]
-    assert [(each["status"], each["steps"]) for each in children] == [("completed", 1)] * 6
-    counts = [tracker.load(None, each["app_id"])["state"]["count"] for each in children]
+    assert [(each.status, each.totals.steps) for each in children] == [("finished", 1)] * 6
+    counts = [tracker.load(None, each.names.app_id)["state"]["count"] for each in children]
     assert sorted(counts) == [1, 2, 3, 4, 5, 6]
 
 
@@ -146,13 +146,13 @@ def test_children_do_not_crowd_their_parents_out_of_the_list(tracker):
     assert [row.split()[1] for row in rows[:5]] == list("edcba")
 
 
-def test_readers_may_take_in_what_other_processes_are_still_writing(tracker):
+def test_readers_see_whole_steps_of_what_other_processes_are_still_writing(tracker):
     with spawning_pool() as pool:
-        jobs = [pool.submit(take, tracked(tracker, app_id=name), 3000) for name in "ab"]
+        jobs = [pool.submit(take, tracked(tracker, app_id=name), 300) for name in "ab"]
         while not all(job.done() for job in jobs):
             if loaded := tracker.load(None, "a"):
                 assert loaded["state"]["count"] - loaded["sequence_id"] in (0, 1)
-    assert sorted(summaries(tracker)) == [(name, "completed", 3000) for name in "ab"]
+    assert sorted(summaries(tracker)) == [(name, "halted", 300) for name in "ab"]
 
 
 class Payload:

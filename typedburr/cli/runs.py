@@ -3,13 +3,14 @@
 import argparse
 import json
 import sys
-from collections import defaultdict
 from datetime import UTC, datetime
 
 from typedburr.cli._streams import emit
-from typedburr.cli._tracked import add_place, no_runs, runs_of
+from typedburr.cli._tracked import add_place, archive_of, no_runs, projects_of
 from typedburr.errors import StorageError
-from typedburr.tracking.archive import Archive, Run
+from typedburr.tracking.archive import Archive
+from typedburr.tracking.listing import Filter, Project, matching
+from typedburr.tracking.schema import Run
 
 _ROWS = 20
 _HEADINGS = ("RUN", "APP ID", "PARTITION", "STATUS", "STEPS", "TIME", "LAST ACTIVE")
@@ -24,51 +25,65 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    archive = Archive(arguments.storage_dir)
+    archive = archive_of(arguments)
     try:
-        runs = runs_of(archive, arguments.project)
-        runs = runs if arguments.json else archive.children_last(runs)
+        projects = projects_of(archive, arguments.project)
+        if arguments.json:
+            runs = [each for project in projects for each in _runs(archive, project, None)]
+            runs.sort(key=lambda each: (each.updated, each.number), reverse=True)
+            emit(json.dumps(list(map(_as_json, runs)), indent=2) + "\n")
+        elif not projects:
+            print(no_runs(archive), file=sys.stderr)
+        else:
+            limit = None if arguments.all else _ROWS
+            listings = (_listing(each, _runs(archive, each, limit)) for each in projects)
+            emit("\n\n".join(listings) + "\n")
     except StorageError as error:
         arguments.refuse(str(error))
-    if arguments.json:
-        emit(json.dumps(list(map(_as_json, runs)), indent=2) + "\n")
-    elif not runs:
-        print(no_runs(archive), file=sys.stderr)
-    else:
-        projects = defaultdict(list)
-        for each in runs:
-            projects[each.project].append(each)
-        listings = (_listing(own, None if arguments.all else _ROWS) for own in projects.values())
-        emit("\n\n".join(listings) + "\n")
     return 0
 
 
+def _runs(archive: Archive, project: Project, limit: int | None) -> list[Run]:
+    """Children come last: one step may start hundreds, which would hide the run that it is in."""
+    parents = matching(archive, Filter(project.name), limit)
+    children = matching(archive, Filter(project.name, is_child=True), limit)
+    return (parents + children)[:limit]
+
+
 def _as_json(run: Run) -> dict[str, object]:
-    times = {
-        name: datetime.fromtimestamp(getattr(run, name), UTC) for name in ("started", "updated")
+    totals, times = run.totals, {"started": run.started, "updated": run.updated}
+    return {
+        "id": run.id,
+        **run.names._asdict(),
+        "status": run.status,
+        "action": run.action,
+        "steps": totals.steps,
+        "seconds": totals.seconds,
+        **totals.usage._asdict(),
+        **{name: datetime.fromtimestamp(time, UTC).isoformat() for name, time in times.items()},
     }
-    return run._asdict() | {name: moment.isoformat() for name, moment in times.items()}
 
 
-def _listing(runs: list[Run], limit: int | None) -> str:
-    shown = runs[:limit]
+def _listing(project: Project, shown: list[Run]) -> str:
+    count = project.statuses.total() + project.children
     columns = [
         [(cell.rjust if column[0] in _RIGHT_ALIGNED else cell.ljust)(width) for cell in column]
         for column in zip(_HEADINGS, *map(_cells, shown), strict=True)
         if any(column[1:]) and (width := max(map(len, column)))
     ]
-    lines = [f"{_printable(runs[0].project)} ({len(runs):,} run{'s' * (len(runs) != 1)})"]
+    lines = [f"{_printable(project.name)} ({count:,} run{'s' * (count != 1)})"]
     lines += ["  " + "  ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    if len(shown) < len(runs):
-        lines.append(f"  and {len(runs) - len(shown):,} more, which --all lists")
+    if len(shown) < count:
+        lines.append(f"  and {count - len(shown):,} more, which --all lists")
     return "\n".join(lines)
 
 
 def _cells(run: Run) -> tuple[str, ...]:
-    partition = "" if run.partition_key is None else _printable(str(run.partition_key))
-    seconds = f"{run.seconds:,.2f} s" if run.seconds >= 1 else f"{1000 * run.seconds:.1f} ms"
+    (_, key, app_id), seconds = run.names, run.totals.seconds
+    names = _printable(str(app_id)), "" if key is None else _printable(str(key))
+    took = f"{seconds:,.2f} s" if seconds >= 1 else f"{1000 * seconds:.1f} ms"
     moment = f"{datetime.fromtimestamp(run.updated):%Y-%m-%d %H:%M:%S}"
-    return run.id, _printable(run.app_id), partition, run.status, f"{run.steps:,}", seconds, moment
+    return run.id, *names, run.status, f"{run.totals.steps:,}", took, moment
 
 
 def _printable(name: str) -> str:

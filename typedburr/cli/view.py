@@ -7,11 +7,13 @@ import webbrowser
 from pathlib import Path
 
 from typedburr.cli._streams import emit
-from typedburr.cli._tracked import add_place, no_runs, runs_of
+from typedburr.cli._tracked import add_place, archive_of, no_runs, projects_of
 from typedburr.errors import StorageError
-from typedburr.tracking.archive import Archive, Run
-from typedburr.tracking.report import report
-from typedburr.tracking.viewer import render
+from typedburr.tracking.archive import Archive
+from typedburr.tracking.listing import Filter, matching
+from typedburr.tracking.schema import Run
+from typedburr.ui.export import export
+from typedburr.ui.page import render
 from typedburr.wording import near_match, quoted
 
 
@@ -19,19 +21,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     meaning = "an app id, or a run's id as `typedburr runs` lists it (default: the latest run)"
     parser.add_argument("name", nargs="?", metavar="RUN", help=meaning)
     add_place(parser)
-    meaning = "default: a file in the tracker's folder"
+    meaning = "default: view.html in the tracker's folder, or for PostgreSQL in this one"
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=meaning)
     parser.add_argument("--no-open", action="store_true", help="do not open a browser")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    archive = Archive(arguments.storage_dir)
+    archive = archive_of(arguments)
     try:
-        chosen = _choose(archive, runs_of(archive, arguments.project), arguments.name)
-        page = render(report(archive, chosen))
+        chosen = _choose(archive, arguments.project, arguments.name)
+        page = render(export(archive, chosen))
     except StorageError as error:
         arguments.refuse(str(error))
-    path = (arguments.output or archive.folder / "view.html").absolute()
+    path = (arguments.output or (archive.place.folder or Path()) / "view.html").absolute()
     try:
         _write_privately(path, page)
     except OSError as error:
@@ -42,17 +44,24 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _choose(archive: Archive, runs: list[Run], name: str | None) -> Run:
-    if not runs:
+def _choose(archive: Archive, project: str | None, name: str | None) -> Run:
+    if not (projects := projects_of(archive, project)):
         raise StorageError(no_runs(archive))
     if name is None:
-        return archive.children_last(runs)[0]
-    for each in runs:
-        if name in (each.id, each.app_id):
+        filters = [
+            Filter(each.name, is_child=None if project and not each.statuses else False)
+            for each in projects
+        ]
+        return max(
+            (run for each in filters for run in matching(archive, each, 1)),
+            key=lambda run: run.updated,
+        )
+    for each in filter(None, [*archive.runs_of_app(name), archive.run(name)]):
+        if project in (None, each.names.project):
             return each
     raise StorageError(
-        f"There is no run {quoted(name)} in {archive.folder}",
-        suggestion=near_match(name, {each.app_id for each in runs[:1000]}),
+        f"There is no run {quoted(name)} in {archive.place}",
+        suggestion=near_match(name, {str(each.names.app_id) for each in archive.runs(limit=1000)}),
         remedy="`typedburr runs` lists them",
     )
 

@@ -17,11 +17,11 @@ _ALWAYS = r"""
     | (api|\baccess|\bauth|\brefresh|\bsecret|\bprivate)\ ?(key|token)s?
     | \b(signing|encryption|license|subscription)\ keys?
 """
-_SURE = re.compile(rf"({_ALWAYS})$", re.VERBOSE)
+_SURE = re.compile(rf"({_ALWAYS}|\b(cookies?|conninfo|connection\ string))$", re.VERBOSE)
 _LIKELY = re.compile(
     rf"""
     ({_ALWAYS})\b | token$ | \ key$
-    | \b(auth|cookies?|pass|pwd|dsn|conninfo|connection\ string|(database|db)\ ur[il])$
+    | \b(auth|pass|pwd|dsn|(database|db)\ ur[il])$
     """,
     re.VERBOSE,
 )
@@ -36,7 +36,8 @@ _ORDINARY = re.compile(
     """,
     re.VERBOSE,
 )
-_HOLDS_SEVERAL = re.compile(r"(auth|cookies?)$", re.IGNORECASE)
+_NO_WORD = re.compile(r"\S{8,}|(?=.*[\d_-])\S{6,}")
+"""Enough under a name that ends in ``token`` or ``pwd``, where a short word is a model's token."""
 _GENERATED = re.compile(r"\S{16}|(?<!\S)(?=\S*\d)(?=\S*[a-z])\S{8}")
 _JSON_TYPES = ("string", "object", "array", "integer")
 
@@ -76,18 +77,19 @@ def is_credential(name: object, value: object) -> bool:
         return name.lower().endswith(("password", "passcode"))
     if isinstance(value, (str, bytes)):
         text = value if isinstance(value, str) else value.decode("latin-1")
-        return bool(text) if level == "sure" else _looks_generated(text)
+        return bool(text) if level == "sure" else _looks_generated(name, text)
     if isinstance(value, Mapping) and value.get("type") in _JSON_TYPES:
         return False  # a tool's schema, which describes a parameter of that name
     if isinstance(value, (Mapping, list, tuple, set)) and not value:
         return False
-    return level == "sure" or _HOLDS_SEVERAL.search(name) is not None
+    return level == "sure" or name.lower().endswith("auth")
 
 
-def _looks_generated(text: str) -> bool:
+def _looks_generated(name: str, text: str) -> bool:
     """Not a word or a sentence. Nor a path, or a URL, which has rules of its own."""
     is_place = "://" in text or (text.startswith(("/", "~/")) and text.count("/") > 1)
-    return not is_place and _GENERATED.search(text) is not None
+    is_token = name.lower().endswith(("token", "pwd")) and _NO_WORD.fullmatch(text)
+    return not is_place and bool(is_token or _GENERATED.search(text))
 
 
 def without_url_credentials(text: str, found: Found) -> str:

@@ -21,8 +21,7 @@ _SHORTEST = 8
 """A shorter one would match inside ordinary words. It is masked only as a whole word of a log."""
 _SHORTEST_WORD = 4
 _MOST_KEPT = 1000
-_MOST_SEARCHED = 2000
-"""How many values ``search`` looks at, those nearest the top first, and a tenth from any one."""
+_WIDEST = 200
 _PUBLIC_PART = re.compile(r"user|name|mail|host|type|ur[il]|id$|region|scope", re.IGNORECASE)
 """The keys of a group of credentials whose values are not worth hiding in other text."""
 
@@ -70,10 +69,9 @@ class KnownCredentials:
                 if is_secret(part) or not _PUBLIC_PART.search(str(name)):
                     self.add_all(part, depth - 1)
 
-    def search(self, values: Mapping[str, Any]) -> None:
-        """Learn the credentials inside values, which may be clients with a world behind them."""
+    def search(self, values: Mapping[str, Any], room: int) -> None:
+        """Look at ``room`` of the values' parts, the nearest first, as a client has very many."""
         waiting: deque[tuple[object, Any]] = deque(values.items())
-        room = _MOST_SEARCHED
         while waiting:
             name, value = waiting.popleft()
             with suppress(Exception):
@@ -81,8 +79,8 @@ class KnownCredentials:
                     self.add_all(value)
                 elif isinstance(value, str):
                     without_url_credentials(value[:LONGEST_URL], self.add)
-                else:
-                    parts = [*islice(named_parts(value), min(room, _MOST_SEARCHED // 10))]
+                elif room:
+                    parts = [*islice(named_parts(value), min(room, _WIDEST))]
                     room -= len(parts)
                     waiting += parts
 

@@ -10,8 +10,8 @@ from typedburr.masking.twins import Twin, Walk, changed_keys
 class Mask:
     """A value with nothing to hide comes back as itself, and any other as a twin."""
 
-    def __init__(self) -> None:
-        self._known = KnownCredentials()
+    def __init__(self, parent: "Mask | None" = None) -> None:
+        self.known: KnownCredentials = parent.known if parent else KnownCredentials()
         self._state: Mapping[str, Any] = {}
         self._twins: dict[str, Twin] = {}
 
@@ -26,7 +26,7 @@ class Mask:
         changed = changed_keys(old, values)
         for _ in self._passes():
             for key in changed:
-                walk = Walk(self._known, only_grew=values[key] if key in appended else None)
+                walk = Walk(self.known, only_grew=values[key] if key in appended else None)
                 if twin := walk.twin(key, values[key], old.get(key), old_twins.get(key)):
                     twins[key] = twin
                 else:
@@ -39,21 +39,21 @@ class Mask:
         masked = {}
         for _ in self._passes():
             for name, value in values.items():
-                twin = Walk(self._known, is_log=is_log).twin(name, value)
+                twin = Walk(self.known, is_log=is_log).twin(name, value)
                 masked[str(name)] = twin.value if twin else value
         return masked
 
-    def search(self, values: Mapping[str, Any]) -> None:
+    def search(self, values: Mapping[str, Any], most: int) -> None:
         """Learn the credentials in values that are not recorded, but that an error may quote."""
-        self._known.search(values)
+        self.known.search(values, most)
 
     def text(self, text: str) -> str:
         """An error, source code, or what a library logs."""
-        return self._known.masked_log(text)
+        return self.known.masked_log(text)
 
     def _passes(self) -> Iterator[None]:
         """A second if the first met a new credential, which an earlier value may quote."""
-        count = self._known.count
+        count = self.known.count
         yield None
-        if self._known.count != count:
+        if self.known.count != count:
             yield None

@@ -1,16 +1,14 @@
 """What a value holds under which names, and a copy of it with some parts replaced."""
 
-import copy
-import dataclasses
 from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from typedburr.values.copiers import attributes_of
-from typedburr.values.copying import freeze, is_model_type
+from typedburr.values.copying import freeze
 from typedburr.values.frozen import FrozenList, frozen_list
+from typedburr.values.kinds import MODEL, kind_of, ordinary_type
 
 SEQUENCES = (list, tuple, deque, set, frozenset)
 
@@ -28,12 +26,11 @@ def is_pair(value: object) -> bool:
 def fields_of(value: Any) -> dict[str, Any] | None:
     """Those of a model, with its extra and private ones, or of a dataclass or named tuple."""
     cls = type(value)
-    if is_model_type(cls):
-        private = {name: getattr(value, name, None) for name in cls.__private_attributes__}
-        return {**vars(value), **(value.model_extra or {}), **private}
+    if (kind := kind_of(cls)) is not None and kind.shape == "record":
+        return {**kind.items(value), **kind.named_parts(value)}
     if isinstance(value, tuple) and hasattr(cls, "_fields"):
         return dict(zip(cls._fields, value, strict=True))
-    return attributes_of(value) if dataclasses.is_dataclass(cls) else None
+    return None
 
 
 def instance_dict(value: object) -> dict[str, Any]:
@@ -64,13 +61,16 @@ def with_items(value: Any, items: list[Any]) -> Any:
 def with_fields(value: Any, changes: Mapping[str, Any]) -> Any:
     if isinstance(value, tuple):
         return tuple.__new__(type(value), {**(fields_of(value) or {}), **changes}.values())
-    if is_model_type(type(value)):
-        private = changes.keys() & type(value).__private_attributes__
-        twin = value.model_copy(update={k: v for k, v in changes.items() if k not in private})
-        for name in private:
-            setattr(twin, name, changes[name])
+    kind = kind_of(type(value))
+    assert kind is not None
+
+    def changed(named: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: changes.get(name, part) for name, part in named.items()}
+
+    attributes = kind.attributes(value)
+    if kind is MODEL:  # which has its other fields in groups
+        groups = attributes.keys() - kind.settings
+        attributes |= {group: changed(attributes[group]) for group in groups}
     else:
-        twin = copy.copy(value)
-        for name, part in changes.items():
-            object.__setattr__(twin, name, part)
-    return freeze(twin)
+        attributes = changed(attributes)
+    return freeze(kind.build(ordinary_type(value), changed(kind.items(value)), attributes))

@@ -4,13 +4,14 @@ The parts of a State never change, so a part that the value before it also had i
 """
 
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from itertools import compress, islice
 from operator import is_, is_not, not_
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from typedburr.codec.coding import Placeholder
-from typedburr.codec.registry import registry
+from typedburr.codec.records import has_codec
+from typedburr.codec.stored import Placeholder
 from typedburr.masking.credentials import is_credential, suspicion
 from typedburr.masking.known import LONGEST_URL, KnownCredentials
 from typedburr.masking.parts import (
@@ -23,6 +24,7 @@ from typedburr.masking.parts import (
     with_items,
 )
 from typedburr.values.copying import freeze
+from typedburr.values.kinds import attributes_of, is_constant_type
 
 MASKED = Placeholder("masked")
 UNREADABLE = Placeholder("unreadable")
@@ -113,10 +115,15 @@ class Walk:
             return Twin(Placeholder(name))
         if name.endswith(("Url", "URL", "Dsn")):
             return self._text(str(value))
+        if is_constant_type(type(value)):
+            return None
         attributes = instance_dict(value)
-        if registry.covers(type(value)):  # its codec may store any of them
+        if has_codec(type(value)):  # which may store any of them
+            attributes = attributes_of(value) if is_dataclass(value) else attributes
             return Twin(Placeholder(name)) if self._entries(attributes, {}, {}) else None
-        self._known.search({key: part for key, part in attributes.items() if suspicion(key)})
+        self._known.search(
+            {key: part for key, part in attributes.items() if suspicion(key)}, room=0
+        )
         return None
 
     def _entries(self, new: Mapping[Any, Any], old: Mapping[Any, Any], was: Twins) -> Twins:

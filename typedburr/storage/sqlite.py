@@ -168,7 +168,7 @@ class SQLiteDatabase(Database):
                 os.close(os.open(self.name, os.O_CREAT | os.O_EXCL, 0o600))
             self._check_size()
         connection: sqlite3.Connection = sqlite3.connect(self.name, **self._options)
-        self._closer = weakref.finalize(self, connection.close)
+        self._closer = weakref.finalize(self, _close_in_turn, connection, self._lock)
         for name, value in _PLAIN.items():  # a factory may have set others
             setattr(connection, name, value)
         self._synchronous, self._connection = None, connection
@@ -221,6 +221,12 @@ class SQLiteDatabase(Database):
         state = "is damaged" if remedy is _DAMAGED else "cannot be used"
         kind = Interruption if code == "SQLITE_BUSY" else StorageError
         return kind(f"The SQLite database {self.name} {state} ({error})", remedy=remedy)
+
+
+def _close_in_turn(connection: sqlite3.Connection, lock: "threading.RLock") -> None:
+    """At exit a daemon thread may be in a statement, and closing under it crashes the process."""
+    with lock:
+        connection.close()
 
 
 def _reopened(path: str, options: dict[str, Any], durable: bool, read_only: bool) -> SQLiteDatabase:

@@ -12,12 +12,16 @@ from typedburr.codec.coding import Coding
 from typedburr.errors import InputError, ReplayMismatch, SerializationError, StorageError
 from typedburr.graph import Graph
 from typedburr.graph.builder import ActionLike
+from typedburr.masking import MASKED_TEXT, Mask
+from typedburr.masking.steps import FEW, bound_to
+from typedburr.models.typing_system import PydanticTypingSystem
 from typedburr.state import State
-from typedburr.state.core import Loaded, make_state
+from typedburr.state.access import loaded_state, values_of
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.testing.actions import Outcome, arun_action, run_action
 from typedburr.tracking import LocalTrackingClient
-from typedburr.tracking.masking import MASKED_TEXT
+from typedburr.tracking.client import refuse_masked
+from typedburr.tracking.schema import Names
 from typedburr.tracking.steps import recorded_step
 from typedburr.wording import listed, quoted
 
@@ -34,13 +38,15 @@ def replay_step(
     inputs: Inputs = None,
     state: Mapping[str, Any] | None = None,
     ignore: Collection[str] = (),
+    model: type[Any] | None = None,
 ) -> Outcome[Any]:
     """Run a step again on its recorded state and inputs. Raises if its changes are not the same.
 
     ``inputs`` and ``state`` go over what was recorded, and supply what was masked. The keys in
     ``ignore`` are not compared. A step that did not complete only has to run without an error.
+    ``model`` is that of the state, for ``code`` that is no application.
     """
-    replay = _Replay(code, tracker, partition_key, app_id, sequence_id)
+    replay = _Replay(code, tracker, partition_key, app_id, sequence_id, model)
     return replay.judge(run_action(*replay.arguments(state, inputs)), ignore)
 
 
@@ -54,9 +60,10 @@ async def areplay_step(
     inputs: Inputs = None,
     state: Mapping[str, Any] | None = None,
     ignore: Collection[str] = (),
+    model: type[Any] | None = None,
 ) -> Outcome[Any]:
     """``replay_step``, in a test that has an event loop already."""
-    replay = _Replay(code, tracker, partition_key, app_id, sequence_id)
+    replay = _Replay(code, tracker, partition_key, app_id, sequence_id, model)
     return replay.judge(await arun_action(*replay.arguments(state, inputs)), ignore)
 
 
@@ -68,15 +75,18 @@ class _Replay:
         partition_key: str | None,
         app_id: str,
         sequence_id: int,
+        model: type[Any] | None,
     ) -> None:
-        if (run := tracker._find(partition_key, app_id)) is None:
+        archive = tracker.archive()
+        if (run := archive.find(Names(tracker.project_id, partition_key, app_id))) is None:
             raise StorageError(
                 f"The project {quoted(tracker.project_id)} has no app {quoted(app_id)} to replay",
                 remedy="check the partition key and the folder; `typedburr runs` lists the runs",
             )
         self._number = sequence_id
-        self._step = step = recorded_step(tracker._archive, run, sequence_id)
-        self._typing: TypingSystem[Any] = UNTYPED
+        self._step = step = recorded_step(archive, run, app_id, sequence_id)
+        self._typing: TypingSystem[Any] = PydanticTypingSystem(model) if model else UNTYPED
+        self._mask = Mask()
         if isinstance(code, Application):
             self._typing, code = code.state.typing_system, code.graph
         action = code.get_action(step.action) if isinstance(code, Graph) else code
@@ -88,17 +98,20 @@ class _Replay:
     def arguments(
         self, given_state: Mapping[str, Any] | None, given_inputs: Inputs
     ) -> tuple[ActionLike, State[Any], Inputs]:
-        overrides = State(given_state)._values
+        overrides = values_of(State(given_state))
         stored = self._stored_values(overrides)
         position = None, self._number - 1 if self._number else None
-        state = make_state(stored | overrides, self._typing, position, Loaded(stored), ())
-        return self._action, state, self._inputs(given_inputs or {})
+        state = loaded_state(stored, position, typing=self._typing).update(**overrides)
+        inputs = self._inputs(given_inputs or {})
+        self._mask.search({**bound_to(self._action), **inputs}, FEW)
+        return self._action, state, inputs
 
     def judge(self, outcome: Outcome[Any], ignore: Collection[str]) -> Outcome[Any]:
         step = self._step
         written = (key for delta in outcome.state.deltas for key in delta.writes())
         keys = {*written, *(change.key for change in step.changes)}.difference(ignore)
-        after, now = step.after, outcome.state
+        after, now = step.after, values_of(outcome.state)
+        now = {**now, **self._mask.state(now)}
         recorded = {key: follow(after[key], self._lenient).value for key in keys & after.keys()}
         differing = sorted(key for key in keys if not self._agree(key, recorded, now))
         if not (step.completed and differing):
@@ -123,6 +136,7 @@ class _Replay:
         for key, chain in step.before.items():
             if key not in overrides and (fields is None or key in fields):
                 try:
+                    refuse_masked([key] if key in step.masked else [])
                     values[key] = follow(chain, self._exact).value
                 except SerializationError as error:
                     if key in needed:
@@ -146,7 +160,7 @@ class _Replay:
                 )
         return inputs
 
-    def _agree(self, key: str, recorded: Mapping[str, Any], now: State[Any]) -> bool:
+    def _agree(self, key: str, recorded: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
         """As far as the record can tell: one secret is as good as another."""
         if key not in recorded or key not in now:
             return key not in recorded and key not in now

@@ -1,259 +1,242 @@
-"""The tracker's file: the persisters' store, with tables beside it for what only a tracker knows.
-
-Each run is one application of that store, under an id of its own, so an app id can be used again.
-Entries reach it by way of spools, which whoever reads it takes in first.
-"""
+"""Reads a record's runs and entries, and only reads."""
 
 import json
-import logging
-import os
+import shutil
+import tempfile
+import threading
 import weakref
 from collections.abc import Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from typedburr.errors import StorageError, TypedBurrError
+from typedburr.errors import StorageError
 from typedburr.identity import ParentPointer
-from typedburr.persistence.database import Interruption
-from typedburr.persistence.records import to_json
-from typedburr.persistence.sqlite import SQLiteDatabase
-from typedburr.persistence.store import Store
-from typedburr.tracking.intake import Intake, as_id
-from typedburr.tracking.notes import Note
-from typedburr.tracking.spool import files_in, is_finished, spool_of, spools
+from typedburr.storage.database import Connection, Row
+from typedburr.storage.log import Log
+from typedburr.storage.records import LARGEST_NUMBER, Ids, read_pointer, read_record, to_json
+from typedburr.storage.schema import VERSION
+from typedburr.storage.sqlite import MEMORY, SQLiteDatabase
+from typedburr.storage.workers import liveness
+from typedburr.tracking import version_1
+from typedburr.tracking.outbox import LEASE
+from typedburr.tracking.place import FILE, Place
+from typedburr.tracking.schema import Entry, Names, Note, Run, Totals, Usage, checksum, read_address
 
-logger = logging.getLogger("typedburr")
-
-DEFAULT_STORAGE_DIR = "~/.typedburr"
-_PATIENCE = 3.0
-"""Seconds to wait for a lock: enough for other trackers, and little for a run to lose."""
-
-_TABLES = (
-    """CREATE TABLE runs (
-        id TEXT PRIMARY KEY, project TEXT NOT NULL, partition_key TEXT NOT NULL,
-        app_id TEXT NOT NULL, started REAL NOT NULL, updated REAL NOT NULL,
-        status TEXT NOT NULL DEFAULT 'created', steps INTEGER NOT NULL DEFAULT 0,
-        seconds REAL NOT NULL DEFAULT 0, under_way TEXT)""",
-    "CREATE INDEX runs_by_app ON runs (app_id, project, partition_key)",
-    """CREATE TABLE notes (
-        run TEXT NOT NULL, revision INTEGER NOT NULL, note TEXT NOT NULL,
-        PRIMARY KEY (run, revision)) WITHOUT ROWID""",
-    """CREATE TABLE links (
-        child TEXT NOT NULL, relation TEXT NOT NULL, parent TEXT, pointer TEXT NOT NULL,
-        PRIMARY KEY (child, relation)) WITHOUT ROWID""",
-    "CREATE INDEX links_by_parent ON links (parent)",
-    "CREATE TABLE graphs (digest TEXT PRIMARY KEY, graph TEXT NOT NULL)",
-    "CREATE TABLE spools (name TEXT PRIMARY KEY, taken INTEGER NOT NULL) WITHOUT ROWID",
-)
-_RUN = """SELECT id, project, partition_key, app_id,
-    iif(under_way IS NULL, status, 'unfinished'), steps + (under_way IS NOT NULL),
-    seconds, started, updated"""
-_LATEST_FIRST = " ORDER BY updated DESC, runs.rowid DESC"
-_UPDATED_OR_FORKED = """SELECT 1 FROM notes WHERE run = ?1 AND revision = 1
-    UNION SELECT 1 FROM links WHERE child = ?1 AND relation = 'fork'"""
-
-
-class Names(NamedTuple):
-    """What its user calls a run."""
-
-    project: str
-    partition_key: str | None
-    app_id: str
-
-
-class Run(NamedTuple):
-    id: str
-    project: str
-    partition_key: str | None
-    app_id: str
-    status: str
-    """That of its last step; ``created`` if it has none."""
-    steps: int
-    seconds: float
-    """Spent in steps."""
-    started: float
-    updated: float
-
-    @property
-    def names(self) -> Names:
-        return Names(self.project, self.partition_key, self.app_id)
+_RUN = """r.number, id, project, partition_key, app_id, started, updated, status, worker,
+    {now} - seen, action, entries, steps, failures, seconds, input_tokens, output_tokens, cost,
+    visited"""
+_ENTRY = "number, revision, status, title, sequence_id, prior, started, seconds, retries, graph"
+_HAS_HISTORY = """(entries > 1 OR EXISTS (
+    SELECT 1 FROM {T_links} WHERE run = r.number AND relation = 'fork'))"""
+_FAMILY = """WITH RECURSIVE family (run) AS (
+        SELECT run FROM {T_links} WHERE parent = ? AND entry BETWEEN ? AND ? AND relation = 'child'
+        UNION ALL
+        SELECT l.run FROM family JOIN {T_links} l ON l.parent = family.run AND relation = 'child')
+    SELECT sum(input_tokens), sum(output_tokens), sum(cost)
+    FROM family JOIN {T_runs} ON number = run"""
 
 
 class Link(NamedTuple):
     relation: str
-    """``fork`` or ``child``."""
     pointer: ParentPointer
+    place: int | None
+    entry: int | None
+    """The parent's."""
     run: Run | None
-    """The one at the other end, if it was tracked."""
+    """The one at the other end, if it was tracked here."""
 
 
-@dataclass
-class Health:
-    was_locked: bool = False
-    """Whether the last write gave up waiting."""
-    logged: set[type] = field(default_factory=set)
-    """The kinds of error that the user has been told of."""
-
-
-@lru_cache(maxsize=64)
-def _health_of(path: Path) -> Health:
-    """One for the process, since a web server may make a tracker for each request."""
-    return Health()
+class Numbered(NamedTuple):
+    number: int
+    revision: int
+    """Of the log's record that has the state after the entry."""
+    entry: Entry
 
 
 class Archive:
-    """Reading a folder that holds no record creates nothing."""
+    """Threads may share one. ``log`` is a connection to use, whose tables are up to date."""
 
-    def __init__(self, storage_dir: str | os.PathLike[str]) -> None:
-        self.folder = Path(os.path.abspath(os.path.expanduser(storage_dir)))
-        self.path = self.folder / "tracking.db"
-        database = SQLiteDatabase(self.path, {"timeout": _PATIENCE}, durable=False)
-        self.store = Store(database, "tracking", _TABLES)
-        self.spool = spool_of(self.folder)
-        self._health = _health_of(self.path)
-        self._inode: int | None = None
+    def __init__(self, place: Place, log: Log | None = None) -> None:
+        self.place = place
+        self._log = log or place.log(read_only=True)
+        self._copy: tuple[object, Log] | None = None
+        self._copying = threading.Lock()
 
-    def send(self, line: bytes) -> None:
-        try:
-            if self.spool.append(line):
-                self.try_to_catch_up()
-        except OSError as error:
-            self.complain(error)
+    @property
+    def log(self) -> Log:
+        """A folder of an older format is read through an upgraded copy, until it is written to."""
+        log, folder = self._log, self.place.folder
+        if folder is None or (log.version == VERSION and (folder / FILE).exists()):
+            return log
+        log.close()
+        if (folder / FILE).exists() and log.exists() and log.version == VERSION:
+            return log
+        if not (log.version or version_1.spools_in(folder)):
+            return Log(SQLiteDatabase(MEMORY), "nothing")  # so that looking creates no file
+        with self._copying:
+            return self._upgraded_copy(folder)
 
-    def try_to_catch_up(self) -> bool:
-        """A lock that we have given up on is not waited for again."""
-        try:
-            if self._health.was_locked:
-                with closing(SQLiteDatabase(self.path, {"timeout": 0}, durable=False)) as probe:
-                    probe.transact(lambda connection: None, write=True)
-            self._health.was_locked = False
-            self._catch_up()
-        except (StorageError, OSError) as error:
-            self.complain(error)
-            self._health.was_locked = isinstance(error, Interruption)
-            return False
-        return True
+    def select(self, template: str, *parameters: object) -> list[Row]:
+        log = self.log
+        return log.read(lambda c: c.execute(log.sql(template), parameters).fetchall()) or []
 
-    def complain(self, error: Exception) -> None:
-        """Log each kind of trouble once. Only our own messages are sure to quote no value."""
-        if type(error) not in self._health.logged:
-            self._health.logged.add(type(error))
-            cause = error if isinstance(error, (TypedBurrError, OSError)) else type(error).__name__
-            logger.warning("The run goes on, but its record in %s may not: %s", self.folder, cause)
+    def runs(
+        self, conditions: str = "1 = 1", *parameters: object, limit: int | None = None
+    ) -> list[Run]:
+        """The last to have moved comes first."""
+        order = " ORDER BY updated DESC, number DESC LIMIT ?"
+        select = f"SELECT {_RUN} FROM {{T_runs}} r WHERE {conditions}{order}"
+        return list(map(self._run, self.select(select, *parameters, limit or LARGEST_NUMBER)))
 
-    def runs(self, **wanted: object) -> list[Run]:
-        """Those with the given ``Names``, or some of them. The last to have moved comes first."""
-        try:
-            self._catch_up()
-        except OSError as error:
-            raise StorageError(f"{self.folder} cannot be read ({error.strerror})") from error
-        tests = " AND ".join([f"{column} = ?" for column in wanted] or ["1"])
-        rows = self._select(
-            f"{_RUN} FROM runs WHERE {tests}{_LATEST_FIRST}", *map(to_json, wanted.values())
-        )
-        return list(map(self._run, rows))
+    def run(self, run_id: object) -> Run | None:
+        """By its own id, or by the address of one of its entries."""
+        return next(iter(self.runs("id = ?", read_address(run_id)[0])), None)
 
-    def run(self, run_id: str) -> Run | None:
-        rows = self._select(f"{_RUN} FROM runs WHERE id = ?", as_id(run_id))
-        return self._run(rows[0]) if rows else None
+    def runs_of_app(self, app_id: object) -> list[Run]:
+        return self.runs("app_sum = ? AND app_id = ?", checksum(app_id), to_json(app_id))
 
     def latest(self, names: Names, *, even_new: bool = False) -> Run | None:
         """An application's last run. One that was only built does not hide the one before."""
-        runs = self.runs(**names._asdict())
-        return next((run for run in runs if even_new or self._has_history(run)), None)
+        wanted = "app_sum = ? AND project = ? AND partition_key = ? AND app_id = ?"
+        wanted += "" if even_new else f" AND {_HAS_HISTORY}"
+        found = self.runs(wanted, checksum(names.app_id), *map(to_json, names), limit=1)
+        return next(iter(found), None)
 
     def find(self, names: Names) -> Run | None:
-        """``latest``, or else the run whose own id is given in the place of the app id."""
+        """``latest``, or else the run that is named by its id in the place of the app id."""
         run = self.latest(names) or self.run(names.app_id)
-        return run if run and (run.project, run.partition_key) == names[:2] else None
+        return run if run and run.names[:2] == names[:2] else None
 
-    def notes(self, run: Run) -> list[tuple[int | None, Note]]:
-        """Each with the revision of its record in the store. A step that is under way has none."""
-        rows = self._select(
-            """SELECT revision, note FROM notes WHERE run = ?1 UNION ALL
-            SELECT NULL, under_way FROM runs WHERE id = ?1 AND under_way IS NOT NULL
-            ORDER BY revision NULLS LAST""",
-            run.id,
+    def reached(self, run: Run) -> tuple[int, ParentPointer | None]:
+        """The last step whose number cannot be given again, and what the run is a fork of."""
+        log = self.log
+
+        def read(connection: Connection) -> tuple[int, ParentPointer | None]:
+            app = log.app(connection, Ids(None, run.id))
+            if app is None or (row := log.record(connection, app.tip.app)) is None:
+                raise ValueError
+            record = read_record(row)[0]
+            number = record.sequence_id - (record.status == "failed")
+            return number, read_pointer(json.loads(app.forked_from))
+
+        with log.reading(run.names.app_id):
+            return log.transact(read, write=False)
+
+    def entries(self, run: Run, start: int = 0, stop: int = LARGEST_NUMBER) -> list[Numbered]:
+        return self._entries("number >= ? AND number < ? ORDER BY number", run, start, stop)
+
+    def last_entry(self, run: Run, sequence_id: int, *, of_a_step: bool) -> Numbered | None:
+        """With ``of_a_step``, the step with that number; else the last record that is under it."""
+        kind = "status <> 'event'" if of_a_step else "status <> 'running'"
+        wanted = f"sequence_id = ? AND {kind} ORDER BY number DESC LIMIT 1"
+        return next(iter(self._entries(wanted, run, sequence_id)), None)
+
+    def notes(self, run: Run, start: int, stop: int) -> list[str]:
+        """As JSON text, which ``parse`` reads."""
+        select = "SELECT note FROM {T_entries} WHERE run = ? AND number >= ? AND number < ?"
+        return [row[0] for row in self.select(f"{select} ORDER BY number", run.number, start, stop)]
+
+    def note(self, run: Run, number: int) -> Note:
+        return dict(*map(self.parse, self.notes(run, number, number + 1)))
+
+    def graph(self, digest: str) -> Note | None:
+        rows = self.select("SELECT graph FROM {T_graphs} WHERE digest = ?", digest)
+        return self.parse(rows[0][0]) if rows else None
+
+    def graph_at(self, run: Run, number: int) -> Note | None:
+        wanted = "number <= ? AND graph IS NOT NULL ORDER BY number DESC LIMIT 1"
+        return next(
+            (self.graph(e.entry.graph or "") for e in self._entries(wanted, run, number)), None
         )
-        return [(revision, self.parse(note)) for revision, note in rows]
 
-    def under_way(self, run: Run) -> Note | None:
-        [(note,)] = self._select("SELECT under_way FROM runs WHERE id = ?", run.id)
-        return self.parse(note) if note else None
+    def origins(self, run: Run) -> list[Link]:
+        return self._links("parent", "run = ? ORDER BY relation", run.number)
 
-    def graph(self, digest: str) -> Note:
-        [(graph,)] = self._select("SELECT graph FROM graphs WHERE digest = ?", digest)
-        described: Note = self.parse(graph)
-        return described
+    def relatives(self, run: Run, entry: int, start: int, stop: int) -> list[Link]:
+        """The children of one entry in their order, and then its forks."""
+        wanted = "parent = ? AND entry = ? ORDER BY relation, place, run LIMIT ? OFFSET ?"
+        return self._links("run", wanted, run.number, entry, max(0, stop - start), start)
 
-    def parents(self, run: Run) -> list[Link]:
-        return self._links("parent", "child", run)
+    def count_relatives(self, run: Run) -> dict[int, int]:
+        """By entry."""
+        select = "SELECT entry, count(*) FROM {T_links} WHERE parent = ? GROUP BY entry"
+        return {row[0]: row[1] for row in self.select(select, run.number)}
 
-    def children(self, run: Run) -> list[Link]:
-        return self._links("child", "parent", run)
+    def usage_of_children(self, runs: Sequence[Run], entry: int | None = None) -> list[Usage]:
+        """For each run, that of its children at any depth; of all its entries, or of one."""
+        log, span = self.log, (0, LARGEST_NUMBER) if entry is None else (entry, entry)
 
-    def children_last(self, runs: list[Run]) -> list[Run]:
-        """One parallel step may start hundreds of runs, which would hide the one that it is in."""
-        spawned = "SELECT child FROM links WHERE relation = 'child' AND parent IS NOT NULL"
-        children = {run_id for (run_id,) in self._select(spawned)}
-        return sorted(runs, key=lambda run: run.id in children)
+        def read(connection: Connection) -> list[Row]:
+            select = log.sql(_FAMILY)
+            return [connection.execute(select, (run.number, *span)).fetchone() for run in runs]
 
-    def _catch_up(self) -> None:
-        self._follow_file()
-        if files := files_in(self.folder):
-            finished = list(filter(is_finished, files))
-            self.store.transact(lambda c: Intake(self.store, c).take(self.folder), write=True)
-            self._follow_file()
-            for path in finished:
-                with suppress(OSError):  # another may have been first
-                    path.unlink()
+        return list(map(read_usage, log.read(read) or ()))
 
-    def _follow_file(self) -> None:
-        """After the folder is cleared, our connection would go on using the removed file."""
-        known, self._inode = self._inode, self.path.stat().st_ino if self.path.exists() else None
-        if known not in (None, self._inode):
-            self.store.close()
+    def parse(self, text: str | bytes) -> Any:
+        try:
+            return json.loads(text)
+        except (TypeError, ValueError):
+            raise self._log.damaged(None) from None
 
-    def _has_history(self, run: Run) -> bool:
-        return run.status != "created" or bool(self._select(_UPDATED_OR_FORKED, run.id))
+    def _entries(self, conditions: str, run: Run, *parameters: object) -> list[Numbered]:
+        select = f"SELECT {_ENTRY} FROM {{T_entries}} WHERE run = ? AND {conditions}"
+        rows = self.select(select, run.number, *parameters)
+        with self._log.reading(run.names.app_id):
+            return [
+                Numbered(number, revision, Entry(status, _name(title), step, _name(prior), *rest))
+                for number, revision, status, title, step, prior, *rest in rows
+            ]
 
-    def _links(self, far: str, near: str, run: Run) -> list[Link]:
-        joined = f"links LEFT JOIN runs ON id = {far} WHERE {near} = ? ORDER BY started"
+    def _links(self, far: str, conditions: str, *parameters: object) -> list[Link]:
+        joined = f"{{T_links}} LEFT JOIN {{T_runs}} r ON r.number = {far} WHERE {conditions}"
+        rows = self.select(
+            f"SELECT relation, pointer, place, entry, {_RUN} FROM {joined}", *parameters
+        )
         return [
-            Link(relation, ParentPointer(*self.parse(pointer)), self._run(row) if row[0] else None)
-            for *row, relation, pointer in self._select(
-                f"{_RUN}, relation, pointer FROM {joined}", run.id
+            Link(
+                relation,
+                ParentPointer(*self.parse(pointer)),
+                place,
+                entry,
+                run[0] and self._run(run),
             )
+            for relation, pointer, place, entry, *run in rows
         ]
 
-    def _select(self, statement: str, *parameters: object) -> list[Any]:
-        if not (os.path.exists(self.path) and self.store.exists()):
-            return []
-        return self.store.transact(
-            lambda c: c.execute(statement, parameters).fetchall(), write=False
-        )
+    def _run(self, row: Row) -> Run:
+        number, run_id, *names, started, updated, status, worker, silence, action = row[:11]
+        if status == "running" and not is_alive(worker, silence):
+            status = "crashed"
+        totals = Totals._make((*row[11:15], read_usage(row[15:18]), tuple(self.parse(row[18]))))
+        named = Names(*map(self.parse, names))
+        return Run(number, run_id, named, started, updated, status, self.parse(action), totals)
 
-    def _run(self, row: Sequence[Any]) -> Run:
-        return Run._make((row[0], *map(self.parse, row[1:4]), *row[4:]))
-
-    def parse(self, text: str | bytes, **options: Any) -> Any:
+    def _upgraded_copy(self, folder: Path) -> Log:
         try:
-            return json.loads(text, **options)
-        except (TypeError, ValueError):
-            raise StorageError(f"{self.path} is damaged", remedy="move it away") from None
+            files = [folder / FILE, folder / f"{FILE}-wal", *version_1.spools_in(folder)]
+            stamps = {path: path.stat().st_mtime_ns for path in files if path.exists()}
+            if self._copy is None or self._copy[0] != stamps:
+                temporary = tempfile.mkdtemp(prefix="typedburr-")
+                log = Place.of(temporary).log()
+                weakref.finalize(log, shutil.rmtree, temporary, ignore_errors=True)
+                for path in stamps:
+                    shutil.copyfile(path, Path(temporary, path.name))
+                log.open()
+                self._copy = stamps, log
+        except OSError as error:
+            raise StorageError(f"{folder} cannot be read ({error.strerror})") from error
+        return self._copy[1]
 
 
-def _tidy() -> None:
-    """Leave the one file, which can be copied, or read where it cannot be written to."""
-    for spool in list(spools):
-        if spool.close():
-            archive = Archive(spool.folder)
-            with closing(archive.store):
-                archive.try_to_catch_up()
+def is_alive(worker: str, silence: int) -> bool:
+    """``silence`` is the microseconds since its last sign of life."""
+    known = liveness(worker)
+    return known == "alive" or (known == "unknown" and bool(worker) and silence < 1e6 * LEASE)
 
 
-# At exit. Not by atexit, which may come after finalizers are off, and a connection closes by one.
-weakref.finalize(Archive, _tidy)
+def read_usage(row: Row) -> Usage:
+    return Usage(int(row[0] or 0), int(row[1] or 0), float(row[2] or 0))
+
+
+_name = lru_cache(maxsize=1024)(json.loads)

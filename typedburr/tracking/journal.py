@@ -1,102 +1,164 @@
-"""One run's entries, encoded for the store and sent to the archive."""
+"""One run's entries as rows, sent to the outbox."""
 
-import hashlib
 import secrets
 import time
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from typedburr.application.saving import AT_THE_ENTRYPOINT, BEFORE_THE_FIRST
 from typedburr.codec.coding import Coding
-from typedburr.identity import ParentPointer
-from typedburr.persistence.records import Status, to_json
-from typedburr.persistence.store import Head
-from typedburr.persistence.writer import Writer
-from typedburr.state import State
-from typedburr.tracking import lines
-from typedburr.tracking.archive import Archive, Names
-from typedburr.tracking.notes import Note, Noted, StepNote
+from typedburr.masking import Mask
+from typedburr.state.access import position_of, values_of
+from typedburr.storage import encoder, records
+from typedburr.storage.database import Connection
+from typedburr.storage.log import Log, now
+from typedburr.storage.records import Details, Ids, Tip, to_json
+from typedburr.storage.session import BEFORE_THE_FIRST, Commit, Progress
+from typedburr.storage.store import Snapshot
+from typedburr.storage.workers import this_worker
+from typedburr.tracking import rows
+from typedburr.tracking.graphs import Described
+from typedburr.tracking.outbox import Outbox
+from typedburr.tracking.schema import Entry, Names, Note, Origin, Run, Totals
+from typedburr.tracking.usage import total_of
+
+AN_ANSWER = "__ANSWER"
+"""Among an entry's masked keys, it says that the open requests or their answers were left out."""
+_SET_LASTING = "UPDATE {apps} SET incarnation = ?, work = ? WHERE id = ?"
+
+Part = Callable[[Log, Connection], object]
+
+
+class Standing(NamedTuple):
+    status: str
+    action: str | None
 
 
 class Journal:
-    """Goes on with a run after its head, or without one begins a run."""
+    """Begins a run, unless ``go_on`` is called. Use it from one thread at a time.
+
+    Each write first checks that the run has the entries that this journal knows of. So of two
+    applications that go on from one place, the later finds its journal ``is_broken``.
+    """
 
     def __init__(
-        self,
-        archive: Archive,
-        names: Names,
-        coding: Coding,
-        graph: Note | None,
-        parents: Mapping[str, ParentPointer],
-        run_id: str | None = None,
-        head: Head | None = None,
+        self, outbox: Outbox, names: Names, origins: Sequence[Origin], coding: Coding, mask: Mask
     ) -> None:
-        self._archive = archive
-        self._about = names, parents
-        self._graph = graph
-        run_id = run_id or secrets.token_hex(8)
-        # The second is the id of its own run, should another journal go on from the same place.
-        self._id = f"{run_id} {secrets.token_hex(8)}".encode()
-        self._writer = Writer(archive.store, None, run_id, head=head, coding=coding)
-        self._revision = 0 if head is None else head.revision + 1
-        self._last_number = BEFORE_THE_FIRST if head is None else head.sequence_id
-        self._losses = archive.spool.losses
-        self._has_gap = False
+        self.run_id = secrets.token_hex(8)
+        self.totals = Totals()
+        """Without the step that is under way."""
+        self.standing = Standing("halted", None)
+        self.is_broken = False
+        """For good, since each entry builds on those before it."""
+        self._outbox, self._names, self._origins = outbox, names, origins
+        self._coding, self._mask = coding, mask
+        self._run = self._app = 0
+        """The numbers of its rows, known once they have been written."""
+        self._entries_sent = 0
+        self._stored = encoder.NOTHING
+        self._values: Mapping[str, Any] | None = None
+        """Those of the last record, before masking."""
+        self._revision, self._number = -1, BEFORE_THE_FIRST
+        self._lasting = "", ""
+        self._masked: list[str] = []
 
-    def can_go_on(self) -> bool:
-        """Not once an entry is missing, since each builds on those before it."""
-        spool = self._archive.spool
-        self._has_gap = self._has_gap or self._losses != spool.losses or spool.is_full()
-        return not self._has_gap
+    def go_on(self, run: Run, latest: Snapshot) -> None:
+        self.run_id, self.totals, self._entries_sent = run.id, run.totals, run.totals.entries
+        self.standing = Standing(run.status, run.action)
+        self._run, self._app, self._stored = run.number, latest.head.tip.app, latest.head.stored
+        self._revision, self._number = latest.record.revision, latest.record.sequence_id
 
-    def open(self, note: Note, state: State[Any], upcoming: StepNote | None = None) -> None:
-        """Add an entry that says where things stand, whatever came before.
-
-        It is filed under the ``upcoming`` step, so that a fork from the last one is not affected.
-        """
-        graph = None
-        if self._graph is not None:
-            text = to_json(self._graph)
-            graph = hashlib.sha256(text.encode()).hexdigest()[:32], text
-            note = note | {"graph": graph[0]}
-        self._archive.send(lines.introduction(self._id, self._revision, *self._about, graph))
-        noted = to_json(note), "unfinished" if "interrupted" in note else "", "0"
-        if upcoming is None:
-            self._add(noted, note["sequence_id"], None, "completed", state, None)
-        else:
-            self._add(noted, upcoming.sequence_id, upcoming.action, "failed", state, None)
-
-    def begin(self, step: StepNote) -> None:
-        self._archive.send(lines.beginning(self._id, self._revision, step.unfinished()))
-
-    def end(self, step: StepNote, noted: Noted, state: State[Any], previous: State[Any]) -> None:
-        status: Status = "completed" if noted[1] == "completed" else "failed"
-        self._add(noted, step.sequence_id, step.action, status, state, previous)
-
-    def update(self, note: Note, state: State[Any], previous: State[Any]) -> None:
-        self._add((to_json(note), "", "0"), note["sequence_id"], None, "completed", state, previous)
-
-    def _add(
+    def add(
         self,
-        noted: Noted,
-        number: int | None,
-        action: str | None,
-        status: Status,
-        state: State[Any],
-        previous: State[Any] | None,
+        entry: Entry,
+        note: Note,
+        standing: Standing,
+        commit: Commit | None = None,
+        graph: Described | None = None,
     ) -> None:
-        self._has_gap = True  # for good, if what follows is interrupted
-        revised = True
-        if number is not None and number > self._last_number:
-            self._last_number, revised = number, action is None or previous is None
-        position = action or state._position[0] or AT_THE_ENTRYPOINT
-        entry = self._writer.encode(self._last_number, position, status, state, previous, revised)
-        self._writer.accept(entry, entry.head.app)
-        self._revision += 1
-        self._archive.send(lines.record(self._id, entry, noted))
-        self._has_gap = False
+        """A step that is ``running`` is replaced by the next entry that is added."""
+        if self._outbox.is_full:
+            self.is_broken = True
+        if self.is_broken:
+            return
+        self.is_broken = True  # for good, if what follows is interrupted
+        parts: list[Part] = []
+        size = 0 if commit is None else self._encode(commit, parts)
+        text = to_json(note | {"masked": self._masked} if self._masked else note)
+        place = self.totals.entries, self._revision
+        parts.append(lambda log, c: rows.put_entry(log, c, (self._run, *place), entry, text))
+        if graph is not None:
+            parts.append(lambda log, c: rows.add_graph(log, c, *graph))
+        totals = self.totals.plus(entry, total_of(note))
+        if entry.status != "running":
+            self.totals = totals
+        self.is_broken = False
+        self._send(standing, totals, parts, size + len(text))
 
+    def stand(self, standing: Standing) -> None:
+        if not (self.is_broken or self._outbox.is_full):
+            self._send(standing, self.totals, [], 0)
 
-def event(title: str, sequence_id: int | None) -> Note:
-    """The note of an entry that is no step."""
-    return {"title": title, "sequence_id": sequence_id, "status": "event", "started": time.time()}
+    def _send(self, standing: Standing, totals: Totals, parts: list[Part], size: int) -> None:
+        log, expected, moved = self._outbox.log, self._entries_sent, time.time()
+
+        def write(connection: Connection) -> None:
+            if not expected:
+                self._add_run(log, connection, moved)
+            run, news = (self._run, self.run_id, expected), (moved, *standing, this_worker())
+            if not rows.move_run(log, connection, run, news, totals):
+                self.is_broken = True
+                return
+            for part in parts:
+                part(log, connection)
+
+        self.standing, self._entries_sent = standing, totals.entries
+        try:
+            self._outbox.send(write, size)
+        except BaseException:  # Ctrl-C, before the commit or after it
+            self.is_broken = True
+            raise
+
+    def _add_run(self, log: Log, connection: Connection, started: float) -> None:
+        self._run = rows.add_run(log, connection, self.run_id, self._names, started)
+        rows.add_links(log, connection, self._run, self._names.project, started, self._origins)
+        forks = [origin.pointer for origin in self._origins if origin.relation == "fork"]
+        self._app = log.add_app(connection, Ids(None, self.run_id), *forks[:1]).tip.app
+        # The run's row stands guard and says where it is, so the log's is not moved again.
+        log.set_tip(connection, Tip(self._app, 0, 0, BEFORE_THE_FIRST))
+
+    def _encode(self, commit: Commit, parts: list[Part]) -> int:
+        """Add the parts that write a record of the log. Returns their size."""
+        values, progress = values_of(commit.state), commit.progress
+        written: Collection[str] | None = None
+        appended: Collection[str] = ()
+        if values_of(commit.previous) is self._values:
+            written, appended = encoder.touched(commit.state, commit.previous)
+        twins = self._mask.state(values, appended)
+        if twins or self._masked:
+            appended = [key for key in appended if key not in twins and key not in self._masked]
+        self._values, self._masked = values, [*twins]
+        revision = self._revision = self._revision + 1
+        self._stored, changes = encoder.encode(
+            self._stored,
+            {**values, **twins} if twins else values,
+            self._coding,
+            revision,
+            written=written,
+            appended=appended,
+        )
+        revised = commit.is_update or commit.sequence_id < self._number
+        number = self._number = max(commit.sequence_id, self._number)
+        place = commit.position, commit.status, revised, len(values), position_of(commit.state)
+        details = Details(*place, progress.next_action, progress.version, self._waits(progress))
+        record = records.Entry(number, revision, now(), details.stored(number), changes)
+        parts.append(lambda log, connection: log.append(connection, self._app, record))
+        if (lasting := (progress.incarnation, progress.work)) != self._lasting:
+            self._lasting = lasting
+            parts.append(lambda log, c: c.execute(log.sql(_SET_LASTING), (*lasting, self._app)))
+        return sum(len(change.data) for change in changes)
+
+    def _waits(self, progress: Progress) -> Mapping[str, Any]:
+        if progress.waits and self._mask.named({"": progress.waits})[""] is not progress.waits:
+            self._masked.append(AN_ANSWER)
+            return {}
+        return progress.waits

@@ -1,14 +1,17 @@
 """One recorded step, with the state before it and the state after it."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from typedburr.codec.chains import DELETE, SET, Change
+from typedburr.codec.forms import kind_in
 from typedburr.errors import StorageError
-from typedburr.tracking.archive import Archive, Run
-from typedburr.tracking.notes import AS_BEFORE, Note
-from typedburr.tracking.report import history
+from typedburr.storage.records import Ids, checked_number
+from typedburr.tracking.archive import Archive
+from typedburr.tracking.notes import AGAIN
+from typedburr.tracking.schema import Run, read_address
 from typedburr.wording import quoted
 
 Chains = dict[str, list[Change]]
@@ -24,34 +27,42 @@ class RecordedStep:
     changes: list[Change]
     before: Chains
     after: Chains
+    masked: Collection[str]
+    """The keys of the state before it that had a credential."""
 
 
-def recorded_step(archive: Archive, run: Run, sequence_id: int) -> RecordedStep:
-    """The last with this number: one that did not finish may have shared it."""
-    entries = history(archive, run)
-    steps = {note["sequence_id"]: i for i, (note, _) in enumerate(entries) if "action" in note}
-    if sequence_id not in steps:
+def recorded_step(archive: Archive, run: Run, app_id: str, sequence_id: int) -> RecordedStep:
+    """The last with this number, unless ``app_id`` is the address of another: a crashed step and
+    the next attempt at it share one."""
+    run_id, addressed = read_address(app_id)
+    entries = archive.entries(run, 0, addressed + 1 if run_id == run.id and addressed else 2**62)
+    steps = {each.entry.sequence_id or 0: each for each in entries if each.entry.is_step}
+    if checked_number(sequence_id) not in steps:
         known = f"its steps are {min(steps)} to {max(steps)}" if steps else "it has no steps"
-        raise StorageError(f"App {quoted(run.app_id)} has no step {sequence_id!r}", remedy=known)
-    *earlier, (note, changes) = entries = entries[: steps[sequence_id] + 1]
-    inputs: Note = {}
-    for each, _ in entries:
-        inputs |= {name: data for name, data in each.get("inputs", {}).items() if data != AS_BEFORE}
+        problem = f"App {quoted(run.names.app_id)} has no step {sequence_id!r}"
+        raise StorageError(problem, remedy=known)
+    number, revision, entry = steps[sequence_id]
+    inputs = archive.note(run, number).get("inputs", {})
+    for name, data in inputs.items():
+        if kind_in(data) == AGAIN:
+            inputs[name] = archive.note(run, data["value"])["inputs"][name]
+    changes = archive.log.changes(Ids(None, run.id), last=revision)
+    earlier = [change for change in changes if change.revision <= entries[number - 1].revision]
     return RecordedStep(
-        note["action"],
-        note["status"] == "completed",
-        {name: inputs[name] for name in note.get("inputs", ()) if name in inputs},
-        changes,
+        entry.title,
+        entry.status == "completed",
+        inputs,
+        changes[len(earlier) :],
         _chains(earlier),
-        _chains(entries),
+        _chains(changes),
+        archive.note(run, number - 1).get("masked", ()),
     )
 
 
-def _chains(entries: list[tuple[Note, list[Change]]]) -> Chains:
+def _chains(changes: list[Change]) -> Chains:
     chains: Chains = defaultdict(list)
-    for _, changes in entries:
-        for change in changes:
-            if change.operation in (SET, DELETE):
-                chains[change.key] = []
-            chains[change.key].append(change)
+    for change in changes:
+        if change.operation in (SET, DELETE):
+            chains[change.key] = []
+        chains[change.key].append(change)
     return {key: chain for key, chain in chains.items() if chain[0].operation != DELETE}

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import traceback
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -12,19 +12,20 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
-from pydantic import BaseModel, Secret, SecretBytes, SecretStr
+from pydantic import BaseModel
 
+from typedburr.codec.stored import Placeholder
 from typedburr.errors import TypedBurrError
+from typedburr.masking import Mask
 from typedburr.state import State
 from typedburr.state.deltas import FieldDelta
-from typedburr.tracking.masking import names_a_credential
 
-_AS_TEXT = (date, time, timedelta, Decimal, PurePath, UUID, Secret, SecretBytes, SecretStr)
+_AS_TEXT = (date, time, timedelta, Decimal, PurePath, UUID)
 
 
-def as_attributes(values: Mapping[str, object], prefix: str, masks: bool) -> dict[str, Any]:
-    """With ``masks``, what has a credential's name is hidden, at any depth."""
-    return {f"{prefix}{name}": _attribute(x, masks) for name, x in _named(values, masks)}
+def as_attributes(values: Mapping[str, object], prefix: str) -> dict[str, Any]:
+    """Of values that are masked already."""
+    return {f"{prefix}{name}": _attribute(x) for name, x in values.items()}
 
 
 def changes_in(state: State[Any]) -> list[object]:
@@ -32,15 +33,15 @@ def changes_in(state: State[Any]) -> list[object]:
     return [{each.name(): each.values} for each in state.deltas if isinstance(each, FieldDelta)]
 
 
-def described(error: BaseException) -> dict[str, str]:
+def described(error: BaseException, mask: Mask) -> dict[str, str]:
     """The attributes that OpenTelemetry's conventions give an exception."""
     report = traceback.TracebackException.from_exception(error)
     # Our messages hold no values, but the error behind one may, as pydantic's do.
     lines = report.format(chain=not isinstance(error, TypedBurrError))
     return {
         "exception.type": type_name(error),
-        "exception.message": str(report),
-        "exception.stacktrace": "".join(lines),
+        "exception.message": mask.text(str(report)),
+        "exception.stacktrace": mask.text("".join(lines)),
     }
 
 
@@ -48,7 +49,7 @@ def type_name(error: BaseException) -> str:
     return f"{type(error).__module__}.{type(error).__qualname__}".removeprefix("builtins.")
 
 
-def _attribute(value: object, masks: bool) -> object:
+def _attribute(value: object) -> object:
     """A scalar or a list of one kind of scalar, which every exporter takes; or else JSON."""
     if _is_scalar(value):
         return value
@@ -56,7 +57,7 @@ def _attribute(value: object, masks: bool) -> object:
         if len(set(map(type, value))) <= 1:
             return tuple(value)
     try:
-        data = _data(value, masks)
+        data = _data(value)
         return data if _is_scalar(data) else json.dumps(data, ensure_ascii=False)
     except Exception:  # a cycle, say; telemetry is not worth failing a step for
         return _placeholder(value)
@@ -66,32 +67,26 @@ def _is_scalar(value: object) -> bool:
     return type(value) in (str, bool, float) or (type(value) is int and value.bit_length() < 64)
 
 
-def _data(value: object, masks: bool) -> object:
+def _data(value: object) -> object:
     """``value`` as JSON data. pydantic's own conversion would use up a generator."""
     if isinstance(value, Enum):
-        return _data(value.value, masks)
+        return _data(value.value)
     if value is None or isinstance(value, (str, int, float)):
         return value
+    if isinstance(value, Placeholder):
+        return "**********" if value.type_name.startswith("Secret") else repr(value)
     if isinstance(value, _AS_TEXT):
         return str(value)
     if isinstance(value, (list, tuple, set, frozenset, deque)):
-        return [_data(each, masks) for each in value]
+        return [_data(each) for each in value]
     if isinstance(value, BaseModel):
         hidden = {k for k, x in type(value).model_fields.items() if x.exclude or not x.repr}
         value = {name: each for name, each in value if name not in hidden}
     elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = {x.name: getattr(value, x.name) for x in dataclasses.fields(value) if x.repr}
     if isinstance(value, Mapping):
-        return {name: _data(each, masks) for name, each in _named(value, masks)}
+        return {str(_data(key)): _data(each) for key, each in value.items()}
     return _placeholder(value)
-
-
-def _named(values: Mapping[Any, object], masks: bool) -> Iterator[tuple[str, object]]:
-    for key, value in values.items():
-        name = str(_data(key, masks))
-        is_harmless = value is None or isinstance(value, (int, float))  # a count of tokens, say
-        is_hidden = masks and not is_harmless and names_a_credential(name)
-        yield name, "<masked>" if is_hidden else value
 
 
 def _placeholder(value: object) -> str:

@@ -1,9 +1,8 @@
 """The span processor that tells trackers of the spans which begin in their applications' steps."""
 
 import weakref
-from functools import lru_cache
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from opentelemetry import trace
 from opentelemetry.context import Context
@@ -12,10 +11,8 @@ from opentelemetry.sdk.trace import ReadableSpan, Span, SpanProcessor, TracerPro
 from typedburr.errors import HookError
 from typedburr.integrations.opentelemetry.scopes import is_the_bridges
 from typedburr.lifecycle import LifecycleAdapter
-from typedburr.tracing import ActionSpan
 from typedburr.tracing.tracer import Place, innermost
-from typedburr.tracking import LocalTrackingClient
-from typedburr.tracking.masking import without_credentials
+from typedburr.tracking.notes import LibrarySpan
 
 _heard: weakref.WeakSet[trace.TracerProvider] = weakref.WeakSet()
 _lock = Lock()
@@ -39,17 +36,15 @@ def listen(request: LifecycleAdapter) -> None:
 
 class _Open(NamedTuple):
     place: Place
-    span: ActionSpan
-    trackers: list[LocalTrackingClient]
+    span: LibrarySpan
 
-    def about(self) -> dict[str, Any]:
-        app_id, partition_key = self.place[0].step.application[:2]
-        ids = {"app_id": app_id, "partition_key": partition_key}
-        return {**ids, "action_sequence_id": self.span.action_sequence_id, "span": self.span}
+    def publish(self, span: LibrarySpan) -> None:
+        tracer = self.place[0]
+        tracer.publish(tracer.subscribers.of_a_step(LibrarySpan), span)
 
 
 class _Processor(SpanProcessor):
-    """Only trackers are told, since any other hook may make spans of its own."""
+    """Its event is not that of our own spans, since a hook for those may make spans itself."""
 
     def __init__(self, request: LifecycleAdapter) -> None:
         self._request = request
@@ -61,38 +56,27 @@ class _Processor(SpanProcessor):
         place = innermost.get() or (outer.place if outer else None)
         if place is None or is_the_bridges(parent_context):
             return
-        adapters = place[0].subscribers.adapters
-        if not any(each is self._request for each in adapters):
+        if self._request not in place[0].subscribers.adapters:
             return
-        step, number = place[0].step, span.context.span_id
-        parent = outer.span if outer and outer.place == place else place[1]
-        name = without_credentials(str(span.name))
-        ours = ActionSpan(step.plan.name, step.sequence_id, name, parent, number)
-        trackers = [each for each in adapters if isinstance(each, LocalTrackingClient)]
-        opened = self._open[number] = _Open(place, ours, trackers)
+        number, ours = span.context.span_id, place[1].uid if place[1] else None
+        parent = outer.span.id if outer and outer.place == place else ours
+        opened = self._open[number] = _Open(place, LibrarySpan(f"{number:x}", parent, span.name))
         weakref.finalize(span, self._open.pop, number, None)  # it may never be ended
-        for tracker in trackers:
-            tracker.pre_start_span(**opened.about(), span_dependencies=[])
+        opened.publish(opened.span)
 
     def on_end(self, span: ReadableSpan) -> None:
-        if (opened := self._open.get(span.context.span_id)) is None:
-            return
-        opened.span.name = without_credentials(str(span.name))
-        attributes = {name: _cleaned(value) for name, value in (span.attributes or {}).items()}
-        for tracker in opened.trackers:
-            if attributes:
-                tracker.do_log_attributes(**opened.about(), attributes=attributes, tags={})
-            tracker.post_end_span(**opened.about(), span_dependencies=[], exception=_error(span))
+        if (opened := self._open.get(span.context.span_id)) is not None:
+            listed = {
+                k: [*v] if isinstance(v, tuple) else v for k, v in (span.attributes or {}).items()
+            }
+            ended = LibrarySpan(
+                opened.span.id, opened.span.parent, span.name, True, listed, _error(span)
+            )
+            opened.publish(ended)
 
 
-def _cleaned(value: object) -> object:
-    if isinstance(value, tuple):
-        return list(map(_cleaned, value))
-    return without_credentials(value) if isinstance(value, str) else value
-
-
-def _error(span: ReadableSpan) -> Exception | None:
-    """A stand-in, since a span keeps only the words of its error."""
+def _error(span: ReadableSpan) -> tuple[str, str] | None:
+    """A span keeps only the words of its error."""
     if span.status.status_code is not trace.StatusCode.ERROR:
         return None
     facts = dict(span.attributes or {})
@@ -100,9 +84,4 @@ def _error(span: ReadableSpan) -> Exception | None:
         facts.update(event.attributes or {})
     name = str(facts.get("exception.type") or facts.get("error.type") or "Error")
     message = facts.get("exception.message") or span.status.description or ""
-    return _error_class(name.rpartition(".")[2])(message)
-
-
-@lru_cache(maxsize=256)
-def _error_class(name: str) -> type[Exception]:
-    return type(ascii(name)[1:-1], (Exception,), {})
+    return name.rpartition(".")[2], str(message)

@@ -1,0 +1,173 @@
+"""All the answers about a run and its relatives, for the page that is one file.
+
+The file grows with the changes. A value that has parts is a *container*, made of rows of its own
+and of stretches of the container that it replaced. A row names the container that is ``inside`` it.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from typedburr.codec.alignment import Run as Stretch
+from typedburr.storage.records import Ids
+from typedburr.tracking.archive import Archive
+from typedburr.tracking.schema import Run
+from typedburr.ui import states, values
+from typedburr.ui.differences import aligned
+from typedburr.ui.run_pages import Answer, Opened, RunPages, inside
+from typedburr.ui.values import CHUNK, Shape
+
+_MOST_RELATIVES, _MOST_ENTRIES_OF_RELATIVES = 200, 10_000
+
+
+class Filed(NamedTuple):
+    """A value that is in the file, for the one that replaces it to refer to."""
+
+    value: Shape | str
+    container: int
+    inner: "list[Filed | None]"
+    """For each part, if it has parts."""
+
+
+def export(archive: Archive, run: Run) -> Answer:
+    """The nearest relatives come too, up to a limit. For the rest, the page gives a command."""
+    file, room = _File(), _MOST_ENTRIES_OF_RELATIVES + run.totals.entries
+    runs: dict[str, Answer] = {}
+    waiting = deque([run])
+    while waiting and len(runs) <= _MOST_RELATIVES:
+        each = waiting.popleft()
+        if each.id not in runs and each.totals.entries <= room:
+            room -= each.totals.entries
+            pages = RunPages(archive, each)
+            runs[each.id] = file.run(pages)
+            links = archive.origins(each)
+            for entry in pages.outline.relatives:
+                links += archive.relatives(each, entry, 0, _MOST_RELATIVES)
+            waiting += [link.run for link in links if link.run]
+    return {"first": run.id, "runs": runs, "containers": file.containers}
+
+
+def _entries(pages: RunPages) -> Iterator[Opened]:
+    archive, outline, changes = pages.archive, pages.outline, defaultdict(list)
+    for change in archive.log.changes(Ids(None, outline.run.id)):
+        changes[change.revision].append(change)
+    notes = archive.notes(outline.run, 0, len(outline.entries))
+    after: states.Versions = {}
+    for (number, revision, _), note in zip(outline.entries, notes, strict=True):
+        with archive.log.reading(outline.run.names.app_id):
+            before, after = after, states.after(after, changes.pop(revision, ()))
+        yield pages.opened(number, archive.parse(note), before, after)
+
+
+class _File:
+    def __init__(self) -> None:
+        self.containers: list[Answer] = []
+
+    def run(self, pages: RunPages) -> Answer:
+        entries, filed = [], dict[tuple[str, str], Filed]()
+        for opened in _entries(pages):
+            entry = pages.entry(opened)
+            entry["inside"] = {}
+            for section, shape in opened.sections.items():
+                is_state = section == "state"
+                place = section, "" if is_state else entry["row"]["title"]
+                if is_state:
+                    filed[place] = self._state(pages, opened, filed.get(place))
+                else:
+                    filed[place] = self._container(shape, filed.get(place))
+                entry["inside"][section] = filed[place].container
+            entries.append(entry)
+        counts = pages.outline.relatives.items()
+        return {
+            "summary": pages.summary(),
+            "entries": entries,
+            "graphs": {each: pages.graph(each) for each in {entry["graph"] for entry in entries}},
+            "relatives": {entry: pages.relatives(entry, 0, count) for entry, count in counts},
+        }
+
+    def _state(self, pages: RunPages, opened: Opened, old: Filed | None) -> Filed:
+        """A key that was written gets a new row even if its value is the same, to say when."""
+        _, _, before, after, sections = opened
+        places = {key: index for index, key in enumerate(before)}
+        kept = [
+            Stretch(index, places[key], 1)
+            for index, key in enumerate(after)
+            if after[key] is before.get(key)
+        ]
+        grown = {key for key in after if after[key].grew}
+        return self._made(
+            sections["state"], old, kept, grown, lambda row: pages.with_origins(opened, [row])[0]
+        )
+
+    def _container(self, value: Shape | str, old: Filed | None, grew: bool = False) -> Filed:
+        if old is None or type(old.value) is not type(value):
+            return self._made(value, None, [])
+        was = old.value
+        if isinstance(value, str) or isinstance(was, str):
+            is_longer = str(value).startswith(str(was))
+            return self._made(value, old, [Stretch(0, 0, len(was) // CHUNK)] if is_longer else [])
+        if grew:
+            return self._made(value, old, [Stretch(0, 0, len(was.items))])
+        if was.kind != value.kind:
+            return self._made(value, None, [])
+        stretches = aligned(was.items, value.items).runs()
+        kept = [
+            each
+            for each in stretches
+            if value.keys[each.new : each.new + each.length]
+            == was.keys[each.old : each.old + each.length]
+        ]
+        return self._made(value, old, kept)
+
+    def _made(
+        self,
+        value: Shape | str,
+        old: Filed | None,
+        kept: Sequence[Stretch],
+        grown: Sequence[str] | set[str] = (),
+        completed: Callable[[Any], Any] = lambda row: row,
+    ) -> Filed:
+        size = -(-len(value) // CHUNK) if isinstance(value, str) else len(value.items)
+        pieces: list[Answer] = []
+        inner: list[Filed | None] = []
+        for start, old_start, length in [*kept, Stretch(size, 0, 0)]:
+            if len(inner) < start:
+                rows = []
+                for index in range(len(inner), start):
+                    [row] = values.parts(value, index, index + 1)
+                    filed = None
+                    if isinstance(value, Shape) and isinstance(row, dict) and "size" in row:
+                        part = inside(value.part(index)) or ""
+                        grew = row.get("label") in grown
+                        filed = self._container(part, _replaced(old, value, index), grew)
+                        row["inside"] = filed.container
+                    rows.append(completed(row))
+                    inner.append(filed)
+                pieces.append({"rows": rows})
+            if length and old is not None:
+                inner += old.inner[old_start : old_start + length]
+                last = pieces[-1] if pieces else {}
+                if "start" in last and last["start"] + last["length"] == old_start:
+                    last["length"] += length
+                else:
+                    pieces.append({"start": old_start, "length": length})
+        if old is not None and pieces == [{"start": 0, "length": len(old.inner)}]:
+            return Filed(value, old.container, inner)
+        container: Answer = {"size": size, "pieces": pieces}
+        if old is not None and kept:
+            container["base"] = old.container
+        self.containers.append(
+            container | {"isText": True} if isinstance(value, str) else container
+        )
+        return Filed(value, len(self.containers) - 1, inner)
+
+
+def _replaced(old: Filed | None, new: Shape, index: int) -> Filed | None:
+    """What was under the same key, or as far from the end of a list."""
+    if old is None or isinstance(old.value, str):
+        return None
+    if new.keys:
+        keys = old.value.keys
+        return old.inner[keys.index(new.keys[index])] if new.keys[index] in keys else None
+    from_the_end = len(new.items) - index
+    return old.inner[-from_the_end] if from_the_end <= len(old.inner) else None

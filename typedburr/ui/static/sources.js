@@ -1,0 +1,118 @@
+// Where the page's questions go: to the server, or to the answers that the file has in it.
+// questions.py says what they are. Nothing else in the page knows which source it has.
+
+class Server {
+  isLive = true;
+
+  has() {
+    return true;
+  }
+
+  async ask(question, about = {}) {
+    const query = new URLSearchParams(location.search); // which has the token
+    query.set("about", JSON.stringify(about));
+    const response = await fetch(`api/${question}?${query}`).catch(() => {
+      throw new Error("The server does not answer.");
+    });
+    if (!response.ok) throw new Error(await response.text());
+    return response.json();
+  }
+}
+
+/** Reads what export.py writes. */
+class SavedFile {
+  isLive = false;
+
+  constructor({ first, runs, containers }) {
+    Object.assign(this, { first, runs, containers });
+  }
+
+  has(run) {
+    return Object.hasOwn(this.runs, run);
+  }
+
+  async ask(question, about) {
+    if (!this.has(about.run)) throw new Error("That run is not in this file.");
+    return this[question](this.runs[about.run], about);
+  }
+
+  run = (run) => run.summary;
+  rows = (run, { start, stop }) => run.entries.slice(start, stop).map(({ row }) => row);
+  entry = (run, { entry }) => run.entries[entry];
+  graph = (run, { graph }) => run.graphs[graph];
+  relatives = (run, { entry, start, stop }) => run.relatives[entry].slice(start, stop);
+
+  parts(run, { at, start, stop }) {
+    const container = this.containerAt(run, at);
+    const length = Math.max(0, Math.min(stop, this.containers[container].size) - start);
+    return Array.from({ length }, (_, offset) => this.rowOf(container, start + offset));
+  }
+
+  next(run, { after, action, step }) {
+    const isTrouble = (row) => row.status === "failed" || row.retries > 0;
+    const fits = (row) => row.step !== null && (action ? row.title === action : isTrouble(row));
+    const rows = run.entries.map(({ row }) => row);
+    if (step !== undefined) return rows.findLast((row) => row.step === step)?.entry ?? null;
+    return (rows.slice(after + 1).find(fits) ?? rows.find(fits))?.entry ?? null;
+  }
+
+  search(run, { text, start, limit }) {
+    const sought = text.toLowerCase();
+    const searched = new Map();
+    const inText = (each) => (each?.toLowerCase().includes(sought) ? each : null);
+    const first = (items, find) => items.reduce((found, item) => found ?? find(item), null);
+    const inRow = (row) => inText(row.label) ?? inContainer(row.inside) ?? inText(row.text);
+    const inContainer = (container) => {
+      if (container === undefined) return null;
+      if (!searched.has(container)) {
+        const { size, isText } = this.containers[container];
+        const rows = Array.from({ length: size }, (_, index) => this.rowOf(container, index));
+        searched.set(container, isText ? inText(rows.join("")) : first(rows, inRow));
+      }
+      return searched.get(container);
+    };
+    const inDifference = ({ path, after, words }) =>
+      inText(path) ??
+      first(words ?? [], ([kind, each]) => (kind === "added" ? inText(each) : null)) ??
+      (after ? inRow({ ...after, inside: this.containerAt(run, after.at) }) : null);
+    const hits = [];
+    for (let index = start; index < run.entries.length; index++) {
+      const { row, error, spans = [], changes = [], inside } = run.entries[index];
+      const { state, ...others } = inside;
+      const names = [row.title, error?.type, error?.message, ...spans.map(({ name }) => name)];
+      const found =
+        first(names, inText) ??
+        first(Object.values(others), inContainer) ??
+        first(changes, ({ key, differences }) => inText(key) ?? first(differences, inDifference));
+      if (found === null) continue;
+      if (hits.length === limit) return { hits, rest: index };
+      const at = found.toLowerCase().indexOf(sought);
+      hits.push({ row, text: found.slice(Math.max(0, at - 200), at + 200) });
+    }
+    return { hits, rest: null };
+  }
+
+  containerAt(run, [entry, section, ...path]) {
+    const root = run.entries[entry].inside[section];
+    return path.reduce((container, index) => this.rowOf(container, index).inside, root);
+  }
+
+  /** A container is made of rows of its own, and of stretches of the one that it replaced. */
+  rowOf(container, index) {
+    for (;;) {
+      const { base, pieces } = this.containers[container];
+      for (const { rows, start, length = rows.length } of pieces) {
+        if (index < length) {
+          if (rows) return rows[index];
+          index += start;
+          break;
+        }
+        index -= length;
+      }
+      container = base;
+    }
+  }
+}
+
+const saved = JSON.parse(byId("record").textContent);
+const source = saved ? new SavedFile(saved) : new Server();
