@@ -7,8 +7,15 @@ pytest.register_assert_rewrite("support")
 
 from support import mypy_runs  # noqa: E402
 from support.markers import write  # noqa: E402
+from typedburr.storage import cache  # noqa: E402
 
 os.environ["TYPEDBURR_SECRET_KEY"] = "a key that is used only by the tests"
+
+
+@pytest.fixture(autouse=True)
+def persisters_share_no_values(monkeypatch):
+    """A test's second persister stands for another process, and so has to decode what it loads."""
+    monkeypatch.setattr(cache, "shared_cache", cache.Cache)
 
 
 @pytest.fixture(scope="session")

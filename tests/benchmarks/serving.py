@@ -3,7 +3,8 @@
 A request builds the application, resumes a chat, takes a step and saves it. LangGraph's graph is
 compiled once, and is timed both with a plain reducer and with its ``DeltaChannel``. SQLite has a
 write-ahead log and ``synchronous=FULL`` for all; PostgreSQL is the tests' own server, on loopback
-and without ``fsync``. The clock is the wall's, and the median request counts.
+and without ``fsync``. The clock is the wall's, and the median request counts. A new connection is a
+new persister too; for a chat that has not been seen before, the process's cache is emptied as well.
 
 The words ``requests``, ``claims`` and ``find`` select tables.
 """
@@ -36,6 +37,7 @@ from storage import Message, chat, connect, counter, joined, message, seconds_of
 import typedburr
 from typedburr.errors import StepLimitError
 from typedburr.persistence import PostgresPersister, SQLitePersister
+from typedburr.storage.cache import shared_cache
 
 sys.path.append(str(Path(__file__).parents[1]))
 from support import postgres
@@ -125,6 +127,11 @@ def on_a_new_connection(opened, serve):
         serve(store)
 
 
+def with_nothing_in_memory(serve):
+    shared_cache().clear()
+    serve()
+
+
 def print_medians(title, calls):
     rounds = [list(map(seconds_of, calls)) for _ in range(REQUESTS)]
     times = [1e3 * statistics.median(each) for each in zip(*rounds, strict=True)]
@@ -142,6 +149,8 @@ def requests(places):
             print_medians(f"{database}, {style} style", calls)
         calls = [partial(on_a_new_connection, *each) for each in servers]
         print_medians(f"{database}, {style} style, new connection", calls)
+        calls[0] = partial(with_nothing_in_memory, calls[0])
+        print_medians(f"{database}, {style} style, new connection, chat not seen before", calls)
 
 
 def claims(places):

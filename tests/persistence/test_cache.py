@@ -1,13 +1,52 @@
 """A persister keeps decoded values, and never gives one that the store no longer has."""
 
+import sqlite3
+from contextlib import closing
+
+import pytest
+
 from persistence.apps import builder
 from state.kit import Message
 from typedburr import State, serde
 from typedburr.codec.chains import start
 from typedburr.codec.coding import EXACT
-from typedburr.persistence import InMemoryPersister
-from typedburr.storage.cache import Cache
+from typedburr.errors import StorageError
+from typedburr.persistence import InMemoryPersister, SQLitePersister
+from typedburr.storage.cache import Cache, Cached
 from typedburr.storage.records import Ids
+
+
+@pytest.fixture
+def one_process(monkeypatch):
+    """Elsewhere in the tests each persister has a cache of its own, and so really decodes."""
+    shared = Cache()
+    monkeypatch.setattr("typedburr.storage.cache.shared_cache", lambda: shared)
+
+
+def test_a_new_persister_decodes_only_what_its_process_has_not_seen(make, durable, request):
+    elsewhere, cls = durable.persister, type(durable.persister)
+    request.getfixturevalue("one_process")
+    with make(cls).persister as first:
+        app = durable.steps(builder(first).build(), 3, who=Message(content="mine"))
+    for added in range(3):
+        log = make(cls).load(None, "a")["state"]["log"]
+        assert log == [Message(content="mine")] * 3 + ["me"] * added
+        assert log[0] is app.state["log"][0]
+        builder(elsewhere).build().step()
+    elsewhere.delete(None, "a")
+    durable.steps(builder(elsewhere).build(), 5, who="new")
+    assert make(cls).load(None, "a")["state"]["log"] == ["new"] * 5
+
+
+def test_a_new_persister_notices_damage_to_what_its_process_has_seen(one_process, tmp_path):
+    with SQLitePersister(tmp_path / "a.db") as persister:
+        for _ in range(5):
+            builder(persister).build().step()
+    with closing(sqlite3.connect(tmp_path / "a.db")) as connection, connection:
+        connection.execute("DELETE FROM burr_state_changes WHERE revision = 2")
+    for reader in persister, SQLitePersister(tmp_path / "a.db"):
+        with reader, pytest.raises(StorageError, match="damaged"):
+            reader.load(None, "a")
 
 
 def test_a_load_decodes_only_what_another_worker_has_added(durable, make):
@@ -44,6 +83,6 @@ def test_two_loads_never_share_an_object_that_can_change():
 
 def test_the_cache_keeps_to_its_limit():
     cache, link = Cache(limit=9000), start("k", "x" * 4000, 0, 0, EXACT)[1]
-    for app_id in "abca":
-        cache.put(Ids(None, app_id), "k", link, 0)
-    assert [cache.get(Ids(None, each), "k") is not None for each in "abc"] == [True, False, True]
+    for key in "abca":
+        cache.put(("", Ids(None, "a"), key), Cached(link, 0, None))
+    assert [key for key in "abc" if cache.get(("", Ids(None, "a"), key))] == ["a", "c"]

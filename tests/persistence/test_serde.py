@@ -15,11 +15,11 @@ from pydantic import BaseModel, SecretStr
 
 from persistence.apps import builder
 from persistence.format_1 import FIRST, SECOND
-from state.kit import Box, everything_said, through_json
+from state.kit import Box, everything_said, picture, through_json
 from typedburr import State, serde
-from typedburr.codec.coding import Coding, Placeholder
+from typedburr.codec.coding import EXACT, Coding, Placeholder
 from typedburr.codec.registry import registry
-from typedburr.errors import SerializationError, StateTypeError
+from typedburr.errors import SerializationError, StateTypeError, TypedBurrError
 from typedburr.persistence import InMemoryPersister, SQLitePersister
 
 
@@ -141,6 +141,25 @@ def nest(levels, around):
     for _ in range(levels):
         value = around(value)
     return value
+
+
+class Turn(BaseModel):
+    text: str
+    calls: list[dict] = []
+
+
+class Aside(Turn):
+    _seen: int = 0
+
+
+@pytest.mark.parametrize("odd_one", [Turn(text="", calls=[{"a": (1,)}]), Aside(text=""), {}, 1])
+def test_a_long_history_of_models_is_decoded_as_its_messages_are_one_by_one(odd_one):
+    history = [*(Turn(text=str(number)) for number in range(20)), odd_one]
+    decoded = EXACT.decode("k", EXACT.encode("k", history))
+    assert picture(decoded) == picture([EXACT.decode("k", EXACT.encode("k", x)) for x in history])
+    assert [each.model_fields_set for each in decoded[:20]] == [{"text"}] * 20
+    with pytest.raises(TypedBurrError):
+        decoded[0].text = "changed"
 
 
 def test_the_deepest_value_that_a_state_holds_comes_back():

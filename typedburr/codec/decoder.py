@@ -3,8 +3,9 @@
 from collections import defaultdict, deque
 from collections.abc import Set
 from itertools import chain, repeat, starmap
-from operator import contains
-from typing import Any, NamedTuple
+from operator import contains, eq
+from types import NoneType
+from typing import Any, NamedTuple, cast
 
 from typedburr.codec import secrets
 from typedburr.codec.classes import class_name, imported_class, not_imported
@@ -45,14 +46,16 @@ from typedburr.codec.stored import Placeholder
 from typedburr.errors import SerializationError
 from typedburr.values.copying import build_frozen, freeze, thaw
 from typedburr.values.frozen import FrozenDict, frozen_dict, frozen_list
-from typedburr.values.guards import frozen_fields
+from typedburr.values.guards import frozen_fields, many_frozen_fields
 from typedburr.values.kinds import MODEL, kind_of, ordinary_type
 from typedburr.values.measures import holds_references
 from typedburr.values.pydantic_models import (
     allows_extra,
     assemble_model,
+    assemble_models,
     declared_private,
     is_model_type,
+    is_root_model,
 )
 
 NESTED = frozenset({list, dict})
@@ -143,7 +146,34 @@ class Decoder:
             frozen = list(map(dict.__new__, repeat(FrozenDict, len(data))))
             deque(map(dict.update, frozen, data), maxlen=0)
             return frozen_list(frozen)
-        return frozen_list(self._items(data, depth, walked))
+        models = len(data) >= _MANY and self._alike_models(data, depth + 1, walked)
+        return frozen_list(models or self._items(data, depth, walked))
+
+    def _alike_models(self, items: list[Data], depth: int, walked: bool) -> list[Any] | None:
+        """``_model`` for a whole history at once; ``None`` if any item needs more than this."""
+        if set(map(type, items)) != {dict} or set(map(len, items)) != {2}:
+            return None
+        kinds, contents = (list(map(dict.get, items, repeat(key))) for key in (KIND, "value"))
+        if not (type(kinds[0]) is str and ":" in kinds[0] and kinds.count(kinds[0]) == len(items)):
+            return None
+        cls, names, is_plain, takes_extra = self._stored_class(items[0])
+        if cls is None or not is_plain or takes_extra or is_root_model(cls):
+            return None
+        if set(map(type, contents)) != {list} or set(map(len, cast(Any, contents))) != {4}:
+            return None
+        fields, given, private, extra = zip(*contents, strict=True)
+        if {*map(type, private), *map(type, extra)} != {NoneType}:
+            return None
+        if not all(map(eq, map(dict.keys, fields), repeat(names))):
+            return None
+        self._has_forms = True
+        self._size += 2 * len(items)
+        self._reach(depth)
+        if not NESTED.isdisjoint(map(type, chain.from_iterable(map(dict.values, fields)))):
+            fields = tuple(self._entries(each, depth, walked) for each in fields)
+        self._unchecked[cls] += fields
+        frozen = many_frozen_fields(cls, fields)
+        return assemble_models(cls, frozen, map(set, given), private, extra)
 
     def _dict(self, entries: dict[str, Any]) -> Any:
         return frozen_dict(entries)

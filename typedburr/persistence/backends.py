@@ -32,7 +32,8 @@ class OnStore(BuiltIn):
             remedy = "pass a positive number of seconds"
             raise InputError("lease is not a length of time", key="lease", remedy=remedy)
         coding = Coding(serde_kwargs=dict(serde_kwargs or {}))
-        self.backing_store = Store(Log(database, table_name), coding, lease)
+        shares_values = not isinstance(self, InMemory)  # which nobody else can open
+        self.backing_store = Store(Log(database, table_name), coding, lease, shares_values)
 
     @property
     def table_name(self) -> str:
@@ -51,7 +52,8 @@ class OnStore(BuiltIn):
     @serde_kwargs.setter
     def serde_kwargs(self, serde_kwargs: Kwargs) -> None:
         coding = Coding(serde_kwargs=dict(serde_kwargs or {}))
-        self.backing_store = Store(self.backing_store.log, coding, self.lease)
+        old = self.backing_store
+        self.backing_store = Store(old.log, coding, old.lease, old.shares_values)
 
     def set_serde_kwargs(self, serde_kwargs: Mapping[str, Any]) -> None:
         self.serde_kwargs = serde_kwargs

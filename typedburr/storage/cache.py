@@ -12,11 +12,16 @@ LIMIT = 32 * 2**20
 _LEAST = 4096
 """What a value counts as, however small it is."""
 
+Name = tuple[str, Ids, str]
+"""A store's id, an application of it, and a key."""
+
 
 class Cached(NamedTuple):
     link: Link
     revision: int
     """Of the change that the link is the end of."""
+    reader: object
+    """Stands for the open ``Store`` that last read or wrote all of the chain's rows."""
 
 
 class Cache:
@@ -24,21 +29,21 @@ class Cache:
 
     def __init__(self, limit: int = LIMIT) -> None:
         self._limit = limit
-        self._entries: OrderedDict[tuple[Ids, str], Cached] = OrderedDict()
+        self._entries: OrderedDict[Name, Cached] = OrderedDict()
         self._size = 0
         self._lock = threading.Lock()
 
-    def get(self, ids: Ids, key: str) -> Cached | None:
-        return self._entries.get((ids, key))
+    def get(self, name: Name) -> Cached | None:
+        return self._entries.get(name)
 
-    def put(self, ids: Ids, key: str, link: Link, revision: int) -> None:
+    def put(self, name: Name, entry: Cached) -> None:
         # Never waiting means that a fork, which may copy the lock as taken, cannot hang us.
         if self._lock.locked():
             return
         with self._lock:
-            self._size -= _size(self._entries.pop((ids, key), None))
-            if link.size <= self._limit:
-                entry = self._entries[ids, key] = Cached(link, revision)
+            self._size -= _size(self._entries.pop(name, None))
+            if entry.link.size <= self._limit:
+                self._entries[name] = entry
                 self._size += _size(entry)
             while self._size > self._limit and self._entries:
                 self._size -= _size(self._entries.popitem(last=False)[1])
@@ -49,3 +54,11 @@ class Cache:
 
 def _size(entry: Cached | None) -> int:
     return 0 if entry is None else max(entry.link.size, _LEAST)
+
+
+_of_the_process = Cache()
+
+
+def shared_cache() -> Cache:
+    """It outlives a persister, as many a web server makes a new one for each request."""
+    return _of_the_process

@@ -37,6 +37,7 @@ class Database(ABC):
     - ``now``, the database's clock in microseconds since 1970;
     - ``for_update``, which ends a ``SELECT`` whose rows no other writer may touch meanwhile;
     - ``columns``, a query for the column names of the table that its parameter names;
+    - ``joined_data``, the aggregate that puts the values of the column ``data`` end to end;
     - ``last_change``, the change ``c`` that meets ``sql.IS_LAST_CHANGE``, found by the index.
     """
     width: int = 1

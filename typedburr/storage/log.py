@@ -7,6 +7,7 @@ import json
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
+from zlib import crc32
 
 from typedburr.codec.chains import DELETE, SET, Change
 from typedburr.errors import InputError
@@ -48,6 +49,12 @@ class Loan(NamedTuple):
 
 def now() -> int:
     return time.time_ns() // 1000
+
+
+def _span(app: App, last: Change, after: int) -> Row:
+    """The parameters of ``READ_CHAIN``."""
+    chain = app.tip.app, to_json(last.key)
+    return *chain, last.revision, *chain, after + 1, last.revision, after + 1
 
 
 class Log(Tables):
@@ -195,9 +202,7 @@ class Log(Tables):
         """
         if last.operation in (SET, DELETE):
             return [(last.operation, last.data)]
-        number, key = app.tip.app, to_json(last.key)
-        since = number, key, after + 1, last.revision
-        span = *since[:2], last.revision, *since, after + 1
+        span = _span(app, last, after)
         chain: Chain = connection.execute(self.sql(sql.READ_CHAIN), span).fetchall()
         if chain[0][0] != BORROW:
             return chain
@@ -207,6 +212,17 @@ class Log(Tables):
         if parent is None or lent is None:
             raise ValueError
         return self.chain(connection, parent, lent) + chain[1:]
+
+    def is_intact(self, connection: Connection, app: App, last: Change) -> bool:
+        """Whether the chain's rows add up to its checksum. One that borrows never does.
+
+        That is quicker than reading them one by one.
+        """
+        data = last.data
+        if last.operation != SET:
+            span = _span(app, last, NO_RECORD)
+            [(data,)] = connection.execute(self.sql(sql.JOIN_CHAIN), span).fetchall()
+        return crc32(data) == last.checksum
 
     def loans(self, connection: Connection, app: App) -> list[Loan]:
         """The application's values that its children's chains begin with."""

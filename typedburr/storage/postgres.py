@@ -67,6 +67,7 @@ class PostgresDatabase(Database):
             "for_update": "FOR UPDATE",
             "columns": "SELECT attname::text FROM pg_attribute "
             "WHERE attrelid = to_regclass(quote_ident(?))",
+            "joined_data": "string_agg(data, '')",
             # The offset keeps the planner from making a plain join of it, which reads every row.
             "last_change": "LATERAL (SELECT * FROM {changes} c WHERE "
             + IS_LAST_CHANGE

@@ -80,6 +80,7 @@ READ_CHAIN = (
     "SELECT operation, data FROM {changes} WHERE app = ? AND key = ? AND revision <= ? "
     "AND revision >= coalesce((" + FIND_START + "), ?) ORDER BY revision"
 )
+JOIN_CHAIN = "SELECT {joined_data} FROM (" + READ_CHAIN + ") AS chain"
 LIST_LOANS = (
     "SELECT DISTINCT data FROM {changes} WHERE operation = 'borrow' "
     "AND app IN (SELECT id FROM {apps} WHERE " + _CHILD + ")"

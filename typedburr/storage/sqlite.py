@@ -43,6 +43,7 @@ class SQLiteDatabase(Database):
             "now": "CAST((julianday('now') - 2440587.5) * 86400000000 AS INTEGER)",
             "for_update": "",  # a writer has the whole file
             "columns": "SELECT name FROM pragma_table_info(?)",
+            "joined_data": "CAST(group_concat(data, '') AS BLOB)",
             "last_change": "{changes} c WHERE " + IS_LAST_CHANGE,
         }
     )

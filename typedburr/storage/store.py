@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from json import loads
 from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
@@ -13,7 +13,8 @@ from typedburr.codec.coding import EXACT, Coding
 from typedburr.identity import ParentPointer
 from typedburr.state import State
 from typedburr.state.access import loaded_state
-from typedburr.storage.cache import Cache
+from typedburr.storage import cache
+from typedburr.storage.cache import Cache, Cached
 from typedburr.storage.database import Connection
 from typedburr.storage.encoder import FORGOTTEN, Stored
 from typedburr.storage.envelope import Envelope, Source
@@ -97,15 +98,24 @@ class _Unread(NamedTuple):
 class Store:
     """A log with the means to encode and decode its values. Threads may share one."""
 
-    def __init__(self, log: Log, coding: Coding = EXACT, lease: float = DEFAULT_LEASE) -> None:
+    def __init__(
+        self,
+        log: Log,
+        coding: Coding = EXACT,
+        lease: float = DEFAULT_LEASE,
+        shares_values: bool = False,
+    ) -> None:
+        """With ``shares_values``, what it has decoded also serves later stores of the process."""
         self.log = log
         self.coding = coding
         self.lease = lease
         """For how many seconds a claim outlasts the last sign of life of its worker."""
-        self._cache = Cache()
+        self.shares_values = shares_values
+        self._cache = cache.shared_cache() if shares_values else Cache()
+        self._reader = object()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Store, (self.log, self.coding, self.lease)
+        return Store, (self.log, self.coding, self.lease, self.shares_values)
 
     @cached_property
     def threads(self) -> "Threads":
@@ -166,7 +176,7 @@ class Store:
             if (app := log.app(connection, ids)) is None:
                 return found
             for end in log.ends(connection, app.tip.app, app.tip.revision):
-                cached = self._cache.get(ids, end.key)
+                cached = self._cache.get((log.id, ids, end.key))
                 key = keys_by_id.get(id(cached.link.value)) if cached else None
                 if key is None and end.key in values and end.key not in found:
                     key = end.key
@@ -182,39 +192,53 @@ class Store:
         """Note what has just been saved."""
         for change in changes:
             link = links.get(change.key)
-            if link is not None and change.revision >= START and type(link.value) not in _SCALARS:
-                self._cache.put(ids, change.key, link, change.revision)
+            if link is not None and change.revision >= START:
+                self._keep(ids, change, link)
 
     def forget(self) -> None:
         """Drop the values that are kept in memory."""
         self._cache.clear()
 
     def close(self) -> None:
-        self.forget()
+        self._reader = object()
+        if not self.shares_values:
+            self.forget()
         self.log.close()
 
     def _rows(self, connection: Connection, app: App, last: Change, for_a_diff: bool) -> _Unread:
-        cached = self._cache.get(app.ids, last.key)
-        if cached is not None and last.operation != DELETE:
-            base = cached.link
-            # The checksums tell whether the rows that we knew have been replaced since.
-            if (cached.revision, base.checksum) == (last.revision, last.checksum):
-                if for_a_diff or chains.is_reusable(last.key, base):
-                    return _Unread(last, [], base)
-            elif cached.revision < last.revision and chains.is_reusable(last.key, base):
-                later = self.log.chain(connection, app, last, after=cached.revision)
-                if later[0][0] == SET:
-                    return _Unread(last, later, None)
-                if crc32(b"".join(data for _, data in later), base.checksum) == last.checksum:
-                    return _Unread(last, later, base)
-        return _Unread(last, self.log.chain(connection, app, last), None)
+        read = partial(self.log.chain, connection, app, last)
+        cached = self._cache.get((self.log.id, app.ids, last.key))
+        if cached is None or last.operation == DELETE or cached.revision > last.revision:
+            return _Unread(last, read(), None)
+        base, is_ours = cached.link, cached.reader is self._reader
+        is_current = (cached.revision, base.checksum) == (last.revision, last.checksum)
+        if is_current and is_ours and for_a_diff:
+            return _Unread(last, [], base)
+        if not chains.is_reusable(last.key, base):
+            return _Unread(last, read(), None)
+        # Another reader spares us the decoding alone, so that damaged rows are still noticed.
+        if not (is_ours or self.log.is_intact(connection, app, last)):
+            return _Unread(last, read(), None)
+        if is_current:
+            return _Unread(last, [], base)
+        if cached.revision < last.revision:
+            later = read(after=cached.revision)
+            if later[0][0] == SET:
+                return _Unread(last, later, None)
+            if crc32(b"".join(data for _, data in later), base.checksum) == last.checksum:
+                return _Unread(last, later, base)
+        return _Unread(last, read(), None)  # the rows that we knew have been replaced
 
     def _link(self, ids: Ids, unread: _Unread, coding: Coding) -> Link:
         last, chain, base = unread
         link = chains.end_of(chain, last, coding, base)
-        if type(link.value) not in _SCALARS and not coding.lenient:
-            self._cache.put(ids, last.key, link, last.revision)
+        if not coding.lenient:
+            self._keep(ids, last, link)
         return link
+
+    def _keep(self, ids: Ids, last: Change, link: Link) -> None:
+        if type(link.value) not in _SCALARS:
+            self._cache.put((self.log.id, ids, last.key), Cached(link, last.revision, self._reader))
 
     def _snapshot(
         self, app: App, record: Record, details: Details, unread: list[_Unread], coding: Coding

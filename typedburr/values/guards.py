@@ -4,7 +4,9 @@ Such an instance has ``FrozenFields`` for its ``__dict__``. A guard on the class
 ways of changing it that go past that. Instances that did not come from a State behave as before.
 """
 
-from collections.abc import Callable, Collection
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from itertools import repeat
 from typing import Any
 
 from typedburr.values.classes import per_class
@@ -33,6 +35,15 @@ def frozen_fields(cls: type[Any], entries: dict[str, Any]) -> FrozenFields:
     fields = dict.__new__(FrozenFields)
     fields.owner = cls
     dict.update(fields, entries)
+    return fields
+
+
+def many_frozen_fields(cls: type[Any], entries: Sequence[dict[str, Any]]) -> list[Any]:
+    """``frozen_fields`` for each of ``entries``, with no Python code run for a single one."""
+    _guard(cls)
+    fields = list(map(dict.__new__, repeat(FrozenFields, len(entries))))
+    deque(map(setattr, fields, repeat("owner"), repeat(cls)), maxlen=0)
+    deque(map(dict.update, fields, entries), maxlen=0)
     return fields
 
 
