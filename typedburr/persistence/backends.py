@@ -11,7 +11,6 @@ from typedburr.errors import InputError
 from typedburr.persistence.base import PersistedStateData
 from typedburr.storage.built_in import BuiltIn
 from typedburr.storage.database import Database
-from typedburr.storage.envelope import Envelope
 from typedburr.storage.log import Log
 from typedburr.storage.postgres import PostgresDatabase
 from typedburr.storage.sqlite import MEMORY, SQLiteDatabase
@@ -136,13 +135,3 @@ def conninfo(**settings: object) -> str:
     texts = {name: str(value) for name, value in settings.items() if value is not None}
     escapes = str.maketrans({"\\": "\\\\", "'": "\\'"})
     return " ".join(f"{name}='{text.translate(escapes)}'" for name, text in texts.items())
-
-
-def checkpoint(partition_key: str | None, snapshot: Any) -> Any:
-    """For the tracker, until it has moved to the log."""
-    record = snapshot.record
-    state = Envelope(forked_from=snapshot.forked_from).around(snapshot.state, snapshot.head.deleted)
-    data = {"partition_key": partition_key, "app_id": snapshot.app_id, "state": state}
-    return data | {
-        k: getattr(record, k) for k in ("sequence_id", "position", "created_at", "status")
-    }
