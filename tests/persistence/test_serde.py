@@ -156,7 +156,8 @@ class Aside(Turn):
 def test_a_long_history_of_models_is_decoded_as_its_messages_are_one_by_one(odd_one):
     history = [*(Turn(text=str(number)) for number in range(20)), odd_one]
     decoded = EXACT.decode("k", EXACT.encode("k", history))
-    assert picture(decoded) == picture([EXACT.decode("k", EXACT.encode("k", x)) for x in history])
+    singly = [EXACT.decode("k", EXACT.encode("k", each)) for each in history]
+    assert list(map(picture, decoded)) == list(map(picture, singly))
     assert [each.model_fields_set for each in decoded[:20]] == [{"text"}] * 20
     with pytest.raises(TypedBurrError):
         decoded[0].text = "changed"
