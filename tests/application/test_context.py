@@ -8,6 +8,7 @@ import pytest
 from typedburr import (
     Application,
     ApplicationBuilder,
+    ApplicationContext,
     GraphBuilder,
     Retry,
     State,
@@ -93,6 +94,7 @@ def test_an_application_goes_on_after_ctrl_c_at_any_moment(method):
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0.0001)
                 for _ in getattr(app, method)():
                     pass
+            assert ApplicationContext.get() is None
             before = app.state.get("n", 0)
             assert app.step()[2]["n"] == before + 1
     finally:

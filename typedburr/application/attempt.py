@@ -27,8 +27,9 @@ def attempt(step: Step) -> Routine[tuple[Any, State[Any]]]:
     """The action's result and the next state."""
     plan, number, before = step.plan, step.sequence_id, step.standing.state
     view = open_view(before, plan.contract, (position_of(before)[0], number))
-    outer = running.set(step)
+    outer = None
     try:
+        outer = running.set(step)
         if plan.is_plain:
             enter = plan.enter
             outcome = (
@@ -58,7 +59,10 @@ def attempt(step: Step) -> Routine[tuple[Any, State[Any]]]:
         raise
     finally:
         try:
-            running.reset(outer)
+            if outer is None:  # Ctrl-C came as the step was being set
+                running.set(None)
+            else:
+                running.reset(outer)
         except ValueError:  # an abandoned task is closed from outside its context
             pass
 

@@ -64,7 +64,11 @@ class Engine:
                 if pending := channel.publish(event, cursor.application):
                     yield Wait(pending)
 
-            while (plan := cursor.standing.decide(graph)) is not None:
+            # Python 3.12 to 3.14 skip the ``finally`` for a Ctrl-C that comes as a test loops back.
+            plan = cursor.standing.decide(graph)
+            while True:
+                if plan is None:
+                    break
                 name = plan.name
                 if name not in bare and (yield from self._must_wait(plan, call)):
                     action, result = plan.action, None
@@ -104,6 +108,7 @@ class Engine:
                         break
                 if halts:
                     break
+                plan = cursor.standing.decide(graph)
             halt = action, result, cursor.standing.state
         except BaseException as error:
             failure = raised(error)
