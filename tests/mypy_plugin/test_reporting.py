@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from mypy.version import __version__ as mypy_version
 
 from support import mypy_runs
 from support.markers import marked, write
@@ -138,6 +139,8 @@ def test_bad_settings_get_a_message_rather_than_a_crash(project):
 @pytest.mark.parametrize("flags", [(), ("--cache-dir", os.devnull)], ids=["cache", "no cache"])
 def test_a_run_fails_if_the_checks_were_never_started(hook, flags, project):
     """As when another plugin takes the hook, or a new mypy no longer calls it."""
+    if flags and mypy_version.startswith("1."):
+        pytest.skip("without a cache, mypy 1 asks a plugin nothing after a module")
     rival = f"""
         from mypy.plugin import Plugin
         from typedburr_mypy import plugin as ours
