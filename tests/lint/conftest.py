@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import pytest
 
+from support.fix_cases import versions
+from support.markers import write
 from typedburr.cli import main
 
 
@@ -39,3 +41,21 @@ def run_lint(tmp_path, monkeypatch, capsysbinary):
         return Done(status, output, errors.decode())
 
     return run
+
+
+@pytest.fixture
+def check(run_lint, tmp_path):
+    """Fix the files twice over, and give the rules that are still reported."""
+
+    def fix(case, *flags, **others):
+        cases = {f"{name}.py": versions(text) for name, text in {"steps": case, **others}.items()}
+        write(tmp_path, {name: before for name, (before, _) in cases.items()})
+        for _ in range(2):
+            done = run_lint("--fix", *flags)
+            assert {n: (tmp_path / n).read_text("utf-8") for n in cases} == {
+                name: after for name, (_, after) in cases.items()
+            }
+            assert done.status == bool(done.rules)
+        return done.rules
+
+    return fix

@@ -1,7 +1,4 @@
-"""What ``--fix`` and ``--unsafe-fixes`` change, and what they leave alone.
-
-In a case, ``«old→new»`` marks each change. Nothing else may differ.
-"""
+"""What ``--fix`` and ``--unsafe-fixes`` change, and what they leave alone."""
 
 import ast
 import random
@@ -12,44 +9,9 @@ import textwrap
 
 import pytest
 
+from support.fix_cases import HEAD, versions
 from support.markers import CASES, write
 from typedburr.errors import MissingWriteError
-
-HEAD = """\
-from pydantic import BaseModel
-
-from typedburr import Action, ApplicationBuilder, State, action, expr, when
-
-
-class Chat(BaseModel):
-    history: list[str] = []
-    reply: str = ""
-    turns: int = 0
-
-"""
-
-
-def versions(case):
-    text = HEAD + textwrap.dedent(case)
-    return [re.sub("«(.*?)→(.*?)»", side, text, flags=re.DOTALL) for side in (r"\1", r"\2")]
-
-
-@pytest.fixture
-def check(run_lint, tmp_path):
-    """Fix the files twice over, and give the rules that are still reported."""
-
-    def fix(case, *flags, **others):
-        cases = {f"{name}.py": versions(text) for name, text in {"steps": case, **others}.items()}
-        write(tmp_path, {name: before for name, (before, _) in cases.items()})
-        for _ in range(2):
-            done = run_lint("--fix", *flags)
-            assert {n: (tmp_path / n).read_text("utf-8") for n in cases} == {
-                name: after for name, (_, after) in cases.items()
-            }
-            assert done.status == bool(done.rules)
-        return done.rules
-
-    return fix
 
 
 def reading(declaration, keys="ab"):

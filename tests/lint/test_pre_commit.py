@@ -1,5 +1,6 @@
 """The hooks, installed by the real pre-commit from a copy of this checkout."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -23,6 +24,8 @@ from typedburr import action
 def answer(state):
     return state.update(reply=text_of(state))
 """
+CELL = {"cell_type": "code", "metadata": {}, "outputs": [], "source": ["%pip list\n", STEPS]}
+NOTEBOOK = json.dumps({"cells": [CELL], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 
 
 @pytest.fixture
@@ -74,7 +77,8 @@ def test_an_edit_to_a_helper_fails_the_commit_and_the_fix_hook_mends_the_action(
                 stages: [manual]
     """
     files = {"src/bot/__init__.py": "", "src/bot/helpers.py": HELPER, "src/bot/steps.py": STEPS}
-    project = write(tmp_path / "my project", {".pre-commit-config.yaml": settings, **files})
+    files |= {".pre-commit-config.yaml": settings, "try it.ipynb": NOTEBOOK}
+    project = write(tmp_path / "my project", files)
     committed(run, project)
     pre_commit = project, sys.executable, "-m", "pre_commit"
     run(*pre_commit, "install")
@@ -83,12 +87,19 @@ def test_an_edit_to_a_helper_fails_the_commit_and_the_fix_hook_mends_the_action(
     write(project, {"src/bot/helpers.py": edited, "untracked.py": STEPS})
     refusal = run(project, "git", "commit", "-am", "Edit the helper", status=1)
     assert 'src/bot/steps.py:6:31: undeclared-read Action "answer" reads "name"' in refusal
+    assert "try it.ipynb:cell 1:7:31: undeclared-read" in refusal
 
     fixing = "run", "typedburr-fix", "--hook-stage=manual", "--files", "src/bot/helpers.py"
     assert "files were modified" in run(*pre_commit, *fixing, status=1)
     assert (project / "src/bot/steps.py").read_text() == STEPS.replace('t"]', 't", "name"]')
     assert (project / "untracked.py").read_text() == STEPS
     assert "Passed" in run(project, "git", "commit", "-am", "Edit the helper")
+
+    notebook = project / "try it.ipynb"
+    fixed = json.loads(notebook.read_text())["cells"][0]["source"]
+    assert "".join(fixed) == "%pip list\n" + (project / "src/bot/steps.py").read_text()
+    notebook.write_text(NOTEBOOK)
+    assert "cell 1:7:31" in run(project, "git", "commit", "-am", "Edit the notebook", status=1)
 
 
 def test_the_projects_own_hook_checks_its_examples(run, tmp_path):

@@ -20,8 +20,12 @@ from typedburr_lint.fixes.slips import Keys
 from typedburr_lint.fixes.syntax import Syntax
 
 
+def readable_keys(action: ActionFacts) -> list[str]:
+    return texts(action.declaration.reads) + texts(action.requires)
+
+
 def declared_keys(action: ActionFacts) -> list[str]:
-    return texts(action.declaration.reads) + texts(action.declaration.writes)
+    return readable_keys(action) + texts(action.declaration.writes)
 
 
 class Graph:
@@ -37,7 +41,10 @@ class Graph:
     def keys(self) -> Keys:
         facts = self.layout.graph
         declared = (key for node in facts.nodes for keys in node.declaration for key in texts(keys))
-        return Keys([*texts(facts.initial_keys), *declared])
+        required = (
+            key for node in facts.nodes if node.action for key in readable_keys(node.action)
+        )
+        return Keys([*texts(facts.initial_keys), *declared, *required])
 
     def keys_before(self, name: str) -> Iterator[str]:
         """The keys that the state may have when the action ``name`` runs."""

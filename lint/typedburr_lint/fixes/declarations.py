@@ -1,16 +1,17 @@
-"""Finding the ``reads`` or ``writes`` that is spelt out for one action alone."""
+"""Finding the ``reads``, ``writes`` or ``requires`` that is spelt out for one action alone."""
 
 import ast
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from typedburr.analysis.facts import ActionFacts
 from typedburr.analysis.rules.base import texts
 from typedburr_lint.fixes.context import Context
 from typedburr_lint.fixes.syntax import Function, Syntax
 
-Role = Literal["reads", "writes"]
-ROLES: tuple[Role, Role] = ("reads", "writes")
+Role = Literal["reads", "writes", "requires"]
+ROLES: tuple[Role, ...] = get_args(Role)
+_BY_POSITION = ("reads", "writes")
 
 
 class Declared(NamedTuple):
@@ -27,7 +28,7 @@ def own_list(syntax: Syntax, action: ActionFacts, role: Role, context: Context) 
         node = None if definition.name in context.bases else _in_class(definition, role)
     else:
         node = _in_call(syntax, action, role)
-    declared = getattr(action.declaration, role)
+    declared = action.requires if role == "requires" else getattr(action.declaration, role)
     if declared is None or not isinstance(node, (ast.List, ast.Tuple, ast.Set)):
         return None
     plain = all(isinstance(item, (ast.Constant, ast.Name, ast.Attribute)) for item in node.elts)
@@ -46,11 +47,10 @@ def _in_call(syntax: Syntax, action: ActionFacts, role: Role) -> ast.expr | None
             return None
         if _repeaters(syntax, call) != _repeaters(syntax, action.site.node):
             return None
-    index = ROLES.index(role)
     if any(isinstance(each, ast.Starred) for each in call.args):
         return None
-    keywords = (keyword.value for keyword in call.keywords if keyword.arg == role)
-    return call.args[index] if index < len(call.args) else next(keywords, None)
+    arguments: dict[str | None, ast.expr] = dict(zip(_BY_POSITION, call.args, strict=False))
+    return (arguments | {each.arg: each.value for each in call.keywords}).get(role)
 
 
 def _repeaters(syntax: Syntax, node: ast.AST) -> list[ast.AST]:

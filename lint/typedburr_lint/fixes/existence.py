@@ -3,6 +3,7 @@
 import ast
 
 from typedburr.analysis.facts import Access, ActionFacts, Site
+from typedburr.analysis.rules.base import texts
 from typedburr.wording import quoted
 from typedburr_lint.fixes.context import Context
 from typedburr_lint.fixes.syntax import Function, Syntax
@@ -15,7 +16,7 @@ def risk(key: str, action: ActionFacts, syntax: Syntax, context: Context) -> str
     effects = action.effects
     accesses = [write for write in effects.writes if write.key == key]
     accesses += [wipe.access for wipe in effects.wipes if key not in wipe.kept]
-    if key in (effects.always_writes or ()):
+    if key in (effects.always_writes or ()) or key in texts(action.requires):
         return None
     if syntax.is_for_burr and any(each.verb == "deletes" for each in accesses):
         return "Burr refuses a deleted key there, so migrate first"

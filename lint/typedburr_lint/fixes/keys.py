@@ -15,7 +15,7 @@ from typedburr.analysis.rules import (
 from typedburr.analysis.rules.base import texts
 from typedburr.wording import near_match, quoted
 from typedburr_lint.fixes import names
-from typedburr_lint.fixes.context import Context, declared_keys
+from typedburr_lint.fixes.context import Context, declared_keys, readable_keys
 from typedburr_lint.fixes.declarations import ROLES, Role, own_list
 from typedburr_lint.fixes.edits import AddKey, Fix, RemoveItem
 from typedburr_lint.fixes.existence import risk
@@ -90,7 +90,8 @@ def undeclared(finding: Finding, syntax: Syntax, context: Context) -> Fix | None
     if any(model.lacks(key) for model in models):
         return names.near_miss(finding, syntax, context)
     if any(key in model.fields for model in models):
-        misspelt = [k for k in texts(getattr(action.declaration, role)) if models[0].lacks(k)]
+        declared = readable_keys(action) if role == "reads" else texts(action.declaration.writes)
+        misspelt = filter(models[0].lacks, declared)
         meant = key in (near_match(each, models[0].fields) for each in misspelt)
         return None if meant else subject.adding([key], role, safe=True)
     known = context.known_keys(action, subject.syntax.module)
@@ -114,7 +115,7 @@ def _wiped_keys(key: str, subject: _Subject) -> list[str]:
     """All that ``wipe(keep=...)`` may remove: the finding is about only what it must."""
     action, _, context = subject
     present = [key, *(name for model in context.models(action) for name in model.fields)]
-    present += texts(action.declaration.reads)
+    present += readable_keys(action)
     graphs = context.graphs(action)
     # A part of a graph cannot tell which actions run first, so the whole ones are preferred.
     graphs = [each for each in graphs if each[0].layout.is_whole] or graphs
