@@ -12,14 +12,17 @@ from mypy.version import __version__ as mypy_version
 from support import mypy_runs, random_edits
 
 SEED, EDITS = map(int, os.environ.get("TYPEDBURR_EDITS", "1,5").split(","))
-MISSING_MODULE = re.compile(r'\[import-not-found\]|Module "bot" has no attribute')
-"""Also without the plugin, the daemon words these otherwise than a cold run."""
+UNSTEADY = re.compile(r'\[(import-not-found|unused-ignore)\]|Module "bot" has no attribute')
+"""In these the daemon differs from a cold run also without the plugin."""
 
 
 def errors(folder, *arguments, module="mypy"):
     output = mypy_runs.run(folder, *arguments, ".", module=module)
-    found = (line for line in output.splitlines() if ": error: " in line)
-    return sorted(line for line in found if not MISSING_MODULE.search(line))
+    return sorted(line for line in output.splitlines() if ": error: " in line)
+
+
+def steady(lines):
+    return [line for line in lines if not UNSTEADY.search(line)]
 
 
 def test_every_mode_agrees_with_a_cold_run(project, tmp_path):
@@ -38,9 +41,9 @@ def test_every_mode_agrees_with_a_cold_run(project, tmp_path):
                 random_edits.bring_to(folder, files)
             results.append(expected := errors(cold, "--strict"))
             shutil.rmtree(cold)
-            found = {folder.name: errors(folder, *flags) for folder, flags in modes.items()}
-            found["daemon"] = errors(daemon, "check", module="mypy.dmypy")
-            assert found == dict.fromkeys(found, expected), f"after edit {step}"
+            for folder, flags in modes.items():
+                assert errors(folder, *flags) == expected, (step, folder.name)
+            assert steady(errors(daemon, "check", module="mypy.dmypy")) == steady(expected), step
     finally:
         mypy_runs.run(daemon, "kill", module="mypy.dmypy")
     assert results[0] == []
