@@ -14,11 +14,10 @@ from typedburr.codec.burr import imported
 from typedburr.errors import SerializationError, StateTypeError, StorageError
 from typedburr.identity import ParentPointer
 from typedburr.state import State
-from typedburr.storage.database import Database, Row
+from typedburr.storage.database import Database, Row, identifier
 from typedburr.storage.importing import History, Step
 from typedburr.storage.postgres import PostgresDatabase
 from typedburr.storage.records import LARGEST_NUMBER, Ids
-from typedburr.storage.tables import Tables
 from typedburr.wording import quoted
 
 Found = tuple[str, Callable[[], History | None]]
@@ -32,12 +31,19 @@ _LOG = "log.jsonl"
 class BurrTable:
     """Each query is a short transaction of its own, as Burr may still be writing."""
 
-    def __init__(self, database: Database, name: str) -> None:
-        self._database, self._tables = database, Tables(database, name)
+    def __init__(self, database: Database, name: str, *, keeps_empty_partition: bool) -> None:
+        """Burr's SQLite persisters store the partition ``None`` as ``""``. The others refuse it."""
+        self._database, self._table = database, identifier(name)
+        self._empty_partition = "" if keeps_empty_partition else None
         self._seconds = "CAST(strftime('%s', created_at) AS INTEGER)"
+        columns = "SELECT name FROM pragma_table_info(?)"
         if isinstance(database, PostgresDatabase):
+            # Burr puts the name into its statements unquoted, so it may have a schema or capitals.
+            [(self._table,)] = self._select("SELECT to_regclass(?)::text", name)
+            self._empty_partition = ""
             self._seconds = "extract(epoch FROM created_at::timestamptz)"
-        if not {column for (column,) in self._select("{columns}", name)} >= _COLUMNS:
+            columns = "SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass(?)"
+        if not {column for (column,) in self._select(columns, name)} >= _COLUMNS:
             raise StorageError(
                 f"{database.name} has no table {quoted(name)} that Burr wrote",
                 remedy="name the table with --source-table",
@@ -48,22 +54,21 @@ class BurrTable:
             after = None
             while apps := self._apps(key, after):
                 for app_id, last in apps:
-                    ids = Ids(key or None, app_id)  # Burr stores None as ""
+                    ids = Ids(self._empty_partition if key == "" else key, app_id)
                     yield str(ids), partial(self._history, ids, key, last)
                 after = apps[-1][0]
 
     def _partitions(self) -> Iterator[str | None]:
         yield None
-        [(key,)] = self._select("SELECT min(partition_key) FROM {format}")
+        [(key,)] = self._select(first := f"SELECT min(partition_key) FROM {self._table}")
         while key is not None:
             yield key
-            following = "SELECT min(partition_key) FROM {format} WHERE partition_key > ?"
-            [(key,)] = self._select(following, key)
+            [(key,)] = self._select(f"{first} WHERE partition_key > ?", key)
 
     def _apps(self, key: str | None, after: str | None) -> list[Row]:
         test, values = _in_partition(key)
         return self._select(
-            f"SELECT app_id, max(sequence_id) FROM {{format}} WHERE {test} "
+            f"SELECT app_id, max(sequence_id) FROM {self._table} WHERE {test} "
             f"AND app_id {'>=' if after is None else '>'} ? "
             f"GROUP BY app_id ORDER BY app_id LIMIT {_APPS_AT_ONCE}",
             *values,
@@ -84,7 +89,7 @@ class BurrTable:
         test, values = _in_partition(key)
         select = (
             f"SELECT sequence_id, position, status, {self._seconds}, CAST(state AS TEXT) "
-            f"FROM {{format}} WHERE {test} AND app_id = ? AND sequence_id > ? "
+            f"FROM {self._table} WHERE {test} AND app_id = ? AND sequence_id > ? "
             f"AND (sequence_id, position) > (?, ?) "
             f"ORDER BY sequence_id, position LIMIT {_STEPS_AT_ONCE}"
         )
@@ -97,8 +102,8 @@ class BurrTable:
                 return
             place = _number(page[-1][0]), page[-1][1]
 
-    def _select(self, template: str, *parameters: object) -> list[Row]:
-        statement = self._tables.sql(template)
+    def _select(self, query: str, *parameters: object) -> list[Row]:
+        statement = self._database.statement(query)
         return self._database.transact(
             lambda connection: connection.execute(statement, parameters).fetchall(), write=False
         )

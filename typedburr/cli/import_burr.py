@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
 
 from typedburr.cli._burr_sources import BurrTable, Found, in_folder
@@ -41,6 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             f"--{side}-table", metavar="NAME", default=TABLE_NAME, help=f"default: {TABLE_NAME}"
         )
+    parser.add_argument(
+        "--keep-empty-partition",
+        action="store_true",
+        help='for code that passes partition_key="", which Burr\'s SQLite files store like None',
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -55,8 +61,6 @@ def run(arguments: argparse.Namespace) -> int:
         tally.report()
         again = " What was copied is whole, and another run goes on from there." * bool(tally.seen)
         arguments.refuse(f"{error}{again}")
-    if not tally.seen and os.path.isdir(arguments.source):
-        arguments.refuse(f"{arguments.source} has no log.jsonl of Burr's tracker, at any depth")
     tally.report()
     emit(summary + "\n")
     return 1 if tally.failed else 0
@@ -84,7 +88,10 @@ def _source(arguments: argparse.Namespace, stack: ExitStack) -> Iterable[Found]:
     place = os.path.expanduser(arguments.source)
     database: Database
     if os.path.isdir(place):
-        return in_folder(Path(place).resolve())
+        found = in_folder(Path(place).resolve())
+        if (first := next(found, None)) is None:
+            raise StorageError(f"{place} has no log.jsonl of Burr's tracker, at any depth")
+        return chain([first], found)
     if os.path.isfile(place):
         database = SQLiteDatabase(place, read_only=True)
     elif _CONNECTION_STRING.match(place):
@@ -92,7 +99,9 @@ def _source(arguments: argparse.Namespace, stack: ExitStack) -> Iterable[Found]:
     else:
         remedy = "pass a SQLite file, a folder, or postgresql://user@host/database"
         raise StorageError(f"There is no {_without_a_password(place)}", remedy=remedy)
-    return BurrTable(stack.enter_context(closing(database)), arguments.source_table)
+    stack.callback(database.close)
+    keeps = arguments.keep_empty_partition
+    return BurrTable(database, arguments.source_table, keeps_empty_partition=keeps)
 
 
 def _target(arguments: argparse.Namespace) -> Store:

@@ -47,19 +47,20 @@ class Copied(NamedTuple):
 
 def copy(history: History, store: Store) -> Copied:
     """Add the steps that the store lacks. If the last one cannot be read, nothing is added."""
-    latest = store.load(history.ids, coding=Coding(defer=True))
-    if latest is not None:
-        if latest.progress.incarnation != _INCARNATION:
+    latest = None
+    # Its row alone is read at first, as what an application has stored may need its classes.
+    app = store.log.read(lambda connection: store.log.app(connection, history.ids))
+    if app is not None:
+        if app.standing.incarnation != _INCARNATION:
             raise _in_the_way("has another application of that id")
-        is_ahead = latest.record.sequence_id >= history.last
         # Once an application has gone on in the store, all of the source has to be there.
-        shared = (
-            history.last if is_ahead or latest.writer != _IMPORTER else latest.record.sequence_id
-        )
+        has_gone_on = app.writer != _IMPORTER
+        shared = history.last if has_gone_on else min(history.last, app.tip.sequence_id)
         if not _has(store, history, shared):
             raise _in_the_way("has an import of that id whose steps differ from these")
         if shared == history.last:
             return Copied(0, {})
+        latest = store.load(history.ids, coding=Coding(defer=True))
 
     def add_all(connection: Connection) -> Copied:
         head = latest.head if latest else None
