@@ -9,7 +9,6 @@ from typedburr.analysis.settings import Settings, matches
 from typedburr_lint import notebooks
 from typedburr_lint.gitignore import Ignores
 
-_SUFFIXES = (".py", notebooks.SUFFIX)
 _SKIPPED = frozenset({"__pycache__", "build", "dist", "node_modules", "site-packages"})
 
 
@@ -81,7 +80,7 @@ class Finder:
             ignores = outer.entering(here) if outer else Ignores.around(here)
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
-            if not (is_folder or entry.name.endswith(_SUFFIXES)):
+            if not (is_folder or entry.name.endswith(".py") or notebooks.is_notebook(entry.name)):
                 continue
             path = here / entry.name
             if self._is_excluded(path):

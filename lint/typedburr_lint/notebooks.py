@@ -11,6 +11,7 @@ from typedburr_lint.cells import Cells
 
 SUFFIX = ".ipynb"
 
+_HAS_CODE = {"code": True, "markdown": False, "raw": False}
 _GAP = re.compile(r"[\s,:\ufeff]*")
 _SPACE = re.compile(r"\s*")
 
@@ -20,7 +21,7 @@ class OtherLanguageError(ValueError):
 
 
 def is_notebook(path: str | PathLike[str]) -> bool:
-    return fspath(path).endswith(SUFFIX)
+    return fspath(path).lower().endswith(SUFFIX)
 
 
 def code_of(path: str, data: bytes) -> str:
@@ -69,7 +70,7 @@ def _sources(text: str) -> dict[int, str]:
         sources = {
             number: "".join(cell["source"])
             for number, cell in enumerate(content["cells"], start=1)
-            if cell["cell_type"] == "code" and _is_python(cell)
+            if _HAS_CODE[cell["cell_type"]] and _is_python(cell)
         }
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"a notebook has to be JSON: {error}") from None

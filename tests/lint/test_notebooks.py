@@ -124,6 +124,13 @@ def test_a_notebook_that_cannot_be_read_is_a_finding(run_lint, data, message):
     assert "Could not check 1 file" in done.errors
 
 
+def test_neither_the_suffixs_case_nor_an_unknown_kind_of_cell_lets_a_notebook_pass(run_lint):
+    path = save(HEAD, STEP).rename("N.IPYNB")
+    assert run_lint().rules == run_lint("N.IPYNB").rules == ["undeclared-read"]
+    path.write_bytes(path.read_bytes().replace(b'"code"', b'"Code"'))
+    assert run_lint().rules == ["syntax-error"]
+
+
 def test_a_notebook_in_another_language_is_not_called_clean(run_lint):
     save("x <- c(1, 2) %>% sum", language="R")
     done = run_lint("n.ipynb")

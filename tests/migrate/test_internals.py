@@ -1,11 +1,14 @@
 """Code that leans on Burr's internals is listed, since it would fail or do nothing."""
 
+from contextlib import closing
+
 import burr.core.persistence
 import pytest
 
 import typedburr.persistence
 from support.markers import write
 from typedburr.cli import main
+from typedburr.tracking import LocalTrackingClient
 from typedburr_lint.migrate import migrate
 from typedburr_lint.migrate.internals import INTERNALS
 
@@ -35,6 +38,11 @@ def listed(code):
         ("app.get_next_action = lambda: chosen", "cannot steer"),
         ("mock.patch.object(Application, 'get_next_action')", "cannot steer"),
         ("app.graph.get_next_node = mine", "cannot steer"),
+        ("class Ask(Action):\n    def validate_inputs(self, inputs): ...", "annotate the inputs"),
+        ("store = SQLitePersister('a.db')\nstore.connection.execute(query)", "history()"),
+        ("class Mine(PostgresPersister):\n    def create_table(self): ...", "initialize()"),
+        ("class Mine(LocalTrackingClient):\n    def _append_write_line(self, m): ...", "a hook"),
+        ("class Mine(SubGraphTask):\n    def _create_app_builder(self): ...", "as arguments"),
     ],
 )
 def test_a_use_of_an_internal_is_listed_with_what_to_do(code, advice):
@@ -55,6 +63,8 @@ def test_a_use_of_an_internal_is_listed_with_what_to_do(code, advice):
         "result = app.run(halt_after=[])\nresult._state",
         "def f(apps: list[Application]): apps._state",
         "planner.get_next_action = mine",
+        "class Mine(BaseStatePersister):\n    def create_table(self): self.connection.commit()",
+        "class Ask(Action):\n    def run(self, state): return self.connection, self._state",
     ],
 )
 def test_other_objects_and_public_names_are_not(code):
@@ -79,7 +89,19 @@ def objects_of(api, store):
 def test_the_table_has_burrs_names_and_each_public_one_that_we_lack():
     theirs = objects_of(burr.core, burr.core.persistence.InMemoryPersister())
     ours = objects_of(typedburr, typedburr.persistence.InMemoryPersister())
-    for kind, names in INTERNALS.items():
+    for kind in ours:
+        names = INTERNALS[kind]
         assert {name for name in names if not hasattr(theirs[kind], name)} == set()
         lacking = {name for name in dir(theirs[kind]) if not hasattr(ours[kind], name)}
         assert {n for n in lacking if n[0] != "_"} >= {n for n in names if n[0] != "_"}
+
+
+def test_the_table_has_no_method_that_an_action_a_persister_or_a_tracker_has(tmp_path):
+    with (
+        typedburr.persistence.SQLitePersister(":memory:") as persister,
+        closing(LocalTrackingClient("project", tmp_path)) as tracker,
+    ):
+        ours = {"action": typedburr.Result(), "persister": persister, "tracker": tracker}
+        assert [
+            name for kind in ours for name in INTERNALS[kind] if hasattr(ours[kind], name)
+        ] == []

@@ -1,7 +1,7 @@
 """Lists the uses of Burr's internals, which after the move would fail or silently do nothing.
 
-There are no types to go by. An object counts as an application, a builder, a graph or a State if
-it is named like one, or if the file makes, annotates or runs it as one.
+There are no types to go by. An object counts as one of Burr's kinds if the file makes, annotates,
+subclasses or runs it as one. For an application, a builder, a graph or a State, its name will do.
 """
 
 import ast
@@ -10,12 +10,18 @@ from collections.abc import Iterator, Mapping
 
 from typedburr.analysis.walking import last_name, walk
 
-_KINDS = {
+_CLASSES = {
     "Application": "application",
     "ApplicationBuilder": "builder",
     "Graph": "graph",
     "State": "state",
+    "Action AsyncStreamingAction MapActions MapActionsAndStates MapStates SingleStepAction "
+    "SingleStepStreamingAction StreamingAction TaskBasedParallelAction": "action",
+    "AsyncPostgresPersister AsyncSQLitePersister PostgresPersister SQLitePersister": "persister",
+    "LocalTrackingClient": "tracker",
+    "SubGraphTask": "task",
 }
+"""The kind of each class, by the name that it has after the move."""
 _NAMED = re.compile(r"(?:^|_)(app|application|builder|graph|state)_?\d*$", re.IGNORECASE)
 _RUNNING = frozenset("astep astream_result get_next_action stream_result update_state".split())
 _SETTERS = frozenset({"setattr", "object"})
@@ -54,6 +60,7 @@ def _by_name(*tables: Mapping[str, str]) -> dict[str, str]:
     return {n: advice for table in tables for names, advice in table.items() for n in names.split()}
 
 
+_KINDS = _by_name(_CLASSES)
 INTERNALS = {
     "application": _by_name(_OF_APPLICATIONS),
     "builder": _by_name(_OF_BUILDERS),
@@ -61,6 +68,21 @@ INTERNALS = {
         {"_action_map _action_tag_map _adjacency_map": "use .actions or .transitions"}
     ),
     "state": {"_state": "use get_all() or update()", "_typing_system": "use .typing_system"},
+    "action": {"validate_inputs": "annotate the inputs, or check them in the action"},
+    "persister": _by_name(
+        {
+            "connection": "use history(), find() and delete(), or a connection of your own",
+            "create_table create_table_if_not_exists": "call initialize()",
+        }
+    ),
+    "tracker": _by_name(
+        {
+            "_append_write_line _ensure_dir_structure _log_child_relationships": "write a hook",
+            "CHILDREN_FILENAME GRAPH_FILENAME LOG_FILENAME METADATA_FILENAME": "there are no "
+            "such files; use typedburr runs",
+        }
+    ),
+    "task": {"_create_app_builder": "give the task its tracker and persister as arguments"},
 }
 """For each kind of Burr's objects, the attributes that ours lack, and what to do instead."""
 
