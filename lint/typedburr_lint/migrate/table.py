@@ -94,7 +94,7 @@ _HINTS = {
     "burr.integrations.opentelemetry": "pass OpenTelemetryBridge to with_hooks()",
     "burr.integrations.persisters": "use SQLite or PostgreSQL, or subclass BaseStatePersister",
     "burr.integrations.serde": "models need no codec; register others with typedburr.serde",
-    "burr.integrations.streamlit": "look at a run with typedburr view",
+    "burr.integrations.streamlit": "look at runs with typedburr ui",
     "burr.integrations": "call the library from an action of your own",
     "burr.lifecycle": "write a hook on the classes in typedburr.lifecycle",
     "burr.telemetry": "delete it, as typedburr sends nothing",
