@@ -84,7 +84,8 @@ def test_the_rule_reference_is_current():
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         text = (page.parent / path if path else page).read_text("utf-8")
-        headings = [each.lower().replace(" ", "-") for each in re.findall(r"(?m)^#+ (.*)", text)]
+        titles = re.findall(r"(?m)^#+ (.*)", text.lower())
+        headings = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in titles]
         assert not anchor or anchor in headings
 
 
