@@ -38,6 +38,7 @@ if TYPE_CHECKING:
         on_error,
         when,
     )
+    from typedburr.migrations import Migration
     from typedburr.models.typing_system import PydanticTypingSystem
     from typedburr.parallelism.subgraphs import subgraph
     from typedburr.state import State
@@ -59,6 +60,7 @@ __all__ = [
     "Graph",
     "GraphBuilder",
     "Input",
+    "Migration",
     "PydanticTypingSystem",
     "Reducer",
     "Request",
@@ -85,6 +87,7 @@ _HOMES = (
     "typedburr.application",
     "typedburr.events",
     "typedburr.graph",
+    "typedburr.migrations",
     "typedburr.state",
     "typedburr.models.typing_system",
     "typedburr.state.typing_system",

@@ -176,7 +176,6 @@ CHANGED = {
 }
 
 
-@pytest.mark.xfail(reason="the builder does not restore an Undecoded yet")
 @pytest.mark.parametrize(("before", "value", "after"), CHANGED.values(), ids=CHANGED)
 def test_a_nested_model_that_no_longer_fits_names_its_key(define, before, value, after):
     persister, _ = stored(holder(), held={"deep": [Box(item=(define(before)(value=value),))]})

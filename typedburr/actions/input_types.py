@@ -38,7 +38,7 @@ _DEEPEST = 4
 
 class InputType:
     def __init__(self, annotation: Any, default: object) -> None:
-        self._annotation = annotation
+        self.annotation = annotation
         self.default = default
         options = get_args(annotation) if get_origin(annotation) in _UNIONS else (annotation,)
         self._exact = [each for each in options if isinstance(each, type) and each in _SCALARS]
@@ -65,18 +65,18 @@ class InputType:
             f"The input {quoted(name)} of action {quoted(action)} does not fit: {first}",
             action=action,
             key=name,
-            remedy=f"pass {inspect.formatannotation(self._annotation)}, not {type(value).__name__}",
+            remedy=f"pass {inspect.formatannotation(self.annotation)}, not {type(value).__name__}",
         )
 
     @cached_property
     def adapter(self) -> "TypeAdapter[Any] | None":
         """``None`` for a type that pydantic does not know."""
-        if self._annotation is Any:
+        if self.annotation is Any:
             return None
         from pydantic import PydanticUserError, TypeAdapter
 
         with suppress(PydanticUserError, NameError):
-            adapter: TypeAdapter[Any] = TypeAdapter(self._annotation)
+            adapter: TypeAdapter[Any] = TypeAdapter(self.annotation)
             adapter.rebuild()  # raises if a name in the type is not defined
             return adapter
         return None

@@ -42,6 +42,10 @@ def _signature(plan: Plan) -> _Signature:
     return _Signature(function)
 
 
+def annotations_of(plan: Plan) -> dict[str, Any]:
+    return {name: kind.annotation for name, kind in _signature(plan).types.items()}
+
+
 def validated_inputs(plan: Plan, inputs: dict[str, Any]) -> dict[str, Any]:
     """``inputs``, with those that are annotated as plain data converted or refused."""
     types = _signature(plan).types

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import replace
 from secrets import token_hex
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast, overload
@@ -9,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast, ov
 from typedburr import drivers
 from typedburr.application.context import Services
 from typedburr.application.core import Application
-from typedburr.application.resuming import Resumption
 from typedburr.application.standing import Standing
 from typedburr.application.starting import Start, checked_graph, started
 from typedburr.errors import GraphError, InputError, StateTypeError
@@ -19,13 +19,14 @@ from typedburr.identity import ParentPointer
 from typedburr.lifecycle import LifecycleAdapter
 from typedburr.lifecycle.adapters import hooks_of
 from typedburr.lifecycle.context import ApplicationInfo
+from typedburr.migrations.migration import Migration, Migrations
 from typedburr.models.typing_system import as_state
 from typedburr.state import State
-from typedburr.state.access import position_of, values_of
-from typedburr.state.admission import admit, combined, described
+from typedburr.state.access import position_of, provenance_of, values_of
+from typedburr.state.admission import admit, combined, described, is_loaded
 from typedburr.state.core import ModelT_co
 from typedburr.state.typing_system import TypingSystem
-from typedburr.storage.session import Loader, Saver
+from typedburr.storage.session import Loader, Progress, Saver, verifying
 from typedburr.values.pydantic_models import is_model_type
 
 if TYPE_CHECKING:
@@ -33,8 +34,17 @@ if TYPE_CHECKING:
 
     from pydantic import BaseModel
 
+    from typedburr.application.resuming import Resumption
+
 DataT = TypeVar("DataT")
 PydanticT = TypeVar("PydanticT", bound="BaseModel")
+
+
+class Intercepted(BaseException):
+    """Ends a factory that ``typedburr verify`` has called, at its call of ``build``."""
+
+    def __init__(self, builder: "ApplicationBuilder[Any]") -> None:
+        self.builder = builder
 
 
 class ApplicationBuilder(Generic[ModelT_co]):
@@ -53,6 +63,8 @@ class ApplicationBuilder(Generic[ModelT_co]):
         self._services = Services()
         self._saver: Saver | None = None
         self._resumption: Resumption | None = None
+        self._migrations = Migrations()
+        self._is_inert = False
 
     @property
     def app_id(self) -> str:
@@ -249,6 +261,8 @@ class ApplicationBuilder(Generic[ModelT_co]):
         elif fork_from_partition_key is not None or fork_from_sequence_id is not None:
             problem = "There is a partition or a step to fork from, but no application"
             raise InputError(problem, key="fork_from_app_id", remedy="pass fork_from_app_id too")
+        from typedburr.application.resuming import Resumption  # which loads the codec
+
         self._resumption = Resumption(
             initializer,
             resume_at_next_action,
@@ -258,6 +272,18 @@ class ApplicationBuilder(Generic[ModelT_co]):
             values_of(State(override_state_values)),
         )
         self._services = self._services._replace(state_initializer=initializer)
+        return self
+
+    def with_migrations(self, *migrations: Migration) -> Self:
+        """Add to the list of changes that stored applications go through, the oldest first.
+
+        An application's version is the length of that list, so only ever add to its end.
+        """
+        for each in migrations:
+            if not isinstance(each, Migration):
+                problem = f"with_migrations() takes Migrations, not {described(each)}"
+                raise InputError(problem, remedy="pass Migration(state=function), one by one")
+        self._migrations = Migrations(self._migrations.steps + migrations)
         return self
 
     def with_parallel_executor(self, executor_factory: "Callable[[], Executor]") -> Self:
@@ -279,9 +305,14 @@ class ApplicationBuilder(Generic[ModelT_co]):
         return application
 
     def _build(self, *, can_wait: bool) -> drivers.Routine:
+        if self._resumption is not None and verifying.get() and not self._is_inert:
+            raise Intercepted(self)
         parts, entrypoint = self._beginning()
         given = combined(parts, self._typing)
-        graph = checked_graph(self.graph_builder, entrypoint, given.typing_system, given)
+        keys = given.keys() - provenance_of(given).stored  # a stored key may yet be migrated
+        graph = checked_graph(
+            self.graph_builder, entrypoint, given.typing_system, [k for k in given if k in keys]
+        )
         app_id = str(uuid.uuid4()) if self._app_id is None else self._app_id
         info = ApplicationInfo(app_id, self.partition_key, graph, self._spawned_by)
 
@@ -297,9 +328,11 @@ class ApplicationBuilder(Generic[ModelT_co]):
             stored = yield from resumption.load(session, own, can_wait=can_wait)
         if resumption is not None and session is not None and stored is not None:
             info = info._replace(forked_from=stored.forked_from)
-            start = resumption.start(stored, given, info, session)
+            if any(map(is_loaded, parts)):
+                given = self._fresh_start(parts, given, graph).standing.state
+            start = resumption.start(stored, given, info, session, self._migrations)
         else:
-            start = self._fresh_start(given, graph)
+            start = self._fresh_start(parts, given, graph)
         # Without a claim, a crash in the first step would lose it, and so change the step's key.
         if start.stored_up_to is None and (session is None or session.can_claim):
             start = start._replace(progress=replace(start.progress, incarnation=token_hex(8)))
@@ -314,14 +347,26 @@ class ApplicationBuilder(Generic[ModelT_co]):
         application.builder = self
         yield application
 
-    def _fresh_start(self, given: State[Any], graph: ApplicationGraph) -> Start:
-        if self._resumption is not None:
-            return Start(Standing(admit(given, (None, None))))
-        prior, number = position_of(given)
-        graph.check_position(prior)
-        number = number if self._sequence_id is None else self._sequence_id
-        state = admit(given, (prior, number))
-        return Start(Standing(state), number, stored_up_to=number)
+    def _fresh_start(
+        self, parts: list[object], given: State[Any], graph: ApplicationGraph
+    ) -> Start:
+        """``given`` is the ``parts`` combined."""
+
+        def admitted(state: State[Any]) -> State[Any]:
+            if self._resumption is not None:
+                return admit(state, (None, None))
+            prior, number = position_of(state)
+            graph.check_position(prior)
+            return admit(state, (prior, number if self._sequence_id is None else self._sequence_id))
+
+        if any(map(is_loaded, parts)):
+            from typedburr.application.upgrades import first_state  # which loads the codec
+
+            state = first_state(parts, given.typing_system, self._migrations, admitted)
+        else:
+            state = admitted(given)
+        number, progress = position_of(state)[1], Progress(version=self._migrations.version)
+        return Start(Standing(state), number, progress, stored_up_to=number)
 
     def _beginning(self) -> tuple[list[object], str | None]:
         """The parts of the initial state, and the entrypoint."""
@@ -333,6 +378,21 @@ class ApplicationBuilder(Generic[ModelT_co]):
                 remedy="give it those as default_state and default_entrypoint",
             )
         return [self._resumption.default_state], self._resumption.entrypoint
+
+
+def loader_of(builder: ApplicationBuilder[Any]) -> Loader | None:
+    return builder._resumption and builder._resumption.loader
+
+
+def without_effects(
+    builder: ApplicationBuilder[Any], app_id: str, partition_key: str | None
+) -> ApplicationBuilder[Any]:
+    """A copy that resumes this application, and has no hook, tracker or saver."""
+    inert = copy(builder)
+    inert._adapters, inert._saver, inert._is_inert = [], None, True
+    inert._app_id, inert.partition_key, inert._sequence_id = app_id, partition_key, None
+    inert._resumption = builder._resumption and replace(builder._resumption, fork=None)
+    return inert
 
 
 def _entrypoint_name(action: object, parameter: str) -> str:

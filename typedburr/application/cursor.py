@@ -15,7 +15,7 @@ from typedburr.lifecycle.context import ApplicationInfo
 from typedburr.lifecycle.dispatch import Subscribers
 from typedburr.lifecycle.events import Recorded
 from typedburr.state import State
-from typedburr.state.access import position_of
+from typedburr.state.access import note_version, position_of
 from typedburr.storage.session import (
     AT_THE_ENTRYPOINT,
     BEFORE_THE_FIRST,
@@ -49,6 +49,9 @@ class Cursor:
         """The number of the last step that was started, even if it failed."""
         self.keeps_records = session is not None or subscribers.recorded is not None
         self._lasting = progress
+        self.version = progress.version
+        if self.version:
+            note_version(standing.state, self.version)
 
     @property
     def next_number(self) -> int:
@@ -57,6 +60,8 @@ class Cursor:
     def prepared(self, standing: Standing) -> Standing:
         """With its next action decided where that is to be stored, and its request opened."""
         graph = self.application.graph
+        if self.version:  # for whoever serializes the State by hand
+            note_version(standing.state, self.version)
         if self.keeps_records or graph.has_waits:
             standing.decide_early(graph)
         plan = standing.plan

@@ -40,7 +40,7 @@ class Engine:
         self._callers: list[object] = []
         """The first has the turn. Unlike a lock, this can be taken inside a ``try``, so that no
         Ctrl-C leaves it taken."""
-        is_watched = cursor.keeps_records or cursor.subscribers.watch_steps
+        is_watched = cursor.keeps_records or cursor.subscribers.watch_steps or cursor.version
         self._bare = frozenset() if is_watched else cursor.application.graph.bare_actions
         """The actions whose steps are one attempt and nothing else."""
 

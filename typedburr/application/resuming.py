@@ -6,12 +6,16 @@ from typing import Any
 from typedburr.actions.plan import Plan
 from typedburr.application.standing import Standing
 from typedburr.application.starting import Start
+from typedburr.application.upgrades import renamed_position, with_new_names
 from typedburr.application.waits import stored_waits
+from typedburr.codec.coding import deferring
 from typedburr.drivers import Routine
 from typedburr.errors import GraphError, InputError, StorageError
 from typedburr.graph import ApplicationGraph
 from typedburr.identity import ParentPointer
 from typedburr.lifecycle.context import ApplicationInfo
+from typedburr.migrations.migration import Migrations
+from typedburr.migrations.upgrading import upgraded
 from typedburr.state import State, admission
 from typedburr.state.access import as_stored, deleted_keys_of, position_of, values_of
 from typedburr.state.admission import admit
@@ -48,11 +52,12 @@ class Resumption:
         if self.fork and replace(wanted, sequence_id=own.sequence_id) == own:
             remedy = "give the fork an app id of its own"
             raise InputError(f"App {quoted(own.app_id)} would fork from itself", remedy=remedy)
-        found = yield from session.load(wanted, can_wait=can_wait)
-        if found is None and wanted.partition_key is None and own.partition_key is not None:
-            # A fork that names no partition may mean its own.
-            wanted = replace(wanted, partition_key=own.partition_key)
+        with deferring():
             found = yield from session.load(wanted, can_wait=can_wait)
+            if found is None and wanted.partition_key is None and own.partition_key is not None:
+                # A fork that names no partition may mean its own.
+                wanted = replace(wanted, partition_key=own.partition_key)
+                found = yield from session.load(wanted, can_wait=can_wait)
         if found is None and (self.fork or own.sequence_id is not None):
             raise _absent(wanted, "fork from" if self.fork else "rewind to")
         if found is None or self.fork is None:
@@ -67,22 +72,30 @@ class Resumption:
         defaults: State[Any],
         application: ApplicationInfo,
         session: Session,
+        migrations: Migrations,
     ) -> Start:
         """``defaults`` is the State that the application would start with, were none stored."""
-        prior, completed = _position_after(stored)
+        pending = migrations.since(stored.progress.version)
+        stored = with_new_names(stored, pending)
+        prior, completed = _position_after(stored, pending)
         position = prior if self.at_next_action else None, completed
-        loaded = stored.state
+        loaded, changed = stored.state, list[str]()
         if stored.deleted != deleted_keys_of(loaded):
             loaded = as_stored(loaded, stored.deleted, None)
-        standing = Standing(admit(admission.resumed(loaded, defaults, self.overrides), position))
-        if self.at_next_action:
-            before = values_of(stored.state)
-            changed = [
+
+        def admitted(state: State[Any]) -> State[Any]:
+            before = values_of(state)
+            changed[:] = (
                 key
                 for key, value in self.overrides.items()
                 if key not in before or not same(before[key], value)
-            ]
-            standing = at_next_action(stored, standing.state, changed, application, session)
+            )
+            return admit(admission.resumed(state, defaults, self.overrides), position)
+
+        state = upgraded(loaded, pending, defaults.typing_system, admitted, self.overrides)
+        standing = Standing(state)
+        if self.at_next_action:
+            standing = at_next_action(stored, state, changed, application, session, pending)
         return Start(
             standing,
             None if stored.sequence_id == BEFORE_THE_FIRST else stored.sequence_id,
@@ -99,6 +112,7 @@ def at_next_action(
     overridden: list[str],
     application: ApplicationInfo,
     session: Session,
+    pending: Migrations,
 ) -> Standing:
     """At the action that is stored as the next, with its requests and answers.
 
@@ -113,7 +127,8 @@ def at_next_action(
         return Standing(state)
     standing = Standing(state).going_to(plan)
     if progress.waits:
-        waits = stored_waits(progress.waits, plan, state, application.path, session.serde_kwargs)
+        path, serde_kwargs = application.path, session.serde_kwargs
+        waits = stored_waits(progress.waits, plan, state, path, serde_kwargs, pending)
         by_error_edge = progress.waits.get("by_error_edge") and plan.name
         standing = standing.but(waits=waits, resume_by=by_error_edge or None)
     if not overridden:
@@ -122,8 +137,8 @@ def at_next_action(
     return updated.going_to(plan) if has_failed and not updated.waits.requests else updated
 
 
-def _position_after(stored: Checkpoint) -> Position:
-    prior, completed = position_of(stored.state)
+def _position_after(stored: Checkpoint, pending: Migrations) -> Position:
+    prior, completed = renamed_position(stored.state, pending)
     if stored.status == "completed":
         prior = None if stored.position == AT_THE_ENTRYPOINT else stored.position
         if completed is None and prior is not None:  # a store that keeps no position
@@ -145,7 +160,9 @@ def _plan(graph: ApplicationGraph, name: str) -> Plan:
             f"The stored state is at action {quoted(name)}, which the graph does not have",
             action=name,
             suggestion=near_match(name, graph.plans),
-            remedy="restore the action, or pass resume_at_next_action=False",
+            remedy="name the action that takes its place, with "
+            f'with_migrations(Migration(actions={{{quoted(name)}: "..."}})); '
+            "or restore it, or pass resume_at_next_action=False",
         )
     return graph.plans[name]
 

@@ -5,8 +5,8 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from typedburr.cli._graph_target import TargetError, load_graph
 from typedburr.cli._streams import emit
+from typedburr.cli._targets import TargetError, load_graph
 from typedburr.errors import TypedBurrError
 from typedburr.graph.drawing import visualize
 from typedburr.graph.drawing.formats import BINARY, FORMATS, format_of

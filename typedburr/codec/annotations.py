@@ -5,7 +5,8 @@ import types
 import typing
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import getitem
 from typing import Annotated, Any, Literal, NamedTuple, NotRequired, Required, TypeVar, Union
 
 from typing_extensions import ReadOnly, get_type_hints, is_typeddict
@@ -49,7 +50,7 @@ class Expected:
 
     def item(self, index: int) -> "Expected":
         """Of a sequence or a set."""
-        return self._part(("item", index if tuple in self.classes else 0))
+        return self._part(("item", index if self._has_tuples else 0))
 
     def key(self) -> "Expected":
         return self._part(("key", None))
@@ -60,7 +61,11 @@ class Expected:
 
     @cached_property
     def _has_names(self) -> bool:
-        return any(is_typeddict(cls) or slots_of(cls) for cls in self.classes)
+        return any(map(slots_of, self.classes))
+
+    @cached_property
+    def _has_tuples(self) -> bool:
+        return any(issubclass(cls, tuple) for cls in self.classes)
 
     def _part(self, place: tuple[str, Any]) -> "Expected":
         if self.takes_anything:
@@ -96,9 +101,9 @@ def _inside(option: Any, role: str, place: Any) -> list[Any]:
     cls, arguments = typing.get_origin(option) or option, typing.get_args(option)
     if not isinstance(cls, type):
         return []
-    if is_typeddict(cls):
-        return [_hints(cls).get(place, Any)] if role == "value" else []
     if slots := slots_of(cls):
+        if role == "item":  # of a named tuple
+            return [slot.annotation for slot in slots.values()][place : place + 1]
         named = (s for name, s in slots.items() if place == name or (place,) in s.aliases)
         return [slot.annotation for slot in named if role == "value"]
     if issubclass(cls, Mapping):
@@ -123,7 +128,7 @@ def _hints(cls: type) -> dict[str, Any]:
 
 
 class Slot(NamedTuple):
-    """A field of a model, a dataclass or a named tuple."""
+    """A field of a model, a dataclass, a named tuple or a ``TypedDict``."""
 
     annotation: Any
     expected: Expected
@@ -142,24 +147,65 @@ def slots_of(cls: type[Any]) -> dict[str, Slot]:
     if is_named_tuple(cls):
         hints, defaults = _hints(cls), cls._field_defaults
         return {n: _slot(hints.get(n, Any), None, defaults.get(n, _NONE)) for n in cls._fields}
+    if is_typeddict(cls):
+        return {name: _slot(hint, _field_info(hint)) for name, hint in _hints(cls).items()}
     if not dataclasses.is_dataclass(cls):
         return {}
     hints, slots = _hints(cls), {}
     for each in dataclasses.fields(cls):
         annotation = hints.get(each.name, each.type)
-        candidates = *getattr(annotation, "__metadata__", ()), each.default
-        info = next((one for one in candidates if hasattr(one, "validation_alias")), None)
+        info = _field_info(annotation, each.default)
         default = _NONE if each.default is info else each.default
         slots[each.name] = _slot(annotation, info, default, each.default_factory)
     return slots
+
+
+def _field_info(annotation: Any, default: object = None) -> Any:
+    """What pydantic's ``Field`` returned, if that was used."""
+    while typing.get_origin(annotation) in (Required, NotRequired, ReadOnly):
+        [annotation] = typing.get_args(annotation)
+    candidates = *getattr(annotation, "__metadata__", ()), default
+    return next((each for each in candidates if hasattr(each, "validation_alias")), None)
+
+
+class Placed(NamedTuple):
+    """Stored fields, sorted into the places that a class has for them."""
+
+    fields: dict[str, Any]
+    left_over: dict[Any, Any]
+    names: dict[str, str]
+    """For each stored name that is a field's alias, that field."""
+
+
+def placed(slots: Mapping[str, Slot], stored: Mapping[Any, Any]) -> Placed:
+    fields, names = {}, {}
+    left_over = {name: value for name, value in stored.items() if name not in slots}
+    for name, slot in slots.items():
+        if name in stored:
+            fields[name] = stored[name]
+            continue
+        for path in slot.aliases:
+            with suppress(LookupError, TypeError):
+                fields[name] = reduce(getitem, path, stored)
+                names[str(path[0])] = name
+                left_over = _without(left_over, path)
+                break
+    return Placed(fields, left_over, names)
+
+
+def _without(holder: Any, path: tuple[str | int, ...]) -> dict[Any, Any]:
+    """The entries or items of ``holder``, less the one at ``path`` and what held only that."""
+    rest = dict(holder.items() if isinstance(holder, Mapping) else enumerate(holder))
+    step, *inner = path
+    if step in rest and (part := inner and _without(rest[step], path[1:])):
+        return rest | {step: part}
+    return {key: value for key, value in rest.items() if key != step}
 
 
 _NONE: Any = dataclasses.MISSING
 
 
 def _slot(annotation: Any, info: Any, default: Any = _NONE, factory: Any = _NONE) -> Slot:
-    """``info`` is what pydantic's ``Field`` returned, if that was used."""
-
     def make(fields: dict[str, Any]) -> Any:
         if default is not _NONE or factory is not _NONE:
             return default if factory is _NONE else factory()

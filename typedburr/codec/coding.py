@@ -39,9 +39,9 @@ class StoredStateTypeError(StateTypeError, SerializationError):
 
 @contextmanager
 def deferring() -> Iterator[None]:
-    """Within this, ``State.deserialize`` decodes with ``defer``.
+    """Within this, all decoding is with ``defer``.
 
-    A user's own persister makes that call, so no argument can reach it from the builder.
+    A user's own persister calls ``State.deserialize``, which no argument of the builder can reach.
     """
     token = _is_deferring.set(True)
     try:
@@ -89,7 +89,7 @@ class Coding(Options):
         if value is not _CHANGED:
             return value
         decoder.contents = Contents(is_stale=True)
-        if self.defer:
+        if self.defer or _is_deferring.get():
             return Undecoded(data, replace(self, defer=False))
         restore = Restorer(lenient=self.lenient).restore
         try:
@@ -151,8 +151,6 @@ def decode_values(data: object, coding: Coding = EXACT) -> dict[str, Any]:
     for key in data:
         if not isinstance(key, str) or (key.startswith("__") and key not in POSITION_KEYS):
             raise SerializationError("The data has a key that no State can have")
-    if _is_deferring.get():
-        coding = replace(coding, defer=True)
     return {key: decode_either(key, each, coding) for key, each in data.items()}
 
 

@@ -78,7 +78,7 @@ class Encoder:
         if type(value) is Undecoded:
             self.contents.is_repeatable = False
             return value.data
-        if key in registry.fields:
+        if key in registry.fields and type(value) is not BurrValue:
             codec = registry.field_codec(self._options.serde_kwargs)
             data = form(FIELD, self._encode(codec.split((key, value)), 0))
             self.contents.is_repeatable = False

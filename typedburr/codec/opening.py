@@ -62,6 +62,8 @@ class Opener(Decoder):
             return StoredObject.of(origin, fields)
         if type(content) is not list:
             return StoredMember(origin, self._decode(content, depth + 1, True))
+        if cls is not None and is_named_tuple(cls) and len(content) == len(stored.fields):
+            return cls._make(self._items(content, depth, walked))
         if not _is_of_a_model(content) or (cls is not None and is_named_tuple(cls)):
             return StoredTuple.of(origin, self._items(content, depth, walked))
         fields, given, private, extra, *noted = content

@@ -1,11 +1,13 @@
 """Makes instances of today's classes from stored objects, and drops no stored value for it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any
 
-from typedburr.codec.annotations import ANYTHING, Expected, Slot, slots_of
+from typing_extensions import is_typeddict
+
+from typedburr.codec.annotations import ANYTHING, Expected, Placed, placed, slots_of
 from typedburr.codec.classes import is_gone, not_imported, short_name
 from typedburr.codec.containers import is_named_tuple
 from typedburr.codec.paths import Place
@@ -16,45 +18,30 @@ from typedburr.codec.records import (
     is_dataclass_type,
     with_private_defaults,
 )
-from typedburr.codec.shapes import problems_of
-from typedburr.codec.stored import Origin, Placeholder, StoredMember, StoredObject, StoredTuple
-from typedburr.errors import SerializationError, StateTypeError, TypedBurrError
+from typedburr.codec.shapes import misfits_of, problems_of
+from typedburr.codec.stored import (
+    Origin,
+    Placeholder,
+    StoredMember,
+    StoredObject,
+    StoredTuple,
+    taken_apart,
+)
+from typedburr.errors import SerializationError, TypedBurrError
+from typedburr.values.comparing import same_parts
 from typedburr.values.copying import build_frozen, freeze, thaw
 from typedburr.values.frozen import frozen_dict
 from typedburr.values.kinds import ATOMS, kind_for, ordinary_type
+from typedburr.values.measures import is_frozen
 from typedburr.values.pydantic_models import (
     allows_extra,
+    computed_fields,
     core_schema_of,
     is_model_type,
     is_root_model,
 )
 from typedburr.values.schemas import take_apart
 from typedburr.wording import quoted
-
-
-class Placed(NamedTuple):
-    """Stored fields, sorted into the places that a class has for them."""
-
-    fields: dict[str, Any]
-    left_over: dict[str, Any]
-    names: dict[str, str]
-    """For each stored name that is a field's alias, that field."""
-
-
-def placed(slots: Mapping[str, Slot], stored: Mapping[str, Any]) -> Placed:
-    fields, names = {}, {}
-    for name, slot in slots.items():
-        if name in stored:
-            fields[name] = stored[name]
-            continue
-        for first, *path in slot.aliases:
-            with suppress(LookupError, TypeError):
-                value = stored[str(first)]
-                for step in path:
-                    value = value[step]
-                fields[name], names[str(first)] = value, name
-                break
-    return Placed(fields, {k: v for k, v in stored.items() if k not in {*slots, *names}}, names)
 
 
 def is_record_type(cls: type) -> bool:
@@ -66,6 +53,9 @@ class Restorer:
 
     With ``checks_types``, a model's field has to fit its type unless it did not when it was stored.
     """
+
+    may_change_class = False
+    """Whether an object takes the class of its field even if its own still exists."""
 
     def __init__(self, *, checks_types: bool = False, lenient: bool = False) -> None:
         self._checks_types = checks_types
@@ -87,6 +77,8 @@ class Restorer:
         return self._done[identity][1]
 
     def _restored(self, value: Any, expected: Expected, place: Place) -> Any:
+        if not expected.takes(ordinary_type(value)):  # the field's class may be its successor
+            value = taken_apart(value)
         if type(value) is StoredObject:
             return self.instance(value, expected, place)
         if type(value) is StoredMember:
@@ -97,14 +89,17 @@ class Restorer:
         if kind is None or kind.shape == "bytes":
             return freeze(value)
         cls, items = ordinary_type(value), kind.items(value)
+        if kind.shape == "record" and is_frozen(value):
+            return value
         if kind.shape == "dict":
-            _check_places(items, expected, place)
             items = self._entries(items, expected, place)
         elif kind.shape == "record":  # a migration made it, perhaps of stored objects
             items = self.fields(cls, items, place)
         else:
             for at, item in enumerate(items):
                 items[at] = self.restore(item, expected.item(at), place.item(at))
+        if is_frozen(value) and same_parts(kind.items(value), items):
+            return value
         if cls is list or cls is dict:
             return build_frozen(cls, items, {})
         return freeze(kind.build(cls, items, kind.attributes(value)))
@@ -125,18 +120,47 @@ class Restorer:
         return fields
 
     def instance(self, stored: StoredObject, expected: Expected, place: Place) -> Any:
-        cls = class_for(stored, expected, may_differ=False)
+        cls = class_for(stored, expected, may_differ=self.may_change_class)
         if cls is dict:
             return frozen_dict(self._entries(stored, expected, place))
         if stored.origin.is_dump:
             return self._from_dump(cls, stored, place)
+        return self.record(cls, stored, place)
+
+    def record(self, cls: type[Any], stored: StoredObject, place: Place) -> Any:
         fields, left_over, names = sorted_into(cls, stored, place)
         origin = renamed(stored.origin, names)
         fields = self.fields(cls, fields, place)
-        if self._checks_types and is_model_type(cls):
-            _check_types(cls, fields, origin.misfits, place)
+        fields = self.fitted(cls, fields, origin, place)
         fields = with_defaults(cls, fields, origin.misfits, place)
         return self.assembled(cls, origin, fields, self.fields(cls, left_over, place), place)
+
+    def fitted(
+        self,
+        cls: type[Any],
+        fields: dict[str, Any],
+        origin: Origin,
+        place: Place,
+        written: Collection[str] = (),
+    ) -> dict[str, Any]:
+        """``fields``, each of which has to fit its type, unless it is ``written`` and so has yet
+        to be validated."""
+        if not self._checks_types or not is_model_type(cls):
+            return fields
+        for name in misfits_of(cls, fields) & fields.keys():
+            was_taken = name in origin.misfits or isinstance(origin.instance, cls)
+            if was_taken and name not in written:
+                continue
+            expected = slots_of(cls)[name].expected
+            fields[name] = DictSorter().restore(fields[name], expected, place.field(name))
+            if name not in written and (message := problems_of(cls, fields).get(name)):
+                raise place.error(
+                    f"no longer fits in its field {quoted(name)} ({message})",
+                    cls=cls,
+                    remedy="let the field take its old values too, change them with a Migration, "
+                    "or pass the key in override_state_values",
+                )
+        return fields
 
     def assembled(
         self,
@@ -263,11 +287,8 @@ def sorted_into(cls: type[Any], stored: StoredObject, place: Place) -> Placed:
     else:  # format 1 does not say which attributes were no fields
         has_room = hasattr(cls, "__post_init__") and not stored.origin.lists_others
         has_room = has_room and len(found.fields) == len(slots) and bool(cls.__dictoffset__)
-    if not has_room:
-        for name in found.left_over:
-            if not any((name,) in slot.aliases for slot in slots.values()):
-                raise place.field(name).homeless(cls, slots.keys() - found.fields.keys())
-        found.left_over.clear()
+    for name in () if has_room else found.left_over:
+        raise place.field(name).homeless(cls, slots.keys() - found.fields.keys())
     return found
 
 
@@ -287,35 +308,31 @@ def with_defaults(
     return fields
 
 
-def _check_types(
-    cls: type[Any], fields: dict[str, Any], excused: frozenset[str], place: Place
-) -> None:
-    for name, message in problems_of(cls, fields).items():
-        if name in fields and name not in excused:
-            raise place.error(
-                f"no longer fits in its field {quoted(name)} ({message})",
-                cls=cls,
-                remedy="let the field take its old values too, change them with a Migration, "
-                "or pass the key in override_state_values",
-            )
+class DictSorter(Restorer):
+    """For a value that does not fit. Validation would make a record of a dict in it, and silently
+    leave out what is no field. This refuses such a key, and renames a ``TypedDict``'s alias."""
+
+    def _entries(self, entries: dict[Any, Any], expected: Expected, place: Place) -> dict[Any, Any]:
+        records = [cls for cls in expected.classes if is_record_type(cls) or is_typeddict(cls)]
+        takes_any_key = expected.is_mapping or any(map(_takes_any_key, records))
+        if records and not (takes_any_key or expected.takes_anything):
+            cls = min(records, key=lambda each: len(_homeless(each, entries)))
+            fields = placed(slots_of(cls), entries).fields
+            for key in _homeless(cls, entries):
+                raise place.entry(key, of_many=False).homeless(cls, slots_of(cls).keys() - fields)
+            entries = fields if is_typeddict(cls) else entries
+        return super()._entries(entries, expected, place)
 
 
-def _check_places(entries: dict[Any, Any], expected: Expected, place: Place) -> None:
-    """Validation would make a model of this dict, and silently leave out what is no field."""
-    records = list(filter(is_record_type, expected.classes))
-    if not records or expected.takes(dict):
-        return
-    error: StateTypeError | None = None
-    for cls in records:
-        if is_model_type(cls) and (allows_extra(cls) or _reads_its_input(cls)):
-            return
-        found = placed(slots_of(cls), entries)
-        homeless = [key for key in found.left_over if key not in _computed(cls)]
-        if not homeless:
-            return
-        unfilled = slots_of(cls).keys() - found.fields.keys()
-        error = error or place.entry(homeless[0], of_many=False).homeless(cls, unfilled)
-    raise error or TypeError
+def _homeless(cls: type[Any], entries: dict[Any, Any]) -> list[Any]:
+    computed = computed_fields(cls) if is_model_type(cls) else ()
+    return [key for key in placed(slots_of(cls), entries).left_over if key not in computed]
+
+
+def _takes_any_key(cls: type[Any]) -> bool:
+    if is_model_type(cls):
+        return allows_extra(cls) or _reads_its_input(cls)
+    return not slots_of(cls) or getattr(cls, "__pydantic_config__", {}).get("extra") == "allow"
 
 
 def _reads_its_input(model: type[Any]) -> bool:
@@ -323,7 +340,3 @@ def _reads_its_input(model: type[Any]) -> bool:
     schema = take_apart(core_schema_of(model))
     validators = *schema.outer_validators, *schema.inner_validators
     return is_root_model(model) or any(each["type"] != "function-after" for each in validators)
-
-
-def _computed(cls: type[Any]) -> Iterable[str]:
-    return cls.model_computed_fields if is_model_type(cls) else ()

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _AROUND = (*WRAPPERS, "json")
 _UNKNOWN = ("function-plain", "call", "url", "multi-host-url")
 # Without now_op, a date that lay in the future when it was stored still fits.
-_DROPPED = frozenset({"metadata", "serialization", "ref", "now_op"})
+_DROPPED = frozenset({"metadata", "serialization", "ref", "now_op", "validation_alias"})
 _CONSTRAINTS = frozenset(
     "lt le gt ge multiple_of min_length max_length pattern max_digits decimal_places "
     "allow_inf_nan tz_constraint".split()
@@ -103,6 +103,8 @@ class Shape:
                 return {"type": kind, "function": node["function"], "schema": beneath}
         if kind in _AROUND:
             return inner(node["schema"])
+        if kind == "typed-dict" and not _keeps_unknown_keys(node):  # the next write would drop them
+            node = node | {"extra_behavior": "forbid"}
         if kind == "str" and self._changes_case(node):  # the pattern is for the text before that
             dropped |= {"pattern"}
         return map_children({k: v for k, v in node.items() if k not in dropped}, inner)
@@ -110,6 +112,11 @@ class Shape:
     def _changes_case(self, node: Schema) -> bool:
         config = self._schema.config or {}
         return any(node.get(name) or config.get(f"str_{name}") for name in _CHANGES_OF_CASE)
+
+
+def _keeps_unknown_keys(node: Schema) -> bool:
+    inherited = node.get("config", {}).get("extra_fields_behavior")
+    return bool((node.get("extra_behavior") or inherited) == "allow")
 
 
 @per_class

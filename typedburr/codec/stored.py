@@ -2,11 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from enum import Enum
 from typing import Any, NamedTuple, Self
 
+from typedburr.codec.classes import class_name
+from typedburr.codec.containers import is_named_tuple
 from typedburr.codec.forms import Data
 from typedburr.codec.options import Options
+from typedburr.values.kinds import DATACLASS, MODEL, kind_of, ordinary_type
+from typedburr.values.pydantic_models import declared_fields
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ class Origin(NamedTuple):
     """Whether ``hidden`` is sure to have all of a dataclass's attributes that were no fields."""
     is_dump: bool = False
     """Whether the fields are the output of ``model_dump``, and have to be validated."""
+    instance: Any = None
+    """What the fields were taken from, if they could be decoded as they were."""
 
 
 class StoredObject(dict[str, Any]):
@@ -99,12 +106,15 @@ class StoredTuple(tuple[Any, ...]):
         return made
 
 
-@dataclass(frozen=True, eq=False)
 class StoredMember:
     """A member of an enum that is gone or has lost it. It is equal to its value."""
 
-    origin: Origin = field(repr=False)
-    value: Any
+    def __init__(self, origin: Origin, value: Any) -> None:
+        self.origin = origin
+        self.value = value
+
+    def __repr__(self) -> str:
+        return f"StoredMember({self.value!r})"
 
     def __eq__(self, other: object) -> bool:
         return bool(self.value == (other.value if isinstance(other, StoredMember) else other))
@@ -114,3 +124,25 @@ class StoredMember:
 
     def __str__(self) -> str:
         return str(self.value)
+
+
+def taken_apart(value: Any) -> Any:
+    """An instance as it would be given if its class were gone. Its parts stay as they are.
+
+    Anything but a model, a dataclass, a named tuple or an enum's member is returned itself.
+    """
+    cls = ordinary_type(value)
+    kind, origin = kind_of(cls), Origin(class_name(cls), cls, lists_others=True, instance=value)
+    if isinstance(value, Enum):
+        return StoredMember(origin, value.value)
+    if kind is DATACLASS:
+        return StoredObject.of(origin._replace(hidden=kind.attributes(value)), kind.items(value))
+    if kind is not MODEL:
+        return StoredTuple.of(origin, value) if is_named_tuple(cls) else value
+    fields, others = kind.items(value), kind.attributes(value)
+    origin = origin._replace(
+        given=others["fields_set"],
+        hidden=others.get("private", {}),
+        misfits=frozenset(declared_fields(cls).keys() - fields),
+    )
+    return StoredObject.of(origin, {**others.get("loose", {}), **others.get("extra", {}), **fields})

@@ -1,6 +1,7 @@
 """What the other packages may see of a State, beyond what its users do."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from typedburr.errors import StateMutationError
@@ -44,6 +45,11 @@ def progress_of(state: State[Any]) -> Mapping[str, Any] | None:
     It has ``"edited": True`` if the State was derived from the one that was stored.
     """
     return state._origin().progress
+
+
+def note_version(state: State[Any], version: int) -> None:
+    """Let a State that an application has just made say how many migrations it has had."""
+    state._provenance = replace(state._origin(), progress={"version": version})
 
 
 def is_view(state: State[Any]) -> bool:

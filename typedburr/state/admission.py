@@ -32,6 +32,7 @@ def combined(parts: Iterable[object], declared: TypingSystem[Any] | None) -> Sta
     validated: Values = {}
     stored: Values = {}
     deleted: frozenset[str] = frozenset()
+    progress = None
     for state in states:
         own, origin = detached_values(state), state._origin()
         vouched = origin.validated if typing.vouched_for_by(state._typing) else {}
@@ -39,7 +40,14 @@ def combined(parts: Iterable[object], declared: TypingSystem[Any] | None) -> Sta
         validated = _without(validated, own) | _only(vouched, own)
         stored = _without(stored, own) | _only(origin.stored, own)
         deleted |= origin.deleted
-    return new_state(values, typing, position, Provenance(validated, stored, True, deleted), ())
+        progress = origin.progress if origin.decoded else progress
+    origin = Provenance(validated, stored, True, deleted, progress)
+    return new_state(values, typing, position, origin, ())
+
+
+def is_loaded(part: object) -> bool:
+    """Whether this is a State that was stored, or is derived from one."""
+    return isinstance(part, State) and bool(part._origin().stored)
 
 
 def resumed(

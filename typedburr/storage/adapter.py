@@ -6,7 +6,9 @@ from dataclasses import replace
 from functools import partial
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
+from typedburr.codec.coding import deferring
 from typedburr.drivers import Routine, Wait
 from typedburr.errors import HookError, InputError, StorageError, add_note
 from typedburr.identity import ParentPointer
@@ -30,6 +32,7 @@ _THREAD_BOUND = (
     "Under an async call, typedburr calls a sync persister on a thread of its own, one call at a "
     "time: connect with check_same_thread=False"
 )
+_keep_versions: WeakSet[type] = WeakSet()
 
 
 class Adapter:
@@ -92,6 +95,24 @@ class Adapter:
     def save(self, ids: Ids, commit: Commit, state: State[Any], *, can_wait: bool) -> Routine[None]:
         arguments = *ids, commit.sequence_id, commit.position, state, commit.status
         yield from self._call("save", *arguments, can_wait=can_wait)
+
+    def check_version(self, ids: Ids, commit: Commit, *, can_wait: bool) -> Routine[None]:
+        """Once for each class of loader, see that a record which was saved has kept its version."""
+        cls = type(self.persister)
+        if cls in _keep_versions or store_behind(self.persister, "load") is not None:
+            return
+        with deferring():
+            own = ParentPointer(ids.app_id, ids.partition_key, None)
+            found = yield from self.load(own, can_wait=can_wait)
+        if found is None:
+            return
+        if found[0].progress.version:
+            _keep_versions.add(cls)
+        elif found[0].sequence_id == commit.sequence_id and not commit.is_update:
+            raise StorageError(
+                f"{cls.__name__} loses the state's version, so each load would migrate it again",
+                remedy="store all of state.serialize(), and load it with State.deserialize()",
+            )
 
     def _call(self, method: str, *arguments: object, can_wait: bool) -> Routine[Any]:
         work = partial(getattr(self.persister, method), *arguments)

@@ -155,6 +155,8 @@ class _Session:
                 self._writer = None
                 state = self._in_an_envelope(commit, hints, holder)
                 yield from self._saver.save(self._ids, commit, state, can_wait=can_wait)
+                if commit.progress.version and self._loader is not None:
+                    yield from self._loader.check_version(self._ids, commit, can_wait=can_wait)
             else:
                 writer = self._writer or (
                     yield from self._join(store, commit.state, True, can_wait)

@@ -5,6 +5,7 @@ loop; without, it yields nothing.
 """
 
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -16,6 +17,9 @@ BEFORE_THE_FIRST = -1
 """The number of a record that is saved before any step."""
 AT_THE_ENTRYPOINT = "__ENTRYPOINT"
 """The position of a record after which the entrypoint runs."""
+
+verifying = ContextVar("typedburr_verifying", default=False)
+"""Whether ``typedburr verify`` is calling the user's code. No store is then written to."""
 
 RecordStatus = Literal["completed", "failed"]
 AppStatus = Literal["running", "crashed", "failed", "waiting", "halted", "finished"]

@@ -1,7 +1,7 @@
 """Reads the log's rows back as States."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from json import loads
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -138,6 +138,7 @@ class Store:
         Values that are loaded ``for_a_diff`` may be objects that an application is using.
         """
         log, coding = self.log, coding or self.coding
+        coding = replace(coding, defer=True) if for_a_diff else coding  # its classes may be gone
         if sequence_id is not None:
             checked_number(sequence_id)
 

@@ -10,6 +10,7 @@ from typing import Any, Self
 from typedburr.errors import InputError, StorageError, TypedBurrError
 from typedburr.storage import schema
 from typedburr.storage.database import Connection, Database, Interruption, Row, T, identifier
+from typedburr.storage.session import verifying
 from typedburr.storage.upgrade import link_children
 from typedburr.wording import quoted
 
@@ -64,7 +65,7 @@ class Tables:
 
     def open(self) -> None:
         """Create or upgrade the tables if need be."""
-        if not (self.exists() and self.version == schema.VERSION):
+        if not (self.exists() and self.version == schema.VERSION) and not verifying.get():
             store_id = self._patiently(lambda: self.database.create(self._create))
             self.id, self.version = store_id, schema.VERSION
 
@@ -75,6 +76,9 @@ class Tables:
 
     def transact(self, work: Callable[[Connection], T], *, write: bool, durable: bool = True) -> T:
         """Do ``work`` in one transaction; again, if that is interrupted."""
+        if write and verifying.get():
+            remedy = "let the factory only put the builder together"
+            raise StorageError("`typedburr verify` lets nothing be written", remedy=remedy)
         if self.version != schema.VERSION and (write or not self.exists()):
             self.open()
 

@@ -1,4 +1,4 @@
-"""Finds the graph that ``module:name`` or ``file.py:name`` stands for."""
+"""Finds the graph or the function that ``module:name`` or ``file.py:name`` stands for."""
 
 import asyncio
 import inspect
@@ -23,10 +23,11 @@ _OWN_FILES = ("<frozen importlib", __file__, inspect.getfile(import_module))
 
 
 class TargetError(Exception):
-    """The target leads to no graph."""
+    """The target leads to nothing that the command can use."""
 
 
-def load_graph(target: str) -> Graph:
+def module_of(target: str) -> tuple[ModuleType, str, str]:
+    """The module, which is imported for this, and the two halves of ``target``."""
     place, colon, name = target.rpartition(":")
     if not colon or name.endswith(".py"):  # the colon may be a drive's
         place, name = target, ""
@@ -34,15 +35,18 @@ def load_graph(target: str) -> Graph:
         raise TargetError(f"{quoted(target)} names no module; write MODULE:NAME or FILE.py:NAME")
     sys.path.insert(0, str(Path.cwd()))  # as `python -m` does
     is_file = place.endswith(".py") or Path(place).name != place
-    module = _from_file(Path(place)) if is_file else _from_name(place)
-    found = _look_up(module, place, name)
+    return _from_file(Path(place)) if is_file else _from_name(place), place, name
+
+
+def load_graph(target: str) -> Graph:
+    found = _drawable(*module_of(target))
     if callable(found) and not isinstance(found, type):
         found, target = _call(found, target), f"what {target} returns"
     return _graph_of(found, target)
 
 
 def _from_name(name: str) -> ModuleType:
-    with _users_code(f"importing {name}"):
+    with users_code(f"importing {name}"):
         try:
             if not name.startswith("."):
                 return import_module(name)
@@ -68,7 +72,7 @@ def _from_file(given: Path) -> ModuleType:
     spec = spec_from_loader(loader.name, loader)
     assert spec is not None
     module = sys.modules[loader.name] = module_from_spec(spec)
-    with _users_code(f"importing {given}"):
+    with users_code(f"importing {given}"):
         loader.exec_module(module)
     return module
 
@@ -77,13 +81,17 @@ def _is_package(folder: Path) -> bool:
     return folder.name.isidentifier() and (folder / "__init__.py").is_file()
 
 
-def _look_up(module: ModuleType, place: str, name: str) -> object:
+def _drawable(module: ModuleType, place: str, name: str) -> object:
     drawable = [key for key, value in vars(module).items() if isinstance(value, _DRAWABLE)]
     remedy = f"it has {listed(drawable)}" if drawable else _WANTED
     if not name:
         if len(drawable) != 1:
             raise TargetError(f"say what to draw, as {place}:NAME; {remedy}")
         name = drawable[0]
+    return look_up(module, place, name, remedy)
+
+
+def look_up(module: ModuleType, place: str, name: str, remedy: str) -> object:
     found: object = module
     for part in name.split("."):
         try:
@@ -100,7 +108,7 @@ def _call(function: Callable[..., object], target: str) -> object:
     except (TypeError, ValueError) as error:
         remedy = "name a function that needs none"
         raise TargetError(f"{target} needs arguments ({error}); {remedy}") from None
-    with _users_code(f"calling {target}"):
+    with users_code(f"calling {target}"):
         made = function()
         return asyncio.run(made) if inspect.iscoroutine(made) else made
 
@@ -123,7 +131,7 @@ def _graph_of(found: object, what: str) -> Graph:
 
 
 @contextmanager
-def _users_code(doing: str) -> Iterator[None]:
+def users_code(doing: str) -> Iterator[None]:
     """Report a failure with the user's own frames."""
     try:
         yield

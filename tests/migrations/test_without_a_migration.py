@@ -1,0 +1,174 @@
+"""What a changed model makes of stored values on its own. It never drops one."""
+
+import re
+import sys
+from textwrap import dedent
+
+import pytest
+
+from migrations.releases import load, resuming, save
+from typedburr import Migration, State
+from typedburr.errors import SerializationError, StateTypeError
+from typedburr.persistence import InMemoryPersister
+
+KINDS = {
+    "model": "class Note(BaseModel):",
+    "dataclass": "@dataclass\nclass Note:",
+    "TypedDict": "class Note(TypedDict, total=False):",
+}
+PLACES = {
+    "Note": lambda note: note,
+    "list[Note]": lambda note: [note, note],
+    "dict[str, list[Note | None]]": lambda note: {"a": [None, note]},
+    "tuple[int, Note]": lambda note: (1, note),
+    "Box": lambda note: {"inside": [note]},
+}
+RENAMED = 'text: Annotated[str, Field(validation_alias=AliasChoices("text", "body"))] = ""'
+
+
+def pad(kind, fields, place="list[Note]"):
+    box = "class Box(BaseModel):\n    inside: list[Note]"
+    return f"{KINDS[kind]}\n    {fields}\n{box}\nclass Pad(BaseModel):\n    notes: {place} = None"
+
+
+def dumped(model, state):
+    return model.model_construct(**state.get_all()).model_dump()["notes"]
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_field_with_an_alias_for_its_old_name_is_carried_over(release, kind, place):
+    store, put = InMemoryPersister(), PLACES[place]
+    save(store, release(pad(kind, "body: str", place)).Pad, notes=put({"body": "old"}))
+    model = release(pad(kind, RENAMED, place)).Pad
+    assert dumped(model, load(store, model)) == put({"text": "old"})
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("kind", KINDS)
+def test_without_one_the_error_shows_a_migration_that_works(release, kind, place):
+    store, put = InMemoryPersister(), PLACES[place]
+    save(store, release(pad(kind, "body: str", place)).Pad, notes=put({"body": "hunter2"}))
+    model = release(pad(kind, "text: str = ''", place)).Pad
+    with pytest.raises(StateTypeError, match=r"at notes\S*body\S* has no place") as caught:
+        load(store, model)
+    assert caught.value.key == "notes"
+    assert "hunter2" not in str(caught.value)
+    if "None" not in place and "tuple" not in place:  # a loop over those needs an `if`
+        scope = {}
+        exec(dedent(re.search(r"    def upgrade.*return old", str(caught.value), re.S)[0]), scope)
+        state = load(store, model, Migration(scope["upgrade"]))
+        assert dumped(model, state) == put({"text": "hunter2"})
+
+
+def test_a_key_with_an_alias_is_carried_over_and_not_validated_again(release, store):
+    save(store, release("class Pad(BaseModel):\n  name: Tagged = ''").Pad, name="x")
+    new = "class Pad(BaseModel):\n  title: Tagged = Field('', validation_alias='name')"
+    model = release(new).Pad
+    assert resuming(store, model).build().step()[2] == {"title": "#x"}
+    assert store.load(None, "a")["state"] == {"title": "#x"}
+
+
+def test_a_key_that_the_model_has_lost_is_refused(release, store):
+    save(store, release("class Pad(BaseModel):\n  name: str = ''").Pad, name="x")
+    with pytest.raises(StateTypeError, match=r'old\["title"\] = old.pop\("name"\)'):
+        load(store, release("class Pad(BaseModel):\n  title: str = ''").Pad)
+
+
+@pytest.mark.parametrize(
+    ("stored", "field", "lost"),
+    [
+        ({"name": {"first": "A", "last": "B"}}, "AliasPath('name', 'first')", "name"),
+        ({"name": "A", "first": "B"}, "AliasChoices('first', 'name')", "name"),
+    ],
+)
+def test_an_alias_does_not_excuse_what_it_leaves_behind(release, stored, field, lost):
+    store = InMemoryPersister()
+    save(store, **stored)
+    model = release(f"class Pad(BaseModel):\n  first: str = Field(validation_alias={field})").Pad
+    with pytest.raises(StateTypeError, match=f'"{lost}" has no place'):
+        load(store, model)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_plain_dict_that_becomes_a_record_loses_no_key(release, store, kind):
+    save(store, notes=[{"text": "a", "mood": "calm"}])
+    with pytest.raises(StateTypeError, match="mood"):
+        load(store, release(pad(kind, "text: str")).Pad)
+    model = release(pad(kind, "text: str\n    mood: str")).Pad
+    assert dumped(model, load(store, model)) == [{"text": "a", "mood": "calm"}]
+
+
+FAMILY = """
+    class Mood(enum.Enum):
+        CALM = 1
+    class Point(NamedTuple):
+        mood: Mood
+    @dataclass(frozen=True)
+    class Tag:
+        at: Point
+    class Note(BaseModel):
+        tags: frozenset[Tag] = frozenset()
+    class Memo(Note):
+        to: str
+    class Pad(BaseModel):
+        notes: list[Note] = []
+"""
+
+
+def family(code):
+    return [code.Memo(to="x", tags={code.Tag(code.Point(code.Mood.CALM))}), code.Note()]
+
+
+def test_classes_that_have_moved_are_found_through_the_model(release, store):
+    old = release(FAMILY, "old_home")
+    save(store, old.Pad, notes=family(old))
+    new = release(FAMILY, "new_home")
+    assert resuming(store, new.Pad).build().step()[2]["notes"] == family(new)
+    assert store.load(None, "a")["state"]["notes"] == family(new)  # now under their new names
+
+
+def test_so_is_one_whose_old_twin_is_still_imported(release, store, monkeypatch):
+    old = release(FAMILY, "old_home")
+    save(store, old.Pad, notes=family(old))
+    new = release(FAMILY, "new_home")
+    monkeypatch.setitem(sys.modules, "old_home", old)
+    assert load(store, new.Pad)["notes"] == family(new)
+
+
+def test_a_class_that_no_annotation_names_is_not_guessed(release, store):
+    save(store, note=release(FAMILY, "old_home").Note())
+    release(FAMILY, "new_home")
+    with pytest.raises(SerializationError, match="old_home:Note"):
+        load(store)
+
+
+@pytest.mark.parametrize("kind", ["model", "dataclass"])
+def test_a_new_default_is_made_once(release, store, kind):
+    save(store, release(pad(kind, "text: str")).Pad, notes=[{"text": "a"}, {"text": "b"}])
+    factory = "Field" if kind == "model" else "field"
+    field = f"id: uuid.UUID = {factory}(default_factory=uuid.uuid4)"
+    source = pad(kind, f"text: str\n    {field}") + f"\n    {field.replace('field', 'Field')}"
+    model = release(source).Pad
+    state = resuming(store, model).build().step()[2]
+    assert len({state["id"], *(note.id for note in state["notes"])}) == 3
+    assert load(store, model) == state
+
+
+def test_a_new_field_without_a_default_is_named(release, store):
+    save(store, release(pad("model", "text: str")).Pad, notes=[{"text": "a"}])
+    with pytest.raises(StateTypeError, match=r'notes\[0\] lacks "due"'):
+        load(store, release(pad("model", "text: str\n    due: int")).Pad)
+
+
+def test_an_override_replaces_a_value_that_cannot_be_loaded(release, store):
+    save(store, release(pad("model", "body: str")).Pad, notes=[{"body": "a"}])
+    model = release(pad("model", "text: str")).Pad
+    assert load(store, model, override_state_values={"notes": []}) == {"notes": []}
+
+
+def test_deserialize_refuses_too(release):
+    data = State({"note": release(pad("model", "body: str")).Note(body="a")}).serialize()
+    release(pad("model", "text: str = ''"))
+    with pytest.raises(StateTypeError, match="body"):
+        State.deserialize(data)

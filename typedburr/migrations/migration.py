@@ -1,0 +1,63 @@
+"""``Migration``, and the list of them that an application has."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from inspect import iscoroutinefunction
+from typing import Any
+
+from typedburr.errors import InputError, StorageError
+
+StateFunction = Callable[[dict[str, Any]], Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Migration:
+    """One change to the code, as what it means for the applications that were stored before."""
+
+    state: StateFunction | None = None
+    """Is given the stored keys and values as ordinary data, and returns the new ones."""
+    actions: Mapping[str, str] = field(default_factory=dict)
+    """Old names of actions, each with the action that takes its place."""
+
+    def __post_init__(self) -> None:
+        if not (self.state is None or callable(self.state)) or iscoroutinefunction(self.state):
+            remedy = "pass a plain function that takes the old values and returns the new"
+            raise InputError("A Migration's state is no sync function", key="state", remedy=remedy)
+        pairs = self.actions.items() if isinstance(self.actions, Mapping) else [(None, None)]
+        if not all(isinstance(name, str) for pair in pairs for name in pair):
+            problem = "A Migration's actions are not a dict of names"
+            raise InputError(problem, key="actions", remedy='pass {"old_name": "new_name"}')
+        names = {str.__str__(old): str.__str__(new) for old, new in self.actions.items()}
+        object.__setattr__(self, "actions", names)  # a copy, with an enum's values
+
+
+@dataclass(frozen=True)
+class Migrations:
+    """Those that lead from version ``start`` to today's."""
+
+    steps: tuple[Migration, ...] = ()
+    start: int = 0
+
+    @property
+    def version(self) -> int:
+        return self.start + len(self.steps)
+
+    def since(self, version: int) -> "Migrations":
+        """The ones that data of this version has not had."""
+        if version > self.version:
+            raise StorageError(
+                f"The application was stored by newer code: it has version {version}, and this "
+                f"code has migrations up to version {self.version}",
+                remedy="leave it to the newer code, or add the missing ones to with_migrations()",
+            )
+        return Migrations(self.steps[version - self.start :], version)
+
+    def functions(self) -> list[tuple[int, StateFunction]]:
+        """Each with the version that it leads to."""
+        numbered = enumerate(self.steps, self.start + 1)
+        return [(version, step.state) for version, step in numbered if step.state is not None]
+
+    def renamed(self, action: str) -> str:
+        for step in self.steps:
+            action = step.actions.get(action, action)
+        return action
