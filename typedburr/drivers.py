@@ -70,7 +70,9 @@ async def awaited_result_of(run: Routine[T]) -> T:
     def yielding_it() -> Routine[None]:
         yield ((yield from run),)
 
-    result: T = (await advance(yielding_it()))[0]
+    if (last := await advance(yielding_it())) is None:
+        raise Abandoned
+    result: T = last[0]
     return result
 
 

@@ -1,6 +1,7 @@
 """Ids, and which children a rerun skips."""
 
 import asyncio
+import functools
 import os
 import subprocess
 import sys
@@ -21,7 +22,16 @@ from parallelism.kit import (
     parent,
     two_steps,
 )
-from typedburr import ApplicationBuilder, Retry, SingleStepAction, State, action
+from typedburr import (
+    ApplicationBuilder,
+    GraphBuilder,
+    Retry,
+    SingleStepAction,
+    State,
+    action,
+    lmda,
+    subgraph,
+)
 from typedburr.errors import InputError
 from typedburr.lifecycle import PostApplicationCreateHook
 from typedburr.parallelism import RunnableGraph, SubGraphTask, TaskBasedParallelAction
@@ -91,8 +101,20 @@ class Client:
         self.lock, self.temperature = threading.Lock(), 0
 
 
-class Table(Client):
-    __hash__ = None
+class Connected:
+    """Like an SDK's client: its private pool changes with each call."""
+
+    def __init__(self):
+        self.options, self._pool = {"temperature": 0}, [threading.Lock()]
+
+    def used(self):
+        self._pool.append(threading.Lock())
+        return self
+
+
+class Settings:
+    def __init__(self):
+        self.by_model = {"small": [0]}
 
 
 @pytest.mark.parametrize(
@@ -101,14 +123,16 @@ class Table(Client):
         (Client, lambda client: client, ["run 2"]),
         (Client, lambda client: Client(), ALL),
         (Client, lambda client: setattr(client, "temperature", 1) or client, ALL),
-        (Table, lambda table: table, ALL),
+        (Connected, Connected.used, ["run 2"]),
+        (Connected, lambda client: Connected(), ALL),
+        (Connected, lambda client: client.options.update(temperature=1) or client, ALL),
+        (Settings, lambda settings: Settings(), ["run 2"]),
+        (Settings, lambda settings: settings.by_model["small"].append(1) or settings, ALL),
+        (lambda: (n for n in "abc"), lambda letters: letters, ALL),
         (object, lambda bare: bare, ALL),
     ],
-    ids=["same", "another", "changed", "unhashable", "bare"],
 )
-def test_an_input_that_cannot_be_stored_has_to_be_the_same_object(
-    kind, again, repeated, diary, persister
-):
+def test_data_has_to_be_equal_and_a_client_the_same_object(kind, again, repeated, diary, persister):
     builder = parent(Fan(noted, 1), range(3)).with_state_persister(persister)
     app = fails_once(builder, diary, client=(client := kind()))
     assert rerun(app, diary, client=again(client)) == ([0, 1, 2], repeated)
@@ -137,17 +161,96 @@ def test_an_input_that_an_action_was_made_with_is_part_of_the_work(
     assert rerun(app, diary, options={"k": later}) == ([0, 1, 2], repeated)
 
 
-def test_an_action_that_counts_its_calls_is_still_the_same_work(diary, persister):
-    class Counting(SingleStepAction):
-        reads, writes, calls = ["n"], ["out"], 0
+def bound_to(question):
+    return noted.bind(client=question)
 
+
+def closing_over(question):
+    return action(["n"], ["out"])(lambda state, diary: noted(state, diary, question))
+
+
+def with_a_default(question):
+    return action(["n"], ["out"])(lambda state, diary, q=question: noted(state, diary, q))
+
+
+def bound_to_a_closure(question):
+    return noted.bind(client=functools.partial(lambda: question))
+
+
+def with_an_attribute(question):
+    child = Asking()
+    child.question = question
+    return child
+
+
+def of_a_local_class(question):
+    class Local(Asking):
         def run_and_update(self, state, diary):
-            self.calls += 1
-            return {}, noted(state, diary)
+            return {}, noted(state, diary, question)
 
-    fan = Fan(RunnableGraph.create(Counting()), 1)
-    app = fails_once(parent(fan, range(3)).with_state_persister(persister), diary)
-    assert rerun(app, diary) == ([0, 1, 2], ["run 2"])
+    return Local()
+
+
+def in_a_condition(question):
+    graph = GraphBuilder().with_actions(noted)
+    graph.with_transitions(("noted", "noted", lmda(lambda state: not question, ["n"])))
+    return RunnableGraph(graph.build(), "noted", [])
+
+
+def in_a_sub_graph(question):
+    graph = GraphBuilder().with_actions(bound_to(question)).build()
+    return subgraph(graph, "noted", reads=["n"], writes=["out"])
+
+
+class Asking(SingleStepAction):
+    reads, writes = ["n"], ["out"]
+
+    def run_and_update(self, state, diary):
+        return {}, noted(state, diary)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        bound_to,
+        closing_over,
+        with_a_default,
+        bound_to_a_closure,
+        with_an_attribute,
+        of_a_local_class,
+        in_a_condition,
+        in_a_sub_graph,
+    ],
+)
+@pytest.mark.parametrize(("later", "repeated"), [("old", ["run 2"]), ("new", ALL)])
+def test_whatever_an_action_holds_is_part_of_the_work(make, later, repeated, diary, persister):
+    question = {"asks": ["old"]}
+    builder = parent(Fan(make(question), 1), range(3)).with_state_persister(persister)
+    app = fails_once(builder, diary)
+    question["asks"][0] = later
+    assert rerun(app, diary) == ([0, 1, 2], repeated)
+
+
+def test_deleting_an_application_deletes_its_children_and_a_namesake_reuses_none(diary, persister):
+    def builder():
+        made = ApplicationBuilder().with_actions(fan=Fan(Inner(noted, 1))).with_identifiers("app")
+        return made.with_state_persister(persister).initialize_from(
+            persister, True, {"ns": [0]}, "fan"
+        )
+
+    fails_once(builder(), diary)
+    assert len(persister.list_app_ids(None)) == 5
+    persister.delete(None, "app")
+    assert persister.list_app_ids(None) == []
+    assert rerun(builder().build(), diary) == ([3], ALL)
+
+
+def test_with_a_users_own_persister_a_namesake_reuses_no_child(diary):
+    shelf = Shelf()
+    for _ in range(2):
+        builder = parent(Fan(Inner(noted)), [0]).with_identifiers("again")
+        outs(builder.with_state_persister(shelf), diary=diary)
+    assert diary.events() == dict.fromkeys(ALL, 2)
 
 
 def test_an_application_that_starts_over_does_not_take_its_namesakes_children(diary, persister):
@@ -164,19 +267,6 @@ def test_a_retry_skips_finished_children(diary, persister):
     diary.set_trap("run 2")
     assert outs(parent(fan, [0]).with_state_persister(persister), diary=diary) == [3]
     assert diary.events() == {"run 0": 1, "run 1": 1, "run 2": 2}
-
-
-def test_a_bound_constant_is_part_of_the_work_and_a_bound_client_is_not(diary, persister):
-    class Binding(Fan):
-        def action(self, state, inputs):
-            return noted.bind(client=threading.Lock(), factor=inputs["by"])
-
-    def failed():
-        builder = parent(Binding(None, 1), range(3)).with_state_persister(persister)
-        return fails_once(builder, diary, by=1)
-
-    assert rerun(failed(), diary, by=1) == ([0, 1, 2], ["run 2"])
-    assert rerun(failed(), diary, by=2) == ([0, 2, 4], ALL)
 
 
 def test_a_finished_child_does_not_go_on_past_its_halt(persister):

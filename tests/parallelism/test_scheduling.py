@@ -331,8 +331,13 @@ def test_ctrl_c_waits_for_the_running_children_and_starts_no_more():
         ended.append(state["n"])
         return state.update(out=None)
 
-    with pytest.raises(KeyboardInterrupt):
-        outs(parent(Fan(interrupt, 1), range(5)))
+    # A shell starts a background job with SIGINT ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            outs(parent(Fan(interrupt, 1), range(5)))
+    finally:
+        signal.signal(signal.SIGINT, previous)
     assert ended == [0]
 
 
@@ -511,7 +516,8 @@ def test_a_standard_pool_that_nobody_keeps_leaves_no_worker(run, make, n):
     before = set(threading.enumerate()), set(active_children())
     with nullcontext() if n == 3 else pytest.raises(TypeError):
         run(parent(Fan(square), [n]).with_parallel_executor(make))
-    assert (set(threading.enumerate()), set(active_children())) == before
+    assert set(threading.enumerate()) <= before[0]
+    assert set(active_children()) <= before[1]
 
 
 @both_calls

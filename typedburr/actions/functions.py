@@ -5,6 +5,7 @@ import sys
 from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, NamedTuple, Self, get_args, get_origin
+from weakref import WeakSet
 
 from typedburr.actions.annotations import evaluated, signature_of
 from typedburr.actions.base import (
@@ -18,6 +19,9 @@ from typedburr.errors import ActionError
 from typedburr.state import State
 from typedburr.values.pydantic_models import is_model_type
 from typedburr.wording import quoted
+
+waiting_functions: WeakSet[Callable[..., Any]] = WeakSet()
+"""All that say ``waits=True``. An answer to a child that is not running is validated by these."""
 
 
 class FunctionAction(SingleStepAction):
@@ -38,6 +42,8 @@ class FunctionAction(SingleStepAction):
         self.bound: Mapping[str, Any] = {}
         self._unbound = self._accepted = Parameters.of(fn)
         self._call = fn
+        if self.waits and inspect.isfunction(fn):
+            waiting_functions.add(fn)
 
     def with_name(self, name: str) -> Self:
         return self._with_(_name=name)

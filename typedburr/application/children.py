@@ -14,11 +14,16 @@ from typedburr.state import State
 class ChildrenWaiting(BaseException):
     """Suspends the step. It is no ``Exception``, so that a user's ``reduce`` lets it through."""
 
-    def __init__(self, requests: tuple[Request, ...], note: Any = None) -> None:
-        """``requests`` are all that are still open. ``note`` comes back as ``Waits.note``."""
+    def __init__(self, requests: tuple[Request, ...], note: Any, children: Any = None) -> None:
+        """``requests`` are all that are still open.
+
+        ``note`` is stored, and comes back as ``Waits.note``; ``children`` is only kept in memory,
+        as ``Standing.children``.
+        """
         super().__init__(requests, note)
         self.requests = requests
         self.note = note
+        self.children = children
 
 
 class ActionWithChildren(SingleStepAction):

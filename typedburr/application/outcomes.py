@@ -42,7 +42,7 @@ def take(step: Step, *, is_last: bool) -> Routine[tuple[Outcome, Any]]:
                 yield event
         result, state = yield from attempts(step)
     except ChildrenWaiting as waiting:
-        yield from _suspend(step, Waits(waiting.requests, note=waiting.note))
+        yield from _suspend(step, waiting)
         return Outcome.WAITING, None
     except BaseException as error:
         if (yield from _fail(step, error)):
@@ -80,10 +80,11 @@ def _complete(step: Step, result: Any, state: State[Any], is_last: bool) -> Rout
         yield event
 
 
-def _suspend(step: Step, waits: Waits) -> Routine[None]:
-    cursor = step.cursor
+def _suspend(step: Step, waiting: ChildrenWaiting) -> Routine[None]:
+    waits = Waits(waiting.requests, note=waiting.note)
+    cursor, after = step.cursor, step.standing.but(waits=waits, children=waiting.children)
     try:
-        yield from cursor.update(step.standing.but(waits=waits), can_wait=step.call.can_wait)
+        yield from cursor.update(after, can_wait=step.call.can_wait)
     except BaseException as error:
         yield from _report_failure(step, error)
         raise

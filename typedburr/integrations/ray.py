@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from concurrent import futures
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from functools import cache
 from typing import Any, ParamSpec, TypeVar
 
 from typedburr.errors import MissingExtraError, RayNotStartedError
+from typedburr.parallelism.transport import ClusterExecutor
 
 __all__ = ["RayExecutor", "RayNotStartedError"]
 
@@ -14,7 +15,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class RayExecutor(Executor):
+class RayExecutor(ClusterExecutor):
     """Runs each call as a Ray task, on the cluster that ``ray.init()`` has connected to.
 
     ``options`` are those of ``ray.remote``, such as ``num_gpus`` or ``max_retries``. With
@@ -26,7 +27,7 @@ class RayExecutor(Executor):
         from typedburr.integrations._ray_pickler import dumps, in_a_worker
 
         self.shutdown_on_end = shutdown_on_end
-        self._dumps = dumps
+        self.dumps = dumps
         if ray.is_initialized() and in_a_worker():
             options.setdefault("num_cpus", 0)  # their waiting parents may hold every CPU
         self._options = options
@@ -34,9 +35,8 @@ class RayExecutor(Executor):
         self._running: dict[Future[Any], object] = {}
         self._closed = False
 
-    @property
-    def _max_workers(self) -> int:
-        """How many calls the cluster has room for. The name is that of the standard pools."""
+    def capacity(self) -> int:
+        """How many calls the cluster's CPUs have room for."""
         cpus = _connected().cluster_resources().get("CPU", 0)
         return max(1, int(cpus / (self._options.get("num_cpus") or 1)))
 

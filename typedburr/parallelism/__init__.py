@@ -1,4 +1,12 @@
-"""Actions that run sub-applications side by side, and fold their final states."""
+"""Actions that run other graphs as child applications: one in place, or many side by side.
+
+For each attempt at such a step, a ``Spawner`` turns tasks into ``Child`` objects, which have all
+that they need to run anywhere. A sub-graph runs its one child itself. A parallel action hands its
+children to a ``Batch``, which has ``Workers`` run them and gives their final states to ``reduce``.
+Their events reach ``app.events()`` through a bounded ``Mailbox``. If some wait for an answer, the
+parent's step ends without a result, and is run again after the answer: each child then goes on
+from its own record.
+"""
 
 from typedburr.parallelism.action import TaskBasedParallelAction
 from typedburr.parallelism.functional import map_reduce_action

@@ -1,27 +1,37 @@
 """``TaskBasedParallelAction``: the base of all parallel actions."""
 
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import partial
+from inspect import isawaitable
+from typing import TYPE_CHECKING, Any
 
-from typedburr.actions import SingleStepAction
 from typedburr.actions.base import AnyState, ResultDict
 from typedburr.actions.declaration import Declaration
 from typedburr.actions.parameters import INJECTED, Parameters
 from typedburr.application import ApplicationContext
+from typedburr.application.blocking import WorkerThread
+from typedburr.application.step import Step
+from typedburr.drivers import Routine, Wait, awaited_result_of, result_of
 from typedburr.errors import ActionError
-from typedburr.parallelism.batches import AsyncBatch, SyncBatch
-from typedburr.parallelism.folding import fold, fold_async
-from typedburr.parallelism.launcher import Launcher
+from typedburr.parallelism.batch import Batch
+from typedburr.parallelism.folding import fold
+from typedburr.parallelism.parents import ParentAction
+from typedburr.parallelism.relaying import Events, supervised
 from typedburr.parallelism.sources import Several, is_async_method
 from typedburr.parallelism.spawning import Spawner
+from typedburr.parallelism.states import InitialStates
 from typedburr.parallelism.tasks import SubGraphTask
 from typedburr.state import State
 from typedburr.wording import quoted
 
+Outcome = tuple[ResultDict, State[Any]]
 
-class TaskBasedParallelAction(SingleStepAction):
+_SPARE_PLACES = 256
+
+
+class TaskBasedParallelAction(ParentAction):
     """Runs each of ``tasks`` as an application of its own, and folds them with ``reduce``.
 
     Both are held to ``reads`` and ``writes``, and either may be async.
@@ -30,18 +40,13 @@ class TaskBasedParallelAction(SingleStepAction):
     max_concurrency: int | None = None
     """How many children run at once: by default as many as the executor has workers, or 32."""
 
-    _may_return_state_: ClassVar[bool] = False
-    _has_children_: ClassVar[bool] = True
-    """Marks a parallel action for ``RunnableGraph``, which cannot import this class."""
-
     if not TYPE_CHECKING:  # as for any action, type checkers accept each form of an override
         inputs = ["__context"]
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if isinstance(
-            declared := vars(cls).get("is_async"), property
-        ):  # Burr's users may write one
+        declared = vars(cls).get("is_async")
+        if isinstance(declared, property):  # Burr's users may write one
             type.__setattr__(cls, "is_async", declared.fget)
 
     @abstractmethod
@@ -58,11 +63,18 @@ class TaskBasedParallelAction(SingleStepAction):
         """
 
     def is_async(self) -> bool:
-        return any(map(is_async_method, self._methods_()))
+        return any(map(is_async_method, [self.run_and_update, *self._methods_()]))
 
     def run_and_update(self, state: State[Any], /, **run_kwargs: Any) -> Any:
-        run = _Run(self, state, **run_kwargs)
-        return run.awaited() if self.is_async() else run.now()
+        """An override that passes its keywords on keeps the children's events and requests."""
+        context = run_kwargs.get("__context") or ApplicationContext.get()
+        if context is None:
+            problem = f"Action {quoted(self.name or type(self).__name__)} has no parent"
+            raise ActionError(problem, remedy="run it as a step of an application")
+        inputs = {name: value for name, value in run_kwargs.items() if not name.startswith("__")}
+        make = run_kwargs.get("__spawner") or partial(Spawner.of_context, context)
+        run = self._fold_(state, context, make(inputs), self.is_async())
+        return awaited_result_of(run) if self.is_async() else result_of(run)
 
     def _methods_(self) -> list[object]:
         """The user's code that a run calls."""
@@ -84,47 +96,31 @@ class TaskBasedParallelAction(SingleStepAction):
             raise ActionError(problem, action=self.name, remedy="set it to 1 or more, or None")
         return super()._declaration_()
 
-    def _entry_(self) -> Callable[..., Any]:
+    def _has_one_graph_(self) -> bool:
+        """Whether the first child shows if any can wait."""
+        return False
+
+    def _run_children_(self, state: State[Any], step: Step) -> Routine[Outcome]:
+        return supervised(step, partial(self._attempt_, state, step))
+
+    def _attempt_(self, state: State[Any], step: Step, events: Events | None) -> Routine[Outcome]:
+        arguments, can_wait = step.arguments(step.inputs), step.call.can_wait
+        make = partial(Spawner.of_step, step, events=events)
         if type(self).run_and_update is TaskBasedParallelAction.run_and_update:
-            return self._prepare_
-        return self.run_and_update
+            inputs = {name: value for name, value in arguments.items() if name not in INJECTED}
+            return (yield from self._fold_(state, arguments["__context"], make(inputs), can_wait))
+        call = partial(self.run_and_update, state, **arguments | {"__spawner": make})
+        if can_wait and not self.is_async():
+            outcome = yield Wait(WorkerThread().only_call(call, see_out=True))
+        elif isawaitable(outcome := call()) and can_wait:
+            outcome = yield Wait(outcome)
+        return self._finish_(state, outcome)
 
-    def _prepare_(self, state: State[Any], /, **inputs: Any) -> "_Run":
-        return _Run(self, state, **inputs)
-
-    def _finish_(self, state: State[Any], outcome: Any) -> tuple[ResultDict, State[Any]]:
-        return super()._finish_(state, outcome.now() if type(outcome) is _Run else outcome)
-
-
-class _Run:
-    """An async call awaits it, which keeps the loop free. A sync call finishes it ``now``."""
-
-    def __init__(self, action: TaskBasedParallelAction, state: State[Any], /, **given: Any) -> None:
-        context = given.get("__context") or ApplicationContext.get()
-        if context is None:
-            problem = f"Action {quoted(action.name or type(action).__name__)} has no parent"
-            raise ActionError(problem, remedy="run it as a step of an application")
-        self._action = action
-        self._state = state
-        self._context = context
-        self._inputs = {name: value for name, value in given.items() if name not in INJECTED}
-
-    def now(self) -> tuple[ResultDict, State[Any]]:
-        return self._finished(fold(*self._parts(SyncBatch)))
-
-    async def awaited(self) -> tuple[ResultDict, State[Any]]:
-        return self._finished(await fold_async(*self._parts(AsyncBatch)))
-
-    def __await__(self) -> Generator[Any, None, tuple[ResultDict, State[Any]]]:
-        return self.awaited().__await__()
-
-    def _parts(self, kind: Any) -> tuple[Any, State[Any], Any, object]:
-        action, state, context, inputs = self._action, self._state, self._context, self._inputs
-        launcher = Launcher(context, action.max_concurrency, on_loop=kind is AsyncBatch)
-        has_a_loop, is_retried = launcher.home is not None, action._declaration_().retry is not None
-        spawner = Spawner(state, context, inputs, has_a_loop=has_a_loop, is_retried=is_retried)
-        tasks = action.tasks(state, context, inputs)
-        return action._reducer_(), state, kind(spawner, launcher), tasks
-
-    def _finished(self, outcome: Any) -> tuple[ResultDict, State[Any]]:
-        return {}, self._action._as_state_(outcome, "from reduce()")
+    def _fold_(
+        self, state: State[Any], context: ApplicationContext, spawner: Spawner, can_wait: bool
+    ) -> Routine[Outcome]:
+        spawner.spare_places = 0 if self._has_one_graph_() else _SPARE_PLACES
+        tasks, states = self.tasks(state, context, spawner.inputs_for_tasks), InitialStates(state)
+        batch = Batch(tasks, spawner, states, context, self.max_concurrency, can_wait)
+        outcome = yield from fold(self._reducer_(), state, batch, can_wait)
+        return {}, self._as_state_(outcome, "from reduce()")

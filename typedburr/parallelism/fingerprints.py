@@ -1,117 +1,145 @@
-"""Digests that tell whether a child is the same piece of work."""
+"""Digests that show whether a child is given the same work as in an earlier attempt.
 
-import hashlib
-import json
+Data is described by its contents, and so gives the same digest in any process. A client, which is
+an object that holds a lock, a socket or the like, has to be the same object as well.
+"""
+
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import filterfalse
-from typing import Any, NamedTuple
+from hashlib import blake2b
+from itertools import chain
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from typing import Any
 from weakref import WeakKeyDictionary
 
-from typedburr.actions import Action
 from typedburr.actions.functions import FunctionAction
-from typedburr.codec.coding import KIND, encode_values
-from typedburr.errors import SerializationError
 from typedburr.graph import Graph
-from typedburr.values.copiers import is_frozen
+from typedburr.state import State
+from typedburr.state.access import values_of
+from typedburr.values.kinds import cache_names, kind_for, ordinary_type, parts
+from typedburr.values.pydantic_models import is_model_type
 
-Values = Mapping[str, Any]
-
-_tokens: WeakKeyDictionary[object, str] = WeakKeyDictionary()
-"""A name for each client that has been an input, for as long as it lives."""
-
-
-class Fingerprint(NamedTuple):
-    digest: str
-    lasts: bool
-    """Whether another process would find the same."""
+_SCALARS = frozenset({str, bytes, int, float, bool, complex, type(None), type(...)})
+_identities: WeakKeyDictionary[object, str] = WeakKeyDictionary()
 
 
-def digest(*parts: object) -> str:
-    return hashlib.blake2b(json.dumps(parts, default=str).encode(), digest_size=12).hexdigest()
+class _Opaque(Exception):
+    """There is no looking into the value."""
 
 
-def fingerprint(known: object, state: Values, inputs: Values) -> Fingerprint | None:
-    """``None`` if there is a value that cannot be compared."""
-    stored = dict(_storable(inputs))
+def digest(*described: object) -> str:
+    return blake2b(ascii(described).encode(), digest_size=12).hexdigest()
+
+
+def fingerprint(value: object) -> str | None:
+    """``None`` if ``value`` could change without this changing."""
     try:
-        clients = [(name, _client(inputs[name])) for name in sorted(inputs.keys() - stored.keys())]
-        return Fingerprint(digest(known, _canonical(state), stored, clients), not clients)
-    except (SerializationError, TypeError):
+        return digest(_Describer().describe(value))
+    except Exception:  # also from the user's __reduce__, or a dict that a running child changes
         return None
 
 
-def graph_digest(graph: Graph) -> str:
-    """Its names and edges, and the constants among what its actions hold."""
-    edges = [(source, target, test.name) for source, target, test in graph._edges]
-    actions = [
-        (each.name, getattr(each, "label", type(each).__name__), _constants(_held(each)))
-        for each in graph.actions
-    ]
-    return digest(edges, actions)
+class _Describer:
+    def __init__(self) -> None:
+        self._seen: dict[int, tuple[object, object]] = {}
+        """By id: each object, which keeps the id its own, and its description."""
+        self._takes_identities = True
 
+    def describe(self, value: Any) -> object:
+        if type(value) in _SCALARS:
+            return value
+        if id(value) not in self._seen:
+            self._seen[id(value)] = value, ["contains itself"]
+            try:
+                self._seen[id(value)] = value, [digest(self._contents(value))]
+            except _Opaque:
+                del self._seen[id(value)]
+                raise
+        return self._seen[id(value)][1]
 
-def taken_from(given: Mapping[int, Values], graph: Graph) -> list[Any]:
-    """The entries of ``given``, which is by id, whose objects the actions hold or close over."""
-    held: list[object] = []
-    for action in graph.actions:
-        held += filterfalse(_has_a_hash, _held(action).values())  # the rest are in its digest
-        held += _closure(action)
-    return [_storable(given[id(value)]) for value in held if id(value) in given]
+    def _each(self, *values: object) -> list[object]:
+        return [self.describe(value) for value in values]
 
+    def _contents(self, value: Any) -> object:
+        if isinstance(value, (set, frozenset)):  # their order differs from process to process
+            return "set", sorted(map(ascii, self._each(*value)))
+        if isinstance(value, State):
+            return self._each(dict(sorted(values_of(value).items())))
+        if isinstance(value, Graph):
+            return self._each(value.actions, value.edges)
+        if isinstance(value, FunctionAction):
+            return self._each(value.name, value.fn, value.bound)
+        if kind_for(value) is not None:
+            return self._each(ordinary_type(value), *parts(value))
+        if isinstance(value, FunctionType):
+            return self._function(value)
+        if isinstance(value, CodeType):
+            return self._each(value.co_code, value.co_consts, value.co_names)
+        if isinstance(value, type):
+            return self._class(value)
+        if isinstance(value, ModuleType):
+            return value.__name__
+        return self._object(dict(value) if type(value) is MappingProxyType else value)
 
-def _held(action: Action) -> Values:
-    return action.bound if isinstance(action, FunctionAction) else vars(action)
+    def _function(self, function: FunctionType) -> object:
+        """One at the top of a module goes by its name, so that mending a bug repeats no child."""
+        held = []
+        for cell in function.__closure__ or ():
+            with suppress(ValueError):  # the name is not bound yet
+                held.append(cell.cell_contents)
+        if "<" in function.__code__.co_qualname:
+            held += function.__code__, function.__defaults__, function.__kwdefaults__
+        return function.__module__, function.__qualname__, self._each(*held)
 
+    def _class(self, cls: type) -> object:
+        name = cls.__module__, cls.__qualname__
+        if "<" not in cls.__qualname__ or is_model_type(cls):
+            return name
+        members = {
+            key: getattr(each, "fget", getattr(each, "__func__", each))
+            for key, each in vars(cls).items()
+            if isinstance(each, FunctionType) or not key.startswith(("__", "_abc_"))
+        }
+        return name, self._each(cls.__bases__, members)
 
-def _closure(action: Action) -> list[object]:
-    values = []
-    for cell in getattr(action._definition_(), "__closure__", None) or ():
-        with suppress(ValueError):  # the name is not bound yet
-            values.append(cell.cell_contents)
-    return values
+    def _object(self, value: Any) -> object:
+        """By what pickle would store of it."""
+        if type(value) is object:  # a sentinel
+            raise _Opaque
+        try:
+            reduced = value.__reduce_ex__(4)
+        except Exception:
+            if isinstance(value, Iterator):
+                raise _Opaque from None
+            return self._identity(value), self._attributes(value, getattr(value, "__dict__", {}))
+        if isinstance(reduced, str):
+            return getattr(value, "__module__", None), reduced
+        make, arguments, state, *items = chain(reduced, [None])
+        made = self._each(make, arguments, *(list(each or ()) for each in items[:2]))
+        if type(state) is dict and hasattr(value, "__dict__"):
+            return made, self._attributes(value, state)
+        return made, self.describe(state)
 
+    def _attributes(self, value: object, attributes: Mapping[str, Any]) -> object:
+        """A client's private attributes that hold its connections change as it is used."""
+        described, is_client = [], False
+        takes_identities, caches = self._takes_identities, cache_names(type(value))
+        for name, each in attributes.items():
+            if name not in caches:
+                self._takes_identities = takes_identities and not str(name).startswith("_")
+                try:
+                    described.append((name, self.describe(each)))
+                except _Opaque:
+                    if self._takes_identities is takes_identities:
+                        raise
+                    is_client = True
+                finally:
+                    self._takes_identities = takes_identities
+        return described, is_client and self._identity(value)
 
-def _client(value: object) -> tuple[str, list[Any]]:
-    """What cannot be stored is unchanged if it is the same object, and still looks the same.
-
-    An object with no hash, such as an array, may have changed unseen: that raises ``TypeError``.
-    """
-    return _tokens.setdefault(value, uuid.uuid4().hex), _storable(getattr(value, "__dict__", {}))
-
-
-def _constants(values: Values) -> list[Any]:
-    """What has no hash can change, as a log does, and is no part of the work."""
-    return _storable({k: v for k, v in dict(values).items() if is_frozen(v) or _has_a_hash(v)})
-
-
-def _has_a_hash(value: object) -> bool:
-    with suppress(TypeError):
-        hash(value)
-        return True
-    return False
-
-
-def _storable(values: Values) -> list[Any]:
-    pairs = []
-    for name, value in sorted(dict(values).items()):
-        with suppress(SerializationError, RuntimeError):  # a running child may be changing a dict
-            pairs += _canonical({name: value})
-    return pairs
-
-
-def _canonical(values: Values) -> list[Any]:
-    return [(key, _in_order(data)) for key, data in sorted(encode_values(values).items())]
-
-
-def _in_order(data: Any) -> Any:
-    """A set's members come in an order that differs from one process to the next."""
-    if isinstance(data, list):
-        return [_in_order(item) for item in data]
-    if not isinstance(data, dict):
-        return data
-    data = {key: _in_order(item) for key, item in data.items()}
-    if data.get(KIND) in ("set", "frozenset"):
-        data["value"].sort(key=json.dumps)
-    return data
+    def _identity(self, value: object) -> str:
+        if self._takes_identities:
+            with suppress(TypeError):  # it has no hash, or no weak references
+                return _identities.setdefault(value, uuid.uuid4().hex)
+        raise _Opaque

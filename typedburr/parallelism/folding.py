@@ -1,74 +1,93 @@
-"""Hands a batch's results to ``reduce``, sync or async."""
+"""Hands a batch's states to ``reduce``, sync or async."""
 
 import asyncio
-from collections import deque
 from collections.abc import AsyncGenerator, Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, closing
+from contextlib import aclosing
 from contextvars import copy_context
 from queue import SimpleQueue
 from typing import Any
 
-from typedburr.parallelism.batches import AsyncBatch, SyncBatch
+from typedburr.drivers import Routine, Stopped, Wait, awaited_result_of, result_of
+from typedburr.parallelism.batch import Batch
+from typedburr.parallelism.mailbox import Mailbox
 from typedburr.parallelism.sources import is_async_method
 from typedburr.state import State
 
 Reduce = Callable[[State[Any], Any], Any]
 
 
-def fold(reduce: Reduce, state: State[Any], batch: SyncBatch, tasks: object) -> Any:
-    with closing(batch.results(tasks)) as results:
-        outcome = reduce(state, results)
-        if not batch.started:  # the children are wanted for their effects alone
-            deque(results, maxlen=0)
-    return outcome
-
-
-async def fold_async(reduce: Reduce, state: State[Any], batch: AsyncBatch, tasks: object) -> Any:
-    async with aclosing(batch.results(tasks)) as results:
-        if is_async_method(reduce):
-            outcome = await reduce(state, results)
-        else:
-            outcome = await _on_a_thread(reduce, state, results)
-        if not batch.started:
-            async for _ in results:
-                pass
-    return outcome
-
-
-async def _on_a_thread(
-    reduce: Reduce, state: State[Any], results: AsyncGenerator[State[Any], None]
-) -> Any:
-    """A sync ``reduce`` blocks for each result, and the loop has to go on to produce it."""
-    loop = asyncio.get_running_loop()
-    requests: asyncio.Queue[bool] = asyncio.Queue()
-    answers: SimpleQueue[State[Any] | BaseException | None] = SimpleQueue()
-
-    def request(another: bool) -> None:
-        if not loop.is_closed():
-            loop.call_soon_threadsafe(requests.put_nowait, another)
-
-    def states() -> Generator[State[Any], None, None]:
-        while True:
-            request(True)
-            if (answer := answers.get()) is None:
-                return
-            if isinstance(answer, BaseException):
-                raise answer
-            yield answer
-
-    thread = ThreadPoolExecutor(1, thread_name_prefix="typedburr")
-    folded = thread.submit(copy_context().run, reduce, state, states())
-    folded.add_done_callback(lambda _: request(False))
+def fold(reduce: Reduce, state: State[Any], batch: Batch, can_wait: bool) -> Routine[Any]:
+    """What ``reduce`` returns. However it ends, nothing is left running."""
     try:
-        while await requests.get():
+        if not can_wait:
+            outcome = _call(reduce, state, _states(lambda: result_of(batch.next_state())))
+        elif is_async_method(reduce):
+            outcome = yield Wait(_await(reduce, state, batch))
+        else:
+            outcome = yield from _on_a_thread(reduce, state, batch)
+        if not batch.has_started:  # the children are wanted for their effects alone
+            while (yield from batch.next_state()) is not None:
+                pass
+    finally:
+        yield from batch.stop()
+    if batch.suspension is not None:  # reduce has caught it
+        raise batch.suspension
+    return outcome
+
+
+def _call(reduce: Reduce, state: State[Any], states: Generator[State[Any], None, None]) -> Any:
+    try:
+        return reduce(state, states)
+    except StopIteration as error:
+        raise Stopped(error) from error
+    finally:
+        states.close()
+
+
+def _states(next_state: Callable[[], State[Any] | None]) -> Generator[State[Any], None, None]:
+    while (state := next_state()) is not None:
+        yield state
+
+
+async def _await(reduce: Reduce, state: State[Any], batch: Batch) -> Any:
+    async def states() -> AsyncGenerator[State[Any], None]:
+        while (state := await awaited_result_of(batch.next_state())) is not None:
+            yield state
+
+    async with aclosing(states()) as given:
+        return await reduce(state, given)
+
+
+def _on_a_thread(reduce: Reduce, state: State[Any], batch: Batch) -> Routine[Any]:
+    """A sync ``reduce`` blocks for each state, and the loop has to go on to produce it."""
+    wants_more: Mailbox[bool] = Mailbox()
+    replies: SimpleQueue[State[Any] | BaseException | None] = SimpleQueue()
+
+    def next_state() -> State[Any] | None:
+        wants_more.post(True)
+        if isinstance(reply := replies.get(), BaseException):
+            raise reply
+        return reply
+
+    def is_asked() -> Routine[bool]:
+        while not wants_more.items:
+            if pending := wants_more.wait(True):
+                yield Wait(pending)
+        return wants_more.items.popleft()
+
+    thread = ThreadPoolExecutor(1, "typedburr")
+    folded = thread.submit(copy_context().run, _call, reduce, state, _states(next_state))
+    folded.add_done_callback(lambda _: wants_more.post(False))
+    try:
+        while (yield from is_asked()):
             try:
-                answers.put(await anext(results, None))
+                replies.put((yield from batch.next_state()))
             except Exception as error:
-                answers.put(error)
+                replies.put(error)
     except BaseException:
-        answers.put(asyncio.CancelledError())
-        while await requests.get():
+        replies.put(asyncio.CancelledError())
+        while (yield from is_asked()):
             pass
         raise
     finally:

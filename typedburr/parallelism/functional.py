@@ -1,6 +1,6 @@
 """``map_reduce_action``: a parallel action made of functions."""
 
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from typedburr.actions import Action
@@ -36,6 +36,9 @@ class MapReduce(MapActionsAndStates):
 
     def _methods_(self) -> list[object]:
         return [*filter(_is_source, [self._action, self._state]), self._reduce]
+
+    def _has_one_graph_(self) -> bool:
+        return not (_is_source(self._action) or isinstance(self._action, Iterable))
 
 
 def _reusable(given: object) -> object:

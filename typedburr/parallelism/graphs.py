@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from typedburr.actions import Action
-from typedburr.application import ApplicationBuilder
-from typedburr.application.calls import Call, Calls
+from typedburr.application.calls import Calls
+from typedburr.application.starting import checked_graph
 from typedburr.errors import GraphError
 from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
-from typedburr.parallelism.fingerprints import digest, graph_digest
+from typedburr.state.typing_system import UNTYPED, TypingSystem
 
 
 @dataclass(frozen=True)
@@ -27,50 +27,11 @@ class RunnableGraph:
             raise GraphError(problem, remedy="call .build() on a GraphBuilder first")
 
     @cached_property
-    def _checked(self) -> ApplicationGraph:
-        """What ``build()`` makes of it. Any number of children can share that."""
-        return (
-            ApplicationBuilder()
-            .with_graph(self.graph)
-            .with_entrypoint(self.entrypoint)
-            .build()
-            .graph
-        )
+    def checked(self) -> "CheckedGraph":
+        return CheckedGraph(self)
 
-    @cached_property
-    def _calls(self) -> Calls:
-        return Calls(self.graph)
-
-    @cached_property
-    def _ends(self) -> frozenset[str]:
-        """The actions that ``halt_after`` stands for."""
-        return self._calls.group(self.halt_after, "halt_after")
-
-    @cached_property
-    def _digest(self) -> str:
-        """Taken once, so that an action that counts its calls stays the same work."""
-        return digest(self.entrypoint, graph_digest(self.graph))
-
-    @cached_property
-    def _nests(self) -> bool:
-        """Whether it has a parallel action."""
-        return any(hasattr(action, "_has_children_") for action in self.graph.actions)
-
-    @cached_property
-    def _is_async(self) -> bool:
-        return any(plan.is_async for plan in self.graph._plans.values())
-
-    def _call(self, inputs: Mapping[str, Any], *, can_wait: bool) -> Call:
-        """A run to its end without hooks, given inputs that it ``_takes``."""
-        manner = self._calls._mode("arun" if can_wait else "run")
-        return Call(*manner, inputs, frozenset(), self._ends, None)
-
-    def _ends_with(self, record: Mapping[str, Any]) -> bool:
-        return record["status"] == "completed" and record["position"] in self._ends
-
-    def _takes(self, name: str) -> bool:
-        plans = self.graph._plans.values()
-        return not name.startswith("__") and any(plan.parameters.accepts(name) for plan in plans)
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "checked"}
 
     @staticmethod
     def create(from_: "SubgraphType") -> "RunnableGraph":
@@ -83,8 +44,46 @@ class RunnableGraph:
         if isinstance(from_, Action) and not from_.name:
             from_ = from_.with_name(type(from_).__name__)
         graph = GraphBuilder().with_actions(from_).build()
-        (name,) = graph._plans
+        (name,) = graph.plans
         return RunnableGraph(graph, name, [name])
 
 
 SubgraphType: TypeAlias = Action | Callable[..., Any] | RunnableGraph
+
+
+@runtime_checkable
+class _HasOneGraph(Protocol):
+    runnable: RunnableGraph
+
+
+class CheckedGraph:
+    """What is found out about a ``RunnableGraph`` once, for all the children that run it."""
+
+    def __init__(self, given: RunnableGraph) -> None:
+        self._parts = GraphBuilder().with_graph(given.graph)
+        self._models: set[type] = set()
+        self.graph: ApplicationGraph = checked_graph(self._parts, given.entrypoint, UNTYPED, ())
+        """No transition leaves an action in ``halt_after``, so a child that halts has finished."""
+        for name in Calls(self.graph).group(given.halt_after, "halt_after"):
+            self.graph.exits[name] = []
+        plans = self.graph.plans.values()
+        self.parameters = [each.parameters for each in plans if not each.waits]
+        self.is_async = any(each.is_async for each in plans)
+        parents = [each.action for each in plans if each.runs_children]
+        self.may_wait: bool = self.graph.has_waits or any(
+            not isinstance(each, _HasOneGraph) or each.runnable.checked.may_wait for each in parents
+        )
+        """Also if it has a parallel action, whose children are not known yet."""
+
+    def check_against(self, typing: TypingSystem[Any]) -> None:
+        """Refuse keys that a model of the child's own does not have."""
+        if typing.state_type() not in self._models:
+            checked_graph(self._parts, self.graph.entrypoint.name, typing, ())
+            self._models.add(typing.state_type())
+
+    def taken_of(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in inputs.items()
+            if not name.startswith("__") and any(each.accepts(name) for each in self.parameters)
+        }

@@ -5,20 +5,41 @@ import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
-from typedburr.drivers import Routine, Wait
-
-T = TypeVar("T")
-
-_home: ContextVar["Home | None"] = ContextVar("typedburr_home", default=None)
+AnyFuture = Future[Any] | asyncio.Future[Any]
 
 
-class Errand(Future[Any]):
-    """As with a task, ``cancel`` only asks: it is done once the work has cleaned up."""
+class _Raised(NamedTuple):
+    error: BaseException
 
-    _task: asyncio.Task[Any]
+
+def as_task(work: Awaitable[Any]) -> asyncio.Future[Any]:
+    """A task for ``outcome_of``. An ordinary one would stop the loop with a ``SystemExit``."""
+
+    async def guarded() -> Any:
+        try:
+            return await work
+        except BaseException as error:
+            return _Raised(error)
+
+    task = asyncio.create_task(guarded())
+    if isinstance(work, Coroutine):  # a task that is cancelled early never awaits it
+        task.add_done_callback(lambda _: work.close())
+    return task
+
+
+def outcome_of(future: AnyFuture) -> Any:
+    outcome = future.result()
+    if type(outcome) is _Raised:
+        raise outcome.error
+    return outcome
+
+
+class _TaskFuture(Future[Any]):
+    """A task, as a thread sees it. ``cancel`` only asks: it is done once the task has ended."""
+
+    _task: asyncio.Future[Any]
 
     def __init__(self, loop: asyncio.AbstractEventLoop, *, is_child: bool) -> None:
         super().__init__()
@@ -27,7 +48,7 @@ class Errand(Future[Any]):
         self._loop = loop
 
     def start(self, work: Awaitable[Any]) -> None:
-        self._task = asyncio.ensure_future(work)
+        self._task = as_task(work)
         self._task.add_done_callback(self._pass_on)
 
     def cancel(self) -> bool:
@@ -37,91 +58,63 @@ class Errand(Future[Any]):
             self._loop.call_soon_threadsafe(lambda: self._task.cancel())
         return True
 
-    def _pass_on(self, task: asyncio.Task[Any]) -> None:
-        error = asyncio.CancelledError() if task.cancelled() else task.exception()
-        with suppress(InvalidStateError):  # its home has closed
-            if error is None:
-                self.set_result(task.result())
-            else:
-                self.set_exception(error)
+    def _pass_on(self, task: asyncio.Future[Any]) -> None:
+        with suppress(InvalidStateError):  # the bridge has closed
+            self.set_result(
+                _Raised(asyncio.CancelledError()) if task.cancelled() else task.result()
+            )
 
 
-class Home:
+class LoopBridge:
     """The running loop, for the threads of one run of a parallel action."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._lock = threading.Lock()
-        self._errands: set[Errand] = set()
+        self._unfinished: set[_TaskFuture] = set()
         self._takes_children = self._is_open = True
 
-    @staticmethod
-    def at_hand() -> "Home | None":
-        """The one that the caller may wait for. A loop's own thread must not wait."""
-        home = _home.get()
-        return None if home is None or _is_on_a_loop() else home
-
-    def enter(self) -> None:
-        _home.set(self)
-
-    def submit(self, work: Awaitable[Any], *, is_child: bool = False) -> Errand:
-        errand = Errand(self._loop, is_child=is_child)
+    def submit(self, work: Awaitable[Any], *, is_child: bool) -> Future[Any]:
+        future = _TaskFuture(self._loop, is_child=is_child)
         with self._lock:
             if self._takes_children if is_child else self._is_open:
-                self._errands.add(errand)
-                errand.add_done_callback(lambda _: self._errands.discard(errand))
-                self._loop.call_soon_threadsafe(errand.start, work)
-                return errand
+                self._unfinished.add(future)
+                future.add_done_callback(lambda _: self._unfinished.discard(future))
+                self._loop.call_soon_threadsafe(future.start, work)
+                return future
         if isinstance(work, Coroutine):
             work.close()
         raise asyncio.CancelledError
 
-    def finish(self, run: Routine) -> Any:
-        """``drivers.advance``, on this thread, with only the waiting left to the loop."""
-        resume: Callable[[Any], Any] = run.send
-        value = None
-        while type(yielded := resume(value)) is Wait:
-            try:
-                resume, value = run.send, self.submit(yielded.awaitable).result()
-            except BaseException as failure:
-                resume, value = run.throw, failure
-        return yielded
+    def blocking(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """``function``, which now waits for the loop to await whatever it returns."""
+
+        def call(*arguments: Any) -> Any:
+            outcome = function(*arguments)
+            if not isinstance(outcome, Awaitable):
+                return outcome
+            return outcome_of(self.submit(outcome, is_child=False))
+
+        return call
 
     def cancel_children(self) -> None:
-        """Other errands go on, so that a thread can still save the step that it has run."""
+        """Other work goes on, so that a thread can still save the step that it has run."""
         with self._lock:
             self._takes_children = False
-        for errand in self._errands.copy():
-            if errand.is_child:
-                errand.cancel()
+        for future in self._unfinished.copy():
+            if future.is_child:
+                future.cancel()
 
     def cancel_waits(self) -> None:
         """Interrupt what threads are having awaited just now."""
-        for errand in self._errands.copy():
-            if not errand.is_child:
-                errand.cancel()
+        for future in self._unfinished.copy():
+            if not future.is_child:
+                future.cancel()
 
     def close(self) -> None:
-        """Free any thread that is still waiting, since the loop may end before its errand."""
+        """Free any thread that is still waiting, since the loop may end before its work does."""
         with self._lock:
             self._takes_children = self._is_open = False
-        for errand in self._errands.copy():
-            if errand.cancel():
-                errand.set_exception(asyncio.CancelledError())
-
-
-def with_a_home(function: Callable[[], T]) -> T:
-    """Call ``function``. In a process that the parent's loop is not in, start one beside it."""
-
-    async def host() -> T:
-        Home().enter()
-        return await asyncio.to_thread(function)
-
-    return function() if _home.get() or _is_on_a_loop() else asyncio.run(host())
-
-
-def _is_on_a_loop() -> bool:
-    try:
-        return asyncio.get_running_loop().is_running()
-    except RuntimeError:
-        return False
+        for future in self._unfinished.copy():
+            if future.cancel():
+                future.set_exception(asyncio.CancelledError())

@@ -77,6 +77,9 @@ class MapStates(MapActionsAndStates):
     def _methods_(self) -> list[object]:
         return [*super()._methods_(), self.action]
 
+    def _has_one_graph_(self) -> bool:
+        return True
+
 
 class MapActions(MapActionsAndStates):
     """Runs each of ``actions`` on one ``state``."""

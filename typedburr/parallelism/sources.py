@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from typedburr.actions.base import is_async_function
 from typedburr.errors import ActionError
-from typedburr.values.copying import is_model_type
+from typedburr.values.pydantic_models import is_model_type
 
 T = TypeVar("T")
 Several: TypeAlias = Iterable[T] | AsyncIterable[T] | Awaitable[Iterable[T]]

@@ -1,120 +1,230 @@
-"""Makes tasks ready to run: each gets its id, its adapters, its inputs and a valid state."""
+"""``Spawner``: makes the children of one attempt at a step, and keeps track of those that wait."""
 
+import uuid
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 from typedburr.application import ApplicationContext
-from typedburr.errors import InputError
-from typedburr.parallelism import adapters
-from typedburr.parallelism.adapters import CASCADE
-from typedburr.parallelism.fingerprints import digest, fingerprint, taken_from
+from typedburr.application.children import ChildrenWaiting
+from typedburr.application.context import Services
+from typedburr.application.starting import Start
+from typedburr.application.step import Step
+from typedburr.application.waits import NO_WAITS, Waits
+from typedburr.errors import ActionError, InputError
+from typedburr.events import Request
+from typedburr.identity import ParentPointer, Path
+from typedburr.parallelism.adapters import CASCADE, services_for
+from typedburr.parallelism.child import Child, Inheritance, Work
+from typedburr.parallelism.fingerprints import digest, fingerprint
 from typedburr.parallelism.graphs import RunnableGraph
-from typedburr.parallelism.states import InitialStates
+from typedburr.parallelism.relaying import Events
 from typedburr.state import State
+from typedburr.state.access import position_of, values_of
 from typedburr.wording import quoted
 
-if TYPE_CHECKING:
-    from typedburr.parallelism.tasks import SubGraphTask
+_ABSENT = object()
 
 
-class Settled(NamedTuple):
-    """What has been found out about a task."""
+@dataclass
+class Memory:
+    """What a step that waits has in this process only, as ``Standing.children``."""
 
-    needs_a_loop: bool = False
-    """Whether it may have something awaited, though its own actions are sync."""
-    is_recorded: bool = False
-    has_async_adapters: bool = False
-    work: str | None = None
-    """A digest of the parent's step and of all that the child is given, if that can be told."""
-    in_the_id: bool = True
-    """Whether the id says all that is known of the work. One that the user chose says nothing."""
-    is_first_try: bool = False
-    """Whether its parent's step has surely not been run before."""
+    inputs: Mapping[str, Any]
+    """Those that its tasks were made from. They may be secrets, and are never stored."""
+    places: dict[int, Start] = field(default_factory=dict)
+    """By index, for the children that no persister stores."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Memory, ({}, self.places)
 
 
-_PLAIN = Settled()
-
-
+@dataclass
 class Spawner:
-    def __init__(
-        self,
-        state: State[Any],
-        parent: ApplicationContext,
-        inputs: Mapping[str, Any],
-        *,
-        has_a_loop: bool = False,
-        is_retried: bool = False,
-    ) -> None:
-        self._parent = parent
-        self._states = InitialStates(state)
-        self._has_a_loop = has_a_loop
-        self._given: dict[int, Mapping[str, Any]] = {id(v): {k: v} for k, v in inputs.items()}
-        """What ``tasks`` got, and may hand to a child by way of its actions."""
-        self._given |= {id(inputs): inputs, id(state): state._values}
-        completed = parent.last_completed_id
-        # Not the step's own number, which is a new one when a failed step is run again.
-        self._invocation = digest(
-            parent.partition_key, parent.app_id, parent.action_name, completed
-        )
-        follows_a_failure = parent.sequence_id != (0 if completed is None else completed + 1)
-        self._may_be_a_rerun = (
-            is_retried or follows_a_failure or parent.state_initializer is not None
-        )
-        self._chosen_ids: set[str] = set()
+    parent: ParentPointer
+    action: str
+    key: str
+    """The same for each attempt at the step."""
+    services: Services
+    inheritance: Inheritance
+    inputs: Mapping[str, Any]
+    path: Path = ()
+    version: int = 0
+    waits: Waits = NO_WAITS
+    memory: Memory | None = None
+    reports_events: bool = False
+    events: Events | None = None
+    can_suspend: bool = False
+    spare_places: int = 0
+    """How many finished children to remember, in case a later one has a graph that waits."""
 
-    def settle(self, given: "SubGraphTask", place: object) -> "SubGraphTask":
-        """A copy of the task. ``place`` tells it from its siblings."""
-        task = object.__new__(type(given))
-        task.__dict__ = given.__dict__.copy()
-        graph = task.graph = RunnableGraph.create(task.graph)
-        task.state = self._states.of(task.state)
-        task.inputs = {name: value for name, value in task.inputs.items() if graph._takes(name)}
-        if recorders := self._give_adapters(task):
-            settled = self._recorded(task, recorders, given.state_initializer)
+    def __post_init__(self) -> None:
+        note = self.waits.note or {}
+        self.key = note.get("key", self.key)  # a migration may have renamed the action
+        self.started_before: int = note.get("children", 0)
+        self.count = 0
+        self._memory = self.memory if note and self.memory else Memory(self.inputs)
+        self._answers = dict(self.waits.answers)
+        self._may_wait = self._has_forgotten = False
+        self._requests: list[Request] = []
+        self._askers: dict[str, str] = {}
+        self._chosen_ids: set[str] = set()
+        self._fingerprints: dict[str | None, tuple[object, str | None]] = {}
+
+    @classmethod
+    def of_step(cls, step: Step, inputs: Mapping[str, Any], events: Events | None) -> "Spawner":
+        cursor, application, standing = step.cursor, step.application, step.standing
+        services, completed = cursor.services, position_of(step.state)[1]
+        inheritance = step.call.inherited or Inheritance(services.state_initializer is None)
+        if step.plan.retry or step.sequence_id != (0 if completed is None else completed + 1):
+            inheritance = inheritance._replace(is_first_attempt=False)
+        if cursor.session is not None and cursor.session.can_claim and not application.path:
+            inheritance = inheritance._replace(is_first_attempt=False)  # no namesake has its key
+        return cls(
+            ParentPointer(application.app_id, application.partition_key, step.sequence_id),
+            step.plan.name,
+            step.key,
+            _passed_on(services),
+            inheritance,
+            inputs,
+            application.path,
+            cursor.progress(standing.going_to(None), "halted", None).version,
+            standing.waits,
+            standing.children,
+            step.call.reports_events,
+            events,
+            can_suspend=True,
+        )
+
+    @classmethod
+    def of_context(cls, context: ApplicationContext | None, inputs: Mapping[str, Any]) -> "Spawner":
+        """For children that the user's own code runs. They are new each time, and cannot wait."""
+        context = context or ApplicationContext(uuid.uuid4().hex, None, None)
+        shared = {
+            name: getattr(context, name) for name in Services._fields if hasattr(context, name)
+        }
+        parent = ParentPointer(context.app_id, context.partition_key, context.sequence_id)
+        services = _passed_on(Services(**shared))
+        name = context.action_name or ""
+        return cls(parent, name, uuid.uuid4().hex, services, Inheritance(True), inputs)
+
+    @property
+    def inputs_for_tasks(self) -> dict[str, Any]:
+        """After a wait, ``tasks`` has to give the same children again."""
+        return {**self.inputs, **self._memory.inputs}
+
+    def spawn(
+        self,
+        runnable: RunnableGraph,
+        state: State[Any],
+        inputs: Mapping[str, Any],
+        app_id: str | None = None,
+        adapters: tuple[Any, Any, Any] = (CASCADE, CASCADE, CASCADE),
+    ) -> Child:
+        """The next child. ``adapters`` are its tracker, persister and initializer."""
+        index, self.count = self.count, self.count + 1
+        services = services_for(self.services, *adapters)
+        inputs = runnable.checked.taken_of(self._renewed(inputs) if self.started_before else inputs)
+        self._may_wait |= runnable.checked.may_wait
+        is_recorded = (services.tracker, services.state_persister, services.state_initializer) != (
+            (None,) * 3
+        )
+        if app_id is not None:
+            self._reserve(app_id, is_recorded)
+        key = f"{self.key[:24]}-{index}"
+        inheritance = self.inheritance
+        if adapters[2] not in (CASCADE, None):
+            inheritance = inheritance._replace(is_first_attempt=False)
+        return Child(
+            runnable,
+            state,
+            inputs,
+            app_id or key,
+            self.parent,
+            (*self.path, (self.action, index)),
+            services,
+            Work(key, self._fingerprint(runnable, state, inputs) if is_recorded else ""),
+            self.version,
+            inheritance,
+            index < self.started_before,
+            self._answers,
+            self.reports_events,
+            self.events,
+            self._memory.places.get(index),
+        )
+
+    def remember(self, child: Child) -> None:
+        """Once it has stopped. If a sibling waits, ``reduce`` will need its state again."""
+        if child.place is None or child.is_stored:
+            return
+        if self._may_wait or self.started_before or child.path[-1][1] < self.spare_places:
+            self._memory.places[child.path[-1][1]] = child.place
         else:
-            settled = Settled(needs_a_loop=True) if self._has_a_loop and graph._nests else _PLAIN
-        task._settled = settled
-        if task.application_id is None:
-            suffix = f"-{settled.work}" if settled.work and settled.in_the_id else ""
-            task.application_id = f"{self._invocation}-{place}{suffix}"
-        elif not (isinstance(task.application_id, str) and task.application_id):
+            self._has_forgotten = True
+
+    def note_waiting(self, waiting: ChildrenWaiting) -> None:
+        self._requests += waiting.requests
+        self._askers |= {each.id: waiting.note[each.id] for each in waiting.requests}
+
+    def suspension(self) -> BaseException:
+        """What to raise once each child has finished or is waiting."""
+        problem = f"Action {quoted(self._requests[0].action)} cannot wait for an answer here"
+        if not self.can_suspend:
+            return ActionError(problem, remedy="run it in a sub-graph or parallel action's step")
+        if self._has_forgotten:
+            remedy = "the results before its child are gone: add a persister, or yield it first"
+            return ActionError(problem, remedy=remedy)
+        note = {"key": self.key, "children": self.count, "askers": self._askers}
+        return ChildrenWaiting(tuple(self._requests), note, self._memory)
+
+    def check_count(self) -> None:
+        """Once the tasks have run out. A child that is left out would lose its answer."""
+        if self.count < self.started_before:
+            raise InputError(
+                f"Action {quoted(self.action)} has {self.count} children now, but had "
+                f"{self.started_before} when it stopped for an answer",
+                action=self.action,
+                remedy="pass the inputs that its tasks are made from again",
+            )
+
+    def _renewed(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        """A child's later steps get this call's inputs, such as a new client."""
+        earlier = self._memory.inputs
+        return {
+            name: self.inputs.get(name, value) if earlier.get(name, _ABSENT) is value else value
+            for name, value in inputs.items()
+        }
+
+    def _fingerprint(
+        self, runnable: RunnableGraph, state: State[Any], inputs: Mapping[str, Any]
+    ) -> str:
+        given: dict[str | None, object] = {None: runnable}
+        given.update((f"state {key}", value) for key, value in sorted(values_of(state).items()))
+        given.update((f"input {name}", inputs[name]) for name in sorted(inputs))
+        known = self._fingerprints
+        for name, value in given.items():  # most are the same objects for each child
+            if name not in known or known[name][0] is not value:
+                known[name] = value, fingerprint(value)
+        found = [known[name][1] for name in given]
+        return "" if None in found else digest(list(given), found, state.typing_system.state_type())
+
+    def _reserve(self, app_id: object, is_recorded: bool) -> None:
+        if not (isinstance(app_id, str) and app_id):
             remedy = "pass a string that is not empty, or leave it out"
             raise InputError("application_id is not an id", key="application_id", remedy=remedy)
-        elif recorders:
-            self._reserve(task.application_id)
-        return task
-
-    def _recorded(self, task: "SubGraphTask", recorders: list[Any], initializer: Any) -> Settled:
-        graph = task.graph
-        known = self._invocation, graph._digest, taken_from(self._given, graph.graph)
-        found = fingerprint(known, task.state._values, task.inputs)
-        has_async_adapters = any(map(adapters.is_async_adapter, recorders))
-        return Settled(
-            needs_a_loop=self._has_a_loop and (has_async_adapters or graph._nests),
-            is_recorded=True,
-            has_async_adapters=has_async_adapters,
-            work=found.digest if found else None,
-            in_the_id=task.application_id is None and (found is None or found.lasts),
-            is_first_try=initializer == CASCADE and not self._may_be_a_rerun,
-        )
-
-    def _give_adapters(self, task: "SubGraphTask") -> list[Any]:
-        """Returns those that it has."""
-        parent, is_async = self._parent, task.graph._is_async
-        saver = adapters.chosen(task.state_persister, parent.state_persister, is_async)
-        if saver is not None and task.state_initializer == CASCADE and adapters.can_load(saver):
-            loader = saver  # that is where a failed step has left its children
-        else:
-            loader = adapters.chosen(task.state_initializer, parent.state_initializer, is_async)
-        tracker = adapters.chosen(task.tracker, parent.tracker, is_async)
-        task.tracker, task.state_persister, task.state_initializer = tracker, saver, loader
-        return [each for each in (tracker, saver, loader) if each is not None]
-
-    def _reserve(self, app_id: str) -> None:
-        if app_id in self._chosen_ids or app_id == self._parent.app_id:
+        if is_recorded and (app_id in self._chosen_ids or app_id == self.parent.app_id):
             raise InputError(
                 f"The application_id {quoted(app_id)} is that of another task, or of the parent",
                 key="application_id",
                 remedy="give each task its own, or leave it out",
             )
-        self._chosen_ids.add(app_id)
+        if is_recorded:
+            self._chosen_ids.add(app_id)
+
+
+def _passed_on(services: Services) -> Services:
+    """A task chooses its own tracker, so the parent's must not follow it as a hook."""
+    if not services.child_hooks:
+        return services
+    hooks = tuple(each for each in services.child_hooks if each is not services.tracker)
+    return services._replace(child_hooks=hooks)

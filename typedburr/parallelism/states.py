@@ -6,18 +6,27 @@ from typing import Any
 
 from typedburr.errors import StateTypeError
 from typedburr.models.typing_system import PydanticTypingSystem
+from typedburr.parallelism.graphs import CheckedGraph
 from typedburr.state import State
-from typedburr.state.core import make_state
+from typedburr.state.access import (
+    changes_of,
+    detached_values,
+    is_view,
+    provenance_of,
+    valid_state,
+    values_of,
+)
+from typedburr.state.admission import admit
+from typedburr.state.core import NOWHERE
 from typedburr.state.deltas import Changes, SetFields, Values
 from typedburr.state.typing_system import UNTYPED, TypingSystem
-from typedburr.state.view import View
-from typedburr.values.copying import added_items, is_model_type
+from typedburr.values.copying import added_items
+from typedburr.values.pydantic_models import is_model_type
 
-_START = None, None
 _ABSENT = object()
 
 
-class Inherited(TypingSystem[Any]):
+class ParentsFields(TypingSystem[Any]):
     """The parent's model, over those of the child's keys that are its fields.
 
     Nothing is filled in: a default would stand in silently for the parent's real value.
@@ -65,7 +74,7 @@ class Inherited(TypingSystem[Any]):
         return tuple([part for part in parts if part[1]])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Inherited, (self._parent, self._rest)
+        return ParentsFields, (self._parent, self._rest)
 
 
 @lru_cache(maxsize=128)
@@ -80,28 +89,25 @@ class InitialStates:
     """Makes the initial states of one parent's children."""
 
     def __init__(self, parent: State[Any]) -> None:
-        self._valid = parent._committed
-        self._typing = parent._typing
-        if has_own_model(parent):
-            self._typing = Inherited(parent._typing, parent._committed)
+        self._valid = provenance_of(parent).validated
+        self._typing = typing = parent.typing_system
+        if typing is not UNTYPED and type(typing) is not ParentsFields:
+            self._typing = ParentsFields(typing, self._valid)
 
-    def of(self, given: object) -> State[Any]:
+    def of(self, given: object, graph: CheckedGraph) -> State[Any]:
         state = given if isinstance(given, State) else _as_state(given)
-        typing, values, valid = self._typing, state._values, self._valid
-        if type(state) is View:
-            if any(kind is not SetFields for kind, _ in state._changes):  # some may be hidden
-                values = state.detached_values()
-        elif state._typing is not UNTYPED:
-            valid = state._committed
-            if state._typing.state_type() is not typing.state_type():
-                return make_state(values, state._typing, _START, valid, ())
+        typing, values, valid = self._typing, values_of(state), self._valid
+        if is_view(state):
+            if any(kind is not SetFields for kind, _ in changes_of(state)):  # some may be hidden
+                values = detached_values(state)
+        elif (own := state.typing_system) is not UNTYPED:
+            if own.state_type() is not typing.state_type():
+                graph.check_against(own)
+                return admit(state, NOWHERE)
+            valid = provenance_of(state).validated
         if typing is not UNTYPED:
             values = _validated(values, valid, typing)
-        return make_state(values, typing, _START, values, ())
-
-
-def has_own_model(state: State[Any]) -> bool:
-    return state._typing is not UNTYPED and type(state._typing) is not Inherited
+        return valid_state(values, typing, NOWHERE)
 
 
 def _validated(values: Values, valid: Values, typing: TypingSystem[Any]) -> Values:

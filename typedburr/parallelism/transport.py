@@ -3,20 +3,30 @@
 Only bytes cross, and we load them: a pool that fails to load something itself is broken for good.
 """
 
+import asyncio
 import pickle
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextvars import Context
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from typedburr.actions.functions import FunctionAction
-from typedburr.application import ApplicationContext
+from typedburr.application.standing import Standing
+from typedburr.application.starting import Start
 from typedburr.errors import SerializationError
-from typedburr.parallelism.tasks import SubGraphTask
+from typedburr.events import Event, StepFailed
+from typedburr.parallelism.child import Child
+from typedburr.parallelism.jobs import Job
+from typedburr.parallelism.loops import LoopBridge
+from typedburr.parallelism.pools import is_process_pool
+from typedburr.parallelism.relaying import Events
 from typedburr.state import State
-from typedburr.state.core import Position, make_state
+from typedburr.state.access import position_of, valid_state, values_of
+from typedburr.state.core import Position
 from typedburr.state.deltas import SetFields
 from typedburr.wording import quoted
 
@@ -26,8 +36,27 @@ _TOP_LEVEL = "define it at the top level of a module"
 _PLAIN_DATA = "use plain data, and make a client or lock inside the action that needs it"
 
 
+class ClusterExecutor(Executor):
+    """An executor for other machines, with a pickler of its own."""
+
+    dumps: Dumps
+
+    @abstractmethod
+    def capacity(self) -> int:
+        """How many calls it has room for."""
+
+
 class WorkerTraceback(Exception):
     """Shows, as the cause of an exception, where in the worker that was raised."""
+
+
+class Report(NamedTuple):
+    """How a child ended."""
+
+    outcome: State[Any] | BaseException
+    place: Start | None
+    events: list[Event]
+    """Those that have not been passed on yet."""
 
 
 class Finished(NamedTuple):
@@ -42,73 +71,105 @@ class Failed(NamedTuple):
     traceback: str
 
 
-class Undelivered(NamedTuple):
-    """The worker could not load the task."""
+class Reply(NamedTuple):
+    """A ``Report`` on its way back."""
 
-    reason: str
-
-
-Reply = Finished | Failed | Undelivered
+    outcome: Finished | Failed | str
+    """A string says why the worker could not load the child."""
+    place: bytes | None = None
+    events: bytes | None = None
 
 
 def pickler_of(executor: Executor) -> Dumps | None:
     """How the executor would pickle a call, if it is known to send its calls away."""
-    pools = sys.modules.get("concurrent.futures.process")  # to import it loads multiprocessing
-    if pools is not None and isinstance(executor, pools.ProcessPoolExecutor):
-        return pickle.dumps
-    return getattr(executor, "_dumps", None)
+    if isinstance(executor, ClusterExecutor):
+        return executor.dumps
+    return pickle.dumps if is_process_pool(executor) else None
 
 
-def portable(parent: ApplicationContext) -> ApplicationContext:
-    """Just its identifiers: a task has adapters of its own."""
-    return ApplicationContext(
-        parent.app_id, parent.partition_key, parent.sequence_id, action_name=parent.action_name
-    )
-
-
-def pack(task: SubGraphTask, parent: ApplicationContext, dumps: Dumps) -> bytes:
+def pack(job: Job, has_a_loop: bool, dumps: Dumps) -> bytes:
     try:
-        return dumps((task, portable(parent)))
+        return dumps((job.portable(), has_a_loop))
     except Exception as error:
         reason = _reason(error)
-    raise _refusal(task, dumps, reason)  # outside the handler: pickle's message may quote a value
+    raise _refusal(job.child, dumps, reason)  # outside the handler: pickle's may quote a value
 
 
-def serve(payload: bytes, dumps: Dumps) -> Reply:
-    """What the worker runs."""
+def serve(payload: bytes | tuple[Job, bool], dumps: Dumps | None) -> Reply:
+    """What the worker runs. An executor that we do not know has unpickled the payload itself."""
     try:
-        task, parent = pickle.loads(payload)
+        job, has_a_loop = pickle.loads(payload) if isinstance(payload, bytes) else payload
     except Exception as error:
-        return Undelivered(_reason(error))
+        return Reply(_reason(error))
+    dumps = dumps or getattr(sys.modules.get("cloudpickle"), "dumps", pickle.dumps)
+    child, events = job.child, Events()
+    child.events = events if child.reports_events else None
+    outcome: Finished | Failed
     try:
-        state = Context().run(task.run, parent)  # a fork has the variables of whoever made it
-        return Finished(_each_value(dumps, state._values), state._position)
+        # A fork has the context variables of whoever made it.
+        state = Context().run(_run_beside_a_loop if has_a_loop else Job.run, job)
+        outcome = Finished(_each_value(dumps, values_of(state)), position_of(state))
     except BaseException as error:
-        text = "".join(traceback.format_exception(error))
-        return Failed(type(error).__qualname__, _dump_error(error, dumps), text)
+        outcome = _failed(error, dumps)
+    is_needed = not child.is_stored and child.runnable.checked.may_wait
+    try:
+        place = _convert(dumps, child.place, "state") if is_needed else None
+        return Reply(outcome, place, _pack_events(events, dumps))
+    except SerializationError as error:
+        return Reply(_failed(error, dumps))
 
 
-def unpack(reply: Reply, task: SubGraphTask, dumps: Dumps) -> State[Any]:
-    """The child's final state, or its exception."""
-    if isinstance(reply, Undelivered):
-        raise _refusal(task, dumps, reply.reason)
-    if isinstance(reply, Failed):
-        raise _load_error(reply) from WorkerTraceback(f"\n{reply.traceback}")
-    values = SetFields.prepare(_each_value(pickle.loads, reply.values))
-    return make_state(values, task.state._typing, reply.position, values, ())
+def _run_beside_a_loop(job: Job) -> State[Any]:
+    """Under an async call, a child may have async children and adapters."""
+
+    async def host() -> State[Any]:
+        job.child.inheritance = job.child.inheritance._replace(loop=LoopBridge())
+        return await asyncio.to_thread(job.run)
+
+    services = job.child.services
+    is_alone = not job.child.runnable.checked.may_wait and services == type(services)()
+    return job.run() if is_alone else asyncio.run(host())
 
 
-def _each_value(convert: Callable[[Any], Any], values: dict[str, Any]) -> dict[str, Any]:
-    converted = {}
-    for key, value in values.items():
-        try:
-            converted[key] = convert(value)
-            continue
-        except Exception as error:
-            reason = _reason(error)
-        problem = f"The child's value of {quoted(key)} cannot be sent back ({reason})"
-        raise SerializationError(problem, key=key, remedy="store plain data in its place")
-    return converted
+def _pack_events(events: Events, dumps: Dumps) -> bytes | None:
+    """In one piece, as the states of a child's steps share most of their values."""
+    portable = [
+        (replace(each, error=Exception()), _failed(each.error, dumps))
+        if isinstance(each, StepFailed)
+        else (each, None)
+        for each in events.items
+    ]
+    return _convert(dumps, portable, "items, results and states") if portable else None
+
+
+def unpack(reply: Reply, child: Child, dumps: Dumps | None) -> Report:
+    if isinstance(reply.outcome, str):
+        raise _refusal(child, dumps or pickle.dumps, reply.outcome)
+    place = reply.place and _convert(pickle.loads, reply.place, "state")
+    events = [
+        event if failed is None else replace(event, error=_load_error(failed))
+        for event, failed in (
+            _convert(pickle.loads, reply.events, "events") if reply.events else ()
+        )
+    ]
+    if isinstance(reply.outcome, Failed):
+        return Report(_load_error(reply.outcome), place or child.place, events)
+    values = SetFields.prepare(_each_value(pickle.loads, reply.outcome.values))
+    state = valid_state(values, child.state.typing_system, reply.outcome.position)
+    return Report(state, place or Start(Standing(state).going_to(None)), events)
+
+
+def _each_value(convert: Callable[[Any], Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: _convert(convert, v, f"value of {quoted(k)}", k) for k, v in values.items()}
+
+
+def _convert(convert: Callable[[Any], Any], value: Any, what: str, key: str | None = None) -> Any:
+    try:
+        return convert(value)
+    except Exception as error:
+        reason = _reason(error)
+    problem = f"The child's {what} cannot be sent back ({reason})"
+    raise SerializationError(problem, key=key, remedy="use plain data")
 
 
 def _reason(error: Exception) -> str:
@@ -117,8 +178,8 @@ def _reason(error: Exception) -> str:
     return f"{kind}: {error}" if isinstance(error, (ImportError, AttributeError)) else kind
 
 
-def _refusal(task: SubGraphTask, dumps: Dumps, reason: str) -> SerializationError:
-    for what, part, facts in _parts(task):
+def _refusal(child: Child, dumps: Dumps, reason: str) -> SerializationError:
+    for what, part, facts in _parts(child):
         try:
             pickle.loads(dumps(part))
         except Exception as error:
@@ -131,9 +192,9 @@ def _refusal(task: SubGraphTask, dumps: Dumps, reason: str) -> SerializationErro
     )
 
 
-def _parts(task: SubGraphTask) -> Iterator[tuple[str, object, dict[str, Any]]]:
-    """What a task is made of, the inner parts first, each with the attributes of its error."""
-    graph = task.graph.graph
+def _parts(child: Child) -> Iterator[tuple[str, object, dict[str, Any]]]:
+    """What a child is made of, the inner parts first, each with the attributes of its error."""
+    graph = child.runnable.graph
     for action in graph.actions:
         name = action.name
         for key, value in action.bound.items() if isinstance(action, FunctionAction) else ():
@@ -141,29 +202,30 @@ def _parts(task: SubGraphTask) -> Iterator[tuple[str, object, dict[str, Any]]]:
             yield what, value, {"action": name, "key": key, "remedy": _PLAIN_DATA}
         remedy = f"{_TOP_LEVEL}, and keep clients and locks out of it"
         yield f"Action {quoted(name)}", action, {"action": name, "remedy": remedy}
-    for source, target, condition in graph._edges:
+    for source, target, condition in graph.edges:
         what = f"The condition of the transition {quoted(source)} -> {quoted(target)}"
         remedy = "use when() or expr(), or give lmda() a function from the top level of a module"
         yield what, condition, {"edge": (source, target), "remedy": remedy}
-    typing = task.state.typing_system
+    typing = child.state.typing_system
     yield f"The model {typing.state_type().__name__}", typing, {"remedy": _TOP_LEVEL}
-    for key, value in task.state.items():
+    for key, value in child.state.items():
         yield f"The value of {quoted(key)}", value, {"key": key, "remedy": _PLAIN_DATA}
-    for key, value in task.inputs.items():
+    for key, value in child.inputs.items():
         yield f"The input {quoted(key)}", value, {"key": key, "remedy": _PLAIN_DATA}
     for role in ("state_persister", "state_initializer", "tracker"):
-        adapter = getattr(task, role)
+        adapter = getattr(child.services, role)
         remedy = f"use one that other processes can reach, or give the children {role}=None"
         yield f"The {role} {type(adapter).__name__}", adapter, {"remedy": remedy}
 
 
-def _dump_error(error: BaseException, dumps: Dumps) -> bytes | None:
-    cls = type(error)
+def _failed(error: BaseException, dumps: Dumps) -> Failed:
+    cls, text = type(error), "".join(traceback.format_exception(error))
     plain = cls.__reduce__ is BaseException.__reduce__
     try:
-        return dumps(((cls, error.args) if plain else error, vars(error)))
+        data = dumps(((cls, error.args) if plain else error, vars(error)))
     except Exception:
-        return None
+        data = None
+    return Failed(cls.__qualname__, data, text)
 
 
 def _load_error(failed: Failed) -> BaseException:
@@ -171,12 +233,13 @@ def _load_error(failed: Failed) -> BaseException:
         error, attributes = pickle.loads(failed.error or b"")
         rebuilt: BaseException = _rebuild(*error) if isinstance(error, tuple) else error
         vars(rebuilt).update(attributes)
-        return rebuilt
     except Exception:
-        return SerializationError(
+        rebuilt = SerializationError(
             f"The child raised a {failed.kind}, which cannot be sent back; its traceback is above",
             remedy=f"{_TOP_LEVEL}, with plain data in its attributes",
         )
+    rebuilt.__cause__ = WorkerTraceback(f"\n{failed.traceback}")
+    return rebuilt
 
 
 def _rebuild(cls: type[BaseException], args: tuple[Any, ...]) -> BaseException:

@@ -1,0 +1,68 @@
+"""Validates an answer to a child's request, in a process that has not started that child.
+
+The child's graph is only known once ``tasks`` has run. So the parent stores the name of the
+function that asked, and finds the function among those that this process has defined.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from types import MethodType
+from typing import Any
+
+from typedburr.actions import Action
+from typedburr.actions.functions import FunctionAction, waiting_functions
+from typedburr.actions.inputs import answer_schema, validated_answer
+from typedburr.actions.plan import Plan
+from typedburr.errors import InputError
+from typedburr.events import Request
+from typedburr.wording import listed, quoted
+
+_UNCHECKED = "not validated"
+"""The key of an answer that the child has yet to validate. No parameter can have this name."""
+
+
+def name_of_asker(plan: Plan) -> str:
+    return _name(plan.action._annotated_())
+
+
+def _name(function: object) -> str:
+    return str(getattr(function, "__qualname__", ""))
+
+
+def checked_answer(request: Request, values: Mapping[str, Any], asker: str) -> Mapping[str, Any]:
+    for function in _named(asker):
+        action = FunctionAction(function, reads=[], writes=[]).with_name(request.action)
+        required, optional = action.optional_and_required_inputs
+        bound = (required | optional) - request.schema["properties"].keys()
+        plan = Plan(action.with_params(**dict.fromkeys(bound)))
+        if answer_schema(plan)["properties"] == request.schema["properties"]:
+            return validated_answer(plan, values)
+    _check_names(request, values)
+    return {_UNCHECKED: dict(values)}
+
+
+def delivered(plan: Plan, answer: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The values for the action that asked."""
+    return validated_answer(plan, answer[_UNCHECKED]) if _UNCHECKED in answer else answer
+
+
+def _named(name: str) -> Iterator[Callable[..., Any]]:
+    yield from (each for each in list(waiting_functions) if _name(each) == name)
+    classes: list[type] = [Action]
+    for cls in classes:
+        classes += cls.__subclasses__()
+        for owner in cls.__mro__:
+            if _name(method := vars(owner).get(name.rpartition(".")[2])) == name:
+                yield MethodType(method, cls)  # type: ignore[arg-type]
+
+
+def _check_names(request: Request, values: Mapping[str, Any]) -> None:
+    schema, action = request.schema, quoted(request.action)
+    remedy = f"it takes {listed(schema['properties'])}; the request is still open"
+    for name in schema["required"]:
+        if name not in values:
+            problem = f"Action {action} needs {quoted(name)} in its answer"
+            raise InputError(problem, action=request.action, key=name, remedy=remedy)
+    for name in () if schema["additionalProperties"] else values:
+        if name not in schema["properties"]:
+            problem = f"Action {action} takes no {quoted(name)} in its answer"
+            raise InputError(problem, action=request.action, key=str(name), remedy=remedy)
