@@ -314,7 +314,9 @@ class ApplicationBuilder(Generic[ModelT_co]):
             self.graph_builder, entrypoint, given.typing_system, [k for k in given if k in keys]
         )
         app_id = str(uuid.uuid4()) if self._app_id is None else self._app_id
-        info = ApplicationInfo(app_id, self.partition_key, graph, self._spawned_by)
+        info = ApplicationInfo(
+            app_id, self.partition_key, graph, self._spawned_by, migrations=self._migrations
+        )
 
         resumption, saver, stored = self._resumption, self._saver, None
         session = None
@@ -330,7 +332,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
             info = info._replace(forked_from=stored.forked_from)
             if any(map(is_loaded, parts)):
                 given = self._fresh_start(parts, given, graph).standing.state
-            start = resumption.start(stored, given, info, session, self._migrations)
+            start = resumption.start(stored, given, info, session)
         else:
             start = self._fresh_start(parts, given, graph)
         # Without a claim, a crash in the first step would lose it, and so change the step's key.

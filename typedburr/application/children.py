@@ -8,6 +8,7 @@ from typedburr.actions import SingleStepAction
 from typedburr.application.step import Step
 from typedburr.drivers import Routine
 from typedburr.events import Request
+from typedburr.migrations.children import Kinship
 from typedburr.state import State
 
 
@@ -28,6 +29,10 @@ class ChildrenWaiting(BaseException):
 
 class ActionWithChildren(SingleStepAction):
     _runs_children_: ClassVar[bool] = True
+
+    def _kinship_(self, name: str) -> Kinship:
+        """What is known of its children before any is started, for their migrations."""
+        return Kinship(name)
 
     @abstractmethod
     def _run_children_(self, state: State[Any], step: Step) -> Routine[tuple[Any, State[Any]]]:

@@ -6,8 +6,8 @@ from typing import Any
 from typedburr.actions.plan import Plan
 from typedburr.application.standing import Standing
 from typedburr.application.starting import Start
+from typedburr.application.stored_waits import WaitsReader
 from typedburr.application.upgrades import renamed_position, with_new_names
-from typedburr.application.waits import stored_waits
 from typedburr.codec.coding import deferring
 from typedburr.drivers import Routine
 from typedburr.errors import GraphError, InputError, StorageError
@@ -72,10 +72,9 @@ class Resumption:
         defaults: State[Any],
         application: ApplicationInfo,
         session: Session,
-        migrations: Migrations,
     ) -> Start:
         """``defaults`` is the State that the application would start with, were none stored."""
-        pending = migrations.since(stored.progress.version)
+        pending = application.migrations.since(stored.progress.version)
         stored = with_new_names(stored, pending)
         prior, completed = _position_after(stored, pending)
         position = prior if self.at_next_action else None, completed
@@ -92,10 +91,13 @@ class Resumption:
             )
             return admit(admission.resumed(state, defaults, self.overrides), position)
 
-        state = upgraded(loaded, pending, defaults.typing_system, admitted, self.overrides)
+        state, migrated = upgraded(
+            loaded, pending, defaults.typing_system, admitted, self.overrides
+        )
         standing = Standing(state)
         if self.at_next_action:
-            standing = at_next_action(stored, state, changed, application, session, pending)
+            reader = WaitsReader(application.path, session.serde_kwargs, pending, migrated)
+            standing = at_next_action(stored, state, changed, application.graph, reader)
         return Start(
             standing,
             None if stored.sequence_id == BEFORE_THE_FIRST else stored.sequence_id,
@@ -110,15 +112,14 @@ def at_next_action(
     stored: Checkpoint,
     state: State[Any],
     overridden: list[str],
-    application: ApplicationInfo,
-    session: Session,
-    pending: Migrations,
+    graph: ApplicationGraph,
+    reader: WaitsReader,
 ) -> Standing:
     """At the action that is stored as the next, with its requests and answers.
 
     Values that are ``overridden`` count as an update, except that a failed step still runs again.
     """
-    graph, progress, has_failed = application.graph, stored.progress, stored.status != "completed"
+    progress, has_failed = stored.progress, stored.status != "completed"
     name = progress.next_action or (stored.position if has_failed else None)
     plan = None if name is None else _plan(graph, name)
     if plan is None or (has_failed and _needs_its_error(plan, stored, graph)):
@@ -127,8 +128,7 @@ def at_next_action(
         return Standing(state)
     standing = Standing(state).going_to(plan)
     if progress.waits:
-        path, serde_kwargs = application.path, session.serde_kwargs
-        waits = stored_waits(progress.waits, plan, state, path, serde_kwargs, pending)
+        waits = reader.read(progress.waits, plan, state)
         by_error_edge = progress.waits.get("by_error_edge") and plan.name
         standing = standing.but(waits=waits, resume_by=by_error_edge or None)
     if not overridden:

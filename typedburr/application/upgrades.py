@@ -49,4 +49,4 @@ def first_state(
             state = state.merge({"__PRIOR_STEP": prior})
         return first_state([*before, state, *after], typing, migrations, admit, at + 1)
 
-    return upgraded(loaded, pending, typing, with_the_others, combined(after, typing).keys())
+    return upgraded(loaded, pending, typing, with_the_others, combined(after, typing)).state

@@ -7,12 +7,11 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from typedburr.actions.inputs import annotations_of, answer_schema
+from typedburr.actions.inputs import answer_schema
 from typedburr.actions.plan import Plan
-from typedburr.errors import RequestError, StorageError
+from typedburr.errors import RequestError
 from typedburr.events import Request
 from typedburr.identity import Path
-from typedburr.migrations.migration import Migrations
 from typedburr.state import State
 
 Json = Mapping[str, Any]
@@ -83,10 +82,10 @@ def is_overdue(request: Request) -> bool:
 
 
 def new_request(plan: Plan, state: State[Any], path: Path, sequence_id: int) -> Request:
-    return _request(secrets.token_hex(16), plan, state, path, datetime.now(UTC), sequence_id)
+    return request_of(secrets.token_hex(16), plan, state, path, datetime.now(UTC), sequence_id)
 
 
-def _request(
+def request_of(
     request_id: str, plan: Plan, state: State[Any], path: Path, since: datetime, sequence_id: int
 ) -> Request:
     shown = state.subset(*plan.contract.reads)
@@ -94,51 +93,3 @@ def _request(
     expires = None if timeout is None else since + timedelta(seconds=min(timeout, 1e11))
     schema = answer_schema(plan)
     return Request(request_id, plan.name, path, shown, schema, since, expires, sequence_id)
-
-
-def stored_waits(
-    data: Json, plan: Plan, state: State[Any], own: Path, serde_kwargs: Json, pending: Migrations
-) -> Waits:
-    """What ``to_json`` gave, for today's ``plan``. What no longer suits that is asked anew."""
-    from typedburr.migrations.requests import stored_answer  # which loads the codec
-
-    requests, answers = [], {}
-    annotations = annotations_of(plan) if plan.waits else {}
-    try:
-        for entry in data.get("requests", ()):
-            if ("path" in entry) != plan.runs_children or not (plan.waits or plan.runs_children):
-                return NO_WAITS
-            request = _stored_request(entry, plan, state, own, serde_kwargs, pending)
-            requests.append(request)
-            if "answer" in entry:
-                answer = stored_answer(entry["answer"], annotations, serde_kwargs)
-                if plan.waits and (answer is None or not plan.parameters.are_met_by(answer)):
-                    return NO_WAITS
-                if answer is not None:
-                    answers[request.id] = answer
-    except (KeyError, TypeError, AttributeError) as error:
-        remedy = "restore the record from a backup, or pass resume_at_next_action=False"
-        raise StorageError(
-            "A stored request is damaged", action=plan.name, remedy=remedy
-        ) from error
-    return Waits(tuple(requests), answers, data.get("note")) if requests else NO_WAITS
-
-
-def _stored_request(
-    entry: Json, plan: Plan, state: State[Any], own: Path, serde_kwargs: Json, pending: Migrations
-) -> Request:
-    from typedburr.migrations.requests import shown_values
-
-    since = datetime.fromisoformat(entry["since"])
-    if plan.waits:
-        return _request(entry["id"], plan, state, own, since, entry["sequence_id"])
-    return Request(
-        entry["id"],
-        pending.renamed(entry["action"]),
-        (*own, *((pending.renamed(name), index) for name, index in entry["path"])),
-        shown_values(entry["state"], serde_kwargs),
-        entry["schema"],
-        since,
-        entry["expires"] and datetime.fromisoformat(entry["expires"]),
-        entry["sequence_id"],
-    )

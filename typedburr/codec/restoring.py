@@ -73,8 +73,12 @@ class Restorer:
             except TypedBurrError:
                 if not (self._lenient and type(value) in (StoredObject, StoredTuple, StoredMember)):
                     raise
-                return Placeholder(value.origin.name)
+                return self.stand_in(value, place)
         return self._done[identity][1]
+
+    def stand_in(self, value: Any, place: Place) -> Any:
+        """What a ``lenient`` restorer gives for a stored object that it cannot restore."""
+        return Placeholder(value.origin.name)
 
     def _restored(self, value: Any, expected: Expected, place: Place) -> Any:
         if not expected.takes(ordinary_type(value)):  # the field's class may be its successor

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from typedburr.actions.plan import Plan
 from typedburr.graph import ApplicationGraph
 from typedburr.identity import ParentPointer, Path
+from typedburr.migrations.migration import Migrations
 from typedburr.state import State
 
 
@@ -20,6 +21,7 @@ class ApplicationInfo(NamedTuple):
     spawned_by: ParentPointer | None = None
     forked_from: ParentPointer | None = None
     path: Path = ()
+    migrations: Migrations = Migrations()
 
 
 @dataclass(slots=True)

@@ -1,11 +1,12 @@
 """``Migration``, and the list of them that an application has."""
 
+import pickle
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from inspect import iscoroutinefunction
-from typing import Any
+from typing import Any, NoReturn, Self
 
-from typedburr.errors import InputError, StorageError
+from typedburr.errors import InputError, SerializationError, StorageError
 
 StateFunction = Callable[[dict[str, Any]], Mapping[str, Any]]
 
@@ -18,6 +19,8 @@ class Migration:
     """Is given the stored keys and values as ordinary data, and returns the new ones."""
     actions: Mapping[str, str] = field(default_factory=dict)
     """Old names of actions, each with the action that takes its place."""
+    children: Mapping[str, "Migration"] = field(default_factory=dict)
+    """By the name of a sub-graph or parallel action: what its children get instead of this one."""
 
     def __post_init__(self) -> None:
         if not (self.state is None or callable(self.state)) or iscoroutinefunction(self.state):
@@ -29,6 +32,31 @@ class Migration:
             raise InputError(problem, key="actions", remedy='pass {"old_name": "new_name"}')
         names = {str.__str__(old): str.__str__(new) for old, new in self.actions.items()}
         object.__setattr__(self, "actions", names)  # a copy, with an enum's values
+        each = self.children.values() if isinstance(self.children, Mapping) else [None]
+        if not all(isinstance(child, Migration) for child in each):
+            problem = "A Migration's children are not a dict of Migrations"
+            raise InputError(problem, key="children", remedy='pass {"action": Migration(...)}')
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Most children in other processes have no use for the function, so a lambda may stay."""
+        state = self.state
+        try:
+            pickle.dumps(state)
+        except Exception:
+            state = _left_behind
+        return Migration, (state, self.actions, self.children)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def _left_behind(old: object) -> NoReturn:
+    problem = "A Migration's function is needed in another process, and cannot be pickled"
+    raise SerializationError(problem, remedy="define it at the top level of a module")
+
+
+def name_of(function: StateFunction) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from typedburr.codec.annotations import ANYTHING, Slot, placed, slots_of
 from typedburr.codec.coding import MALFORMED, naming, opened
@@ -11,8 +11,9 @@ from typedburr.codec.restoring import DictSorter, Restorer
 from typedburr.codec.shapes import misfits_of
 from typedburr.codec.stored import Undecoded
 from typedburr.errors import StateTypeError, TypedBurrError, add_note
+from typedburr.migrations.children import NotConcerned
 from typedburr.migrations.editing import Editor
-from typedburr.migrations.migration import Migrations
+from typedburr.migrations.migration import Migrations, name_of
 from typedburr.state import State
 from typedburr.state.access import (
     deleted_keys_of,
@@ -28,13 +29,19 @@ from typedburr.values.pydantic_models import is_model_type
 _ABSENT = object()
 
 
+class Upgraded(NamedTuple):
+    state: State[Any]
+    changed: Collection[str] = ()
+    """The stored keys that the migrations have changed or removed."""
+
+
 def upgraded(
     loaded: State[Any],
     pending: Migrations,
     typing: TypingSystem[Any],
     admit: Callable[[State[Any]], State[Any]],
     replaced: Collection[str] = (),
-) -> State[Any]:
+) -> Upgraded:
     """What ``admit`` makes of ``loaded``, once that is in the terms of today's code.
 
     ``admit`` validates it, and gives the ``replaced`` keys other values, so these need not load.
@@ -44,8 +51,11 @@ def upgraded(
     has_unknown_keys = fields is not None and not all(key in fields for key in values)
     if not (pending.functions() or has_unknown_keys or Undecoded in map(type, values.values())):
         with suppress(StateTypeError):  # the long way may mend it, or else says more
-            return upgrade.admitted(loaded, admit)
-    return upgrade.admitted(upgrade.restored(loaded, pending), admit)
+            return Upgraded(upgrade.admitted(loaded, admit))
+    old = opened_values(loaded)
+    new = migrated(old, pending)
+    state = upgrade.admitted(upgrade.restored(loaded, old, new), admit)
+    return Upgraded(state, [key for key in old if new.get(key, _ABSENT) is not old[key]])
 
 
 def migrated(values: Values, pending: Migrations) -> Values:
@@ -55,9 +65,11 @@ def migrated(values: Values, pending: Migrations) -> Values:
     editor, data = Editor(), values
     for version, function in functions:
         given = naming(None, MALFORMED, editor.editable, data)
-        name = f"migration {version} ({getattr(function, '__name__', type(function).__name__)})"
+        name = f"migration {version} ({name_of(function)})"
         try:
             outcome = function(given)
+        except NotConcerned:
+            continue
         except Exception as error:
             add_note(error, f"In {name}; nothing has been stored")
             raise
@@ -86,11 +98,11 @@ class _Upgrade:
     def _slots(self) -> Mapping[str, Slot]:
         return slots_of(self._model)
 
-    def restored(self, loaded: State[Any], pending: Migrations) -> State[Any]:
-        """Its values count as stored, but for those that a migration or the loader has changed."""
-        old, origin = opened_values(loaded), provenance_of(loaded)
+    def restored(self, loaded: State[Any], old: Values, new: Values) -> State[Any]:
+        """``new`` as a State. A value counts as stored, unless it or the loader changed that."""
+        origin = provenance_of(loaded)
         edited = [k for k, v in values_of(loaded).items() if origin.stored.get(k, _ABSENT) is not v]
-        new, names = self._by_field(migrated(old, pending))
+        new, names = self._by_field(new)
         before = {names.get(key, key): value for key, value in old.items()}
         plain = Restorer(checks_types=True)
         stored: Values = {}

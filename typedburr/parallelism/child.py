@@ -11,11 +11,13 @@ from typedburr.application.resuming import Resumption
 from typedburr.application.standing import Standing
 from typedburr.application.starting import Start, started
 from typedburr.application.waits import NO_WAITS
+from typedburr.codec.coding import deferring
 from typedburr.drivers import Routine
-from typedburr.errors import InputError, SerializationError
+from typedburr.errors import GraphError, InputError, SerializationError, StateTypeError
 from typedburr.identity import ParentPointer, Path
 from typedburr.lifecycle.context import ApplicationInfo
 from typedburr.lifecycle.dispatch import logger
+from typedburr.migrations.migration import Migrations
 from typedburr.parallelism import adapters, answers
 from typedburr.parallelism.graphs import RunnableGraph
 from typedburr.parallelism.loops import LoopBridge
@@ -71,7 +73,8 @@ class Child:
     path: Path
     services: Services
     work: Work
-    version: int
+    migrations: Migrations
+    """Its own, whose number is that of its parent's."""
     inheritance: Inheritance
     was_waited_for: bool
     """Whether its parent's step has stopped for an answer since it started. It then goes on."""
@@ -90,7 +93,9 @@ class Child:
     def run(self, *, can_wait: bool) -> Routine[State[Any]]:
         """Its final state, or ``ChildrenWaiting`` with the name of each request's function."""
         graph, key = self.runnable.checked.graph, self.parent.partition_key
-        application = ApplicationInfo(self.app_id, key, graph, self.parent, None, self.path)
+        application = ApplicationInfo(
+            self.app_id, key, graph, self.parent, None, self.path, self.migrations
+        )
         start, session = yield from self._start(application, can_wait)
         if start.standing.waits.requests:
             start = start._replace(standing=self._answered(start.standing))
@@ -149,8 +154,12 @@ class Child:
             None if loader is None else (yield from self._load(session, loader is saver, can_wait))
         )
         if stored is not None and self._may_go_on_from(stored):
-            start = self._resumed(stored, application, loader, session)
-            return start, None if saver is None else session
+            try:
+                start = self._resumed(stored, application, loader, session)
+                return start, None if saver is None else session
+            except (StateTypeError, SerializationError, GraphError):
+                if self.was_waited_for:  # any other child can as well run again
+                    raise
         if loader is not saver and self.is_stored:
             session = self._session(saver, saver, can_wait)
             assert session is not None
@@ -174,7 +183,8 @@ class Child:
     ) -> Routine[Checkpoint | None]:
         try:
             own = ParentPointer(self.app_id, self.parent.partition_key, None)
-            return (yield from session.load(own, can_wait=can_wait))
+            with deferring():
+                return (yield from session.load(own, can_wait=can_wait))
         except SerializationError:
             if is_savers:
                 raise
@@ -212,7 +222,7 @@ class Child:
         work, state = self.work, self.state
         if number is not None:
             work, state = work._replace(first_number=number + 1), moved_to(state, (None, number))
-        progress = Progress(version=self.version, incarnation=work.key, work=str(work))
+        progress = Progress(version=self.migrations.version, incarnation=work.key, work=str(work))
         return Start(Standing(state), number, progress, stored_up_to=last)
 
     def _answered(self, standing: Standing) -> Standing:

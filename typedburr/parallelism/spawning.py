@@ -1,12 +1,12 @@
 """``Spawner``: makes the children of one attempt at a step, and keeps track of those that wait."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from typedburr.application import ApplicationContext
-from typedburr.application.children import ChildrenWaiting
+from typedburr.application.children import ActionWithChildren, ChildrenWaiting
 from typedburr.application.context import Services
 from typedburr.application.starting import Start
 from typedburr.application.step import Step
@@ -14,6 +14,8 @@ from typedburr.application.waits import NO_WAITS, Waits
 from typedburr.errors import ActionError, InputError
 from typedburr.events import Request
 from typedburr.identity import ParentPointer, Path
+from typedburr.migrations.children import Kinship, of_child
+from typedburr.migrations.migration import Migrations
 from typedburr.parallelism.adapters import CASCADE, services_for
 from typedburr.parallelism.child import Child, Inheritance, Work
 from typedburr.parallelism.fingerprints import digest, fingerprint
@@ -49,12 +51,14 @@ class Spawner:
     inheritance: Inheritance
     inputs: Mapping[str, Any]
     path: Path = ()
-    version: int = 0
+    migrations: Migrations = field(default_factory=Migrations)
     waits: Waits = NO_WAITS
     memory: Memory | None = None
     reports_events: bool = False
     events: Events | None = None
     can_suspend: bool = False
+    parents_keys: Collection[str] = ()
+    kinship: Kinship | None = None
     spare_places: int = 0
     """How many finished children to remember, in case a later one has a graph that waits."""
 
@@ -62,6 +66,7 @@ class Spawner:
         note = self.waits.note or {}
         self.key = note.get("key", self.key)  # a migration may have renamed the action
         self.started_before: int = note.get("children", 0)
+        self._migrated: list[str] = note.get("migrated", [])
         self.count = 0
         self._memory = self.memory if note and self.memory else Memory(self.inputs)
         self._answers = dict(self.waits.answers)
@@ -88,12 +93,14 @@ class Spawner:
             inheritance,
             inputs,
             application.path,
-            cursor.progress(standing.going_to(None), "halted", None).version,
+            application.migrations,
             standing.waits,
             standing.children,
             step.call.reports_events,
             events,
             can_suspend=True,
+            parents_keys=values_of(step.state),
+            kinship=cast(ActionWithChildren, step.plan.action)._kinship_(step.plan.name),
         )
 
     @classmethod
@@ -144,7 +151,7 @@ class Spawner:
             (*self.path, (self.action, index)),
             services,
             Work(key, self._fingerprint(runnable, state, inputs) if is_recorded else ""),
-            self.version,
+            self._migrations_of(runnable, state, index),
             inheritance,
             index < self.started_before,
             self._answers,
@@ -175,6 +182,7 @@ class Spawner:
             remedy = "the results before its child are gone: add a persister, or yield it first"
             return ActionError(problem, remedy=remedy)
         note = {"key": self.key, "children": self.count, "askers": self._askers}
+        note |= {"migrated": self._migrated} if self._migrated else {}
         return ChildrenWaiting(tuple(self._requests), note, self._memory)
 
     def check_count(self) -> None:
@@ -186,6 +194,21 @@ class Spawner:
                 action=self.action,
                 remedy="pass the inputs that its tasks are made from again",
             )
+
+    def _migrations_of(self, runnable: RunnableGraph, state: State[Any], index: int) -> Migrations:
+        """A child that nobody waited for is reused only if it was given the same values, so a
+        migration can have changed only those that it wrote."""
+        if self.kinship is None or not self.migrations.steps:
+            return self.migrations
+        changed = self._migrated
+        if index >= self.started_before:
+            given = {self.kinship.parents_keys.get(key, key) for key in state}
+            changed = [key for key in self.parents_keys if key not in given]
+        fields = state.typing_system.field_names()
+        kinship = self.kinship._replace(
+            changed_keys=changed, actions=list(runnable.graph.plans), fields=fields and list(fields)
+        )
+        return of_child(self.migrations, kinship)
 
     def _renewed(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         """A child's later steps get this call's inputs, such as a new client."""

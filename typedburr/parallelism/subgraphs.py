@@ -13,6 +13,7 @@ from typedburr.drivers import Routine, awaited_result_of, result_of
 from typedburr.errors import GraphError
 from typedburr.graph import Graph
 from typedburr.graph.drawing.drawable import HoldsGraph
+from typedburr.migrations.children import Kinship
 from typedburr.models.typing_system import PydanticTypingSystem
 from typedburr.parallelism.graphs import RunnableGraph
 from typedburr.parallelism.parents import ParentAction
@@ -58,6 +59,10 @@ class SubGraph(ParentAction, HoldsGraph):
         each_actions = self.runnable.checked.parameters
         names = dict.fromkeys(name for each in each_actions for name in each.names)
         return Parameters(optional=tuple(names), takes_any=any(e.takes_any for e in each_actions))
+
+    def _kinship_(self, name: str) -> Kinship:
+        keys = {own: key for each in (self.written_from, self.read_as) for key, own in each.items()}
+        return Kinship(name, keys, actions=self.graph.plans, fields=self.typing.field_names())
 
     def _run_children_(self, state: State[Any], step: Step) -> Routine[Outcome]:
         def work(events: Events | None) -> Routine[Outcome]:

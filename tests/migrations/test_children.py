@@ -1,0 +1,202 @@
+"""A stored child goes through its parent's migrations when it goes on."""
+
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+
+from typedburr import ApplicationBuilder, GraphBuilder, Migration, State, action, subgraph
+from typedburr.errors import GraphError, StateTypeError
+from typedburr.parallelism import MapStates, RunnableGraph
+
+RAN = []
+
+
+@pytest.fixture(autouse=True)
+def nothing_has_run():
+    RAN.clear()
+
+
+def claim_graph(key, asker="check", last="pay"):
+    """It prepares, asks a person, and writes what it has under ``key`` to "paid"."""
+
+    @action(reads=[], writes=[])
+    def prepare(state):
+        RAN.append("prepare")
+        return state
+
+    @action(reads=[key], writes=[], waits=True)
+    def check(state, approved: bool):
+        return state
+
+    @action(reads=[key], writes=["paid"])
+    def pay(state):
+        return state.update(paid=state[key])
+
+    builder = GraphBuilder().with_actions(prepare, **{asker: check, last: pay})
+    return builder.with_transitions(("prepare", asker), (asker, last)).build()
+
+
+def parent(store, children, *migrations, name="claims", state=None, executor=None):
+    builder = (
+        ApplicationBuilder()
+        .with_actions(**{name: children})
+        .initialize_from(store, True, state or {}, name)
+        .with_state_persister(store)
+        .with_identifiers(app_id="a")
+        .with_migrations(*migrations)
+    )
+    return (builder.with_parallel_executor(executor) if executor else builder).build()
+
+
+def sub(key, own=None, asker="check", model=None):
+    graph = claim_graph(own or key, asker)
+    return subgraph(graph, "prepare", reads={key: own or key}, writes=["paid"], model=model)
+
+
+class Map(MapStates):
+    writes = ("paid",)
+
+    def __init__(self, key, graph):
+        super().__init__()
+        self.key, self.graph = key, graph
+
+    @property
+    def reads(self):
+        return [self.key]
+
+    def action(self, state, inputs):
+        return self.graph
+
+    def states(self, state, context, inputs):
+        return [state.update(number=number) for number in range(2)]
+
+    def reduce(self, state, states):
+        return state.update(paid=[each["paid"] for each in states][1])
+
+
+def mapped(key, asker="check"):
+    return Map(key, RunnableGraph(claim_graph(key, asker), "prepare", ["pay"]))
+
+
+def waiting(store, children, **state):
+    app = parent(store, children, state={"dollars": 5, "name": "Ann", **state})
+    app.run()
+    RAN.clear()
+    return [request.id for request in app.requests]
+
+
+def answered(build, ids):
+    """Each move is made by a new process, as it were."""
+    for each in ids:
+        build().answer(each, {"approved": True})
+        state = build().run()[2]
+    assert not RAN
+    return state
+
+
+def to_cents(old):
+    old["cents"] = 100 * old.pop("dollars")
+    return old
+
+
+def retitle(old):
+    old["title"] = old.pop("name")
+    return old
+
+
+@pytest.mark.parametrize("make", [sub, mapped])
+def test_a_waiting_child_is_migrated_once_and_keeps_its_request(store, make):
+    ids = waiting(store, make("dollars"))
+    migrations = (
+        Migration(to_cents, {"check": "review", "claims": "refunds"}),
+        Migration(retitle),  # which does not concern the child
+    )
+
+    def build():
+        return parent(store, make("cents", asker="review"), *migrations, name="refunds")
+
+    assert [(each.id, each.action, each.path[0][0], each.state) for each in build().requests] == [
+        (each, "review", "refunds", {"cents": 500}) for each in ids
+    ]
+    assert answered(build, ids) == {"cents": 500, "title": "Ann", "paid": 500}
+
+
+def test_a_sub_graph_s_keys_go_by_the_parent_s_names(release, store):
+    model = release("class Claim(BaseModel):\n  price: int = 0\n  paid: int = 0").Claim
+    children = sub("dollars", "price", model=model)
+    ids = waiting(store, children)
+    double = Migration(lambda old: {**old, "dollars": 2 * old["dollars"], "language": "en"})
+    assert answered(lambda: parent(store, children, double), ids)["paid"] == 10
+
+
+def test_a_nested_sub_graph_comes_along(store):
+    def nested(key, inner):
+        graph = GraphBuilder().with_actions(**{inner: sub(key)}).build()
+        return subgraph(graph, inner, reads=[key], writes=["paid"])
+
+    ids = waiting(store, nested("dollars", "inner"))
+    migration = Migration(to_cents, {"inner": "deep"})
+
+    def build():
+        return parent(store, nested("cents", "deep"), migration)
+
+    assert build().requests[0].path == (("claims", 0), ("deep", 0))
+    assert answered(build, ids)["paid"] == 500
+
+
+def test_a_child_s_action_keeps_a_name_that_its_graph_still_has(store):
+    ids = waiting(store, sub("dollars"))
+    migration = Migration(actions={"check": "review"})
+    assert parent(store, sub("dollars"), migration).requests[0].action == "check"
+    assert answered(lambda: parent(store, sub("dollars"), migration), ids)["paid"] == 5
+
+
+def test_a_child_may_have_a_migration_of_its_own(store):
+    ids = waiting(store, sub("dollars"))
+    own = Migration(children={"claims": Migration(to_cents, {"check": "review"})})
+    later = Migration(actions={"claims": "refunds"})
+    children = sub("dollars", "cents", "review")
+    state = answered(lambda: parent(store, children, own, later, name="refunds"), ids)
+    assert (state["dollars"], state["paid"]) == (5, 500)
+
+
+@pytest.mark.parametrize("make", [sub, mapped])
+def test_a_function_that_a_child_has_only_some_keys_for_is_refused(store, make):
+    ids = waiting(store, make("dollars"))
+    both = Migration(lambda old: {**retitle(old), "dollars": 2 * old["dollars"]})
+    with pytest.raises(StateTypeError, match='changes "dollars", which a child of "claims" has'):
+        answered(lambda: parent(store, make("dollars"), both), ids)
+
+
+def test_a_waiting_child_at_an_action_that_is_gone_does_not_start_again(store):
+    ids = waiting(store, sub("dollars"))
+    with pytest.raises(GraphError, match='"check"'):
+        answered(lambda: parent(store, sub("dollars", asker="review")), ids)
+    migration = Migration(actions={"check": "review"})
+    assert parent(store, sub("dollars", asker="review"), migration).run()[2]["paid"] == 5
+
+
+def test_a_class_in_a_child_s_state_is_found_through_its_model(release, store):
+    source = """
+        class Price(BaseModel):
+            cents: int
+        class Claim(BaseModel):
+            price: Price
+            paid: Any = None
+    """
+    old = release(source, "old_home")
+    ids = waiting(store, sub("dollars", "price", model=old.Claim), dollars={"cents": 5})
+    new = release(source, "new_home")
+    state = answered(lambda: parent(store, sub("dollars", "price", model=new.Claim)), ids)
+    assert state["paid"] == new.Price(cents=5)
+
+
+@action(reads=["dollars", "number"], writes=["paid"])
+def pay(state: State) -> State:
+    return state.update(paid=state["dollars"])
+
+
+def test_a_lambda_does_not_keep_children_from_other_processes(sqlite):
+    lambda_ = Migration(lambda old: old)
+    options = {"state": {"dollars": 5}, "executor": lambda: ProcessPoolExecutor(1)}
+    assert parent(sqlite, Map("dollars", pay), lambda_, **options).run()[2]["paid"] == 5

@@ -1,0 +1,84 @@
+"""The migrations of a child, from those of its parent."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from typedburr.errors import StateTypeError
+from typedburr.migrations.migration import Migration, Migrations, StateFunction, name_of
+from typedburr.wording import quoted
+
+
+class Kinship(NamedTuple):
+    """What is known of a child. Its parent knows less of it before it has been started."""
+
+    action: str
+    """Today's name of the parent's action that runs it."""
+    parents_keys: Mapping[str, str] = {}
+    """By the child's own names for them."""
+    changed_keys: Collection[str] = ()
+    """Those of the parent's that the migrations have changed, or may have."""
+    actions: Collection[str] = ()
+    """Those that its graph has today."""
+    fields: Collection[str] | None = None
+    """Those of a model of its own."""
+
+
+def of_child(parents: Migrations, child: Kinship) -> Migrations:
+    steps, names = [], {child.action}
+    for step in reversed(parents.steps):
+        if (own := next((step.children[n] for n in names if n in step.children), None)) is None:
+            function = step.state and _OnSomeKeys(step.state, child)
+            actions = {old: new for old, new in step.actions.items() if old not in child.actions}
+            own = Migration(function, actions, step.children)
+        steps.append(own)
+        earlier = {old for old, new in step.actions.items() if new in names}
+        names = earlier | (names - step.actions.keys())
+    return Migrations(tuple(reversed(steps)), parents.start)
+
+
+@dataclass(frozen=True)
+class _OnSomeKeys:
+    """The parent's function, for a child that has some of the parent's keys, and some more."""
+
+    function: StateFunction
+    child: Kinship
+
+    @property
+    def __name__(self) -> str:
+        return f"{name_of(self.function)}, for a child of {quoted(self.child.action)}"
+
+    def __call__(self, old: dict[str, Any]) -> Any:
+        outward, fields = self.child.parents_keys, self.child.fields
+        inward = {outer: own for own, outer in outward.items()}
+        hidden = {key: old[key] for key in old if key in inward and key not in outward}
+        given = {outward.get(key, key): old[key] for key in old if key not in hidden}
+        keys = set(given)
+        try:
+            new = self.function(given)
+        except KeyError as error:
+            if len(error.args) != 1 or not isinstance(error.args[0], str) or error.args[0] in keys:
+                raise
+            if shared := sorted(keys.intersection(self.child.changed_keys)):
+                raise self._half_done(shared[0]) from error
+            raise NotConcerned from None
+        if not isinstance(new, Mapping):
+            return new
+        values = {inward.get(key, key): value for key, value in new.items()}
+        if fields is not None and old.keys() <= values.keys():  # what it adds is for the parent
+            values = {key: values[key] for key in values if key in old or key in fields}
+        return values | hidden
+
+    def _half_done(self, key: str) -> StateTypeError:
+        action = quoted(self.child.action)
+        return StateTypeError(
+            f"The migration {name_of(self.function)} changes {quoted(key)}, which a child of "
+            f"{action} has, but it needs a key that the child lacks",
+            key=key,
+            remedy='test for each key that it takes, as in `if "name" in old:`, or give the '
+            f"child its own: Migration(..., children={{{action}: Migration(...)}})",
+        )
+
+
+class NotConcerned(Exception):
+    """The function needs a key that this child does not have, and changes none that it has."""
