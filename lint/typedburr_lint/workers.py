@@ -1,12 +1,12 @@
 """Makes the reports of many files in several processes."""
 
 import gc
-import os
 import signal
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from typedburr.analysis.reports.ahead import processors
 from typedburr.analysis.reports.files import READ_ERRORS
 from typedburr.analysis.reports.workspace import Caching
 from typedburr_lint.linter import Job, Linter
@@ -59,18 +59,13 @@ def _work(linter: Linter, job: Job) -> int:
 def _shares(work: dict[Job, int]) -> list[list[Job]]:
     """Runs of about equal work, one for each process. Neighbours tend to share their imports."""
     total = sum(work.values())
-    count = max(1, min(_processors(), total // _WORK_PER_PROCESS))
+    count = max(1, min(processors(), total // _WORK_PER_PROCESS))
     found: dict[int, list[Job]] = {0: []}
     before = 0
     for job, size in work.items():
         found.setdefault(before * count // (total + 1), []).append(job)
         before += size
     return list(found.values())
-
-
-def _processors() -> int:
-    usable = getattr(os, "sched_getaffinity", None)
-    return len(usable(0)) if usable else os.cpu_count() or 1
 
 
 def _start(jobs: Sequence[Job], caching: Caching) -> _Worker:

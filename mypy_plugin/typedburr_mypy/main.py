@@ -32,6 +32,11 @@ class TypedBurrPlugin(Plugin):
         self._reporter = Reporter(self._sources, self.lookup_fully_qualified)
         self._keys = keys.Keys(self._sources)
 
+    def set_modules(self, modules: dict[str, MypyFile]) -> None:
+        super().set_modules(modules)
+        if not getattr(self.options, "num_workers", 0):  # they keep the processors busy
+            self._sources.look_ahead()
+
     def report_config_data(self, ctx: ReportConfigContext) -> Any:
         if not ctx.is_check and self._modules and ctx.id in self._modules:
             self._reporter.confirm(self._modules[ctx.id])

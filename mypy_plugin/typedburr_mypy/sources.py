@@ -11,6 +11,7 @@ from pathlib import Path
 from mypy.nodes import MypyFile
 from mypy.options import Options
 
+from typedburr.analysis.reports import ahead
 from typedburr.analysis.reports.data import Report
 from typedburr.analysis.reports.files import READ_ERRORS
 from typedburr.analysis.reports.workspace import NO_CACHE, Caching, Subject, Workspace
@@ -64,6 +65,15 @@ class Sources:
                 report = self._workspace.report(subject)
         self._reports[subject.module] = report
         return report
+
+    def look_ahead(self) -> None:
+        """mypy has parsed what it is going to check, and will first be busy with the libraries."""
+        if self.in_daemon or self._shadows:
+            return
+        own = [(name, tree.path) for name, tree in self._modules().items()]
+        subjects = (self.open(*each) for each in own if is_users(*each))
+        relevant = (each for each in subjects if each and each.is_relevant)
+        ahead.start([each for each in relevant if not self._workspace.known_report(each)])
 
     def report(self, tree: MypyFile) -> Report | None:
         """For the hooks that give types. A library has none, unless mypy was told to check it."""

@@ -1,7 +1,7 @@
 """Times the static checks beside their peers, on generated projects and on real code.
 
-Run it with ``python tests/benchmarks/checks.py [lint|long|mypy|real ...]``; each part takes up to a
-minute. Times are those of whole commands, with any processes that they start, and the best of
+Run it with ``python tests/benchmarks/checks.py [lint|long|mypy|real|reaching ...]``; each takes up
+to a minute. Times are those of whole commands, with any processes that they start, and the best of
 several rounds. Memory is the largest process's peak. "Cold" is without any cache.
 """
 
@@ -127,6 +127,15 @@ def real_part(folder):
     time_mypy(folder, *copy_real_code(folder))
 
 
+def reaching_part(folder):
+    """The worst case for real code: the helper imports typedburr, so its importers are analysed."""
+    size, edits = copy_real_code(folder)
+    with (folder / edits["a shared helper"]).open("a") as file:
+        file.write("from typedburr import State as State\n")
+    for measure in (time_lint, time_mypy):
+        measure(folder, f"{size} whose helper imports typedburr", edits)
+
+
 def long_part(folder):
     projects.generate(folder, 0)
     lint, pyflakes = "-m typedburr lint --no-cache long.py", "-m pyflakes long.py"
@@ -146,7 +155,13 @@ def long_part(folder):
         compare(folder, work, lint, pyflakes, "pyflakes", write(branches))
 
 
-PARTS = {"lint": lint_part, "long": long_part, "mypy": mypy_part, "real": real_part}
+PARTS = {
+    "lint": lint_part,
+    "long": long_part,
+    "mypy": mypy_part,
+    "real": real_part,
+    "reaching": reaching_part,
+}
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled

@@ -37,7 +37,7 @@ def lint_with(monkeypatch, capsys):
     monkeypatch.setattr(workers, "_WORK_PER_PROCESS", 1)
 
     def lint(processes, folder, *flags):
-        monkeypatch.setattr(workers, "_processors", lambda: processes)
+        monkeypatch.setattr(workers, "processors", lambda: processes)
         monkeypatch.chdir(folder)
         status = main(["lint", "--no-cache", "--output-format=full", *flags])
         return status, *capsys.readouterr()
