@@ -1,5 +1,6 @@
 """A value comes back equal and of the same type, or is refused by its key."""
 
+import copy
 import enum
 import json
 import sys
@@ -201,3 +202,21 @@ def test_large_shared_parts_come_back_in_their_places():
     both = [second, first, second]
     value = [first, both, {"again": both}, first]
     assert through_json(State({"k": value}))["k"] == value
+
+
+@dataclass
+class Job:
+    name: str
+    tries: int = field(init=False, default=0)
+    outcome: str = field(init=False)
+
+
+def test_a_dataclass_field_that_was_never_set_stays_unset_until_it_is():
+    def finish(state):
+        job = copy.deepcopy(state["job"])
+        job.outcome = "done"
+        return state.update(job=job)
+
+    unset = through_json(State({"job": Job("x" * 500)}))
+    assert vars(unset["job"]) == {"name": "x" * 500}
+    assert vars(through_json(finish(unset))["job"]) == {"name": "x" * 500, "outcome": "done"}

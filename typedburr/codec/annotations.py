@@ -155,7 +155,7 @@ def slots_of(cls: type[Any]) -> dict[str, Slot]:
     for each in dataclasses.fields(cls):
         annotation = hints.get(each.name, each.type)
         info = _field_info(annotation, each.default)
-        default = _NONE if each.default is info else each.default
+        default = _NONE if info and each.default is info else each.default
         slots[each.name] = _slot(annotation, info, default, each.default_factory)
     return slots
 

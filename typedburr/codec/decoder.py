@@ -31,6 +31,7 @@ from typedburr.codec.leaves import class_codec, library_codec
 from typedburr.codec.options import Contents, Options, Reference
 from typedburr.codec.records import (
     OTHERS,
+    UNSET,
     ModelContent,
     build_dataclass,
     build_model,
@@ -289,7 +290,8 @@ class Decoder:
         if stored.is_plain_model or is_model_type(cls):
             return self._model(cls, stored, content, depth, walked)
         if is_dataclass_type(cls):
-            if type(content) is not dict or content.keys() - data.get(OTHERS, ()) != stored.fields:
+            present = stored.fields - data[UNSET] if UNSET in data else stored.fields
+            if type(content) is not dict or content.keys() - data.get(OTHERS, ()) != present:
                 raise ClassesChanged
             value = build_dataclass(cls, self._entries(content, depth, walked))
             if not kind_of(cls):

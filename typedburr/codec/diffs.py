@@ -171,7 +171,8 @@ class _Differ:
             return self._of_model(old, new, path)
         if kind.shape == "record":
             (before, others), (after, now) = dataclass_content(old), dataclass_content(new)
-            return self._of_dict(before, after, path) if others == now else None
+            has_same_names = others == now and before.keys() == after.keys()
+            return self._of_dict(before, after, path) if has_same_names else None
         if not same(kind.attributes(old), kind.attributes(new)):
             return None
         before, after = kind.items(old), kind.items(new)

@@ -30,7 +30,14 @@ from typedburr.codec.forms import (
 )
 from typedburr.codec.leaves import class_codec, library_codec, library_kind
 from typedburr.codec.options import Contents, Options, Reference
-from typedburr.codec.records import OTHERS, dataclass_content, is_dataclass_type, model_content
+from typedburr.codec.records import (
+    OTHERS,
+    UNSET,
+    dataclass_content,
+    field_names,
+    is_dataclass_type,
+    model_content,
+)
 from typedburr.codec.registry import registry
 from typedburr.codec.scalars import SCALARS
 from typedburr.codec.shapes import misfits_of
@@ -207,6 +214,8 @@ class Encoder:
     def _dataclass(self, instance: Any, depth: int) -> Data:
         attributes, others = dataclass_content(instance)
         data = form(self._name(type(instance)), self._entries(attributes, depth + 1))
+        if unset := [name for name in field_names(type(instance)) if name not in attributes]:
+            data[UNSET] = unset
         # Format 1 has no such list, and a reader takes that for what __post_init__ may have set.
         return data | {OTHERS: others} if others or hasattr(instance, "__post_init__") else data
 

@@ -44,11 +44,13 @@ def library_codec(kind: str) -> Codec | None:
 
 
 def class_codec(cls: type[Any]) -> Codec | None:
-    """The codec of an enum, a secret or a URL."""
+    """The codec of an enum, a secret, a URL or the ``.text`` of a LangChain message."""
     if issubclass(cls, Enum):
         return Codec(lambda member: member.value, cls)
     if is_secret(cls):
         return Codec(cls.get_secret_value, cls)
     if cls.__module__ == "pydantic.networks" and hasattr(cls, "unicode_string"):
+        return Codec(str, cls)
+    if (cls.__module__, cls.__name__) == ("langchain_core.messages.base", "TextAccessor"):
         return Codec(str, cls)
     return None

@@ -19,7 +19,7 @@ from typedburr.codec.forms import (
 )
 from typedburr.codec.leaves import class_codec
 from typedburr.codec.paths import Place
-from typedburr.codec.records import OTHERS
+from typedburr.codec.records import OTHERS, UNSET
 from typedburr.codec.restoring import Restorer
 from typedburr.codec.stored import Origin, Placeholder, StoredMember, StoredObject, StoredTuple
 from typedburr.values.copying import thaw
@@ -58,7 +58,8 @@ class Opener(Decoder):
         if type(content) is dict and KIND not in content:
             fields = self._entries(content, depth, walked)
             hidden = {name: fields.pop(name) for name in data.get(OTHERS, ())}
-            origin = origin._replace(hidden=hidden, lists_others=OTHERS in data)
+            unset = frozenset(data.get(UNSET, ()))
+            origin = origin._replace(hidden=hidden, misfits=unset, lists_others=OTHERS in data)
             return StoredObject.of(origin, fields)
         if type(content) is not list:
             return StoredMember(origin, self._decode(content, depth + 1, True))

@@ -25,6 +25,8 @@ PRIVATE, EXTRA = 2, 3
 """Their places in ``ModelContent``, by which an edit's path leads to them."""
 OTHERS = "others"
 """Beside a dataclass's content: the names in it that are no fields."""
+UNSET = "unset"
+"""Likewise: the fields that the instance does not have, or reads from its class."""
 
 
 class ModelContent(NamedTuple):
