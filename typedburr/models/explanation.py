@@ -13,6 +13,7 @@ from typedburr.models.schema import FieldSchemas
 from typedburr.state.deltas import Values
 from typedburr.values.comparing import contents
 from typedburr.values.kinds import kind_of
+from typedburr.values.pydantic_models import is_model_type
 from typedburr.wording import quoted
 
 _MOST_SHOWN = 5
@@ -22,7 +23,7 @@ _BUILT_IN = frozenset(get_args(ErrorType))
 def explain(
     problems: list[ErrorDetails], model: str, schema: FieldSchemas, values: Values
 ) -> StateTypeError:
-    reasons = []
+    problems, reasons = _of_intended_choices(problems, schema.names), []
     for problem in problems[:_MOST_SHOWN]:
         place = _place(list(problem["loc"]), schema.names, values)
         sees_all = schema.informed or not problem["loc"]
@@ -36,8 +37,32 @@ def explain(
     return StateTypeError(
         f"{subject} does not fit {model} ({'; '.join(dict.fromkeys(reasons))})",
         key=key,
-        remedy="write a value that the model accepts, or change the model",
+        remedy=_remedy(problems),
     )
+
+
+def _of_intended_choices(
+    problems: list[ErrorDetails], names: Collection[str]
+) -> list[ErrorDetails]:
+    """Of a union's choices, leave out those for another tag, such as a message's other roles."""
+    tags = (each["loc"] for each in problems if each["type"] == "literal_error")
+    others = {at[:-1] for at in tags if at[1:] and isinstance(at[-2], str) and at[-2] not in names}
+    intended = [
+        each
+        for each in problems
+        if not any(each["loc"][:end] in others for end in range(len(each["loc"])))
+    ]
+    return intended or problems
+
+
+def _remedy(problems: list[ErrorDetails]) -> str:
+    for problem in problems:
+        if problem["type"] == "dict_type" and is_model_type(cls := type(problem["input"])):
+            return (
+                f"a {cls.__name__} is no dict: write its model_dump(exclude_none=True), or add "
+                "its class to the field's type"
+            )
+    return "write a value that the model accepts, or change the model"
 
 
 def _place(path: list[Any], names: Collection[str], values: Values) -> str:
