@@ -8,7 +8,9 @@ from support import mypy_runs
 from support.markers import CASES, TYPE_ERROR, assert_lint_matches_markers, marked
 
 ALL = sorted(folder.name for folder in CASES.iterdir())
-FULLY_TYPED = [name for name in ALL if name == "acceptance" or name.startswith("types_")]
+FULLY_TYPED = [
+    name for name in ALL if name in ("acceptance", "whole_application") or name.startswith("types_")
+]
 
 
 def mypy_errors(project, name, *flags):

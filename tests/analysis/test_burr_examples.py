@@ -14,6 +14,9 @@ BREACHES = {
     ],
     "examples/multi-modal-chatbot/application.py": [
         ("process_prompt", "undeclared-write", '"has_openai_key"'),
+        ("process_prompt", "undeclared-write", '"mode"'),
+        ("process_prompt", "undeclared-write", '"response"'),
+        ("process_prompt", "undeclared-write", '"safe"'),
     ],
     "examples/streaming-fastapi/application.py": [
         ("process_prompt", "undeclared-write", '"mode"'),

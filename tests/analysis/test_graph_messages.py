@@ -18,7 +18,7 @@ def review(state):
     print(state["draft"])
     return state
 
-builder = ApplicationBuilder().with_entrypoint("s0")
+builder = ApplicationBuilder().with_state(quick=False, turn=0).with_entrypoint("s0")
 """
 
 

@@ -82,7 +82,7 @@ def source_of(rng, graph):
             f"    seen = [{read}]",
             f"    return state.update({', '.join(f'{key}=seen' for key in writes)})",
         ]
-    calls = [f"with_state(**{dict.fromkeys(graph.initial, 0)})"]
+    calls = [f"with_state(turn=0, **{dict.fromkeys(graph.initial, 0)})"]
     for step in graph.steps:
         form = rng.choice(["{0}", "{0}={0}", "*[{0}]", "**{{'{0}': {0}}}", "{0}.bind()"])
         calls.append(f"with_actions({form.format(step.name)})")

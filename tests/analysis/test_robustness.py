@@ -260,7 +260,7 @@ def test_thousands_of_edges_each_behind_its_own_test(add):
     lines = [
         "from typedburr import ApplicationBuilder, when",
         "def build(settings):",
-        "    builder, edges = ApplicationBuilder().with_actions(act), []",
+        "    builder, edges = ApplicationBuilder().with_state(a=0).with_actions(act), []",
         *(
             f"    if settings.wants{n}: " + add.format(f"('act', {target!r}, when(a={n}))")
             for n, target in enumerate(targets)

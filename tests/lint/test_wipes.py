@@ -59,7 +59,7 @@ FORK = "('n0', 'n1', lmda(bool, [])), ('n0', 'n2'), (['n1', 'n2'], 'n3'), ('n3',
     [
         ("sets idle", LINE, "b=1", "ab"),
         ("idle sets sets idle", FORK, "", "a"),
-        ("idle sets sets_b idle", FORK, "", ""),
+        ("idle sets sets_b idle", FORK, "", "ab"),
         ("idle sets", "('n0', 'reset'), ('reset', 'n1')", "", ""),
         ("idle deletes", LINE, "a=1", ""),
         ("sets computes", LINE, "", ""),
@@ -69,7 +69,7 @@ FORK = "('n0', 'n1', lmda(bool, [])), ('n0', 'n2'), (['n1', 'n2'], 'n3'), ('n3',
         ("sets deletes", "('n0', 'n1'), ('n1', 'reset', on_error())", "", "a"),
     ],
 )
-def test_a_key_is_reported_if_it_is_there_whenever_an_edge_is_taken(
+def test_a_key_is_reported_if_it_is_sure_to_be_there_on_some_path(
     tmp_path, kinds, edges, state, keys
 ):
     assert reported(tmp_path, program(kinds.split(), edges, state)) == set(keys)

@@ -11,8 +11,14 @@ ACTION_CLASSES = PARALLEL_ACTIONS | frozenset(
 )
 API_NAMES = (ACTION_DECORATORS | ACTION_CLASSES) | frozenset(
     "Application ApplicationBuilder Condition GraphBuilder Input PydanticTypingSystem Result "
-    "RunnableGraph State default expr lmda map_reduce_action on_error safe_expr when".split()
+    "RunnableGraph State default expr lmda map_reduce_action on_error safe_expr subgraph "
+    "when".split()
 )
+
+SYNC_METHODS = frozenset("step run iterate stream_result stream_iterate events".split())
+RUNNING_METHODS = SYNC_METHODS | {f"a{name}" for name in SYNC_METHODS}
+UPDATING_METHODS = frozenset({"update_state", "aupdate_state"})
+ANSWERING_METHODS = frozenset({"answer", "aanswer"})
 
 WRITE_VERBS = {
     "update": "writes",

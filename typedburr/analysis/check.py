@@ -20,11 +20,27 @@ def check_module(module: Module, rules: Collection[str]) -> list[Finding]:
 
 def all_findings(module: Module) -> list[Finding]:
     """Those of every rule, whatever the module's comments say."""
-    found: list[Finding] = module.project.once((module, "findings"), lambda: _findings(module))
-    return found
+    return [each for each in _findings(module) if not _is_reported_at_its_action(each, module)]
+
+
+def _is_reported_at_its_action(finding: Finding, module: Module) -> bool:
+    """Each application that has an action sees its ``wipe``. The action's module comes first."""
+    site = finding.about.site if finding.about and finding.inferred else None
+    if site is None or site.source is module.source:
+        return False
+    home = module.project.module(site.source.module, module)
+    return home is not None and any(
+        (each.rule, each.key, each.about) == (finding.rule, finding.key, finding.about)
+        for each in _findings(home)
+    )
 
 
 def _findings(module: Module) -> list[Finding]:
+    found: list[Finding] = module.project.once((module, "findings"), lambda: _sorted(module))
+    return found
+
+
+def _sorted(module: Module) -> list[Finding]:
     unique: dict[tuple[int, int, str, str], Finding] = {}
     for finding in findings_in(facts_of(module), RULES):
         if finding.site is not None and finding.site.source is module.source:

@@ -1,8 +1,9 @@
 """Whether a literal can be the value of a field. Where that cannot be told, it can."""
 
 import operator
+from typing import cast
 
-from typedburr.analysis.facts import Literal, Shape
+from typedburr.analysis.facts import ITEM, UNKNOWN_SHAPE, Literal, Shape
 
 _ORDER = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
 _SCALARS = ("str", "bytes", "int", "float", "bool")
@@ -18,6 +19,8 @@ def is_accepted(given: Literal, shape: Shape, *, bounded: bool = True) -> bool:
         return False
     if kind == "union":
         return any(is_accepted(given, part, bounded=bounded) for part in shape.parts)
+    if isinstance(value, (list, dict)):
+        return _holds(given, shape)
     if kind == "model":
         model = shape.model() if shape.model else None
         return model is None or model.derives or not model.closed
@@ -26,6 +29,20 @@ def is_accepted(given: Literal, shape: Shape, *, bounded: bool = True) -> bool:
     if value is None or kind not in _SCALARS:
         return value is None and kind == "none"
     return given.enum is not None or _converts_to_scalar(value, kind)
+
+
+def _holds(given: Literal, shape: Shape) -> bool:
+    """The same for a list or a dict."""
+    if isinstance(given.value, dict):
+        kinds: tuple[str, ...] = ("dict", "model")
+        items = list(given.value.values())
+    else:
+        kinds, items = ("list", "deque", "set", "tuple"), list(cast(list[object], given.value))
+    if shape.kind not in kinds:
+        return shape.kind == "model" and is_accepted(given._replace(value=None), shape)
+    return all(
+        is_accepted(Literal(item, given.site), part) for part in shape.parts for item in items
+    )
 
 
 def is_comparable(given: Literal, shape: Shape) -> bool:
@@ -43,7 +60,7 @@ def is_comparable(given: Literal, shape: Shape) -> bool:
 
 
 def _takes_anything(shape: Shape) -> bool:
-    return shape.converts or shape.kind in ("unknown", "other")
+    return shape.converts or shape.kind in ("unknown", "other", "dataclass")
 
 
 def _is_within(value: object, bound: str, limit: float) -> bool:
@@ -73,3 +90,15 @@ def _converts_to_scalar(value: object, kind: str) -> bool:
         return False
     except OverflowError:
         return True
+
+
+def part_of(shape: Shape, link: str) -> Shape:
+    """The shape of an attribute of a value, or with ``ITEM`` of an item."""
+    members = [each for each in shape.members if each.kind != "none"]
+    if len(members) != 1:
+        return UNKNOWN_SHAPE
+    (shape,) = members
+    if link == ITEM:
+        return shape.parts[0] if shape.parts else UNKNOWN_SHAPE
+    model = shape.model() if shape.model and shape.kind != "dict" else None
+    return model.shape(link) if model else UNKNOWN_SHAPE

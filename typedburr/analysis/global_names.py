@@ -44,7 +44,7 @@ class _Body:
         match node:
             case ast.Subscript(ast.Name(name), _, ast.Store() | ast.Del()):
                 self.changed.add(name)
-            case ast.AugAssign(ast.Name(name)):
+            case ast.AugAssign(ast.Name(name)) | ast.Attribute(ast.Name(name), _, ast.Store()):
                 self.changed.add(name)
             case ast.Attribute(ast.Name(name), method) if _MUTATOR.fullmatch(method):
                 self.changed.add(name)

@@ -12,6 +12,13 @@ from typedburr.analysis.layout import Layout
 _ROUTE_START, _ROUTE_END = 6, 5
 
 
+def longer(route: tuple[str, ...], name: str) -> tuple[str, ...]:
+    """``route`` and then ``name``, with "..." for a long middle."""
+    if len(route) > _ROUTE_START + _ROUTE_END:
+        route = (*route[:_ROUTE_START], "...", *route[1 - _ROUTE_END :])
+    return (*route, name)
+
+
 class Paths:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
@@ -22,16 +29,14 @@ class Paths:
 
     @cached_property
     def routes(self) -> dict[str, tuple[str, ...]]:
-        """A shortest path to each action that can be reached, with "..." for a long middle."""
+        """A shortest path to each action that can be reached."""
         routes: dict[str, tuple[str, ...]] = {name: (name,) for name in self._starts}
         pending = deque(routes)
         while pending:
             route = routes[name := pending.popleft()]
-            if len(route) > _ROUTE_START + _ROUTE_END:
-                route = (*route[:_ROUTE_START], "...", *route[1 - _ROUTE_END :])
             for successor in self._successors(name):
                 if successor not in routes:
-                    routes[successor] = (*route, successor)
+                    routes[successor] = longer(route, successor)
                     pending.append(successor)
         return routes
 
@@ -47,7 +52,7 @@ class Paths:
         later = 0
         for edge in self._layout.exits.get(name, ()):
             if not edge.test.on_error:
-                later |= self._descendants[edge.target.text]
+                later |= self.descendants[edge.target.text]
         return later
 
     @cached_property
@@ -93,7 +98,7 @@ class Paths:
         return dominators
 
     @cached_property
-    def _descendants(self) -> dict[str, int]:
+    def descendants(self) -> dict[str, int]:
         """For each action, those that a path from it reaches, itself among them."""
         descendants: dict[str, int] = {}
         for component in reversed(self._components()):

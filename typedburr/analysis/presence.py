@@ -34,11 +34,8 @@ class Presence:
         return key in self._numbers and bool(keys >> self._numbers[key] & 1)
 
     def on_some_way(self, name: str) -> Iterator[str]:
-        """The keys that it has at the start, or each time that one of its edges is taken."""
-        keys = self._initial if name in self._starts else self._before.get(name, self._lasting)
-        for source, edge in self._entries.get(name, ()):
-            if edge.certain:
-                keys |= self._along(edge, source, self._before[source])
+        """The keys that it is sure to have on at least one path to the action ``name``."""
+        keys = self._on_some_path.get(name, self._lasting)
         while keys:
             lowest = keys & -keys
             yield self._keys[lowest.bit_length() - 1]
@@ -103,6 +100,23 @@ class Presence:
                 changed |= keys != before[name]
                 before[name] = keys
         return before
+
+    @cached_property
+    def _on_some_path(self) -> dict[str, int]:
+        some = {
+            name: self._initial if name in self._starts else self._before[name]
+            for name in self._order
+        }
+        changed = True
+        while changed:
+            changed = False
+            for name in self._order:
+                keys = some[name]
+                for source, edge in self._entries.get(name, ()):
+                    keys |= self._along(edge, source, some[source]) if edge.certain else 0
+                changed |= keys != some[name]
+                some[name] = keys
+        return some
 
 
 def _written(node: Node) -> list[str]:

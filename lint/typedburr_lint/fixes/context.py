@@ -21,7 +21,7 @@ from typedburr_lint.fixes.syntax import Syntax
 
 
 def readable_keys(action: ActionFacts) -> list[str]:
-    return texts(action.declaration.reads) + texts(action.requires)
+    return texts(action.declaration.reads) + texts(action.declaration.requires)
 
 
 def declared_keys(action: ActionFacts) -> list[str]:

@@ -28,7 +28,7 @@ def own_list(syntax: Syntax, action: ActionFacts, role: Role, context: Context) 
         node = None if definition.name in context.bases else _in_class(definition, role)
     else:
         node = _in_call(syntax, action, role)
-    declared = action.requires if role == "requires" else getattr(action.declaration, role)
+    declared = getattr(action.declaration, role)
     if declared is None or not isinstance(node, (ast.List, ast.Tuple, ast.Set)):
         return None
     plain = all(isinstance(item, (ast.Constant, ast.Name, ast.Attribute)) for item in node.elts)

@@ -16,7 +16,7 @@ def risk(key: str, action: ActionFacts, syntax: Syntax, context: Context) -> str
     effects = action.effects
     accesses = [write for write in effects.writes if write.key == key]
     accesses += [wipe.access for wipe in effects.wipes if key not in wipe.kept]
-    if key in (effects.always_writes or ()) or key in texts(action.requires):
+    if key in (effects.always_writes or ()) or key in texts(action.declaration.requires):
         return None
     if syntax.is_for_burr and any(each.verb == "deletes" for each in accesses):
         return "Burr refuses a deleted key there, so migrate first"

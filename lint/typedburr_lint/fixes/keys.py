@@ -89,13 +89,15 @@ def undeclared(finding: Finding, syntax: Syntax, context: Context) -> Fix | None
     models = context.models(action)
     if any(model.lacks(key) for model in models):
         return names.near_miss(finding, syntax, context)
+    declared = readable_keys(action) if role == "reads" else texts(action.declaration.writes)
     if any(key in model.fields for model in models):
-        declared = readable_keys(action) if role == "reads" else texts(action.declaration.writes)
         misspelt = filter(models[0].lacks, declared)
         meant = key in (near_match(each, models[0].fields) for each in misspelt)
         return None if meant else subject.adding([key], role, safe=True)
     known = context.known_keys(action, subject.syntax.module)
     is_known, near = any(key in keys for keys in known), finding.suggestion
+    if is_known and key not in readable_keys(action) + texts(action.declaration.writes):
+        near = near_match(key, declared)  # the declaration may be what is misspelt
     if near is None:
         is_typo = not is_known and any(keys.has_one_meant_by(key) for keys in known)
         return None if is_typo else subject.adding([key], role, safe=True)

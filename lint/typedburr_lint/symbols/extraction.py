@@ -51,8 +51,8 @@ def fields_of(model: Model | None) -> Fields:
 
 
 def declared_keys(action: ActionFacts) -> dict[Role, tuple[Name, ...] | None]:
-    reads, writes = action.declaration
-    return {Role.READ: reads, Role.WRITE: writes, Role.REQUIREMENT: action.requires}
+    reads, writes, requires = action.declaration
+    return {Role.READ: reads, Role.WRITE: writes, Role.REQUIREMENT: requires}
 
 
 def is_whole(graph: GraphFacts) -> bool:
@@ -161,7 +161,7 @@ class _Reader:
         for _, name in call.actions:
             if not name.text.startswith("@tag:"):
                 self._name(Word("action", name.text), Role.OTHER, name.site, owners)
-        for name in call.inputs:  # the inputs of Input("key") are called as its keys are
+        for name, *_ in call.inputs:  # the inputs of Input("key") are called as its keys are
             takers = [node for node in call.graph.nodes if name.text in (node.inputs or ())]
             kinds = {node.action is not None and node.action.name == "Input" for node in takers}
             if True in kinds and name.site is not None:

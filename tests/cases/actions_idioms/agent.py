@@ -198,8 +198,8 @@ def registers_a_tool(state: State, agent) -> State:
 @action(reads=["doc", "queue", "scores", "name"], writes=["doc"])
 def typed_values(state: State[Desk]) -> State[Desk]:
     doc = state["doc"]
-    doc.text = "held by reference"
-    doc.tags.append("a")
+    doc.text = "a dataclass is frozen"  # E: state-mutation
+    doc.tags.append("a")  # E: state-mutation
     name = state["name"]
     name += "!"
     queue = state["queue"]

@@ -5,13 +5,14 @@ from typedburr import Application
 
 def halts(name: str, quick: bool):
     app = chat()
-    app.run(halt_after=["end", "@tag:talks"], halt_before=[name])
+    app.run(halt_after=["end", "@tag:talks"], halt_before=[name], inputs={"prompt": ""})
     app.run(halt_after=["ask" if quick else "end"], halt_before=None)
     run_until(app, "rate")
 
 
 def inputs(text: str, more: dict):
     app = chat()
+    app.step(inputs={"prompt": text})
     app.step()
     app.step(inputs=None)
     app.step(inputs={"prompt": text, "weight": 2, "stars": 5, **more})

@@ -78,6 +78,7 @@ def silent(limit: int):
 
 def without_a_model():
     builder = ApplicationBuilder().with_actions(a=step).with_entrypoint("a")
+    builder = builder.with_state(anything="")
     return builder.with_transitions(("a", "a", when(anything="goes"))).build()
 
 

@@ -1,72 +1,67 @@
 """The facts of an action, whichever way it is written."""
 
+import ast
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 from typedburr.analysis.api import ACTION_CLASSES, PARALLEL_ACTIONS
-from typedburr.analysis.extraction.effects import Stage, action_effects, own_parameters
-from typedburr.analysis.facts import ActionFacts, Declaration, Effects, Name
+from typedburr.analysis.extraction.declarations import (
+    Inputs,
+    inputs_of,
+    inputs_used_by,
+    is_true,
+    keys_in,
+    listed_inputs,
+    name_set,
+    optional_keys,
+)
+from typedburr.analysis.extraction.effects import (
+    Followed,
+    Stage,
+    action_effects,
+    follow_stages,
+    own_parameters,
+)
+from typedburr.analysis.extraction.trials import trial_of
+from typedburr.analysis.facts import ActionFacts, Content, Declaration, Effects, Name, Parameter
 from typedburr.analysis.interpreter.assembly import interpreter_in
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Arguments,
     Function,
     Instance,
     Items,
     LibraryCall,
-    Value,
     is_none,
-    strings,
+    parts_of,
 )
 from typedburr.analysis.interpreter.framework import annotations, models
 from typedburr.analysis.interpreter.framework.parameter_values import model_in
-from typedburr.analysis.interpreter.framework.values import ActionValue
+from typedburr.analysis.interpreter.framework.values import ActionValue, StateValue
 from typedburr.analysis.interpreter.python import containers, instances
+from typedburr.analysis.walking import walk
 
 _WHOLE_STEP = ("run_and_update", "stream_run_and_update")
 _FIRST_HALF = ("run", "stream_run")
 _FAN_OUT = ("tasks", "states", "actions", "action", "state")
 
 
+class FanOut(NamedTuple):
+    """What a parallel action makes its children of."""
+
+    actions: tuple[Value, ...]
+    states: tuple[Value, ...]
+
+
 class Summary(NamedTuple):
     facts: ActionFacts
     tags: frozenset[str] | None
-    inputs: frozenset[str] | None
+    inputs: Inputs
     interpreters: tuple[Interpreter, ...] = ()
-
-
-def listed_names(interp: Interpreter, value: Value) -> tuple[tuple[Name, ...], bool]:
-    """The strings in a list, and whether there are no others."""
-    items = containers.iterate(interp, value)
-    options = [strings(interp.force(item)) for item in items.items + items.perhaps]
-    texts = [each for some in options for each in some or ()]
-    # A constant from somewhere else is reported at the list.
-    found = tuple(
-        Name(str(each.value), each.site.within(items.site or each.site)) for each in texts
-    )
-    return found, items.rest is None and None not in options
-
-
-def _keys(interp: Interpreter, value: Value | None) -> tuple[Name, ...] | None:
-    found, complete = listed_names(interp, value or UNKNOWN)
-    return found if complete else None
-
-
-def _optional_keys(interp: Interpreter, value: Value | None) -> tuple[Name, ...] | None:
-    return () if is_none(value) else _keys(interp, value)
-
-
-def _name_set(interp: Interpreter, value: Value | None) -> frozenset[str] | None:
-    found = _optional_keys(interp, value)
-    return None if found is None else frozenset(name.text for name in found)
-
-
-def _inputs(function: Function) -> frozenset[str] | None:
-    if function.wrapped or function.node.args.kwarg is not None:
-        return None
-    return frozenset(own_parameters(function)[1:])
+    fan_out: FanOut | None = None
 
 
 def _model(interp: Interpreter, stage: Stage) -> Class | None:
@@ -89,8 +84,9 @@ def summary(interp: Interpreter, value: Value) -> Summary | None:
     if type(value) is ActionValue:
         unbound = ActionValue(value.function, value.decorator)
         found = once(unbound, lambda: _of_function(unbound))
-        if value.bound and found is not None and found.inputs is not None:
-            found = found._replace(inputs=found.inputs - value.bound)
+        if found is not None and (value.bound or not value.all_bound):
+            inputs = found.inputs.without(value.bound, all_bound=value.all_bound)
+            found = found._replace(inputs=inputs)
     elif type(value) is Instance:
         found = class_summary(value.cls)
     elif type(value) is LibraryCall and value.name in ("Result", "Input"):
@@ -100,48 +96,64 @@ def summary(interp: Interpreter, value: Value) -> Summary | None:
     return found
 
 
+def _followed(
+    interp: Interpreter, stages: list[Stage], model: Class | None, *, model_style: bool = False
+) -> tuple[ActionFacts, list[Followed]]:
+    """What its code shows, whatever it declares."""
+    followed = list(follow_stages(stages, StateValue("action", model), model_style=model_style))
+    facts = ActionFacts(
+        "",
+        Declaration(),
+        action_effects(stages, followed),
+        model=models.model_of(interp, model),
+        model_style=model_style,
+        is_async=any(_is_async(stage.function) for stage in stages),
+        trial=trial_of(stages, model, model_style=model_style),
+    )
+    return facts, followed
+
+
+def _is_async(function: Function) -> bool:
+    return type(function.node) is ast.AsyncFunctionDef and not function.wrapped
+
+
+def _interpreters(followed: list[Followed]) -> tuple[Interpreter, ...]:
+    return tuple([each.interp for each in followed])
+
+
+def _declaration(
+    interp: Interpreter, reads: Value | None, writes: Value | None, requires: Value | None
+) -> Declaration:
+    return Declaration(
+        keys_in(interp, reads), keys_in(interp, writes), optional_keys(interp, requires)
+    )
+
+
 def _of_function(action: ActionValue) -> Summary:
-    function, arguments = action.function, action.decorator.arguments
+    function, given = action.function, action.decorator.arguments.get
     interp = interpreter_in(function.frame)
     model_style = action.decorator.name.startswith("pydantic")
     stages = [Stage(function)]
     model = _model(interp, stages[0])
-    if model_style and not is_none(passed := arguments.get(2, "state_input_type")):
+    if model_style and not is_none(passed := given(2, "state_input_type")):
         model = model_in(interp, function.frame, interp.force(passed or UNKNOWN))
     if function.wrapped and model is None and own_parameters(function)[:1] != ["state"]:
         stages = []  # its decorator may put something else first
-    declaration = Declaration(
-        _keys(interp, arguments.get(0, "reads")), _keys(interp, arguments.get(1, "writes"))
-    )
-    tags_at = 2 if not model_style else 5 if "streaming" in action.decorator.name else 4
-    facts, interpreters = _facts(
-        interp, function.name, declaration, stages, model, model_style=model_style
-    )
+    facts, followed = _followed(interp, stages, model, model_style=model_style)
+    inputs = inputs_of(function)
     facts = replace(
         facts,
+        name=function.name,
+        declaration=_declaration(
+            interp, given(0, "reads"), given(1, "writes"), given(None, "requires")
+        ),
         site=function.frame.site(function.node),
         maker=action.decorator.site,
-        requires=_optional_keys(interp, arguments.get(None, "requires")),
+        parameters=inputs.parameters,
+        waits=is_true(interp, given(None, "waits")),
     )
-    return Summary(
-        facts, _name_set(interp, arguments.get(tags_at, "tags")), _inputs(function), interpreters
-    )
-
-
-def _facts(
-    interp: Interpreter,
-    name: str,
-    declaration: Declaration,
-    stages: list[Stage],
-    model: Class | None,
-    *,
-    model_style: bool,
-) -> tuple[ActionFacts, tuple[Interpreter, ...]]:
-    effects, interpreters = action_effects(stages, model, model_style=model_style)
-    if not stages:
-        effects.may_read = effects.may_write = None
-    fields = models.model_of(interp, model)
-    return ActionFacts(name, declaration, effects, None, fields, model_style), tuple(interpreters)
+    tags_at = 2 if not model_style else 5 if "streaming" in action.decorator.name else 4
+    return Summary(facts, name_set(interp, given(tags_at, "tags")), inputs, _interpreters(followed))
 
 
 def class_summary(cls: Class) -> Summary | None:
@@ -159,74 +171,132 @@ def _of_class(cls: Class) -> Summary:
             return None
         return interp.force(interp.attribute(instance, name, cls.node))
 
-    def methods(names: tuple[str, ...]) -> list[Function]:
-        found = (attribute(name) for name in names)
-        return [each for each in found if type(each) is Function and each.kind != "abstract"]
-
     parallel = not cls.library_bases.isdisjoint(f"api.{name}" for name in PARALLEL_ACTIONS)
-    if parallel:
-        stages = [Stage(each, commits=False) for each in methods(_FAN_OUT)]
-        stages += [Stage(each) for each in methods(("reduce",))]
-    else:
-        stages = [Stage(each) for each in methods(_WHOLE_STEP)[-1:]]
-    if not (stages or parallel):
-        stages = [Stage(each, commits=False) for each in methods(_FIRST_HALF)[-1:]]
-        stages += [Stage(each, position=1) for each in methods(("update",))]
-    model = _first_model(interp, stages)
-    declaration = Declaration(_keys(interp, attribute("reads")), _keys(interp, attribute("writes")))
-    facts, interpreters = _facts(
-        interp, cls.node.name, declaration, stages, model, model_style=False
-    )
+    stages = _stages(attribute, parallel=parallel)
+    facts, followed = _followed(interp, stages, _first_model(interp, stages))
     if not any(stage.commits for stage in stages) or stages[0].position:
         facts.effects.may_read = facts.effects.may_write = None  # a part of it is out of sight
-
-    listed = attribute("inputs")
-    inputs = None
-    if listed is not None and not parallel:
-        inputs = _listed_inputs(interp, listed)
-    elif stages and not (parallel or stages[0].position):
-        inputs = _inputs(stages[0].function)
+    if parallel or not stages or stages[0].position:
+        facts.effects.result_keys = None
+    inputs = inputs_of(stages[0].function) if stages and not stages[0].position else Inputs()
+    if parallel:
+        inputs = inputs_used_by(stage.function for stage in stages if not stage.commits)
+    if (listed := attribute("inputs")) is not None:
+        own = listed_inputs(interp, listed, Inputs() if parallel else inputs)
+        inputs = (
+            Inputs(inputs.parameters + own.parameters, inputs.takes_others or own.takes_others)
+            if parallel
+            else own
+        )
+    requires = attribute("requires")
     facts = replace(
-        facts, site=cls.frame.site(cls.node), requires=_optional_keys(interp, attribute("requires"))
+        facts,
+        name=cls.node.name,
+        declaration=_declaration(
+            interp,
+            attribute("reads"),
+            attribute("writes"),
+            None if type(requires) is Function else requires,
+        ),
+        site=cls.frame.site(cls.node),
+        parameters=inputs.parameters,
+        waits=is_true(interp, attribute("waits")),
+        is_async=facts.is_async and cls.look_up("is_async") is None,
     )
-    return Summary(facts, _name_set(interp, attribute("tags")), inputs, interpreters)
+    fan_out = _fan_out(followed) if parallel else None
+    return Summary(
+        facts, name_set(interp, attribute("tags")), inputs, _interpreters(followed), fan_out
+    )
 
 
-def _listed_inputs(interp: Interpreter, listed: Value) -> frozenset[str] | None:
-    """``inputs`` is a list of names, or a pair of the required and the optional ones."""
-    groups = [_name_set(interp, listed)]
-    if type(listed) is Items and listed.kind == "tuple" and listed.depth > 1:
-        groups = [_name_set(interp, each) for each in listed.items]
-    return None if None in groups else frozenset().union(*filter(None, groups))
+def _stages(attribute: Callable[[str], Value | None], *, parallel: bool) -> list[Stage]:
+    def methods(*names: str) -> list[Function]:
+        found = map(attribute, names)
+        return [each for each in found if type(each) is Function and each.kind != "abstract"]
+
+    if parallel:
+        stages = [Stage(each, commits=False) for each in methods(*_FAN_OUT)]
+        return stages + [Stage(each, reduces=True) for each in methods("reduce")]
+    if whole := methods(*_WHOLE_STEP):
+        return [Stage(whole[-1])]
+    stages = [Stage(each, commits=False) for each in methods(*_FIRST_HALF)[-1:]]
+    return stages + [Stage(each, position=1) for each in methods("update")]
+
+
+def _fan_out(followed: list[Followed]) -> FanOut:
+    made = {each.stage.function.name: each for each in followed}
+
+    def values(one: str, several: str) -> tuple[Value, ...]:
+        if "tasks" in made or not (found := made.get(several) or made.get(one)):
+            return (UNKNOWN,)
+        return _given_by(found, several=several in made)
+
+    return FanOut(values("action", "actions"), values("state", "states"))
+
+
+def _given_by(followed: Followed, *, several: bool) -> tuple[Value, ...]:
+    """What a method returns or yields, or with ``several`` the items of what it returns."""
+    interp, function = followed.interp, followed.stage.function
+    if function.wrapped or any(type(node) is ast.YieldFrom for node in walk(function.node)):
+        return (UNKNOWN,)
+    if followed.yields:
+        return tuple(map(interp.force, followed.yields))
+    if not several:
+        return tuple(followed.outcomes)
+    groups = (containers.iterate(interp, each) for each in followed.outcomes)
+    return tuple(interp.force(part) for group in groups for part in parts_of(group))
 
 
 def _of_builtin(interp: Interpreter, library_call: LibraryCall) -> Summary:
     arguments: Arguments = library_call.arguments
     rest = None if arguments.all_positional else UNKNOWN
     perhaps = tuple(value for value, _ in arguments.perhaps)
-    keys = _keys(interp, Items("list", arguments.positional, perhaps, rest, library_call.site))
-    is_input = library_call.name == "Input"
-    declaration = Declaration((), keys) if is_input else Declaration(keys, ())
-    inputs = frozenset(key.text for key in keys or () if is_input)
+    keys = keys_in(interp, Items("list", arguments.positional, perhaps, rest, library_call.site))
+    texts = [key.text for key in keys or ()]
+    effects = Effects(may_read=None, may_write=None, result_keys=None if keys is None else {*texts})
+    inputs, declaration = Inputs(takes_others=False), Declaration(keys, ())
+    if library_call.name == "Input":
+        parameters = tuple(Parameter(name, required=not perhaps) for name in texts)
+        inputs, declaration = Inputs(parameters, keys is None), Declaration((), keys)
     facts = ActionFacts(
-        library_call.name, declaration, Effects(may_read=None, may_write=None), library_call.site
+        library_call.name,
+        declaration,
+        effects,
+        library_call.site,
+        parameters=inputs.parameters,
+        trial=lambda watched, assumed: ({key: frozenset([Content.UNKNOWN]) for key in watched},),
     )
-    return Summary(facts, frozenset(), None if is_input and keys is None else inputs)
+    return Summary(facts, frozenset(), inputs)
 
 
 def _of_map_reduce(interp: Interpreter, library_call: LibraryCall) -> Summary:
-    arguments = library_call.arguments
-    parameters = enumerate(("action", "state", "reducer"))
-    parts = [
-        (interp.force(arguments.get(index, name) or UNKNOWN), name) for index, name in parameters
-    ]
-    stages = [Stage(f, commits=name == "reducer") for f, name in parts if type(f) is Function]
-    model = _first_model(interp, stages)
-    declaration = Declaration(
-        _keys(interp, arguments.get(3, "reads")), _keys(interp, arguments.get(4, "writes"))
+    given = library_call.arguments.get
+    action, state, reducer = (
+        interp.force(given(index, name) or UNKNOWN)
+        for index, name in enumerate(("action", "state", "reducer"))
     )
-    facts, interpreters = _facts(
-        interp, library_call.name, declaration, stages, model, model_style=False
+    stages = [Stage(each, commits=False) for each in (action, state) if type(each) is Function]
+    stages += [Stage(reducer, reduces=True)] if type(reducer) is Function else []
+    facts, followed = _followed(interp, stages, _first_model(interp, stages))
+    facts.effects.may_read = facts.effects.result_keys = None
+    facts = replace(
+        facts,
+        name=library_call.name,
+        declaration=_declaration(
+            interp, given(3, "reads"), given(4, "writes"), given(None, "requires")
+        ),
+        site=library_call.site,
     )
-    facts.effects.may_read = None
-    return Summary(replace(facts, site=library_call.site), frozenset(), None, interpreters)
+    return Summary(
+        facts, frozenset(), Inputs(), _interpreters(followed), FanOut((UNKNOWN,), (UNKNOWN,))
+    )
+
+
+def condition_facts(function: Function, keys: tuple[Name, ...] | None) -> ActionFacts:
+    """The function of a ``lmda``."""
+    interp, stages = interpreter_in(function.frame), [Stage(function, commits=False)]
+    facts = _followed(interp, stages, _first_model(interp, stages))[0]
+    site = function.frame.site(function.node)
+    return replace(
+        facts, name=function.name, declaration=Declaration(keys), site=site, is_condition=True
+    )

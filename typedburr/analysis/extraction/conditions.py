@@ -1,24 +1,36 @@
 """The facts of a condition."""
 
 import ast
+from functools import partial
 
+from typedburr.analysis import clauses
 from typedburr.analysis import conditions as grammar
-from typedburr.analysis.extraction.actions import listed_names
-from typedburr.analysis.facts import DEFAULT, Comparison, Literal, Name, Site, Test
+from typedburr.analysis.extraction.declarations import listed_names
+from typedburr.analysis.extraction.trials import answer_of
+from typedburr.analysis.facts import (
+    DEFAULT,
+    AttributeUse,
+    Clause,
+    Comparison,
+    Name,
+    Site,
+    Test,
+)
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Const,
     Entry,
     External,
+    Function,
     Instance,
     Items,
     Lazy,
     LibraryCall,
-    Value,
 )
 from typedburr.analysis.interpreter.framework.states import literal
+from typedburr.analysis.walking import walk
 
 
 def test_of(interp: Interpreter, value: Value, written: Site) -> Test:
@@ -48,10 +60,8 @@ def _of_call(interp: Interpreter, library_call: LibraryCall) -> Test:
             return _when(interp, library_call)
         case "expr" | "safe_expr":
             return _expression(interp.force(arguments.get(0, "expr") or UNKNOWN), library_call)
-        case "lmda":
-            return Test(listed_names(interp, arguments.get(1, "state_keys") or UNKNOWN)[0])
-        case "Condition":
-            return Test(listed_names(interp, arguments.get(0, "keys") or UNKNOWN)[0])
+        case "lmda" | "Condition":
+            return _function(interp, library_call)
         case "on_error":
             return _on_error(interp, library_call)
         case "&" | "|" | "~":
@@ -59,12 +69,34 @@ def _of_call(interp: Interpreter, library_call: LibraryCall) -> Test:
     return Test(opaque=True)
 
 
+def function_and_keys(interp: Interpreter, library_call: LibraryCall) -> tuple[Value, Value]:
+    """The arguments of ``lmda`` or of ``Condition``."""
+    given, is_lmda = library_call.arguments.get, library_call.name == "lmda"
+    keys = given(1, "state_keys") if is_lmda else given(0, "keys")
+    return interp.force(given(0 if is_lmda else 1, "resolver") or UNKNOWN), keys or UNKNOWN
+
+
+def _function(interp: Interpreter, library_call: LibraryCall) -> Test:
+    function, listed = function_and_keys(interp, library_call)
+    keys, complete = listed_names(interp, listed)
+    if not complete:
+        return Test(keys)
+    ask = partial(answer_of, function) if type(function) is Function else None
+    return Test(keys, clause=Clause("other", tuple(key.text for key in keys), object(), ask=ask))
+
+
+def is_condition(interp: Interpreter, value: Value) -> bool:
+    return not _facts(interp, value).opaque and type(interp.force(value)) is not Instance
+
+
 def _on_error(interp: Interpreter, library_call: LibraryCall) -> Test:
     arguments = library_call.arguments
     kinds = [interp.force(each) for each in arguments.values()]
     exact = arguments.all_positional and not arguments.perhaps and not arguments.keywords
     known = exact and all(isinstance(kind, (External, Class)) for kind in kinds)
-    return Test(identity=("on_error", frozenset(kinds)) if known else None, on_error=True)
+    identity = ("on_error", frozenset(kinds)) if known else None
+    clause = Clause("other", operand=identity or object()) if kinds or not exact else clauses.ALWAYS
+    return Test(identity=identity, on_error=True, clause=clause)
 
 
 def _combination(interp: Interpreter, library_call: LibraryCall) -> Test:
@@ -85,22 +117,42 @@ def _combination(interp: Interpreter, library_call: LibraryCall) -> Test:
         switch,
         any(part.on_error for part in parts),
         any(part.opaque for part in parts),
+        _combined(library_call.name, [part.clause for part in parts]),
+        tuple(dict.fromkeys(each for part in parts for each in part.attributes)),
     )
+
+
+def _combined(symbol: str, parts: list[Clause | None]) -> Clause | None:
+    known = [part for part in parts if part is not None]
+    if len(known) < len(parts):
+        return None
+    if symbol == "~":
+        return clauses.negation(known[0])
+    return clauses.combination("and" if symbol == "&" else "or", known)
 
 
 def _when(interp: Interpreter, library_call: LibraryCall) -> Test:
     entries = library_call.arguments.keywords
     keys = tuple(Name(grammar.split_keyword(str(each.key))[0], each.site) for each in entries)
-    comparisons = tuple(filter(None, (_comparison(interp, entry) for entry in entries)))
-    exact = library_call.arguments.all_keywords and all(entry.certain for entry in entries)
-    if not exact or len(comparisons) < len(keys):
+    found = [_comparison(interp, entry) for entry in entries]
+    comparisons = tuple(filter(None, found))
+    if not (library_call.arguments.all_keywords and all(entry.certain for entry in entries)):
         return Test(keys, None, comparisons)
+    parts = [
+        clauses.of_comparison(key.text, each.operator, [one.value for one in each.operands])
+        if each
+        else Clause("other", (key.text,), object())
+        for key, each in zip(keys, found, strict=True)
+    ]
+    clause = clauses.combination("and", parts)
+    if len(comparisons) < len(keys):
+        return Test(keys, None, comparisons, clause=clause)
     identity = frozenset(
         (key, operator, tuple((type(each.value), each.value, each.enum) for each in operands))
-        for key, operator, operands in comparisons
+        for key, operator, operands, _ in comparisons
     )
     is_switch = len(comparisons) == 1 and comparisons[0].operator in ("eq", "is", "in")
-    return Test(keys, identity, comparisons, comparisons[0] if is_switch else None)
+    return Test(keys, identity, comparisons, comparisons[0] if is_switch else None, clause=clause)
 
 
 def _comparison(interp: Interpreter, keyword: Entry) -> Comparison | None:
@@ -125,18 +177,20 @@ def _expression(text: Value, library_call: LibraryCall) -> Test:
     except grammar.RefusedExpression:  # Burr takes any expression
         return Test(identity=("expr", text.value.strip()))
     site = library_call.arguments.sites[0] if library_call.arguments.sites else library_call.site
-    keys = tuple(Name(key, site) for key in parsed.keys)
-    return Test(keys, ("expr", ast.dump(parsed.tree)), switch=_switch(parsed.tree, site))
-
-
-def _switch(tree: ast.expr, site: Site) -> Comparison | None:
-    """What ``key == "a"`` or ``key in ["a", "b"]`` asks."""
-    match tree:
-        case ast.Compare(ast.Name(key), [ast.Eq()], operands):
-            pass
-        case ast.Compare(ast.Name(key), [ast.In()], [ast.List(operands) | ast.Tuple(operands)]):
-            pass
-        case _:
-            return None
-    literals = [Literal(each.value, site) for each in operands if isinstance(each, ast.Constant)]
-    return Comparison(key, "in", tuple(literals)) if len(literals) == len(operands) else None
+    tree, nodes = parsed.tree, walk(parsed.tree)
+    bound = {node.id for node in nodes if type(node) is ast.Name and type(node.ctx) is ast.Store}
+    keys = set(parsed.keys) - bound
+    compared = (clauses.comparison_in(n, keys, site) for n in nodes if type(n) is ast.Compare)
+    comparisons = tuple(filter(None, compared))
+    chains = (clauses.path_of(node) for node in nodes if type(node) is ast.Attribute)
+    whole = clauses.comparison_in(tree, keys, site) if type(tree) is ast.Compare else None
+    return Test(
+        tuple(Name(key, site) for key in parsed.keys),
+        ("expr", ast.dump(tree)),
+        comparisons,
+        whole if whole and whole.operator in ("eq", "in") and not whole.path else None,
+        clause=clauses.of_expression(tree, parsed.keys, site),
+        attributes=tuple(
+            AttributeUse(Name(key, site), path) for key, path in chains if key in keys
+        ),
+    )

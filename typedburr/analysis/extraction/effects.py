@@ -3,25 +3,23 @@
 import ast
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from typedburr.analysis.api import WRITE_VERBS
-from typedburr.analysis.facts import Access, Effects, TypedUse, Wipe
+from typedburr.analysis.facts import Access, Effects, Gap, TypedUse, Wipe
 from typedburr.analysis.interpreter.assembly import interpreter_in
-from typedburr.analysis.interpreter.core.classes import Class
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import Frame
 from typedburr.analysis.interpreter.core.machine import TOO_DEEP, Interpreter
 from typedburr.analysis.interpreter.core.path_state import NOTED
 from typedburr.analysis.interpreter.core.recorder import NotFollowed
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Const,
     Entries,
-    FreeInput,
     Function,
     Instance,
     Items,
-    Value,
     constants,
     parts_of,
 )
@@ -32,7 +30,9 @@ from typedburr.analysis.interpreter.framework.events import (
     MayRead,
     MayWrite,
     Mutation,
+    NeedsModel,
     Read,
+    TrailLost,
     Write,
 )
 from typedburr.analysis.interpreter.framework.parameter_values import parameter_value
@@ -51,6 +51,8 @@ class Stage(NamedTuple):
     """Which parameter takes the state, not counting ``self``."""
     commits: bool = True
     """Whether the State that it returns is the action's."""
+    reduces: bool = False
+    """Whether the parameter after the state takes the States of children."""
 
 
 def own_parameters(function: Function) -> list[str]:
@@ -59,24 +61,28 @@ def own_parameters(function: Function) -> list[str]:
     return names[1:] if is_method or function.receiver is not None else names
 
 
-def follow(function: Function, arguments: Mapping[str, Value]) -> tuple[Interpreter, list[Value]]:
+def follow(
+    function: Function, arguments: Mapping[str, Value], *, in_trial: bool = False
+) -> tuple[Interpreter, list[Value], list[Value]]:
     """Run ``function`` by itself. It is part of an action if ``arguments`` has the state.
 
-    Gives the interpreter, and for an action each value that it may end with.
+    Gives the interpreter, and for an action each value that it may end with, and each that it
+    yields.
     """
     interp = _new_interpreter(function)
     interp.stack.in_action = bool(arguments)
+    interp.stack.in_trial = interp.join.keeps_none = in_trial
+    interp.join.keeps_options = not arguments
     try:
-        function, variables = _start(interp, function, is_action=interp.stack.in_action)
+        function, variables = _start(interp, function)
         frame = calls.enter(interp, function, {**variables, **arguments})
-        outcomes = [*frame.outcomes, *_final_yields(frame)]
-        return interp, [
-            interp.snapshot(interp.force(each)) for each in outcomes if interp.stack.in_action
-        ]
+        ends = [*frame.outcomes, *_final_yields(frame)] if arguments else []
+        outcomes = [interp.snapshot(interp.force(each)) for each in ends]
+        return interp, outcomes, list(chain(*frame.yields.values()))
     except RecursionError:  # nested beyond what we follow, and so unknown
         interp = _new_interpreter(function)
         interp.record(NotFollowed(function.frame.site(function.node), TOO_DEEP))
-        return interp, [UNKNOWN]
+        return interp, [UNKNOWN], []
 
 
 def _new_interpreter(function: Function) -> Interpreter:
@@ -85,19 +91,14 @@ def _new_interpreter(function: Function) -> Interpreter:
     return interp
 
 
-def _start(
-    interp: Interpreter, function: Function, *, is_action: bool
-) -> tuple[Function, dict[str, Value]]:
+def _start(interp: Interpreter, function: Function) -> tuple[Function, dict[str, Value]]:
     """The function with its receiver, and what it can assume about its parameters."""
     owner = function.frame.owner
     if owner is not None and function.receiver is None and function.kind != "staticmethod":
         receiver = owner if function.kind == "classmethod" else Instance(owner)
         function = replace(function, receiver=receiver)
     parameters = function.parameters
-    variables = {}
-    for parameter in parameters:
-        value = parameter_value(interp, function.frame, parameter)
-        variables[parameter.arg] = FreeInput() if is_action and value is UNKNOWN else value
+    variables = {each.arg: parameter_value(interp, function, each) for each in parameters}
     for collector in (function.node.args.vararg, function.node.args.kwarg):
         if collector is not None:
             variables[collector.arg] = UNKNOWN
@@ -115,10 +116,7 @@ def _final_yields(frame: Frame) -> Iterator[Value]:
 
 def _is_sure_pair(value: Value) -> bool:
     """Not so an item of another stream, whose last pair a test may have held back."""
-    states = [part.state if type(part) is ModelValue else part for part in parts_of(value)]
-    return type(value) is Items and not any(
-        type(s) is StateValue and s.may_be_other for s in states
-    )
+    return type(value) is Items and not any(map(_may_be_other, parts_of(value)))
 
 
 def add_events(effects: Effects, interp: Interpreter) -> None:
@@ -140,7 +138,12 @@ def add_events(effects: Effects, interp: Interpreter) -> None:
         elif type(event) is Discarded:
             effects.discarded.append(event.access)
         elif type(event) is NotFollowed:
-            effects.may_read = effects.may_write = None
+            effects.may_read = effects.may_write = effects.result_keys = None
+            effects.gaps.append(Gap(event.site, event.reason))
+        elif type(event) is TrailLost:
+            effects.gaps.append(event.gap)
+        elif type(event) is NeedsModel:
+            effects.needs_model = effects.needs_model or event.access
 
 
 def _add_write(effects: Effects, access: Access) -> None:
@@ -166,38 +169,90 @@ def _may_set_keys(decorator: Function) -> bool:
     return bool(decorator.frame.module.project.once((decorator.node, "sets"), search))
 
 
-def action_effects(
-    stages: Iterable[Stage], model: Class | None, *, model_style: bool
-) -> tuple[Effects, list[Interpreter]]:
-    effects, interpreters = Effects(), []
+class Followed(NamedTuple):
+    """A stage, once it has been followed."""
+
+    stage: Stage
+    interp: Interpreter
+    outcomes: list[Value]
+    yields: list[Value]
+
+
+def follow_stages(
+    stages: Iterable[Stage], state: StateValue, *, model_style: bool
+) -> Iterator[Followed]:
+    """Those that take a state, each given the result of the one before."""
     result: Value = UNKNOWN
-    can_return = True
-    for function, position, commits in stages:
+    in_trial = state.contents is not None
+    for stage in stages:
+        function, position = stage.function, stage.position
         names = own_parameters(function)
         if position >= len(names):
-            effects.may_read = effects.may_write = None
             continue
-        state = StateValue("action", model, sets_unknown=any(map(_may_set_keys, function.wrappers)))
+        own = replace(state, sets_unknown=any(map(_may_set_keys, function.wrappers)))
         arguments: dict[str, Value] = {
-            names[position]: ModelValue(state, "own") if model_style else state
+            names[position]: ModelValue(own, "own") if model_style else own
         }
         if position == 1:
             arguments[names[0]] = result  # update(result, state)
-        interp, outcomes = follow(function, arguments)
-        interpreters.append(interp)
-        result = interp.join.all(o for o in outcomes if commits or type(o) is not StateValue)
-        result = UNKNOWN if type(result) is not Entries else _bare(result)
-        for outcome in [*outcomes, *_delegated(outcomes)] if commits else ():
-            _commit(effects, interp, outcome)
+        if stage.reduces and len(names) > 1:
+            arguments[names[1]] = _child_states(function, names[1])
+        interp, outcomes, yields = follow(function, arguments, in_trial=in_trial)
+        yield Followed(stage, interp, outcomes, yields)
+        result = interp.join.all(o for o in outcomes if stage.commits or type(o) is not StateValue)
+        result = UNKNOWN if type(result) is not Entries else result if in_trial else _bare(result)
+
+
+def _child_states(reduce: Function, name: str) -> Value:
+    parameter = next(each for each in reduce.parameters if each.arg == name)
+    declared = parameter_value(interpreter_in(reduce.frame), reduce, parameter)
+    state = declared.rest if type(declared) is Items else None
+    model = state.model if type(state) is StateValue else None
+    site = reduce.frame.site(reduce.node)
+    return Items("tuple", rest=StateValue("parameter", model, application=site))
+
+
+def action_effects(stages: list[Stage], followed: list[Followed]) -> Effects:
+    effects = Effects()
+    if len(followed) < len(stages) or not stages:
+        effects.may_read = effects.may_write = effects.result_keys = None
+    for number, (stage, interp, outcomes, _) in enumerate(followed):
+        function = stage.function
+        for outcome in ends_of(outcomes) if stage.commits else ():
+            _commit(effects, interp, outcome, function)
+        if not stage.position:
+            _add_results(effects, interp, stage, outcomes)
         add_events(effects, interp)
-        can_return = can_return and bool(outcomes)
         if function.wrapped:
-            effects.may_read = effects.may_write = None
-        elif len(interpreters) == 1 or interp.path.alive:
+            effects.may_read = effects.may_write = effects.result_keys = None
+            reason = "it has a decorator that is not followed"
+            effects.gaps.append(Gap(function.frame.site(function.node), reason))
+        elif number == 0 or interp.path.alive:
             effects.always_reads |= interp.path.store[NOTED].intersection(*interp.path.failures)
-    effects.returns = effects.returns and can_return
+    effects.returns = effects.returns and all(each.outcomes for each in followed)
     effects.uses = _without_spare_keys(effects)
-    return effects, interpreters
+    return effects
+
+
+def _add_results(
+    effects: Effects, interp: Interpreter, stage: Stage, outcomes: list[Value]
+) -> None:
+    for outcome in ends_of(outcomes):
+        if stage.commits and _is_pair(outcome):
+            outcome = interp.force(parts_of(outcome)[0])
+        elif type(outcome) is Const or (
+            isinstance(outcome, (StateValue, ModelValue)) and not _may_be_other(outcome)
+        ):
+            continue
+        if type(outcome) is not Entries or outcome.rest is not None:
+            effects.result_keys = None
+        elif effects.result_keys is not None:
+            effects.result_keys.update(str(entry.key) for entry in outcome.entries)
+
+
+def _may_be_other(value: Value) -> bool:
+    state = value.state if type(value) is ModelValue else value
+    return type(state) is StateValue and state.may_be_other
 
 
 def _without_spare_keys(effects: Effects) -> list[TypedUse]:
@@ -217,19 +272,29 @@ def _bare(result: Entries) -> Entries:
     return Entries(entries, result.rest and UNKNOWN)
 
 
-def _delegated(outcomes: list[Value]) -> Iterator[Value]:
-    """The pairs in a generator that a stream returns, instead of being one."""
+def ends_of(outcomes: list[Value]) -> Iterator[Value]:
+    """With the pairs in a generator that a stream returns, instead of being one."""
+    yield from outcomes
     for outcome in outcomes:
         if type(outcome) is Items and outcome.kind == "list":
             yield from (part for part in parts_of(outcome) if type(part) is Items)
 
 
-def _commit(effects: Effects, interp: Interpreter, outcome: Value) -> None:
+def _is_pair(value: Value) -> bool:
+    return type(value) is Items and value.kind == "tuple" and len(value.items) == 2
+
+
+def state_in(interp: Interpreter, outcome: Value) -> Value | None:
+    """``None`` for a streamed item, and for a path that forgets to return."""
+    if _is_pair(outcome):
+        outcome = interp.force(parts_of(outcome)[1])
+    return None if type(outcome) is Const or type(outcome) is Entries else outcome
+
+
+def _commit(effects: Effects, interp: Interpreter, end: Value, function: Function) -> None:
     """Count what one ``return`` or ``yield`` hands to the application."""
-    if type(outcome) is Items and outcome.kind == "tuple" and len(outcome.items) == 2:
-        outcome = interp.force(outcome.items[1])
-    if type(outcome) is Const or type(outcome) is Entries:
-        return  # a streamed item, or a path that forgets to return
+    if (outcome := state_in(interp, end)) is None:
+        return
     effects.returns = True
     kept = _surely_written(outcome.state if type(outcome) is ModelValue else outcome)
     effects.always_writes = kept if effects.always_writes is None else kept & effects.always_writes
@@ -243,6 +308,9 @@ def _commit(effects: Effects, interp: Interpreter, outcome: Value) -> None:
         exact = exact and outcome not in interp.path.touched
         outcome = StateValue("other", writes=writes, writes_unknown=not exact)
     state = outcome.state if type(outcome) is ModelValue else outcome
+    if type(state) is not StateValue or state.may_be_other:
+        reason = "the State that it returns is not followed"
+        effects.gaps.append(Gap(function.frame.site(function.node), reason))
     if type(state) is not StateValue:
         effects.may_write = None
         return

@@ -1,7 +1,8 @@
 """What the hosts may ask about a module."""
 
-from typedburr.analysis.extraction import actions, graphs
-from typedburr.analysis.extraction.survey import interpreters_in, survey
+from typedburr.analysis.extraction import actions
+from typedburr.analysis.extraction.survey import survey
+from typedburr.analysis.extraction.visiting import interpreters_in
 from typedburr.analysis.facts import ActionFacts, Model, Survey
 from typedburr.analysis.interpreter.assembly import interpreter_in, top_level
 from typedburr.analysis.interpreter.core.classes import Class
@@ -18,21 +19,9 @@ from typedburr.analysis.walking import first_line
 
 def facts_of(module: Module) -> Survey:
     try:
-        found: Survey = module.project.once((module, "survey"), lambda: _survey(module))
+        found: Survey = module.project.once((module, "survey"), lambda: survey(module))
     except RecursionError:  # nested beyond what we follow, and so unknown
         return Survey()
-    return found
-
-
-def _survey(module: Module) -> Survey:
-    found = survey(module)
-    # An application that is run may come from a factory, whose arguments make its graph known.
-    seen = {id(graph) for graph, _ in found.graphs}
-    for graph in (call.graph for call in found.calls):
-        if id(graph) not in seen and graph.site and graph.site.source is module.source:
-            seen.add(id(graph))
-            found.graphs.append((graph, graph.site))
-    found.graphs = graphs.allowing_for_updates(module, found.graphs, found.calls)
     return found
 
 

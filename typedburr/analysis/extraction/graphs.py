@@ -1,47 +1,49 @@
 """The facts of a graph, from what its builder was given."""
 
-import ast
 import re
-from dataclasses import replace
+from collections.abc import Iterable
+from functools import partial
 
 from typedburr.analysis.extraction.actions import summary
 from typedburr.analysis.extraction.conditions import test_of
+from typedburr.analysis.extraction.declarations import name_set
+from typedburr.analysis.extraction.starts import InitialState
 from typedburr.analysis.facts import (
     ANY_TARGET,
     DEFAULT,
-    Access,
-    CallFacts,
+    ActionFacts,
+    Children,
+    Declaration,
     Edge,
+    Effects,
+    Gap,
     GraphFacts,
-    InitialValue,
+    KeyPair,
     Name,
     Node,
     Site,
 )
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
+    Arguments,
     Const,
     Entries,
+    Entry,
     Instance,
     Items,
     LibraryCall,
-    Value,
     is_none,
     strings,
 )
 from typedburr.analysis.interpreter.framework import builders, models
-from typedburr.analysis.interpreter.framework.events import Binding, RunningCall
-from typedburr.analysis.interpreter.framework.states import literal
 from typedburr.analysis.interpreter.framework.values import (
     ActionValue,
     BuilderPart,
     BuiltGraph,
-    StateValue,
+    Child,
 )
-from typedburr.analysis.interpreter.python import containers
-from typedburr.analysis.project import Module
-from typedburr.analysis.walking import walk
+from typedburr.wording import quoted
 
 _RENAMING = re.compile(r"""\.__name__\s*=(?!=)|setattr\(.*["']__name__["']""")
 
@@ -52,7 +54,7 @@ def graph_facts(interp: Interpreter, built: BuiltGraph) -> GraphFacts:
     return facts
 
 
-def _names(interp: Interpreter, value: Value, use: Site) -> tuple[tuple[Name, ...], bool]:
+def names_given(interp: Interpreter, value: Value, use: Site) -> tuple[tuple[Name, ...], bool]:
     """A name or a list of names, and whether there are no others."""
     value = interp.force(value)
     values, complete = [value], True
@@ -77,46 +79,145 @@ def _element(display: Site, index: int, length: int) -> Site:
     return Site(display.source, elements[index]) if len(elements) == length else display
 
 
+def key_pairs(interp: Interpreter, value: Value | None, use: Site) -> tuple[KeyPair, ...] | None:
+    """The ``reads`` or ``writes`` of a sub-graph."""
+    value = Items("list") if value is None else interp.force(value)
+    if type(value) is not Entries:
+        found, complete = names_given(interp, value, use)
+        return tuple(KeyPair(name, name) for name in found) if complete else None
+    pairs = []
+    for entry in value.entries:
+        inner, complete = names_given(interp, entry.value, use)
+        if not (complete and entry.certain and len(inner) == 1):
+            return None
+        pairs.append(KeyPair(Name(str(entry.key), entry.site.within(use)), inner[0]))
+    return None if value.rest else tuple(pairs)
+
+
+def node_of(interp: Interpreter, name: Name, value: Value) -> Node:
+    if type(value) is Child and value.subgraph is not None:
+        return _subgraph(interp, name, value.graph, value.subgraph)
+    if (found := summary(interp, value)) is None:
+        return Node(name, tags=None)
+    facts, inputs = found.facts, found.inputs
+    children = found.fan_out and Children(child_graphs(interp, found.fan_out.actions))
+    return Node(
+        name,
+        found.tags,
+        facts.declaration,
+        inputs.names,
+        facts,
+        parameters=inputs.parameters,
+        children=children,
+    )
+
+
+def child_graphs(interp: Interpreter, actions: Iterable[Value]) -> tuple[GraphFacts, ...] | None:
+    """What the children of a parallel action run."""
+    graphs = []
+    for value in actions:
+        if type(value) is Child and value.subgraph is None:
+            graphs.append(graph_facts(interp, value.graph))
+        elif isinstance(value, (ActionValue, Instance)):
+            read = partial(node_of, interp, Name("child"), value)
+            if (node := interp.project.once((value, "as a child"), read)) is None:
+                return None  # it runs itself
+            graphs.append(GraphFacts((node,)))
+        else:
+            return None
+    return tuple(graphs)
+
+
+def _subgraph(interp: Interpreter, name: Name, built: BuiltGraph, arguments: Arguments) -> Node:
+    graph = graph_facts(interp, built)
+    given = [
+        builders.argument(interp, arguments, None, role, built.site) for role in ("reads", "writes")
+    ]
+    pairs = [
+        key_pairs(interp, None if is_none(each.value) else each.value, each.site) for each in given
+    ]
+    reads, writes = (
+        None if each is None else tuple(pair.parent for pair in each) for each in pairs
+    )
+    facts = ActionFacts(
+        name.text,
+        Declaration(reads, writes),
+        Effects(may_read=None, may_write=None, result_keys=None),
+        is_async=any(node.action and node.action.is_async and node.certain for node in graph.nodes),
+    )
+    children = Children((graph,), True, pairs[0] or (), pairs[1] or ())
+    tags = name_set(interp, arguments.get(None, "tags"))
+    return Node(name, tags, facts.declaration, frozenset(), facts, children=children)
+
+
 class _Reader:
     def __init__(self, interp: Interpreter, built: BuiltGraph) -> None:
         self.interp, self.builder, self.site = interp, built.builder, built.site
         self.nodes: list[Node] = []
         self.edges: list[Edge] = []
         self.entrypoints: list[Name] = []
-        self.keys: list[Name] = []
-        self.values: list[InitialValue] = []
+        self.ends_after: tuple[Name, ...] | None = ()
+        self.gaps: list[Gap] = []
         complete = self.builder.complete
-        self.all_nodes = self.all_edges = self.all_entrypoints = self.all_keys = complete
+        self.state = InitialState(interp, complete=complete)
+        self.all_nodes = self.all_edges = self.all_entrypoints = complete
+        if not complete:
+            self.gaps.append(
+                Gap(self.site, "its builder is also used by code that is not followed")
+            )
 
     def facts(self) -> GraphFacts:
+        state, parts = self.state, list(self.builder.parts)
         readers = {
             "action": self._action,
             "edge": self._edge,
             "graph": self._graph,
             "entrypoint": self._entrypoint,
-            "state": self._state,
+            "halt_after": self._halt_after,
+            "reads": self._keys_read,
+            "state": state.add,
+            "parent's state": state.add,
+            "resumes": state.add_resumption,
         }
-        for part in self.builder.parts:
+        for part in parts:
             if part.role in readers:
                 readers[part.role](part)
+        roles = {part.role for part in parts}
         cls = builders.model_class(self.interp, self.builder)
-        typed = any(part.role == "typing" for part in self.builder.parts)
-        jumps = any(key.text == "__PRIOR_STEP" for key in self.keys)
+        all_keys = (
+            state.all_keys and "fork" not in roles and (cls is not None or "typing" not in roles)
+        )
+        if "fork" in roles or (cls is None and not all_keys):
+            state.forget_contents()
+        is_own = self.builder.is_application and "parent's state" not in roles
+        if is_own and cls is None and not all_keys:
+            site = next((part.site for part in parts if part.role == "state"), self.site)
+            self.gaps.append(Gap(site, "the keys of its initial state are not known"))
+        jumps = any(key.text == "__PRIOR_STEP" for key in state.keys)
         return GraphFacts(
             tuple(self.nodes),
             tuple(self.edges),
             tuple(self.entrypoints),
             models.model_of(self.interp, cls),
-            tuple(self.keys),
-            tuple(self.values),
+            tuple(state.keys),
+            tuple(state.values),
             # No actions at all is a template, whose subclasses or callers supply them.
             all_nodes=self.all_nodes and bool(self.nodes),
             all_edges=self.all_edges,
-            all_initial_keys=self.all_keys and (cls is not None or not typed),
+            all_initial_keys=all_keys,
             is_application=self.builder.is_application,
             all_entrypoints=self.all_entrypoints and not jumps,
             site=self.site,
+            start=state.finished(),
+            is_untyped=is_own and cls is None and all_keys,
+            ends_after=self.ends_after,
+            gaps=tuple(self.gaps),
         )
+
+    def _is_known(self, known: bool, site: Site, what: str) -> bool:
+        if not known:
+            self.gaps.append(Gap(site, f"{what} is not known"))
+        return known
 
     def _action(self, part: BuilderPart) -> None:
         value, name = self.interp.force(part.value), part.name
@@ -126,16 +227,12 @@ class _Reader:
             value = self.interp.force(value.arguments.perhaps[0][0])
         elif name is None and type(value) is ActionValue and not self._may_be_renamed(value):
             name = value.function.name
-        if type(name) is not str:
-            self.all_nodes = False
-            return
-        named, shared = Name(name, part.site), part.site.source is not self.site.source
-        if (found := summary(self.interp, value)) is None:
-            node = Node(named, tags=None, certain=part.certain, shared=shared)
-        else:
-            facts, tags, inputs, _ = found
-            node = Node(named, tags, facts.declaration, inputs, facts, part.certain, shared)
-        self.nodes.append(node)
+        self.all_nodes &= self._is_known(type(name) is str, part.site, "the name of an action")
+        if type(name) is str:
+            node = node_of(self.interp, Name(name, part.site), value)
+            self._is_known(node.action is not None, part.site, f"the action {quoted(name)}")
+            shared = part.site.source is not self.site.source
+            self.nodes.append(node._replace(certain=part.certain, shared=shared))
 
     def _may_be_renamed(self, action: ActionValue) -> bool:
         """A factory of actions often sets ``__name__`` on the functions that it makes."""
@@ -149,16 +246,19 @@ class _Reader:
     def _edge(self, part: BuilderPart) -> None:
         value = self.interp.force(part.value)
         if type(value) is not Items or not value.is_exact or len(value.items) not in (2, 3):
-            self.all_edges = False
+            self.all_edges = self._is_known(False, part.site, "a transition")
             return
         site = value.site if value.site and value.site.source is part.site.source else part.site
         length = len(value.items)
-        sources, all_sources = _names(self.interp, value.items[0], _element(site, 0, length))
-        targets, all_targets = _names(self.interp, value.items[1], _element(site, 1, length))
+        sources, all_sources = names_given(self.interp, value.items[0], _element(site, 0, length))
+        targets, all_targets = names_given(self.interp, value.items[1], _element(site, 1, length))
         test = (
             test_of(self.interp, value.items[2], _element(site, 2, 3)) if length == 3 else DEFAULT
         )
-        self.all_edges = self.all_edges and all_sources and all_targets
+        self.all_edges &= self._is_known(
+            all_sources and all_targets, site, "an end of a transition"
+        )
+        self._is_known(test.clause is not None, site, "the condition of a transition")
         certain = part.certain and _are_certain(self.interp, value.items[0])
         # Of the targets that it has on different paths, one stands for the edge being there.
         *others, last = targets or [ANY_TARGET]
@@ -168,7 +268,7 @@ class _Reader:
     def _graph(self, part: BuilderPart) -> None:
         value = self.interp.force(part.value)
         if type(value) is not BuiltGraph:
-            self.all_nodes = self.all_edges = False
+            self.all_nodes = self.all_edges = self._is_known(False, part.site, "a graph in it")
             return
         inner = graph_facts(self.interp, value)
         imported = value.site.source is not part.site.source
@@ -180,52 +280,26 @@ class _Reader:
             if imported:
                 edge = edge._replace(site=part.site, shared=True)
             self.edges.append(edge._replace(certain=edge.certain and part.certain))
+        self.gaps += inner.gaps
         self.all_nodes = self.all_nodes and inner.all_nodes
         self.all_edges = self.all_edges and inner.all_edges
 
     def _entrypoint(self, part: BuilderPart) -> None:
-        found, complete = _names(self.interp, part.value, part.site)
+        found, complete = names_given(self.interp, part.value, part.site)
         self.entrypoints += found
-        self.all_entrypoints = self.all_entrypoints and complete
+        self.all_entrypoints &= self._is_known(complete, part.site, "the entrypoint")
 
-    def _state(self, part: BuilderPart) -> None:
-        value = self.interp.force(part.value)
-        is_plain = isinstance(value, (Const, Items, Entries))
-        if part.name is not None and (part.name != "state" or is_plain):
-            self._key(str(part.name), value, part.site)
-        elif type(value) is Entries:
-            for entry in value.entries:
-                site = entry.site if entry.site.source is part.site.source else part.site
-                self._key(str(entry.key), self.interp.force(entry.value), site)
-            self.all_keys = self.all_keys and value.rest is None
-        elif type(value) is StateValue and value.origin == "other":
-            self._keys_of(value, part.site)
-        elif not is_none(value):
-            self.all_keys = False
-            if type(value) is Instance and value.cls.look_up("__init__") is None:
-                model = models.model_of(self.interp, value.cls)
-                for entry in value.arguments.keywords:
-                    self._value(str(entry.key), entry.value, entry.site, typed=True)
-                    if model is not None and not (model.aliased or model.derives):
-                        self.keys.append(Name(str(entry.key), entry.site))
+    def _halt_after(self, part: BuilderPart) -> None:
+        found, complete = names_given(self.interp, part.value, part.site)
+        self.ends_after = found if complete or is_none(part.value) else None
 
-    def _keys_of(self, state: StateValue, site: Site) -> None:
-        displayed = _displayed_constants(site)
-        for write in state.writes:
-            if isinstance(write, Access) and write.verb != "deletes":
-                self._key(write.key, displayed.get(write.site.node, UNKNOWN), write.site)
-        self.all_keys = self.all_keys and not state.writes_unknown
-
-    def _key(self, key: str, value: Value, site: Site) -> None:
-        self.keys.append(Name(key, site))
-        self._value(key, value, site)
-
-    def _value(self, key: str, value: Value, site: Site, *, typed: bool = False) -> None:
-        constant = literal(value)
-        is_placeholder = type(value) is Const and value.settable and value.value is None
-        if constant is not None and not is_placeholder:
-            here = constant._replace(site=constant.site.within(site))
-            self.values.append(InitialValue(key, here, typed))
+    def _keys_read(self, part: BuilderPart) -> None:
+        """A sub-graph starts with the keys that it reads of its parent."""
+        pairs = key_pairs(self.interp, None if is_none(part.value) else part.value, part.site)
+        for _, (key, site) in pairs or ():
+            self.state.add_key(Entry(key, UNKNOWN, site or part.site))
+        if pairs is None:
+            self.state.add(BuilderPart("state", UNKNOWN, part.site))
 
 
 def _are_certain(interp: Interpreter, sources: Value) -> bool:
@@ -234,53 +308,3 @@ def _are_certain(interp: Interpreter, sources: Value) -> bool:
     if type(sources) is not Items:
         return type(sources) is Const
     return not sources.perhaps and all(type(interp.force(each)) is Const for each in sources.items)
-
-
-def _displayed_constants(site: Site) -> dict[ast.expr | None, Value]:
-    """By the node of its key, each constant in a ``State({...})``, which keeps only the keys."""
-    return {
-        key: Const(value.value, site._replace(node=value))
-        for node in walk(site.node)
-        if isinstance(node, ast.Dict)
-        for key, value in zip(node.keys, node.values, strict=True)
-        if isinstance(value, ast.Constant)
-    }
-
-
-def call_facts(interp: Interpreter, call: RunningCall) -> CallFacts:
-    graph = graph_facts(interp, call.target)
-    halts = [
-        (part.role, name)
-        for part in call.halts
-        for name in _names(interp, part.value, part.site)[0]
-    ]
-    entries = containers.as_entries(interp, call.inputs.value).entries if call.inputs else ()
-    inputs = tuple(Name(entry.key, entry.site) for entry in entries if type(entry.key) is str)
-    return CallFacts(graph, tuple(halts), inputs, site=call.site, updates_state=call.updates_state)
-
-
-def binding_facts(interp: Interpreter, binding: Binding) -> CallFacts:
-    found = summary(interp, replace(binding.action, bound=frozenset()))
-    node = Node(Name(binding.action.function.name), inputs=found.inputs if found else None)
-    inputs = tuple(Name(str(entry.key), entry.site) for entry in binding.keywords)
-    return CallFacts(GraphFacts((node,)), inputs=inputs, binds=True)
-
-
-def allowing_for_updates(
-    module: Module, graphs: list[tuple[GraphFacts, Site]], calls: list[CallFacts]
-) -> list[tuple[GraphFacts, Site]]:
-    """``update_state`` can supply any key before the first step, to whichever application."""
-    if not graphs:
-        return []
-    updates = [call for call in calls if call.updates_state is not None]
-    updated = {call.graph.site for call in updates}
-    traced = {call.updates_state.node.func for call in updates if call.updates_state}
-    any_of_them = "update_state" in module.source.text and any(
-        isinstance(node, ast.Attribute) and node.attr in builders.UPDATING_METHODS
-        for node in walk(module.tree)
-        if node not in traced
-    )
-    return [
-        (graph._replace(all_initial_keys=False) if any_of_them or site in updated else graph, site)
-        for graph, site in graphs
-    ]

@@ -1,119 +1,205 @@
 """Everything in one module that the rules look at."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 
-from typedburr.analysis.extraction import actions, effects, graphs
-from typedburr.analysis.facts import ActionFacts, Declaration, Effects, Survey
-from typedburr.analysis.interpreter.assembly import top_level
+from typedburr.analysis import proof
+from typedburr.analysis.api import RUNNING_METHODS, UPDATING_METHODS
+from typedburr.analysis.extraction import effects
+from typedburr.analysis.extraction.actions import condition_facts
+from typedburr.analysis.extraction.conditions import function_and_keys, is_condition
+from typedburr.analysis.extraction.declarations import keys_in
+from typedburr.analysis.extraction.graphs import graph_facts
+from typedburr.analysis.extraction.reductions import reduction_of
+from typedburr.analysis.extraction.running import binding_facts, call_facts
+from typedburr.analysis.extraction.targets import applications_in, is_parameter
+from typedburr.analysis.extraction.visiting import actions_in, all_interpreters, everything
+from typedburr.analysis.facts import (
+    ActionFacts,
+    CallFacts,
+    Declaration,
+    Effects,
+    Gap,
+    GraphFacts,
+    Misuse,
+    Site,
+    Survey,
+    Unresolved,
+)
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.recorder import (
     ClassDefined,
-    Event,
-    FunctionDefined,
     Instantiated,
     LibraryCalled,
+    TruthTested,
 )
-from typedburr.analysis.interpreter.core.values import Function, FunctionNode
-from typedburr.analysis.interpreter.framework.events import (
-    ActionDefined,
-    Binding,
-    GraphBuilt,
-    RunningCall,
-)
+from typedburr.analysis.interpreter.core.values import Function, Lazy
+from typedburr.analysis.interpreter.framework.events import Binding, GraphBuilt, RunningCall
+from typedburr.analysis.interpreter.framework.values import BuiltGraph
 from typedburr.analysis.project import Module
-
-Definition = FunctionNode | ast.ClassDef
-Wanted = Callable[[Definition], bool]
-
-
-def interpreters_in(module: Module, wanted: Wanted) -> Iterator[tuple[Interpreter, bool]]:
-    """The interpreter of the top level, then of each ``wanted`` function, however it is nested.
-
-    With each comes whether it has followed an action.
-    """
-    pending = [(top_level(module), False)]
-    seen: set[object] = set()
-    while pending:
-        interp, is_action = pending.pop()
-        yield interp, is_action
-        functions = [each.function for each in interp.recorder.of_type(FunctionDefined)]
-        for _, found in _actions_in(interp, wanted):
-            # An action may call what defines it, and so define itself anew without end.
-            new = [
-                r for r in found.interpreters if (r.stack.checked if is_action else r) not in seen
-            ]
-            seen.update(new, [each.stack.checked for each in new])
-            pending += [(each, True) for each in new if each.root.module is module]
-        for function in functions:
-            if function.node not in seen and function.frame.module is module:
-                seen.add(function.node)
-                if wanted(function.node):
-                    pending.append((effects.follow(_as_bound(function), {})[0], False))
-
-
-def _as_bound(function: Function) -> Function:
-    """The function with its builtin decorators, which say what its first parameter is."""
-    owner = function.frame.owner
-    member = owner and owner.own(function.name)
-    return member if type(member) is Function and member.node is function.node else function
-
-
-def _actions_in(interp: Interpreter, wanted: Wanted) -> Iterator[tuple[Event, actions.Summary]]:
-    """Each action that the interpreter has seen defined, with the event."""
-    for event in list(interp.recorder.events):  # following an action may add to them
-        found = None
-        try:
-            if type(event) is ActionDefined and wanted(event.action.function.node):
-                found = actions.summary(interp, event.action)
-            elif type(event) is ClassDefined and wanted(event.cls.node):
-                found = actions.class_summary(event.cls)
-            elif type(event) is LibraryCalled:
-                found = actions.summary(interp, event.call)
-        except RecursionError:  # nested beyond what we follow, and so unknown
-            continue
-        if found is not None:
-            yield event, found
-
-
-def _everything(node: Definition) -> bool:
-    return True
+from typedburr.analysis.walking import walk
 
 
 def survey(module: Module) -> Survey:
-    found = Survey()
-    classes: dict[Class, ActionFacts] = {}
-    instantiated: set[Class] = set()
-    for interp, is_action in interpreters_in(module, _everything):
+    return _Surveyor(module).finished()
+
+
+class _Surveyor:
+    def __init__(self, module: Module) -> None:
+        self.module, self.found = module, Survey()
+        self.classes: dict[Class, ActionFacts] = {}
+        self.instantiated: set[Class] = set()
+        self.graphs: dict[BuiltGraph, GraphFacts] = {}
+        self.fragments: set[BuiltGraph] = set()
+        self.updated: set[Site] = set()
+        """The applications that ``update_state`` is called on."""
+        self.traced: set[ast.AST] = set()
+        """The calls of it whose applications are known."""
+        self.gaps: dict[tuple[str, Site], list[list[Gap]]] = defaultdict(list)
+        """For each action, graph and call, the gaps of each time that it was followed."""
+
+    def finished(self) -> Survey:
+        for interp, is_action in all_interpreters(self.module):
+            self._add_actions(interp, is_action=is_action)
+            with suppress(RecursionError):
+                self._add_events(interp)
+        # A class that is abstract, or only ever a base, leaves its contract to its subclasses.
+        bases = {each for cls in self.classes for each in cls.own_ancestors[1:]} - self.instantiated
+        for cls, facts in self.classes.items():
+            is_base = cls in bases or cls.is_abstract
+            (self.found.bases if is_base else self.found.actions).append(facts)
+        for facts in self.found.actions:
+            if facts.site is not None:
+                self.gaps["action", facts.site].append(_gaps_of(facts, facts.site))
+        for built, graph in self.graphs.items():
+            self._add_graph(built, graph)
+        self._add_unresolved()
+        return self.found
+
+    def _add_actions(self, interp: Interpreter, *, is_action: bool) -> None:
         if not is_action:
             plain = Effects()
             effects.add_events(plain, interp)
             if plain.key_uses or plain.discarded or plain.mutations:
-                found.actions.append(ActionFacts("", Declaration(), plain))
-        instantiated.update(each.cls for each in interp.recorder.of_type(Instantiated))
-        for event, summary in _actions_in(interp, _everything):
+                self.found.actions.append(ActionFacts("", Declaration(), plain))
+        for event, summary in actions_in(interp, everything):
             if type(event) is ClassDefined:
-                classes[event.cls] = summary.facts
+                self.classes[event.cls] = summary.facts
             else:
-                found.actions.append(summary.facts)
-        with suppress(RecursionError):
-            _add_graphs(found, interp)
-    # A class that is abstract, or only ever a base, leaves its contract to its subclasses.
-    bases = {ancestor for cls in classes for ancestor in cls.own_ancestors[1:]} - instantiated
-    for cls, facts in classes.items():
-        (found.bases if cls in bases or cls.is_abstract else found.actions).append(facts)
-    found.subjects.update(("action", each.site) for each in found.actions if each.site)
-    found.subjects.update(("graph", site) for _, site in found.graphs)
-    return found
+                self.found.actions.append(summary.facts)
+            if summary.fan_out and (reduction := reduction_of(interp, summary)):
+                self.found.reductions.append(reduction)
+
+    def _add_events(self, interp: Interpreter) -> None:
+        for event in list(interp.recorder.events):
+            if type(event) is Instantiated:
+                self.instantiated.add(event.cls)
+            elif type(event) is GraphBuilt:
+                self.graphs[event.graph] = graph_facts(interp, event.graph)
+                if event.is_fragment:
+                    self.fragments.add(event.graph)
+            elif type(event) is RunningCall:
+                self._add_call(interp, event)
+            elif type(event) is Binding:
+                self.found.calls.append(binding_facts(interp, event))
+            elif type(event) is LibraryCalled and event.call.name in ("lmda", "Condition"):
+                function, keys = function_and_keys(interp, event.call)
+                if type(function) is Function:
+                    facts = condition_facts(function, keys_in(interp, keys))
+                    site = facts.site if function.frame.module is self.module else event.call.site
+                    self.found.conditions.append(replace(facts, site=site))
+            elif type(event) is TruthTested:
+                self._add_truth_test(interp, event)
+
+    def _add_truth_test(self, interp: Interpreter, event: TruthTested) -> None:
+        """Working a call out may read other modules, so that is done only in a transition."""
+        node = event.site.node
+        is_worth_it = type(event.operand) is not Lazy or node in self._in_transitions
+        if is_worth_it and is_condition(interp, event.operand):
+            misuse = Misuse(type(node.op).__name__.lower(), event.site)
+            if misuse not in self.found.misuses:
+                self.found.misuses.append(misuse)
+
+    @cached_property
+    def _in_transitions(self) -> set[ast.AST]:
+        nodes = walk(self.module.tree) if "with_transitions" in self.module.source.text else ()
+        triples = (node for node in nodes if type(node) is ast.Tuple and len(node.elts) == 3)
+        return {part for triple in triples for part in walk(triple.elts[2])}
+
+    def _add_call(self, interp: Interpreter, call: RunningCall) -> None:
+        targets = applications_in(interp, call.target, self.module)
+        is_running = call.method in RUNNING_METHODS
+        if not targets:
+            if call.is_surely_ours and is_running:
+                self.gaps["call", call.call].append([Gap(call.site, _UNKNOWN_APPLICATION)])
+            return
+        if call.method in UPDATING_METHODS and not any(map(is_parameter, targets)):
+            self.updated.update(each.site for each in targets)
+            self.traced.add(call.call.node.func)
+        facts = call_facts(interp, call, targets)
+        if call.is_first and call.may_repeat:
+            calls = interp.recorder.of_type(RunningCall)
+            is_alone = all(each.site == call.site for each in calls if each.target is call.target)
+            facts = facts._replace(is_first=is_alone)
+        self.found.calls.append(facts)
+        if is_running:
+            self.gaps["call", call.call].append(_gaps_of_call(facts, call.site))
+        # An application may come from a factory, whose arguments make its graph known.
+        for built in targets:
+            if built.site.source is self.module.source and not is_parameter(built):
+                self.graphs.setdefault(built, graph_facts(interp, built))
+
+    @cached_property
+    def _may_update_any(self) -> bool:
+        return "update_state" in self.module.source.text and any(
+            isinstance(node, ast.Attribute) and node.attr in UPDATING_METHODS
+            for node in walk(self.module.tree)
+            if node not in self.traced
+        )
+
+    def _add_graph(self, built: BuiltGraph, graph: GraphFacts) -> None:
+        gaps = list(graph.gaps)
+        if self._may_update_any or built.site in self.updated:
+            graph = graph._replace(all_initial_keys=False)  # it can supply any key, at any time
+            if proof.required_keys(graph):
+                gaps.append(Gap(built.site, "update_state() may change the keys that it requires"))
+        elif graph.is_application:
+            unmet, doubts = proof.prove(graph)
+            self.found.unmet += unmet
+            gaps += doubts
+        self.found.graphs.append((graph, built.site))
+        if built not in self.fragments:
+            self.gaps["graph", built.site].append(gaps)
+
+    def _add_unresolved(self) -> None:
+        """A function is followed by itself, and again with its arguments. One of those will do."""
+        source = self.module.source
+        for (kind, site), times in self.gaps.items():
+            if site.source is source:
+                self.found.subjects.add((kind, site))
+                fewest = min(times, key=len)
+                for gap in dict.fromkeys(fewest):
+                    at = gap.site if gap.site.source is source else site
+                    self.found.unresolved.append(Unresolved(kind, site, at, gap.reason))
 
 
-def _add_graphs(found: Survey, interp: Interpreter) -> None:
-    for event in list(interp.recorder.events):
-        if type(event) is GraphBuilt:
-            found.graphs.append((graphs.graph_facts(interp, event.graph), event.graph.site))
-        elif type(event) is RunningCall:
-            found.calls.append(graphs.call_facts(interp, event))
-        elif type(event) is Binding:
-            found.calls.append(graphs.binding_facts(interp, event))
+_UNKNOWN_APPLICATION = "the application that it runs is not known"
+
+
+def _gaps_of(action: ActionFacts, site: Site) -> list[Gap]:
+    unknown = [role for role, keys in action.declaration._asdict().items() if keys is None]
+    declared = [Gap(action.maker or site, f"its {role} are not known") for role in unknown]
+    return declared + action.effects.gaps
+
+
+def _gaps_of_call(call: CallFacts, site: Site) -> list[Gap]:
+    known = {
+        _UNKNOWN_APPLICATION: call.graph.all_nodes,
+        "the actions that it halts at are not known": call.all_actions,
+        "the names of its inputs are not known": call.all_inputs,
+    }
+    return [Gap(site, reason) for reason, is_known in known.items() if not is_known]

@@ -3,9 +3,10 @@
 import ast
 from collections.abc import Iterable
 
+from typedburr.analysis.interpreter.core.base_value import Value
 from typedburr.analysis.interpreter.core.frames import Frame
 from typedburr.analysis.interpreter.core.machine import Interpreter
-from typedburr.analysis.interpreter.core.values import Arguments, Function, Value
+from typedburr.analysis.interpreter.core.values import Arguments, Function
 from typedburr.analysis.interpreter.framework import registry
 from typedburr.analysis.interpreter.python import (
     attributes,

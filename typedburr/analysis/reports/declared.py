@@ -47,7 +47,7 @@ def declared_in(tree: ast.Module, survey: Survey) -> Declared:
     for action in survey.actions + survey.bases:
         models.update(use.model for use in action.effects.uses)
         if action.site is not None and action.site.node in names:
-            keys = action.declaration.writes, action.requires
+            keys = action.declaration.writes, action.declaration.requires
             contracts[names[action.site.node]] = list(map(_texts, keys))
         if action.model_style and action.model is not None:
             attributes.update(action.model.fields)

@@ -17,6 +17,7 @@ from typedburr.analysis.reports.data import (
 )
 from typedburr.analysis.reports.declared import declared_in
 from typedburr.analysis.rules import RULES, state_type
+from typedburr.analysis.rules.base import texts
 from typedburr.analysis.suppression import Suppressions
 from typedburr.wording import advice
 
@@ -83,7 +84,10 @@ def _model_pairs(module: Module, survey: Survey) -> Iterator[ModelPair]:
                 continue
             suppressions = suppressions or Suppressions(module.source)
             if not suppressions.cover(Finding(state_type.NAME, "", site)):
-                reads, writes = (tuple(key.text for key in each or ()) for each in node.declaration)
+                reads, writes = (
+                    tuple(texts(each))
+                    for each in (node.declaration.readable, node.declaration.writes)
+                )
                 yield ModelPair(_span(module, site), node.name.text, *models, reads, writes)
 
 

@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from typedburr.analysis.facts import Access, ActionFacts, CallFacts, Finding, Name
+from typedburr.analysis.facts import Access, ActionFacts, CallFacts, Finding, Name, Shape, Survey
 from typedburr.analysis.layout import Layout
 from typedburr.wording import quoted
 
 _LONGEST_SHOWN = 40
+_KIND_NAMES = {"none": "None", "model": "a model"}
 
 PRELUDE = """\
 from typing import Literal
 
 from pydantic import BaseModel
 
-from typedburr import ApplicationBuilder, State, action, when
+from typedburr import ApplicationBuilder, Result, State, action, when
 
 
 class Chat(BaseModel):
@@ -46,10 +47,13 @@ class Rule:
     on_call: Callable[[CallFacts], Iterable[Finding]] | None = None
     on_graphs: Callable[[Sequence[Layout]], Iterable[Finding]] | None = None
     """For a check that has to see all the graphs of a module together."""
+    on_module: Callable[[Survey], Iterable[Finding]] | None = None
     opt_in: bool = False
 
 
 def subject(action: ActionFacts) -> str:
+    if action.is_condition:
+        return "The condition"
     return f"Action {quoted(action.name)}" if action.name else "This code"
 
 
@@ -61,9 +65,24 @@ def where(access: Access) -> str:
 def shown(value: object) -> str:
     """A literal as a message has it, cut short if it is long."""
     return (
-        quoted(value[:_LONGEST_SHOWN]) if isinstance(value, str) else ascii(value)[:_LONGEST_SHOWN]
+        quoted(value[:_LONGEST_SHOWN])
+        if isinstance(value, str)
+        else ascii(value).replace("Ellipsis", "...")[:_LONGEST_SHOWN]
     )
 
 
 def texts(names: Iterable[Name] | None) -> list[str]:
     return [name.text for name in names or ()]
+
+
+def options(shape: Shape) -> list[object]:
+    return [choice.value for part in (shape, *shape.parts) for choice in part.choices]
+
+
+def described(shape: Shape) -> str:
+    if shape.kind == "union":
+        names = [described(part) for part in shape.parts]
+    else:
+        names = [shown(choice.value) for choice in shape.choices]
+    kinds = " | ".join(names) or _KIND_NAMES.get(shape.kind, shape.kind)
+    return kinds + "".join(f", {name}={limit}" for name, limit in shape.bounds)

@@ -40,8 +40,7 @@ def _switched_key(edges: list[Edge]) -> str | None:
 
 def _choices(shape: Shape) -> list[Literal]:
     """``None`` is no case to handle: it usually means that the field is not set yet."""
-    parts = shape.parts if shape.kind == "union" else (shape,)
-    members = [part for part in parts if part.kind != "none"]
+    members = [part for part in shape.members if part.kind != "none"]
     if any(member.kind != "choice" for member in members):
         return []
     return [each for member in members for each in member.choices if each.value is not None]

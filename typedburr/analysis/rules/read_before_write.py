@@ -36,6 +36,7 @@ def _needed(node: Node, model: Model | None, initial: set[str]) -> list[str]:
         return []  # a model that we cannot see may have defaults
     models = [model, action.model if action.model_style else None]
     keys = action.effects.always_reads.intersection(texts(node.declaration.reads)) - initial
+    keys -= set(texts(node.declaration.requires))  # those are proved by unmet-requirement
     return sorted(key for key in keys if all(_requires(each, key) for each in models if each))
 
 

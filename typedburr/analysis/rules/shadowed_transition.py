@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from typedburr.analysis.clauses import negation
 from typedburr.analysis.facts import DEFAULT, Edge, Finding, Site
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.rules.base import Rule
@@ -19,20 +20,26 @@ def on_graph(layout: Layout) -> Iterator[Finding]:
             yield _finding(source, edge, first)
 
 
-def _shadowed(layout: Layout) -> Iterator[tuple[str, Edge, Edge]]:
-    """Each source and edge, with the earlier edge that is taken in its place."""
+def _shadowed(layout: Layout) -> Iterator[tuple[str, Edge, list[Edge]]]:
+    """Each source and edge, with the earlier edges that are taken in its place."""
     for source, edges in layout.exits.items():
         earlier: dict[object, Edge] = {}
+        exhaustive: list[Edge] = []  # a default, or a condition and its opposite
         for edge in edges:
             test = edge.test
-            first = earlier.get(test.identity)
-            if not (test.on_error or test.opaque):
-                first = earlier.get(DEFAULT.identity, first)
-            if first is None:
-                if test.identity is not None and edge.certain:
-                    earlier[test.identity] = edge
-            elif _is_added_here(layout, first) or _is_added_here(layout, edge):
+            is_plain = not (test.on_error or test.opaque)
+            same = earlier.get(test.identity)
+            first = exhaustive if exhaustive and is_plain else [same] if same else []
+            if any(_is_added_here(layout, each) for each in first and [*first, edge]):
                 yield source, edge, first
+            if first or not edge.certain:
+                continue
+            if test.identity == DEFAULT.identity:
+                exhaustive = [edge]
+            elif is_plain and test.clause and negation(test.clause) in earlier:
+                exhaustive = [earlier[negation(test.clause)], edge]
+            keys = [test.identity, test.clause if is_plain else None]
+            earlier.update({key: edge for key in keys if key is not None})
 
 
 def _is_added_here(layout: Layout, edge: Edge) -> bool:
@@ -41,11 +48,15 @@ def _is_added_here(layout: Layout, edge: Edge) -> bool:
     return not edge.shared and not (here and edge.site and edge.site.source is not here.source)
 
 
-def _finding(source: str, edge: Edge, first: Edge) -> Finding:
-    why = "has no condition" if first.test is DEFAULT else "has the same condition"
+def _finding(source: str, edge: Edge, earlier: list[Edge]) -> Finding:
+    targets = " and ".join(quoted(each.target.text) for each in earlier)
+    if len(earlier) > 1:
+        why = f"those to {targets} come before it and have opposite conditions"
+    else:
+        has = "no condition" if earlier[0].test is DEFAULT else "the same condition"
+        why = f"the one to {targets} comes before it and has {has}"
     problem = (
-        f"The transition {quoted(source)} -> {quoted(edge.target.text)} is never taken, as the one "
-        f"to {quoted(first.target.text)} comes before it and {why}"
+        f"The transition {quoted(source)} -> {quoted(edge.target.text)} is never taken, as {why}"
     )
     remedy = "put it first, or remove it"
     return Finding(NAME, problem, edge.site, None, remedy, source, edge=(source, edge.target.text))
@@ -53,9 +64,10 @@ def _finding(source: str, edge: Edge, first: Edge) -> Finding:
 
 RULE = Rule(
     NAME,
-    summary="A transition comes after its source's default, or after the same condition.",
+    summary="A transition comes after a default, the same condition, or two opposite ones.",
     explanation="""\
-An action's transitions are tried in order, and the first true one is taken. An `on_error`
+An action's transitions are tried in order, and the first true one is taken. So none is reached
+after `expr("ripe")` and `expr("not ripe")`, or `when(n__lt=3)` and `when(n__gte=3)`. An `on_error`
 transition is tried only on failure, so a default does not shadow it.""",
     reported="""\
 app = (

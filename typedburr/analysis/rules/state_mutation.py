@@ -26,9 +26,9 @@ RULE = Rule(
     NAME,
     summary="A value read from the state is changed in place.",
     explanation="""\
-Lists, dicts, sets and models in a State are frozen at every depth, and changing one raises
-`StateMutationError`. That holds for the items of a shallow copy too. Functions such as
-`heapq.heappush` get past the freezing, so this rule is the only guard against them.""",
+Lists, deques, dicts, sets, dataclasses and models in a State are frozen at every depth, and
+changing one raises `StateMutationError`. That holds for the items of a shallow copy too. Functions
+such as `heapq.heappush` get past the freezing, so this rule is the only guard against them.""",
     reported="""\
 @action(reads=["history"], writes=["turns"])
 def count(state: State[Chat]) -> State[Chat]:

@@ -3,24 +3,28 @@
 from collections.abc import Iterator
 
 from typedburr.analysis.facts import (
+    ITEM,
     UNKNOWN_SHAPE,
     ActionFacts,
     Comparison,
     Finding,
+    GraphFacts,
     Literal,
     Model,
+    Node,
     Shape,
     TypedUse,
 )
-from typedburr.analysis.fitting import is_accepted, is_comparable
+from typedburr.analysis.fitting import is_accepted, is_comparable, part_of
 from typedburr.analysis.layout import Layout
-from typedburr.analysis.rules.base import Rule, shown, where
+from typedburr.analysis.rules.base import Rule, described, options, shown, where
 from typedburr.wording import near_match, quoted
 
 NAME = "state-type"
 
 _ORDERINGS = ("lt", "lte", "gt", "gte")
-_KIND_NAMES = {"none": "None", "model": "a model"}
+_WIDER = {"bool": ("int", "float"), "int": ("float",)}
+_PLAIN = ("str", "bytes", "int", "float", "bool", "list", "dict")
 
 
 def on_action(action: ActionFacts) -> Iterator[Finding]:
@@ -33,8 +37,10 @@ def on_graph(layout: Layout) -> Iterator[Finding]:
     graph = layout.graph
     model = graph.model
     if model is None:
+        yield from _without_a_model(graph) if graph.is_untyped else ()
         return
     for node in graph.nodes:
+        yield from _mapped(model, node)
         for use in node.action.effects.uses if node.action else ():
             if use.model is None:
                 findings = _written(use, model, typed=False)
@@ -64,16 +70,66 @@ def _stored(
 
 
 def _compared(model: Model, comparison: Comparison) -> Iterator[Finding]:
-    key, operator, operands = comparison
+    key, operator, operands, path = comparison
     shape = model.shape(key)
+    for link in path:
+        shape = part_of(shape, link)
     if operator == "contains":
         shape = _item_shape(shape)
-    elif operator in _ORDERINGS and _options(shape):
+    elif operator in _ORDERINGS and options(shape):
         return  # a threshold need not be one of the values
     for given in operands:
         # Whether a field is still None is a fair question, whatever its type says.
         if given.value is not None and not is_comparable(given, shape):
-            yield _finding(model, key, given, shape, "")
+            yield _finding(
+                model, ".".join((key, *path)).replace(f".{ITEM}", ITEM), given, shape, ""
+            )
+
+
+def _without_a_model(graph: GraphFacts) -> Iterator[Finding]:
+    """``state.data`` is then a mapping, and has no attributes."""
+    for node in graph.nodes:
+        action, (name, site) = node.action, node.name
+        if action and action.model and (access := action.effects.needs_model) and node.certain:
+            problem = f"Action {quoted(name)} uses state.data.{access.key}, but there is no model"
+            remedy = f"give the application one, as by with_state({action.model.name}(...))"
+            yield Finding(NAME, problem, site, None, remedy, name)
+
+
+def _mapped(model: Model, node: Node) -> Iterator[Finding]:
+    """A sub-graph's keys have a type in each of the two models."""
+    children = node.children
+    for inner in (graph.model for graph in children.graphs or ()) if children else ():
+        if children is None or inner is None:
+            continue
+        flows = [(model, parent, inner, child) for parent, child in children.reads]
+        flows += [(inner, child, model, parent) for parent, child in children.writes]
+        for source, read, target, written in flows:
+            given, wanted = source.shape(read.text), target.shape(written.text)
+            if _clashes(given, wanted):
+                problem = (
+                    f"Sub-graph {quoted(node.name.text)} puts {quoted(read.text)} of {source.name} "
+                    f"({described(given)}) into {quoted(written.text)} of {target.name}"
+                )
+                remedy = f"that field takes {described(wanted)}"
+                yield Finding(
+                    NAME, problem, written.site, None, remedy, node.name.text, written.text
+                )
+
+
+def _clashes(given: Shape, wanted: Shape) -> bool:
+    """Whether no value of the first shape, other than ``None``, is of the second."""
+    pairs = [
+        (a, b) for a in given.members for b in wanted.members if "none" not in (a.kind, b.kind)
+    ]
+    return bool(pairs) and not wanted.converts and all(_differ(a, b) for a, b in pairs)
+
+
+def _differ(given: Shape, wanted: Shape) -> bool:
+    if given.kind == wanted.kind:
+        return any(map(_clashes, given.parts, wanted.parts))
+    is_plain = given.kind in _PLAIN and wanted.kind in _PLAIN and not wanted.converts
+    return is_plain and wanted.kind not in _WIDER.get(given.kind, ())
 
 
 def _item_shape(shape: Shape) -> Shape:
@@ -81,34 +137,24 @@ def _item_shape(shape: Shape) -> Shape:
     return shape.parts[0] if is_plain_list and shape.parts else UNKNOWN_SHAPE
 
 
-def _options(shape: Shape) -> list[object]:
-    return [choice.value for part in (shape, *shape.parts) for choice in part.choices]
-
-
 def _finding(model: Model, key: str, given: Literal, shape: Shape, context: str) -> Finding:
-    near = near_match(given.value, [each for each in _options(shape) if isinstance(each, str)])
+    near = near_match(given.value, [each for each in options(shape) if isinstance(each, str)])
     problem = f"{shown(given.value)} does not fit the field {quoted(key)} of {model.name}{context}"
-    return Finding(NAME, problem, given.site, near, f"the field takes {_described(shape)}", key=key)
-
-
-def _described(shape: Shape) -> str:
-    if shape.kind == "union":
-        names = [_described(part) for part in shape.parts]
-    else:
-        names = [shown(choice.value) for choice in shape.choices]
-    kinds = " | ".join(names) or _KIND_NAMES.get(shape.kind, shape.kind)
-    return kinds + "".join(f", {name}={limit}" for name, limit in shape.bounds)
+    return Finding(NAME, problem, given.site, near, f"the field takes {described(shape)}", key=key)
 
 
 RULE = Rule(
     NAME,
     summary="A literal cannot fit its field.",
     explanation="""\
-The rule looks at literals in `when`, in `with_state` and in writes. A write may be anything that
-pydantic converts, such as `"3"` for an `int`; a condition compares as Python does. Fields with
-validators are left alone. Where mypy's own error covers a write, mypy shows only that one. Under
-this code mypy also reports an action whose model gives a key another type than the
-application's.""",
+The rule looks at literals in `when`, in `expr`, in `with_state` and in writes. A write may be
+anything that pydantic converts, such as `"3"` for an `int`; a condition compares as Python does.
+Fields with validators are left alone. Where mypy's own error covers a write, mypy shows only that
+one.
+
+The rule also reports a sub-graph that maps a key to a field of another type, and an action that
+uses `state.data.field` in an application without a model. Under this code mypy reports an action
+whose model gives a key another type than the application's.""",
     reported="""\
 app = (
     ApplicationBuilder()

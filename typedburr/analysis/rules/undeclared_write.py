@@ -14,12 +14,14 @@ NAME = "undeclared-write"
 def on_action(action: ActionFacts) -> Iterator[Finding]:
     if action.declaration.writes is None:
         return
-    reads, writes = texts(action.declaration.reads), texts(action.declaration.writes)
+    reads, writes = texts(action.declaration.readable), texts(action.declaration.writes)
     fields = action.model.fields if action.model else {}
     for access in action.effects.writes:
         key, carried_over = access.key, access.verb == "returns"
         # A State that is not the action's own may just repeat what the action read.
-        if key in writes or (carried_over and (key in reads or action.declaration.reads is None)):
+        if key in writes or (
+            carried_over and (key in reads or action.declaration.readable is None)
+        ):
             continue
         verb = "writes" if carried_over else access.verb
         problem = undeclared(subject(action), verb, key, "writes", writes) + where(access)
@@ -29,8 +31,14 @@ def on_action(action: ActionFacts) -> Iterator[Finding]:
             NAME, problem, access.site, suggestion, remedy, action.name, key, inferred=carried_over
         )
     if action.effects.wipes:
-        present = [name for name, field in fields.items() if field.has_default]
-        yield from _wiped(action, [*present, *reads])
+        yield from _wiped(action, _evident_keys(action))
+
+
+def _evident_keys(action: ActionFacts) -> list[str]:
+    """Those that the action's own source shows the state to have."""
+    fields = action.model.fields if action.model else {}
+    defaults = [name for name, field in fields.items() if field.has_default]
+    return [*defaults, *texts(action.declaration.readable)]
 
 
 def on_graph(layout: Layout) -> Iterator[Finding]:
@@ -40,7 +48,8 @@ def on_graph(layout: Layout) -> Iterator[Finding]:
     if wipers:
         presence = Presence(layout)
         for name, action in wipers.items():
-            yield from _wiped(action, list(presence.on_some_way(name)))
+            reported = set(_evident_keys(action))  # in the action's own module
+            yield from _wiped(action, [k for k in presence.on_some_way(name) if k not in reported])
 
 
 def _wiped(action: ActionFacts, present: list[str]) -> Iterator[Finding]:
@@ -68,9 +77,9 @@ RULE = Rule(
     summary="An action changes or deletes a key outside `writes`.",
     explanation="""\
 Setting, appending, extending, incrementing and deleting all need the key in `writes`; in the model
-style so does an edit in place. Only the State that the action returns counts. `wipe(keep=...)` is
-reported for each key that `reads`, the model, the initial state or an earlier action shows it to
-remove.""",
+style so does an edit in place. Only the State that the action returns counts. `**` of a
+`TypedDict` or of a `model_dump()` writes each of its keys. `wipe(keep=...)` is reported for each
+key that `reads`, the model, the initial state or an earlier action shows it to remove.""",
     reported="""\
 @action(reads=[], writes=["reply"])
 def answer(state: State[Chat]) -> State[Chat]:

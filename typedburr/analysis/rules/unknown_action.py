@@ -46,6 +46,8 @@ def on_graph(layout: Layout) -> Iterator[Finding]:
     names = _Names(layout)
     for name in layout.graph.entrypoints:
         yield from names.check(name, "The entrypoint is", may_be_tag=False)
+    for name in layout.graph.ends_after or ():
+        yield from names.check(name, "halt_after has", may_be_tag=True)
     for edge in layout.graph.edges:
         if edge.shared:
             continue
@@ -62,6 +64,8 @@ def on_call(call: CallFacts) -> Iterator[Finding]:
     names = _Names(Layout(call.graph))
     for role, name in call.actions:
         yield from names.check(name, f"{role} has", may_be_tag=True)
+    for name in call.compared:
+        yield from names.check(name, "An action's name is compared with", may_be_tag=False)
 
 
 RULE = Rule(
@@ -69,7 +73,8 @@ RULE = Rule(
     summary="A transition, entrypoint or halt list names an action or tag that does not exist.",
     explanation="""\
 The names are those given to `with_actions`, and `@tag:name` for the actions with that tag. The rule
-is silent if the builder may have been given actions that the analysis cannot see.""",
+also looks at what the `.name` of an action that a call returns is compared with. It is silent if
+the builder may have been given actions that the analysis cannot see.""",
     reported="""\
 app = (
     ApplicationBuilder()

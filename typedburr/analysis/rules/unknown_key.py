@@ -1,11 +1,26 @@
 """``unknown-key``."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from typedburr.analysis.facts import ActionFacts, Declaration, Finding, Model, Name, Site
+from typedburr.analysis.facts import (
+    ITEM,
+    ActionFacts,
+    AttributeUse,
+    CallFacts,
+    Declaration,
+    Finding,
+    GraphFacts,
+    Model,
+    Name,
+    Node,
+    Site,
+    Survey,
+)
+from typedburr.analysis.fitting import part_of
 from typedburr.analysis.layout import Layout
+from typedburr.analysis.reaching import last_actions
 from typedburr.analysis.rules.base import Rule, texts, where
-from typedburr.wording import near_match, not_a_field, quoted
+from typedburr.wording import listed, near_match, not_a_field, quoted
 
 NAME = "unknown-key"
 
@@ -18,13 +33,12 @@ def _finding(
     return Finding(NAME, problem, site, near_match(key, model.fields), remedy, action, key)
 
 
-def _declared(declaration: Declaration, action: ActionFacts | None) -> list[Name]:
-    required = action.requires if action else ()
-    return [*(declaration.reads or ()), *(declaration.writes or ()), *(required or ())]
+def _declared(declaration: Declaration) -> list[Name]:
+    return [key for keys in declaration for key in keys or ()]
 
 
 def on_action(action: ActionFacts) -> Iterator[Finding]:
-    for key, site in _declared(action.declaration, action):
+    for key, site in _declared(action.declaration):
         if action.model is not None and action.model.lacks(key):
             yield _finding(action.model, key, site, "", action.name)
     for access, model, *_ in action.effects.uses:
@@ -35,12 +49,15 @@ def on_action(action: ActionFacts) -> Iterator[Finding]:
 def on_graph(layout: Layout) -> Iterator[Finding]:
     graph = layout.graph
     model = graph.model
+    for node in graph.nodes:
+        yield from _of_subgraph(node)
     if model is None:
+        yield from _unprovided(layout)
         return
     for node in graph.nodes:
         name, registration = node.name
         own = node.action.model if node.action else None
-        for key, site in _declared(node.declaration, node.action):
+        for key, site in _declared(node.declaration):
             if model.lacks(key) and not (own and own.lacks(key)):
                 context = f", but action {quoted(name)} declares it"
                 finding = _finding(model, key, site, context, name)
@@ -52,18 +69,113 @@ def on_graph(layout: Layout) -> Iterator[Finding]:
                 context = f", but the transition {quoted(ends[0])} -> {quoted(ends[1])} tests it"
                 finding = _finding(model, key, site, context, None)
                 yield finding._replace(edge=ends).brought_to(edge.site)
+        for use in edge.test.attributes:
+            yield from (each.brought_to(edge.site) for each in _of_attributes(model, use))
     for key, site in graph.initial_keys:
         if model.lacks(key):
             yield _finding(model, key, site, ", but the initial state has it", None)
 
 
+def _provided(graph: GraphFacts) -> set[str] | None:
+    """All the keys that the state of an application without a model can have."""
+    writes = [node.declaration.writes for node in graph.nodes]
+    if not (graph.is_application and graph.all_nodes and graph.all_initial_keys) or None in writes:
+        return None
+    keys = {key for each in (graph.initial_keys, *writes) for key in texts(each)}
+    for action in filter(None, (node.action for node in graph.nodes)):
+        keys.update(access.key for access in action.effects.writes)  # even if it is not declared
+        keys.update(action.model.fields if action.model else ())
+    return keys
+
+
+def _unprovided(layout: Layout) -> Iterator[Finding]:
+    if (keys := _provided(layout.graph)) is None:
+        return
+    for edge in layout.graph.edges:
+        for key, site in edge.test.keys:
+            if key not in keys and not key.startswith("__"):
+                ends = ", ".join(texts(edge.sources)), edge.target.text
+                problem = (
+                    f"The transition {quoted(ends[0])} -> {quoted(ends[1])} tests {quoted(key)}, "
+                    "which is not in the initial state and which no action writes"
+                )
+                remedy = "give it a first value in with_state()"
+                finding = Finding(
+                    NAME, problem, site, near_match(key, sorted(keys)), remedy, None, key, ends
+                )
+                yield finding.brought_to(edge.site)
+
+
+def _of_attributes(model: Model, use: AttributeUse) -> Iterator[Finding]:
+    shape = model.shape(use.key.text)
+    for link in use.path:
+        members = [each for each in shape.members if each.kind != "none"]
+        models = [each.model() if each.model and each.kind != "dict" else None for each in members]
+        if link != ITEM and models and all(each and each.lacks_attribute(link) for each in models):
+            context = f", but a condition reads it from {quoted(use.key.text)}"
+            yield from (
+                _finding(each, link, use.key.site, context, None) for each in models[:1] if each
+            )
+        shape = part_of(shape, link)
+
+
+def _of_subgraph(node: Node) -> Iterator[Finding]:
+    """The keys that it takes from its child's last State."""
+    children, name = node.children, node.name.text
+    for graph in children.graphs or () if children and children.writes else ():
+        keys = _provided(graph) if graph.model is None else None
+        for _, (key, site) in children.writes if children else ():
+            if graph.model is not None and graph.model.lacks(key):
+                context = f", but sub-graph {quoted(name)} takes it from its child"
+                yield _finding(graph.model, key, site, context, name)
+            elif keys is not None and key not in keys:
+                problem = (
+                    f"Sub-graph {quoted(name)} takes {quoted(key)} from a child that never has it"
+                )
+                yield _never_there(problem, Name(key, site), keys, name)
+
+
+def _never_there(problem: str, key: Name, keys: Collection[str], action: str | None) -> Finding:
+    near, remedy = near_match(key.text, sorted(keys)), f"the keys are {listed(sorted(keys))}"
+    return Finding(NAME, problem, key.site, near, remedy, action, key.text)
+
+
+def on_call(call: CallFacts) -> Iterator[Finding]:
+    if not (call.result_keys and call.graph.all_nodes):
+        return
+    nodes = last_actions(call, Layout(call.graph))
+    results = [node.action.effects.result_keys if node.action else None for node in nodes]
+    keys = {key for each in results for key in each or ()}
+    for key in call.result_keys if results and None not in results else ():
+        if key.text not in keys:
+            problem = (
+                f"No result that {call.method}() can return here has the key {quoted(key.text)}"
+            )
+            yield _never_there(problem, key, keys, None)
+
+
+def on_module(found: Survey) -> Iterator[Finding]:
+    for action, reads, keys in found.reductions:
+        for key in reads:
+            if key.text not in keys and not key.text.startswith("__"):
+                problem = (
+                    f"Action {quoted(action)} reads {quoted(key.text)} of a child that never has it"
+                )
+                yield _never_there(problem, key, keys, action)
+
+
 RULE = Rule(
     NAME,
-    summary="A key that is no field of the model.",
+    summary="A key that is no field of the model, or that nothing provides.",
     explanation="""\
 With a model, the state's keys are its field names, whatever their aliases. The rule looks at
-`reads` and `writes`, at each access, at conditions and at the initial state. An action that names
-no model is held to that of the application it is added to.""",
+`reads`, `writes` and `requires`, at each access, at conditions and the attributes in an `expr`, at
+the initial state, and at both sides of a sub-graph's maps. An action that names no model is held to
+that of the application it is added to.
+
+Without a model, it reports a condition's key that is not in the initial state and that no action
+writes, and a key that a child never has when `reduce` reads it. It also reports a key that is
+looked up in the result of a call, if no action that the call can end with returns it.""",
     reported="""\
 @action(reads=["histroy"], writes=["turns"])  # E: unknown-key
 def count(state: State[Chat]) -> State[Chat]:
@@ -76,4 +188,6 @@ def count(state: State) -> State:
 """,
     on_action=on_action,
     on_graph=on_graph,
+    on_call=on_call,
+    on_module=on_module,
 )

@@ -4,8 +4,9 @@ import ast
 from dataclasses import dataclass, field
 
 from typedburr.analysis.facts import Site
+from typedburr.analysis.interpreter.core.base_value import Value
 from typedburr.analysis.interpreter.core.classes import Class
-from typedburr.analysis.interpreter.core.values import Function, Value
+from typedburr.analysis.interpreter.core.values import Function
 
 
 @dataclass(slots=True)
@@ -15,6 +16,8 @@ class CallStack:
     """The function that this interpreter was started on, if it was started on one."""
     in_action: bool = False
     """Whether that function is given the state of an action."""
+    in_trial: bool = False
+    """Whether the action is followed to learn where it leaves ``None`` in its keys."""
     initialising: Class | None = None
     """The class whose ``__init__`` is followed to learn its attributes."""
     helper_call: Site | None = None

@@ -4,19 +4,20 @@ import ast
 from collections.abc import Callable
 from functools import cached_property
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import Frame
-from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
-    Applied,
-    Const,
-    External,
-    LibraryCall,
-    Value,
-)
+from typedburr.analysis.interpreter.core.values import Applied, Const, External, LibraryCall
 from typedburr.analysis.walking import last_name, walk
 
 _ADD_NOTHING = frozenset(
-    {"builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol", "pydantic.BaseModel"}
+    {
+        "builtins.object",
+        "abc.ABC",
+        "typing.Generic",
+        "typing.Protocol",
+        "typing.TypedDict",
+        "pydantic.BaseModel",
+    }
 )
 _ENUMS = frozenset({"enum.Enum", "enum.StrEnum", "enum.IntEnum"})
 _MUTATORS = frozenset("add append clear extend insert pop remove setdefault update".split())
@@ -47,6 +48,10 @@ class Class(Value):
             return f"{outer.owner.qualified_name}.{self.node.name}"
         local = "" if outer is None or outer.kind == "module" else f"@{self.node.lineno}"
         return f"{self.frame.module.source.module}.{self.node.name}{local}"
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.frame.module.lines[self.node.lineno - 1 : self.node.end_lineno])
 
     @property
     def ancestors(self) -> list[Value]:
@@ -123,6 +128,16 @@ class Class(Value):
     @property
     def is_model(self) -> bool:
         return "pydantic.BaseModel" in self.library_bases
+
+    @property
+    def is_typed_dict(self) -> bool:
+        return "typing.TypedDict" in self.library_bases
+
+    @property
+    def is_dataclass(self) -> bool:
+        return any(
+            type(each) is External and each.name.endswith(".dataclass") for each in self.decorators
+        )
 
     @property
     def is_str(self) -> bool:

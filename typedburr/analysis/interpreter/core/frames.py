@@ -4,7 +4,7 @@ import ast
 from typing import TYPE_CHECKING, Any
 
 from typedburr.analysis.facts import Site
-from typedburr.analysis.interpreter.core.values import UNKNOWN, Value
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.project import Module
 
 if TYPE_CHECKING:
@@ -20,14 +20,22 @@ LAST_YIELD = "<last yield>"
 class Memory:
     """The variables and objects of one interpreter. Others read it long after that has ended."""
 
-    __slots__ = ("assigned", "store", "touched")
+    __slots__ = ("assigned", "created", "first_uses", "store", "touched")
 
     def __init__(self, store: Store) -> None:
         self.store = store
         self.touched: set[Value] = set()
         """Objects, and results that may be one, that are perhaps no longer as they were made."""
+        self.created: set[Value] = set()
+        """Tracked objects, and results that may be one, that are new here."""
+        self.first_uses: dict[Value, object] = {}
+        """Where each of those was first used, which a later pass of a loop comes to again."""
         self.assigned: set[str] = set()
         """The names of the attributes that were set on the user's objects and classes."""
+
+    def is_fresh(self, value: Value) -> bool:
+        """Whether ``value`` was made here, and nothing has used it since."""
+        return value in self.created and value not in self.touched
 
 
 class Frame:

@@ -6,23 +6,26 @@ from itertools import compress, count
 from operator import is_not
 from typing import TypeGuard, TypeVar
 
+from typedburr.analysis.interpreter.core.base_value import MAYBE_NONE, NOTHING, UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import Store
 from typedburr.analysis.interpreter.core.values import (
     MOST_TRACKED,
-    NOTHING,
-    UNKNOWN,
     Choice,
     Entries,
     Items,
     Lazy,
     Mutable,
-    Value,
+    OneOf,
+    Place,
     constants,
+    either_rest,
     is_none,
+    may_be_none,
     new_identity,
 )
 
 _MOST_OPTIONS = 8
+_MOST_CANDIDATES = 4
 _RECENT = 32
 
 ESCAPED = Value()
@@ -55,6 +58,10 @@ class Joiner:
         self._lose = lose
         self.aliases: dict[object, list[Mutable]] = {}
         """For a list's or a dict's identity, others that are the same object on some path."""
+        self.keeps_none = False
+        """Whether ``None`` and an unknown value make ``MAYBE_NONE``."""
+        self.keeps_options = True
+        """Whether values that may be applications make a ``OneOf``."""
 
     def all(self, values: Iterable[Value]) -> Value:
         joined = NOTHING
@@ -94,6 +101,11 @@ class Joiner:
         if first and second:
             options = _union(first, second)
             return Choice(options) if len(options) <= _MOST_OPTIONS else UNKNOWN
+        if self.keeps_none and (may_be_none(a) or may_be_none(b)):
+            if not (a.accumulates or b.accumulates):
+                self._lose(a)
+                self._lose(b)
+                return MAYBE_NONE
         if type(a) is Items and type(b) is Items and not _is_pair_and_list(a, b):
             return self._items(a, b)
         if type(a) is Entries and type(b) is Entries:
@@ -109,7 +121,7 @@ class Joiner:
                 return vague
         self._lose(a)
         self._lose(b)
-        return UNKNOWN
+        return _one_of(a, b) if self.keeps_options else UNKNOWN
 
     def _rest(self, a: Value | None, b: Value | None) -> Value | None:
         return a or b if a is None or b is None else self(a, b)
@@ -136,7 +148,7 @@ class Joiner:
             certain = entry.certain and other is not None and other.certain
             entries.append(entry._replace(value=value, certain=certain))
         entries += [entry._replace(certain=False) for entry in others.values()]
-        rest = self._rest(a.rest, b.rest)
+        rest = either_rest(a.rest, b.rest) or self._rest(a.rest, b.rest)
         unsure = [entry for entry in entries if not entry.certain]
         if len(unsure) > MOST_TRACKED:
             for entry in unsure[: -MOST_TRACKED // 2]:
@@ -144,6 +156,21 @@ class Joiner:
             entries = [entry for entry in entries if entry.certain] + unsure[-MOST_TRACKED // 2 :]
             rest = UNKNOWN
         return Entries(tuple(entries), rest, max(a.depth, b.depth))
+
+
+def _one_of(a: Value, b: Value) -> Value:
+    places: set[Place] = set()
+    values: set[Value] = set()
+    for each in (a, b):
+        if type(each) is OneOf:
+            places |= each.places
+            values |= each.values
+        elif type(each) is Lazy or each.is_tracked:
+            values.add(each)
+        elif not is_none(each):
+            return UNKNOWN
+    is_few = 0 < len(places) + len(values) <= _MOST_CANDIDATES
+    return OneOf(frozenset(places), frozenset(values)) if is_few else UNKNOWN
 
 
 def _is_pair_and_list(a: Items, b: Items) -> bool:

@@ -8,25 +8,33 @@ from functools import partial
 from typing import ClassVar
 
 from typedburr.analysis.facts import Site
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.budget import Budget
 from typedburr.analysis.interpreter.core.call_stack import CallStack
 from typedburr.analysis.interpreter.core.frames import Frame
 from typedburr.analysis.interpreter.core.joins import ESCAPED, Joiner, contents
 from typedburr.analysis.interpreter.core.modelling import NO_BEHAVIOUR, Behaviour, Models
 from typedburr.analysis.interpreter.core.path_state import PathState
-from typedburr.analysis.interpreter.core.recorder import FORK, Event, NotFollowed, Recorder
+from typedburr.analysis.interpreter.core.recorder import (
+    FORK,
+    Event,
+    NotFollowed,
+    PlaceFilled,
+    Recorder,
+)
 from typedburr.analysis.interpreter.core.values import (
     MOST_TRACKED,
-    UNKNOWN,
     Arguments,
     Const,
+    Declared,
     Entries,
     Function,
     Instance,
     Items,
     Lazy,
     Mutable,
-    Value,
+    OneOf,
+    Place,
     parts_of,
 )
 from typedburr.analysis.project import Module
@@ -34,8 +42,10 @@ from typedburr.analysis.walking import names_in
 
 _DEEPEST_WORKING_OUT = 24
 _LARGEST_SNAPSHOT = 20_000
-_START = ast.Pass(lineno=1, end_lineno=1, col_offset=0, end_col_offset=0)
+_NO_RESULT = UNKNOWN, False
 
+NO_PLACE = ast.Pass(lineno=1, end_lineno=1, col_offset=0, end_col_offset=0)
+"""The node for what is written nowhere."""
 TOO_DEEP = "its code is nested too deeply"
 
 
@@ -91,7 +101,7 @@ class Interpreter(ABC):
 
     def reported_site(self, node: ast.AST | None = None) -> Site:
         """Where ``node`` is reported, by default the statement: in a helper, at the call of it."""
-        return self.stack.helper_call or self.frame.site(node or self.statement or _START)
+        return self.stack.helper_call or self.frame.site(node or self.statement or NO_PLACE)
 
     def apart(self, frame: Frame) -> "Interpreter":
         """A new interpreter, for code that is written in ``frame``."""
@@ -139,6 +149,8 @@ class Interpreter(ABC):
             frame = self.frame.enclosing()
             while frame is not None and name not in frame.names:
                 frame = frame.enclosing()
+        if frame is not self.frame and name in self.frame.module.globals.rebound:
+            self.fill(Place(self.frame.module, name), value)
         if frame is None or frame.memory is not self.path:
             self.escape(value)
             return
@@ -149,6 +161,15 @@ class Interpreter(ABC):
                 self.escape(value)
                 return
         self.path.store[frame, name] = value
+
+    def fill(self, place: Place, value: Value) -> None:
+        """Note what is put where other functions can get it."""
+        if not self.stack.in_action:
+            self.record(PlaceFilled(place, value))
+
+    def filled(self, place: Place) -> Value:
+        """What is in such a place."""
+        return UNKNOWN if self.stack.in_action else OneOf(frozenset([place]))
 
     def leave(self, frame: Frame, back_to: Frame) -> None:
         self.frame = back_to
@@ -180,28 +201,34 @@ class Interpreter(ABC):
         """``value`` worked out, with the contents that it has now."""
         if type(value) is Lazy:
             lazy = value
-            value = self.project.once(lazy, lambda: self._work_out(lazy), UNKNOWN)
+            value, is_fresh = self.project.once(lazy, lambda: self._work_out(lazy), _NO_RESULT)
             if isinstance(value, Mutable):
                 value = replace(value, identity=lazy)
             elif type(value) is Instance and lazy in self.path.touched:
                 self.path.touched.add(value)
+            elif is_fresh:
+                (self.path.created if self.path.is_fresh(lazy) else self.path.touched).add(value)
         return self.current(value)
 
-    def _work_out(self, lazy: Lazy) -> Value:
+    def _work_out(self, lazy: Lazy) -> tuple[Value, bool]:
         if self._working_out >= _DEEPEST_WORKING_OUT:
-            return UNKNOWN
+            return _NO_RESULT
         interp = type(self)(lazy.module)
         return interp.result_of(lazy, self._working_out + 1)
 
-    def result_of(self, lazy: Lazy, depth: int) -> Value:
-        """Make the call or the look-up that was put off. ``depth`` others are waiting for it."""
+    def result_of(self, lazy: Lazy, depth: int) -> tuple[Value, bool]:
+        """Make the call or the look-up that was put off, while ``depth`` others wait for it.
+
+        With the value comes whether it is a new object that nothing has used.
+        """
         self._working_out = depth
         base = self.force(lazy.base)
         if lazy.arguments is None:
             value = self.attribute(base, lazy.attribute or "", lazy.node)
         else:
             value = self.call(base, lazy.arguments, lazy.node, follow=True)
-        return self.snapshot(self.force(value))
+        value = self.snapshot(self.force(value))
+        return value, value.is_tracked and self.path.is_fresh(value)
 
     def snapshot(self, value: Value, room: int = _LARGEST_SNAPSHOT) -> Value:
         """``value`` with the contents that it and all its parts have now.
@@ -210,7 +237,11 @@ class Interpreter(ABC):
         """
         value = self.current(value)
         if type(value) is Lazy and value in self.path.store:
-            return self.force(value)
+            value = self.force(value)
+            if type(value) is not Instance:
+                return value
+        if type(value) is Instance and value in self.path.touched:
+            return replace(value, arguments=value.arguments._replace(all_keywords=False))
         if not isinstance(value, (Items, Entries)) or value.depth == 1:
             return value
         if not room:
@@ -266,7 +297,7 @@ class Interpreter(ABC):
             self.call_back(value)
         if intact:
             return
-        if isinstance(value, (Instance, Lazy)):
+        if isinstance(value, (Instance, Lazy, Declared)):
             self.path.touched.add(value)
         if type(value) is Lazy and value in self.path.originals:
             self.escape(self.force(value))

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from typedburr.analysis.interpreter.core.values import Arguments, Entries, Items, Value
+from typedburr.analysis.interpreter.core.base_value import Value
+from typedburr.analysis.interpreter.core.values import Arguments, Entries, Items
 
 if TYPE_CHECKING:
     from typedburr.analysis.interpreter.core.machine import Interpreter
@@ -37,6 +38,10 @@ class Behaviour:
     decorate: "Callable[[Interpreter, Any, Value], Value | None] | None" = None
     method: MethodHandler | None = None
     match: "Callable[[Interpreter, Any, ast.pattern], None] | None" = None
+    compared: "Callable[[Interpreter, Any, Value, ast.AST], None] | None" = None
+    """It is tested for being equal to the other value."""
+    is_instance: "Callable[[Interpreter, Any, str], Value] | None" = None
+    """What a variable holds where ``isinstance`` has found it to be of this builtin type."""
     augment: "Callable[[Interpreter, Any, Value, ast.AugAssign], Value] | None" = None
     """The new value of a variable that holds it, after ``+=`` or the like."""
     annotate: "Callable[[Interpreter, Any, ast.expr], Value] | None" = None
@@ -65,5 +70,7 @@ class Models:
     """Whether a modelled object may have this method, so that a lazy value is worked out for it."""
     attributes: Collection[str]
     """The attributes for which it is."""
+    may_be_tracked: "Callable[[Interpreter, Value, Value], bool]"
+    """Whether a call of the first value is worth following for the second, a lazy argument."""
     result_dropped: "Callable[[Interpreter, Value, Arguments, int, ast.Call], None]"
     """Is told a call's unused result, its arguments, and the recorder's mark before it."""

@@ -7,6 +7,7 @@ from itertools import compress, pairwise
 from operator import is_not
 from typing import Any, NamedTuple
 
+from typedburr.analysis.interpreter.core.base_value import NOTHING, UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import Memory, Store
 from typedburr.analysis.interpreter.core.joins import (
     ESCAPED,
@@ -15,14 +16,7 @@ from typedburr.analysis.interpreter.core.joins import (
     is_changeable,
     with_identity,
 )
-from typedburr.analysis.interpreter.core.values import (
-    NOTHING,
-    UNKNOWN,
-    Choice,
-    Const,
-    Mutable,
-    Value,
-)
+from typedburr.analysis.interpreter.core.values import Choice, Const, Mutable
 
 NOTED = "noted"
 """In the store: the set of what the models have noted on every path that leads here."""

@@ -6,8 +6,9 @@ from itertools import takewhile
 from typing import ClassVar, TypeVar
 
 from typedburr.analysis.facts import Site
+from typedburr.analysis.interpreter.core.base_value import Value
 from typedburr.analysis.interpreter.core.classes import Class
-from typedburr.analysis.interpreter.core.values import Function, LibraryCall
+from typedburr.analysis.interpreter.core.values import Function, LibraryCall, Place
 
 
 class Event:
@@ -46,6 +47,20 @@ class NotFollowed(Event):
 
     site: Site
     reason: str
+
+
+@dataclass(slots=True)
+class PlaceFilled(Event):
+    place: Place
+    value: Value
+
+
+@dataclass(slots=True)
+class TruthTested(Event):
+    """``and``, ``or`` or ``not`` on what may be a library's object."""
+
+    site: Site
+    operand: Value
 
 
 E = TypeVar("E", bound=Event)

@@ -1,12 +1,12 @@
 """The values that the interpreter computes with. None is changed once it is made."""
 
 import ast
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 from typedburr.analysis.facts import Site
+from typedburr.analysis.interpreter.core.base_value import MAYBE_NONE, UNKNOWN, Value
 from typedburr.analysis.project import Module
 
 if TYPE_CHECKING:
@@ -27,68 +27,17 @@ new_identity = count().__next__
 """Numbers mutable objects in the order that they are made."""
 
 
-class Value:
-    __slots__ = ()
-    depth = 0
-    """How deeply other values are nested in this one."""
-    is_tracked: ClassVar[bool] = False
-    """Whether a function that is handed one is followed."""
-    is_borrowed: ClassVar[bool] = False
-    """Whether it is a part of a tracked object, and may be of any type."""
-    accumulates: ClassVar[bool] = False
-    """Whether it lists what was done to it, so that a loop can make it grow."""
-    absorbs_none: ClassVar[bool] = False
-    """Whether it can stand for "this or ``None``", as none of its uses would work on ``None``."""
-    join_rank: ClassVar[int] = 0
-    """Of two unlike values on different paths, the one of higher rank is kept, if it has any."""
-    survives_decorators: ClassVar[bool] = False
+class Declared(Value):
+    """An unknown value with an annotation, which is evaluated only if it turns out to matter."""
 
-    @property
-    def is_free_input(self) -> bool:
-        """Whether the caller of the checked function can make a test of it go either way."""
-        return False
+    __slots__ = ("annotation", "frame")
 
-    @property
-    def marks_its_tuple(self) -> bool:
-        """Whether a tuple that holds it is kept where it meets another kind of value."""
-        return False
-
-    def joined(self, other: Self, lose: "Callable[[Value], None]") -> "Value | None":
-        """What stands for both it and another of its type; ``None`` if nothing does."""
-        return None
-
-    def or_unknown(self) -> "Value | None":
-        """What stands for it and, on another path, anything else; ``None`` if nothing does."""
-        return None
-
-    def after_unknown_code(self) -> "Value":
-        """What is known of it once code that we cannot see may have changed it."""
-        return self
-
-    def after_test(self) -> "Value":
-        """What is known of a variable that holds it, under a test that we cannot decide."""
-        return self
-
-    def on_every_path(self) -> "Value | None":
-        """Itself without what holds on some paths only; ``None`` if there is no such part."""
-        return None
-
-    def from_outside(self) -> "Value":
-        """What holds for it at any time, as another function sees a variable that holds it."""
-        return self
-
-    def bound_to(self, receiver: "Value") -> "Value":
-        """What an instance gets for a class attribute that holds it."""
-        return self
+    def __init__(self, frame: "Frame", annotation: ast.expr | None) -> None:
+        self.frame, self.annotation = frame, annotation
 
 
-UNKNOWN = Value()
-NOTHING = Value()
-"""No value at all: what a recursive call gives before its result is known."""
-
-
-class FreeInput(Value):
-    """One input of the action. It is unknown, and its caller may choose it."""
+class FreeInput(Declared):
+    """A parameter of the function that is checked. Its caller may choose it."""
 
     __slots__ = ()
 
@@ -146,6 +95,15 @@ class Entry(NamedTuple):
     site: Site
     """Where its key is used."""
     certain: bool = True
+    value_node: ast.expr | None = None
+    """Its value, if it is written beside the key."""
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Among(Value):
+    """The ``rest`` of a dict that may have some of these entries, and has no others."""
+
+    entries: tuple[Entry, ...]
 
 
 class Arguments(NamedTuple):
@@ -157,6 +115,8 @@ class Arguments(NamedTuple):
     """Further positional arguments, passed on some paths or at unknown positions."""
     all_positional: bool = True
     all_keywords: bool = True
+    keywords_among: tuple[Entry, ...] | None = None
+    """If there are further keywords, all those that they may be."""
 
     def get(self, index: int | None, name: str) -> Value | None:
         """One parameter's argument; ``None`` if it is certainly not given."""
@@ -258,7 +218,11 @@ class Entries(Mutable):
 
     def on_every_path(self) -> Value | None:
         sure = tuple(entry for entry in self.entries if entry.certain)
-        return replace(self, entries=sure, rest=UNKNOWN) if len(sure) < len(self.entries) else None
+        if len(sure) == len(self.entries):
+            return None
+        unsure = Among(tuple(entry for entry in self.entries if not entry.certain))
+        rest = either_rest(self.rest, unsure) or UNKNOWN
+        return replace(self, entries=sure, rest=rest)
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -322,6 +286,23 @@ class LibraryCall(Value):
     depth: int = field(default=1, compare=False)
 
 
+class Place(NamedTuple):
+    """A global, an attribute or an entry that one function may fill and another use."""
+
+    owner: object
+    """A module, a class, the identity of a dict, or a word for an object of a library."""
+    name: object
+    """``None`` for an entry whose key is unknown."""
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class OneOf(Value):
+    """Unknown for now: one of ``values``, or of all that is ever put in ``places``."""
+
+    places: frozenset[Place]
+    values: frozenset[Value] = frozenset()
+
+
 def constants(value: Value) -> tuple[Const, ...] | None:
     """The constants that ``value`` may be; ``None`` if it may be something else."""
     if type(value) is Const:
@@ -338,9 +319,29 @@ def strings(value: Value) -> tuple[Const, ...] | None:
     return options
 
 
+def either_rest(a: Value | None, b: Value | None) -> Among | None:
+    """The entries that either of two dicts may have besides its known ones, if there is a bound."""
+    rests = [rest for rest in (a, b) if rest is not None]
+    bounded = [rest.entries for rest in rests if type(rest) is Among]
+    entries = {entry.key: entry for each in bounded for entry in each}
+    is_bounded = len(bounded) == len(rests) and 0 < len(entries) <= MOST_TRACKED
+    return Among(tuple(entries.values())) if is_bounded else None
+
+
 def is_none(value: Value | None) -> bool:
     """Whether it is the constant ``None``, or an argument that is not given."""
     return value is None or (type(value) is Const and value.value is None)
+
+
+def may_be_none(value: Value) -> bool:
+    """Whether it is ``None`` on some path, because the code says so.
+
+    A setting may have been replaced, and a function that just ends is often a stub.
+    """
+    return value is MAYBE_NONE or any(
+        each.value is None and not (each.settable or isinstance(each.site.node, FunctionNode))
+        for each in constants(value) or ()
+    )
 
 
 def parts_of(value: Value) -> list[Value]:

@@ -4,16 +4,16 @@ import ast
 from dataclasses import replace
 
 from typedburr.analysis.api import ACTION_DECORATORS
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.modelling import Behaviour
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Arguments,
+    Declared,
     Entry,
-    FreeInput,
     Function,
     LibraryCall,
-    Value,
+    OneOf,
 )
 from typedburr.analysis.interpreter.framework.events import ActionDefined, Binding
 from typedburr.analysis.interpreter.framework.values import ActionValue
@@ -51,7 +51,7 @@ def apply(
 def with_name(
     interp: Interpreter, action: Value, name: str, arguments: Arguments, node: ast.Call
 ) -> Value | None:
-    if action is UNKNOWN or type(action) is FreeInput:
+    if action is UNKNOWN or isinstance(action, (Declared, OneOf)):
         return None
     site = interp.frame.site(node)
     return LibraryCall("with_name", arguments._replace(perhaps=((action, site),)), site)
@@ -71,9 +71,11 @@ def _method(
         return None
     interp.record(Binding(action, arguments.keywords))
     interp.unknown_call(arguments)
-    return replace(
-        action, bound=action.bound | {str(e.key) for e in arguments.keywords if e.certain}
+    names = {str(entry.key) for entry in arguments.keywords if entry.certain}
+    all_bound = (
+        action.all_bound and arguments.all_keywords and len(names) == len(arguments.keywords)
     )
+    return replace(action, bound=action.bound | names, all_bound=all_bound)
 
 
 def _attribute(interp: Interpreter, action: ActionValue, name: str, node: ast.AST) -> Value | None:

@@ -2,10 +2,11 @@
 
 import ast
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.frames import Frame
 from typedburr.analysis.interpreter.core.machine import Interpreter
-from typedburr.analysis.interpreter.core.values import UNKNOWN, Applied, Const, External, Value
+from typedburr.analysis.interpreter.core.values import Applied, Const, External
 
 
 def evaluate(

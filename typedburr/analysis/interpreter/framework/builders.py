@@ -1,36 +1,27 @@
-"""Builders, and the graphs and applications that they make. Here they only keep a record."""
+"""Builders, and the graphs, applications and children that they make. They only keep a record."""
 
 import ast
-from dataclasses import replace
 from typing import Any
 
 from typedburr.analysis.facts import Site
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Applied,
     Arguments,
+    Const,
     Instance,
-    Items,
     LibraryCall,
-    Value,
     is_none,
 )
-from typedburr.analysis.interpreter.framework.events import GraphBuilt, RunningCall
+from typedburr.analysis.interpreter.framework.events import GraphBuilt
 from typedburr.analysis.interpreter.framework.values import (
     Builder,
     BuilderPart,
     BuiltGraph,
-    StateValue,
+    Child,
 )
-
-_FINAL = ("step", "astep", "run", "arun")
-_STEPWISE = ("iterate", "aiterate")
-_STREAMING = ("stream_result", "astream_result", "stream_iterate", "astream_iterate")
-UPDATING_METHODS = ("update_state", "aupdate_state")
-RUNNING_METHODS = frozenset(_FINAL + _STEPWISE + _STREAMING + UPDATING_METHODS)
-"""The methods of an application that are kept track of."""
 
 _VARIADIC = {
     "with_actions": "action",
@@ -48,13 +39,11 @@ _SINGLE = {
 def builder_method(
     interp: Interpreter, builder: Builder, name: str, arguments: Arguments, node: ast.Call
 ) -> Value:
-    site = _method_site(interp, node)
-    if isinstance(getattr(node.func, "value", None), ast.Attribute):
-        # Other methods can reach a builder that is kept in an attribute.
-        builder = replace(builder, complete=False)
+    site = method_site(interp, node)
     if name in ("build", "abuild"):
         built = BuiltGraph(builder, site)
         interp.record(GraphBuilt(built))
+        interp.path.created.add(built)
         return built
     if not name.startswith("with_") and name not in ("initialize_from", "reset_to_entrypoint"):
         return interp.unknown_call(arguments._replace(positional=(builder, *arguments.positional)))
@@ -65,7 +54,8 @@ def builder_method(
     added = tuple(part._replace(value=interp.snapshot(part.value)) for part in parts)
     if name in ("with_actions", "with_transitions") and len(added) > 1:
         # What one call adds goes together, whichever paths lead from here to a build().
-        interp.record(GraphBuilt(BuiltGraph(Builder(False, complete=False).plus(*added), site)))
+        fragment = BuiltGraph(Builder(False, complete=False).plus(*added), site)
+        interp.record(GraphBuilt(fragment, is_fragment=True))
     return interp.change(builder, builder.plus(*added))
 
 
@@ -80,34 +70,42 @@ def _parts(interp: Interpreter, method: str, arguments: Arguments, site: Site) -
         parts += [BuilderPart(role, value, at, certain=False) for value, at in arguments.perhaps]
         parts += [BuilderPart(role, e.value, e.site, e.key, e.certain) for e in arguments.keywords]
         complete = arguments.all_positional and arguments.all_keywords
+        if role == "action" and arguments.keywords_among is not None:
+            named = {entry.key for entry in arguments.keywords}
+            further = (entry for entry in arguments.keywords_among if entry.key not in named)
+            parts += [BuilderPart(role, e.value, e.site, e.key, certain=False) for e in further]
+            complete = arguments.all_positional
         return parts if complete else [*parts, BuilderPart(role, UNKNOWN, site)]
     if method in _SINGLE:
         role, parameter = _SINGLE[method]
-        return [_argument(interp, arguments, 0, parameter, site)._replace(role=role)]
+        return [argument(interp, arguments, 0, parameter, site)._replace(role=role)]
     if method == "initialize_from":
         parts = [
-            _argument(interp, arguments, 2, "default_state", site)._replace(role="state"),
-            _argument(interp, arguments, 3, "default_entrypoint", site)._replace(role="entrypoint"),
+            argument(interp, arguments, 2, "default_state", site)._replace(role="state"),
+            argument(interp, arguments, 3, "default_entrypoint", site)._replace(role="entrypoint"),
         ]
-        further = arguments.get(4, "fork_from_app_id"), arguments.get(7, "override_state_values")
-        return (
-            parts if all(map(is_none, further)) else [*parts, BuilderPart("state", UNKNOWN, site)]
-        )
+        resumes = argument(interp, arguments, 1, "resume_at_next_action", site)
+        parts.append(resumes._replace(role="resumes"))
+        if not is_none(arguments.get(4, "fork_from_app_id")):
+            parts.append(BuilderPart("fork", UNKNOWN, site))
+        if not is_none(arguments.get(7, "override_state_values")):
+            parts.append(BuilderPart("state", UNKNOWN, site))
+        return parts
     interp.unknown_call(arguments)
     return []
 
 
-def _argument(
+def argument(
     interp: Interpreter, arguments: Arguments, index: int | None, name: str, call: Site
 ) -> BuilderPart:
-    """One parameter's argument and where it is written. If it is not given, it is unknown."""
+    """One parameter's argument and where it is written. If it is not given, it is ``None``."""
     site = next((entry.site for entry in arguments.keywords if entry.key == name), call)
     if index is not None and index < len(arguments.sites):
         site = arguments.sites[index]
-    return BuilderPart(name, interp.snapshot(arguments.get(index, name) or UNKNOWN), site)
+    return BuilderPart(name, interp.snapshot(arguments.get(index, name) or Const(None, call)), site)
 
 
-def _method_site(interp: Interpreter, call: ast.Call) -> Site:
+def method_site(interp: Interpreter, call: ast.Call) -> Site:
     """The place of the method's name alone: the call itself starts where its whole chain does."""
 
     def name_node() -> ast.Name:
@@ -121,45 +119,33 @@ def _method_site(interp: Interpreter, call: ast.Call) -> Site:
     return interp.frame.site(interp.project.once((call, "method name"), name_node))
 
 
-def running_method(
-    interp: Interpreter, app: BuiltGraph, name: str, arguments: Arguments, node: ast.Call
-) -> Value | None:
-    if name not in RUNNING_METHODS:
-        return None
-    site = _method_site(interp, node)
-    if name in UPDATING_METHODS:
-        interp.record(RunningCall(app, site, updates_state=interp.frame.site(node)))
-        return interp.unknown_call(arguments)
-    if interp.stack.helper_call is not None and interp.stack.helper_call.source is not site.source:
-        site = interp.stack.helper_call
-    streams = name in _STREAMING
-    halts = tuple(
-        _argument(interp, arguments, index if streams else None, parameter, site)
-        for index, parameter in enumerate(("halt_after", "halt_before"))
-    )
-    position = 2 if streams else 0 if name.endswith("step") else None
-    inputs = _argument(interp, arguments, position, "inputs", site)
-    interp.escape(inputs.value, intact=True)
-    interp.record(RunningCall(app, site, halts, inputs))
-    step = Items("tuple", (UNKNOWN, UNKNOWN, state_of(interp, app)))
-    if name in _STEPWISE:
-        return Items("list", rest=step, depth=2)
-    return step if name in _FINAL else UNKNOWN
-
-
 def runnable_graph(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
     """It is run as an application whose initial state comes from its parent."""
     site = interp.frame.site(node)
-    graph, entrypoint, halt_after = (
-        _argument(interp, arguments, index, parameter, site)
-        for index, parameter in enumerate(("graph", "entrypoint", "halt_after"))
-    )
-    built = BuiltGraph(
-        Builder(True).plus(graph, entrypoint, BuilderPart("state", UNKNOWN, site)), site
-    )
+    return Child(_child(interp, arguments, 2, site, [BuilderPart("parent's state", UNKNOWN, site)]))
+
+
+def subgraph(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
+    site = interp.frame.site(node)
+    model = argument(interp, arguments, None, "model", site)
+    parts = [argument(interp, arguments, None, "reads", site)]
+    parts += [] if is_none(model.value) else [model._replace(role="typing")]
+    return Child(_child(interp, arguments, None, site, parts), interp.frozen(arguments))
+
+
+def _child(
+    interp: Interpreter,
+    arguments: Arguments,
+    halts_at: int | None,
+    site: Site,
+    parts: list[BuilderPart],
+) -> BuiltGraph:
+    graph = argument(interp, arguments, 0, "graph", site)
+    entrypoint = argument(interp, arguments, 1, "entrypoint", site)
+    halt_after = argument(interp, arguments, halts_at, "halt_after", site)
+    built = BuiltGraph(Builder(True).plus(graph, entrypoint, halt_after, *parts), site)
     interp.record(GraphBuilt(built))
-    interp.record(RunningCall(built, site, (halt_after,)))
-    return UNKNOWN
+    return built
 
 
 def model_class(interp: Interpreter, builder: Builder) -> Class | None:
@@ -185,10 +171,3 @@ def _class_in(interp: Interpreter, value: Value) -> Class | None:
         value = value.origin
     cls = value.cls if type(value) is Instance else value
     return cls if isinstance(cls, Class) and cls.is_model else None
-
-
-def state_of(interp: Interpreter, app: BuiltGraph) -> Value:
-    if not app.builder.is_application:
-        return UNKNOWN
-    model = model_class(interp, app.builder)
-    return StateValue("other", model, sets_unknown=True, writes_unknown=True, application=app.site)

@@ -1,9 +1,10 @@
 """What the models of our API record."""
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from typedburr.analysis.facts import Access, KeyUse, Site, TypedUse
+from typedburr.analysis.facts import Access, Gap, KeyUse, Name, Site, TypedUse
+from typedburr.analysis.interpreter.core.base_value import Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.recorder import Event
 from typedburr.analysis.interpreter.core.values import Entry
@@ -68,18 +69,49 @@ class Binding(Event):
 
 
 @dataclass(slots=True)
-class GraphBuilt(Event):
-    graph: BuiltGraph
+class NeedsModel(Event):
+    access: Access
 
 
 @dataclass(slots=True)
+class TrailLost(Event):
+    """The State went where its reads and writes cannot be seen."""
+
+    gap: Gap
+
+
+class ContentsLost(Event):
+    """A trial cannot tell what the action leaves in its keys."""
+
+
+@dataclass(slots=True)
+class GraphBuilt(Event):
+    graph: BuiltGraph
+    is_fragment: bool = False
+    """Whether it is only what one call of a builder's method adds."""
+
+
+@dataclass(slots=True, eq=False)
 class RunningCall(Event):
-    target: BuiltGraph
+    """A call of a method of what is, or may turn out to be, an application."""
+
+    target: Value
+    method: str
     site: Site
+    call: Site
+    """The whole call, where ``site`` is the method's name or the call of a helper."""
     halts: tuple[BuilderPart, ...] = ()
     """Each halt list, with its parameter's name as the role."""
     inputs: BuilderPart | None = None
-    updates_state: Site | None = None
+    is_first: bool = False
+    may_repeat: bool = False
+    """Whether it may be in a loop, whose first pass may take another branch."""
+    runs_on: bool = False
+    is_quiet: bool = False
+    is_surely_ours: bool = False
+    """Whether its keywords show it to be a call of an application, whatever ``target`` is."""
+    compared: list[Name] = field(default_factory=list)
+    result_keys: list[Name] = field(default_factory=list)
 
 
 def access_to(interp: Interpreter, key: str, verb: str, node: ast.AST) -> Access:

@@ -3,20 +3,25 @@
 import ast
 from dataclasses import replace
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.modelling import Behaviour
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Arguments,
     Const,
     Entries,
     Entry,
     Function,
-    Value,
     is_none,
 )
 from typedburr.analysis.interpreter.framework import models, state_parts, states
-from typedburr.analysis.interpreter.framework.events import MayRead, MayWrite, Write, access_to
+from typedburr.analysis.interpreter.framework.events import (
+    MayRead,
+    MayWrite,
+    NeedsModel,
+    Write,
+    access_to,
+)
 from typedburr.analysis.interpreter.framework.values import ModelValue, StatePart
 from typedburr.analysis.interpreter.python import branching, containers, dicts
 
@@ -40,12 +45,14 @@ def _member(interp: Interpreter, value: ModelValue, name: str) -> Value | None:
 
 
 def load(interp: Interpreter, value: ModelValue, name: str, node: ast.AST) -> Value:
-    model = models.model_of(interp, value.state.model)
+    model = None if _is_mapping(value) else models.model_of(interp, value.state.model)
     if model is not None and name in model.fields:
         key = Const(name, interp.frame.site(node))
+        if value.role == "data" and value.state.origin == "action" and not interp.path.catching:
+            interp.record(NeedsModel(access_to(interp, name, "reads", node)))
         field = states.read(interp, value.state, key, node, editable=value.role != "data")
         replaced = value.role == "copy" and name in value.state.seen
-        if value.role == "deep copy" or replaced:
+        if (value.role == "deep copy" or replaced) and type(field) is StatePart:
             interp.escape(field)
             return UNKNOWN
         return field
@@ -54,8 +61,9 @@ def load(interp: Interpreter, value: ModelValue, name: str, node: ast.AST) -> Va
         bound = replace(defined, receiver=value) if defined.kind != "staticmethod" else defined
         return interp.call(bound, Arguments(), node) if defined.kind == "property" else bound
     if defined is None and not _is_pydantics(name):
-        access = access_to(interp, name, "reads", node)
-        states.note_use(interp, value.state, access, interp.frame.site(node))
+        if value.state.model is None or model is not None:
+            access = access_to(interp, name, "reads", node)
+            states.note_use(interp, value.state, access, interp.frame.site(node))
         if model is None or not model.closed:
             interp.escape(value)
     elif name in ("__dict__", "model_extra"):
@@ -82,8 +90,13 @@ def store(interp: Interpreter, value: ModelValue, name: str, new: Value, node: a
         interp.record(MayWrite(name))
         if not interp.path.is_quiet:
             interp.record(Write(access_to(interp, name, "writes", node)))
-        if name not in value.state.surely_seen:
-            seen = replace(value.state, seen=written.seen, surely_seen=written.surely_seen)
+        if name not in value.state.surely_seen or written.contents is not None:
+            seen = replace(
+                value.state,
+                seen=written.seen,
+                surely_seen=written.surely_seen,
+                contents=written.contents,
+            )
             interp.change(value, replace(value, state=seen))
 
 
@@ -123,8 +136,9 @@ def copy(
 
 
 def _is_mapping(value: ModelValue) -> bool:
-    """The ``data`` of a State with no model is a mapping."""
-    return value.role == "data" and value.state.model is None
+    """The ``data`` of a State with no model, or with a ``TypedDict``, is a mapping."""
+    model = value.state.model
+    return value.role == "data" and (model is None or model.is_typed_dict)
 
 
 def _item(interp: Interpreter, value: ModelValue, key: Value, node: ast.AST) -> Value | None:
@@ -152,7 +166,7 @@ def _copy(interp: Interpreter, value: ModelValue, deep: bool, node: ast.AST) -> 
 
 
 def _escape(interp: Interpreter, value: ModelValue, intact: bool) -> None:
-    interp.record(MayRead())
+    states.escape(interp, value.state, intact)
     if not intact and value.role != "data":
         interp.record(MayWrite())
 

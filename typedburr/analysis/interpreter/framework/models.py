@@ -1,22 +1,22 @@
 """The fields of a pydantic model, read from its class."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from typedburr.analysis.facts import UNKNOWN_SHAPE, Field, Literal, Model, Shape
+from typedburr.analysis.facts import UNKNOWN_SHAPE, Content, Field, Literal, Model, Shape
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.frames import Frame
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Applied,
     Const,
     External,
     LibraryCall,
-    Value,
     is_none,
 )
 from typedburr.analysis.interpreter.framework import annotations
@@ -26,6 +26,9 @@ _KINDS = {
     **{f"builtins.{kind}": kind for kind in "bool bytes dict float int list set str tuple".split()},
     **dict.fromkeys(("typing.List", "typing.Sequence", "typing.MutableSequence"), "list"),
     **dict.fromkeys(("typing.Dict", "typing.Mapping", "typing.MutableMapping"), "dict"),
+    **dict.fromkeys(("collections.deque", "typing.Deque"), "deque"),
+    **dict.fromkeys(("collections.OrderedDict", "collections.defaultdict"), "dict"),
+    **dict.fromkeys(("typing.OrderedDict", "typing.DefaultDict"), "dict"),
     "typing.Set": "set",
     "typing.Tuple": "tuple",
     "typing.Any": "unknown",
@@ -33,6 +36,14 @@ _KINDS = {
 }
 _BOUNDS = ("gt", "ge", "lt", "le", "min_length", "max_length")
 _DEEPEST = 8
+_EXTRA = re.compile(r"\ballow\b|model_config\s*=\s*[\w.]+\s*(#|$)", re.MULTILINE)
+"""Settings that allow extra attributes, or that are written somewhere else."""
+_WRAPPERS = frozenset(
+    [
+        *(f"typing.{name}" for name in ("Final", "NotRequired", "ReadOnly", "Required")),
+        "pydantic.SerializeAsAny",
+    ]
+)
 
 
 class _Validator(NamedTuple):
@@ -43,11 +54,15 @@ class _Validator(NamedTuple):
 
 
 def model_of(interp: Interpreter, cls: Class | None) -> Model | None:
-    """The fields of ``cls``, if it is a pydantic model."""
+    """The fields of ``cls``, if it is a pydantic model, a ``TypedDict`` or a dataclass."""
     if cls is None:
         return None
     model: Model | None = interp.project.once((cls, "model"), lambda: _read_model(interp, cls))
     return model
+
+
+def has_fields(cls: Class) -> bool:
+    return cls.is_model or cls.is_typed_dict or cls.is_dataclass
 
 
 def class_of(interp: Interpreter, shape: Shape) -> Class | None:
@@ -57,8 +72,18 @@ def class_of(interp: Interpreter, shape: Shape) -> Class | None:
     return cls
 
 
+def as_field(interp: Interpreter, cls: Class | None, key: str, value: Value) -> Value:
+    """``value`` as the model stores it: a constant may stand for a member of an enum."""
+    model = model_of(interp, cls)
+    for member in model.shape(key).members if model else ():
+        for choice in member.choices:
+            if type(value) is Const and choice.enum and choice.value == value.value:
+                return replace(value, enum=interp.project.once((choice, "enum"), lambda: None))
+    return value
+
+
 def _read_model(interp: Interpreter, cls: Class) -> Model | None:
-    if not cls.is_model:
+    if not has_fields(cls):
         return None
     classes = cls.own_ancestors[::-1]
     validators = [validator for each in classes for validator in _validators(each)]
@@ -72,6 +97,8 @@ def _read_model(interp: Interpreter, cls: Class) -> Model | None:
             validated = any(names is None or name in names for names in converted)
             if custom or validated or (coerces and _holds_text(field.shape)):
                 field = field._replace(shape=replace(field.shape, converts=True))
+            if not cls.is_model:  # nothing gives a State the defaults of any other class
+                field = Field(field.shape, False, field.site)
             fields[name] = field
     derives = custom or _defines(cls, "model_post_init", "__init__")
     derives = derives or any(validator.fields is None for validator in validators)
@@ -86,9 +113,32 @@ def _read_model(interp: Interpreter, cls: Class) -> Model | None:
         cls.qualified_name,
         aliased,
         cls.frame.site(cls.node),
+        _derived(cls) if derives else frozenset(),
+        _attributes(cls),
     )
     interp.project.once((model, "class"), lambda: cls)
     return model
+
+
+def _derived(cls: Class) -> frozenset[str]:
+    """The attributes that its methods set, and the strings and keywords in them."""
+    methods = (node for each in cls.own_ancestors for node in each.node.body)
+    nodes = [node for each in methods if isinstance(each, ast.FunctionDef) for node in walk(each)]
+    return frozenset(
+        [
+            *(n.attr for n in nodes if type(n) is ast.Attribute and type(n.ctx) is ast.Store),
+            *(n.value for n in nodes if type(n) is ast.Constant and type(n.value) is str),
+            *(n.arg for n in nodes if type(n) is ast.keyword and n.arg),
+        ]
+    )
+
+
+def _attributes(cls: Class) -> frozenset[str] | None:
+    names = frozenset(
+        name for each in cls.own_ancestors for name in (*each.frame.names, *each.annotations)
+    )
+    is_configured = any(_EXTRA.search(each.text) for each in cls.own_ancestors)
+    return None if is_configured or "__getattr__" in names else names
 
 
 def _may_have_aliases(cls: Class) -> bool:
@@ -102,7 +152,8 @@ def _defines(cls: Class, *methods: str) -> bool:
 
 def _is_rewritten(cls: Class) -> bool:
     """Whether a decorator or a metaclass may have changed the fields."""
-    decorated = any(each != External("typing.final") for each in cls.decorators)
+    plain = len(cls.decorators) == 1 and cls.is_dataclass
+    decorated = not plain and any(each != External("typing.final") for each in cls.decorators)
     return decorated or any(keyword.arg == "metaclass" for keyword in cls.node.keywords)
 
 
@@ -196,6 +247,7 @@ def _field(interp: Interpreter, cls: Class, name: str, annotation: Value) -> Fie
         shape,
         annotation is UNKNOWN or any(map(_gives_default, defaults)),
         cls.frame.site(cls.annotations[name]),
+        Content.UNKNOWN if "validate_default" in cls.text else _constant_default(defaults),
     )
 
 
@@ -206,6 +258,15 @@ def _gives_default(value: Value | None) -> bool:
             arguments.get(0, "default")
         )
     return value is not None and not (type(value) is Const and value.value is ...)
+
+
+def _constant_default(candidates: list[Value | None]) -> object:
+    for value in candidates:
+        if type(value) is LibraryCall and value.name == "Field":
+            value = value.arguments.get(0, "default")
+        if type(value) is Const and value.value is not ...:
+            return value.value
+    return Content.UNKNOWN
 
 
 def _bounded(shape: Shape, field: LibraryCall) -> Shape:
@@ -236,6 +297,10 @@ def _shape(interp: Interpreter, frame: Frame, annotation: Value, depth: int) -> 
         return _choice([interp.apart(frame).force(argument) for argument in arguments])
     if name == "typing.Annotated" and arguments:
         return _annotated(_shape(interp, frame, arguments[0], depth + 1), arguments[1:])
+    if name in _WRAPPERS and arguments:
+        return _shape(interp, frame, arguments[0], depth + 1)
+    if name == "pydantic.SkipValidation" and arguments:
+        return replace(_shape(interp, frame, arguments[0], depth + 1), converts=True)
     parts = [_shape(interp, frame, argument, depth + 1) for argument in arguments]
     if name == "typing.Union":
         return _union(parts)
@@ -244,7 +309,7 @@ def _shape(interp: Interpreter, frame: Frame, annotation: Value, depth: int) -> 
     kind = _KINDS.get(name, "other")
     if kind == "tuple":
         return Shape(kind, (UNKNOWN_SHAPE,))
-    return Shape(kind, tuple(parts[-1:]) if kind in ("list", "dict", "set") else ())
+    return Shape(kind, tuple(parts[-1:]) if kind in ("list", "deque", "dict", "set") else ())
 
 
 def _annotated(shape: Shape, notes: tuple[Value, ...]) -> Shape:
@@ -264,11 +329,24 @@ def _union(parts: list[Shape]) -> Shape:
 def _class_shape(interp: Interpreter, cls: Class) -> Shape:
     if cls.members:
         lenient = _defines(cls, "_missing_", "__get_pydantic_core_schema__", "__new__", "__eq__")
-        return replace(_choice(list(cls.members.values())), converts=lenient)
-    if cls.is_model:
-        read = interp.project.once((cls, "reader"), lambda: partial(model_of, interp, cls))
-        return Shape("model", model=read)
-    return Shape("dict" if "typing.TypedDict" in cls.library_bases else "other")
+        shape = replace(_choice(list(cls.members.values())), converts=lenient)
+        for choice in shape.choices:
+            interp.project.once((choice, "enum"), lambda: cls)
+        return shape
+    if not (cls.is_model or cls.is_typed_dict or _is_plain_dataclass(cls)):
+        return Shape("other")
+    read = interp.project.once((cls, "reader"), lambda: partial(model_of, interp, cls))
+    kind = "model" if cls.is_model else "dict" if cls.is_typed_dict else "dataclass"
+    return Shape(kind, model=read)
+
+
+def _is_plain_dataclass(cls: Class) -> bool:
+    """Whether a State freezes its instances. It holds an ORM's row or a graph's node as it is."""
+    if not (cls.is_dataclass and cls.is_fully_known) or _defines(cls, "__del__"):
+        return False
+    decorators = (node for each in cls.own_ancestors for node in each.node.decorator_list)
+    options = {word.arg for node in decorators for word in getattr(node, "keywords", ())}
+    return "eq" not in options and not any(map(_is_rewritten, cls.own_ancestors))
 
 
 def _choice(values: list[Value]) -> Shape:

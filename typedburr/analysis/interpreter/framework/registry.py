@@ -2,14 +2,17 @@
 
 from typedburr.analysis.api import API_NAMES
 from typedburr.analysis.interpreter.core.modelling import Behaviour, Models
-from typedburr.analysis.interpreter.core.values import LibraryCall
+from typedburr.analysis.interpreter.core.values import Declared, FreeInput, LibraryCall
 from typedburr.analysis.interpreter.framework import (
     actions,
+    applications,
     builders,
     model_style,
+    parameter_values,
     state_functions,
     state_parts,
     states,
+    typed_values,
 )
 from typedburr.analysis.interpreter.framework.values import (
     ActionValue,
@@ -20,7 +23,7 @@ from typedburr.analysis.interpreter.framework.values import (
     StateValue,
 )
 
-_METHODS = builders.RUNNING_METHODS | {"abuild", "bind", "build", "initialize_from"}
+_METHODS = applications.METHODS | {"abuild", "bind", "build", "initialize_from"}
 
 MODELS = Models(
     behaviours={
@@ -30,23 +33,28 @@ MODELS = Models(
         ActionValue: actions.BEHAVIOUR,
         LibraryCall: Behaviour(call=actions.apply, decorate=actions.decorate),
         Builder: Behaviour(method=builders.builder_method),
-        BuiltGraph: Behaviour(
-            attribute=lambda interp, app, name, node: (
-                builders.state_of(interp, app) if name == "state" else None
-            ),
-            method=builders.running_method,
-        ),
+        BuiltGraph: applications.BEHAVIOUR,
+        applications.Returned: applications.RETURNED,
+        Declared: typed_values.BEHAVIOUR,
+        FreeInput: typed_values.BEHAVIOUR,
     },
     functions={
         "api.State": states.construct,
         "api.ApplicationBuilder": lambda interp, arguments, node: Builder(is_application=True),
         "api.GraphBuilder": lambda interp, arguments, node: Builder(is_application=False),
         "api.RunnableGraph": builders.runnable_graph,
+        "api.subgraph": builders.subgraph,
+        parameter_values.PROVIDE: parameter_values.provide,
         **state_functions.FUNCTIONS,
     },
-    recorded_calls={"pydantic.Field", *(f"api.{name}" for name in API_NAMES)},
-    methods={"with_name": actions.with_name},
+    recorded_calls={"pydantic.Field", "fastapi.Depends", *(f"api.{name}" for name in API_NAMES)},
+    methods={
+        "with_name": actions.with_name,
+        **typed_values.METHODS,
+        **dict.fromkeys(applications.METHODS, applications.method),
+    },
     has_method=lambda name: name in _METHODS or name.startswith("with_"),
     attributes={"state"},
+    may_be_tracked=applications.may_be_one,
     result_dropped=states.result_dropped,
 )

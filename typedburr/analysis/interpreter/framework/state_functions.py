@@ -2,9 +2,10 @@
 
 import ast
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.modelling import Handler
-from typedburr.analysis.interpreter.core.values import UNKNOWN, Arguments, Value, strings
+from typedburr.analysis.interpreter.core.values import Arguments, strings
 from typedburr.analysis.interpreter.framework import state_parts
 from typedburr.analysis.interpreter.framework.events import KeyUsed
 from typedburr.analysis.interpreter.framework.values import ModelValue, StatePart

@@ -4,22 +4,17 @@ import ast
 from dataclasses import replace
 
 from typedburr.analysis.facts import UNKNOWN_SHAPE, Shape
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.modelling import Behaviour
-from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
-    Arguments,
-    Entries,
-    Function,
-    Items,
-    Value,
-)
-from typedburr.analysis.interpreter.framework import models
+from typedburr.analysis.interpreter.core.values import Arguments, Entries, Function, Items
+from typedburr.analysis.interpreter.framework import models, typed_values
 from typedburr.analysis.interpreter.framework.events import MayWrite, Mutation, Write, access_to
 from typedburr.analysis.interpreter.framework.values import StatePart
 from typedburr.analysis.interpreter.python import containers
 
-_CONTAINERS = ("list", "dict", "set")
+_CONTAINERS = ("list", "deque", "dict", "set")
+_RECORDS = ("model", "dataclass")
 _IMMUTABLE = ("str", "int", "float", "bool", "bytes", "none", "choice")
 
 # For each method that changes a builtin container: the numbers of positional arguments it takes.
@@ -29,12 +24,16 @@ _MUTATORS = {
     **dict.fromkeys(
         ("difference_update", "intersection_update", "symmetric_difference_update"), (1,)
     ),
+    **dict.fromkeys(("appendleft", "extendleft"), (1,)),
+    "popleft": (0,),
+    "rotate": (0, 1),
+    "move_to_end": (1, 2),
     "insert": (2,),
     "update": (0, 1),
     "pop": (0, 1, 2),
     "setdefault": (1, 2),
 }
-_GIVE_A_RESULT = ("pop", "popitem", "setdefault")
+_GIVE_A_RESULT = ("pop", "popitem", "popleft", "setdefault")
 _TABLE_INDEXERS = ("loc", "iloc", "at", "iat")
 _SELECTIONS = (ast.List, ast.Compare)
 """Subscripts that no builtin container takes: they make a new table or array."""
@@ -68,7 +67,7 @@ def item(value: StatePart, *, iterating: bool = False) -> Value:
 
 
 def _attribute(interp: Interpreter, value: StatePart, name: str, node: ast.AST) -> Value:
-    model = value.shape.model and value.shape.model()
+    model = value.shape.model() if value.shape.model and value.shape.kind in _RECORDS else None
     if model is not None and name in model.fields:
         return _part(value, model.shape(name))
     # A property may give a new object, and a private attribute is not frozen.
@@ -89,7 +88,7 @@ def _own_method(interp: Interpreter, value: StatePart, name: str) -> Function | 
 def shallow_copy(interp: Interpreter, value: StatePart) -> Value:
     if value.shape.kind == "dict":
         return Entries(rest=item(value))
-    if value.shape.kind in ("list", "tuple", "set", "unknown"):
+    if value.shape.kind in ("list", "deque", "tuple", "set", "unknown"):
         return Items("list", rest=item(value))
     interp.escape(value)
     return UNKNOWN
@@ -119,7 +118,7 @@ def _set_attribute(
     if name.startswith("_"):
         interp.escape(value)
     else:
-        edit(interp, value, node, certain=value.shape.kind == "model")
+        edit(interp, value, node, certain=value.shape.kind in _RECORDS)
     interp.escape(new)
 
 
@@ -128,6 +127,18 @@ def _annotate(interp: Interpreter, value: StatePart, annotation: ast.expr) -> Va
     if value.shape.kind != "unknown":
         return value
     return value_of(value.key, value.editable, models.shape_of(interp, interp.frame, annotation))
+
+
+def _is_instance(interp: Interpreter, value: StatePart, kind: str) -> Value:
+    is_news = kind in _CONTAINERS and value.shape.kind == "unknown"
+    return replace(value, shape=Shape(kind)) if is_news else value
+
+
+def _entries(interp: Interpreter, value: StatePart) -> Entries:
+    rest = item(value)
+    cls = models.class_of(interp, value.shape)
+    keys = typed_values.keys_of(interp, cls) if cls is not None and cls.is_typed_dict else None
+    return Entries(rest=rest) if keys is None else replace(keys, rest=rest)
 
 
 def _escape(interp: Interpreter, value: StatePart, intact: bool) -> None:
@@ -168,6 +179,8 @@ def method(
     elif name in ("values", "items") and kind in ("dict", "unknown"):
         pair = Items("tuple", (UNKNOWN, item(value)))
         return Items("list", rest=pair if name == "items" else item(value), depth=2)
+    elif name == "model_dump" and kind == "model":
+        return typed_values.dumped(interp, models.class_of(interp, value.shape), arguments)
     elif name not in _HARMLESS:
         interp.escape(value)
     return UNKNOWN
@@ -178,7 +191,7 @@ def _looks_builtin(kind: str, name: str, arguments: Arguments, dropped: bool) ->
     keywords_fit = not arguments.keywords or name in ("update", "sort")
     result_fits = dropped or name in _GIVE_A_RESULT
     arity_fits = len(arguments.positional) in _MUTATORS[name]
-    return kind == "unknown" and keywords_fit and result_fits and arity_fits
+    return kind == "unknown" and name != "rotate" and keywords_fit and result_fits and arity_fits
 
 
 BEHAVIOUR = Behaviour(
@@ -187,7 +200,8 @@ BEHAVIOUR = Behaviour(
     item=_subscript,
     set_item=lambda interp, value, index, node: edit(interp, value, node),
     iterate=lambda interp, value: Items("list", rest=item(value, iterating=True)),
-    entries=lambda interp, value: Entries(rest=item(value)),
+    entries=_entries,
+    is_instance=_is_instance,
     method=method,
     augment=_augment,
     annotate=_annotate,

@@ -4,31 +4,43 @@ import ast
 from dataclasses import replace
 
 from typedburr.analysis.api import DERIVING, WRITE_VERBS
-from typedburr.analysis.facts import UNKNOWN_SHAPE, Access, KeyUse, Literal, Site, TypedUse, Wipe
+from typedburr.analysis.facts import (
+    UNKNOWN_SHAPE,
+    Access,
+    Content,
+    Gap,
+    KeyUse,
+    Literal,
+    Site,
+    TypedUse,
+    Wipe,
+)
+from typedburr.analysis.interpreter.core.base_value import NOT_NONE, NOTHING, UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.modelling import Behaviour
 from typedburr.analysis.interpreter.core.path_state import NOTED
 from typedburr.analysis.interpreter.core.values import (
     MOST_TRACKED,
-    UNKNOWN,
     Arguments,
     Const,
     Entries,
     Entry,
     Items,
-    Value,
     is_none,
     strings,
 )
 from typedburr.analysis.interpreter.framework import models, parameter_values, state_parts
 from typedburr.analysis.interpreter.framework.events import (
+    ContentsLost,
     Discarded,
     KeyUsed,
     MayRead,
     MayWrite,
     Read,
+    TrailLost,
     access_to,
 )
+from typedburr.analysis.interpreter.framework.key_contents import KeyContents
 from typedburr.analysis.interpreter.framework.values import ModelValue, StatePart, StateValue
 from typedburr.analysis.interpreter.python import containers, dicts
 from typedburr.analysis.walking import last_name
@@ -68,6 +80,10 @@ def _note_computed_key(
 ) -> None:
     site, model = interp.frame.site(node or interp.statement), models.model_of(interp, state.model)
     interp.record(KeyUsed(KeyUse(None, verb, site, None, model, None, state.application)))
+    if state.origin == "action":
+        interp.record(
+            TrailLost(Gap(interp.reported_site(node), f"it {verb} a key that is computed"))
+        )
 
 
 def read(
@@ -78,8 +94,9 @@ def read(
     *,
     guarded: bool = False,
     editable: bool = False,
+    default: Value | None = None,
 ) -> Value:
-    """Read ``key``. A ``guarded`` read does not fail if the key is missing."""
+    """Read ``key``. If it is missing, a ``guarded`` read gives ``default`` and does not fail."""
     keys = strings(interp.force(key))
     own = state.origin == "action"
     if keys is None:
@@ -101,9 +118,30 @@ def read(
                 interp.path.store[NOTED] |= {name}
     if state.origin == "parameter" or state.may_be_other:
         return UNKNOWN
+    if own and state.contents is not None and len(keys) == 1:
+        missing = (default or Const(None, interp.frame.site(node))) if guarded else None
+        if (known := _known_value(interp, state.contents, name, node, missing)) is not None:
+            return models.as_field(interp, state.model, name, known)
     model = models.model_of(interp, state.model)
     shapes = {model.shape(str(each.value)) if model else UNKNOWN_SHAPE for each in keys}
     return state_parts.value_of(name, editable, shapes.pop() if len(shapes) == 1 else UNKNOWN_SHAPE)
+
+
+def _known_value(
+    interp: Interpreter, contents: KeyContents, key: str, node: ast.AST, missing: Value | None
+) -> Value | None:
+    """What a trial knows ``key`` to hold. Without a value for ``missing``, that ends the path."""
+    options = contents.held(key)
+    if len(options) > 1 and not options.isdisjoint([None, Content.MISSING]):
+        interp.record(ContentsLost())  # a test of it may rule some of the cases out
+    only = options.pop() if len(options) == 1 else Content.UNKNOWN
+    if only is Content.MISSING:
+        if missing is None:
+            interp.path.fail()
+        return missing or UNKNOWN
+    if only is Content.SET:
+        return NOT_NONE
+    return None if type(only) is Content else Const(only, interp.frame.site(node))
 
 
 def _is_written(state: StateValue, key: str) -> bool:
@@ -121,8 +159,10 @@ def store(interp: Interpreter, state: StateValue, key: Value, node: ast.AST) -> 
 
 
 def contains(interp: Interpreter, state: StateValue, key: Value, node: ast.AST) -> bool | None:
-    read(interp, state, key, node, guarded=True)
-    return None
+    value = read(interp, state, key, node, guarded=True, default=NOTHING)
+    return (
+        False if value is NOTHING else True if value is NOT_NONE or type(value) is Const else None
+    )
 
 
 def match(interp: Interpreter, state: StateValue, pattern: ast.pattern) -> None:
@@ -137,7 +177,7 @@ def with_writes(
     """``state`` after each key of ``entries`` was written."""
     interp.path.derivations += 1
     writes = []
-    for key, value, site, _ in entries.entries:
+    for key, value, site, *_ in entries.entries:
         if type(key) is str:
             access = access_to(interp, key, verb, site.node)
             direct = typed and isinstance(site.node, (ast.keyword, ast.Attribute))
@@ -158,6 +198,7 @@ def with_writes(
         writes=state.writes.union(writes) if counts else state.writes,
         sets_unknown=state.sets_unknown or (unknown and sets),
         writes_unknown=state.writes_unknown or unknown or interp.path.is_quiet,
+        contents=state.contents and state.contents.written(verb, entries),
     )
 
 
@@ -166,7 +207,8 @@ def construct(interp: Interpreter, arguments: Arguments, node: ast.AST) -> State
     values = arguments.get(0, "initial_values")
     entries = Entries() if values is None else dicts.entries_at(interp, values, node)
     typed = not is_none(arguments.get(1, "typing_system"))
-    return with_writes(interp, StateValue("other", writes_unknown=typed), "returns", entries)
+    state = StateValue("other", writes_unknown=typed, contents=KeyContents())
+    return with_writes(interp, state, "returns", entries)
 
 
 def note_discarded(interp: Interpreter, name: str, node: ast.AST) -> None:
@@ -187,7 +229,8 @@ def method(
         return with_writes(interp, state, WRITE_VERBS[name], entries, typed=True)
     if name in ("get", "__getitem__", "__contains__"):
         key = arguments.get(0, "key") or UNKNOWN
-        return read(interp, state, key, node, guarded=name != "__getitem__")
+        default = arguments.get(1, "default") if name == "get" else UNKNOWN
+        return read(interp, state, key, node, guarded=name != "__getitem__", default=default)
     if name == "wipe":
         return _wipe(interp, state, arguments, node)
     if name == "subset":
@@ -234,9 +277,10 @@ def _wipe(
         )
     if kept.rest is not None or state.origin != "action" or interp.path.is_quiet:
         writes = state.writes if state.origin == "action" else frozenset()
-        return replace(state, writes=writes, writes_unknown=True)
+        return replace(state.without_contents(), writes=writes, writes_unknown=True)
     wipe = Wipe(frozenset(str(e.key) for e in kept.entries), access_to(interp, "", "deletes", node))
-    return replace(state, writes=state.writes | {wipe})
+    contents = state.contents and state.contents.wiped(wipe.kept)
+    return replace(state, writes=state.writes | {wipe}, contents=contents)
 
 
 def _subset(
@@ -250,7 +294,7 @@ def _subset(
         interp.record(MayRead())
     kept = {entry.key for entry in keys.entries}
     writes = frozenset(w for w in state.writes if type(w) is Access and w.key in kept)
-    return replace(state, writes=writes, writes_unknown=True)
+    return replace(state.without_contents(), writes=writes, writes_unknown=True)
 
 
 def _merge(interp: Interpreter, state: StateValue, other: Value, node: ast.AST) -> StateValue:
@@ -270,6 +314,8 @@ def _merge(interp: Interpreter, state: StateValue, other: Value, node: ast.AST) 
         writes=state.writes | writes,
         sets_unknown=state.sets_unknown or other.sets_unknown or not known,
         writes_unknown=state.writes_unknown or other.writes_unknown or not known,
+        contents=state.contents
+        and state.contents.merged(other.contents if other.origin == "other" else None),
     )
 
 
@@ -290,8 +336,12 @@ def _attribute(interp: Interpreter, state: StateValue, name: str, node: ast.AST)
     return ModelValue(state, "data") if name == "data" else None
 
 
-def _escape(interp: Interpreter, state: StateValue, intact: bool) -> None:
+def escape(interp: Interpreter, state: StateValue, intact: bool) -> None:
     interp.record(MayRead())
+    if state.origin == "action" and not intact:
+        interp.record(
+            TrailLost(Gap(interp.reported_site(), "its state goes to code that is not followed"))
+        )
 
 
 BEHAVIOUR = Behaviour(
@@ -302,5 +352,5 @@ BEHAVIOUR = Behaviour(
     method=method,
     match=match,
     copy=lambda interp, state, deep, node: None if deep else state,
-    escape=_escape,
+    escape=escape,
 )

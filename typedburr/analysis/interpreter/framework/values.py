@@ -5,16 +5,17 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from typedburr.analysis.facts import UNKNOWN_SHAPE, Access, Shape, Site, Wipe
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.history import History
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
+    Arguments,
     Function,
     LibraryCall,
     Mutable,
-    Value,
     new_identity,
 )
+from typedburr.analysis.interpreter.framework.key_contents import KeyContents
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -26,6 +27,8 @@ class ActionValue(Value):
     function: Function
     decorator: LibraryCall
     bound: frozenset[str] = frozenset()
+    all_bound: bool = True
+    """Whether ``bound`` is all that ``.bind()`` was given."""
 
     def bound_to(self, receiver: Value) -> Value:
         if self.function.kind == "staticmethod":
@@ -56,6 +59,8 @@ class StateValue(Value):
     """Those of ``writes`` that were made on some paths only."""
     application: Site | None = field(default=None, compare=False)
     """The ``build()`` of the application that it was taken from."""
+    contents: KeyContents | None = None
+    """What its keys hold, if that is followed."""
 
     @property
     def is_free_input(self) -> bool:
@@ -77,18 +82,24 @@ class StateValue(Value):
             self.surely_seen & other.surely_seen,
             self.unsure | other.unsure | (self.writes ^ other.writes),
             self.application or other.application,
+            (self.contents or other.contents) and KeyContents.joined(self.contents, other.contents),
         )
 
     def or_unknown(self) -> "StateValue":
         return replace(self.after_unknown_code(), may_be_other=True)
 
     def after_unknown_code(self) -> "StateValue":
-        return replace(self, sets_unknown=True, writes_unknown=True)
+        return replace(self.without_contents(), sets_unknown=True, writes_unknown=True)
+
+    def without_contents(self) -> "StateValue":
+        return replace(self, contents=self.contents.lost()) if self.contents else self
 
     def on_every_path(self) -> Value | None:
         if self.unsure.isdisjoint(self.writes):
             return None
-        return replace(self, writes=self.writes - self.unsure, writes_unknown=True)
+        return replace(
+            self.without_contents(), writes=self.writes - self.unsure, writes_unknown=True
+        )
 
     def from_outside(self) -> Value:
         return UNKNOWN
@@ -117,6 +128,10 @@ class ModelValue(Mutable):
 
     def after_unknown_code(self) -> Value:
         return replace(self, state=self.state.after_unknown_code())
+
+    def on_every_path(self) -> Value | None:
+        varies = self.state.contents is not None and len(self.state.contents.cases or ()) > 1
+        return replace(self, state=self.state.without_contents()) if varies else None
 
     def from_outside(self) -> Value:
         return UNKNOWN
@@ -206,3 +221,11 @@ class BuiltGraph(Value):
 
     builder: Builder
     site: Site
+
+
+@dataclass(slots=True, eq=False)
+class Child(Value):
+    """A ``subgraph(...)`` or a ``RunnableGraph``."""
+
+    graph: BuiltGraph
+    subgraph: Arguments | None = None

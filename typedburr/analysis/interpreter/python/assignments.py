@@ -2,8 +2,9 @@
 
 import ast
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
-from typedburr.analysis.interpreter.core.values import UNKNOWN, Entries, Items, Lazy, Value
+from typedburr.analysis.interpreter.core.values import Declared, Entries, Items, Lazy
 from typedburr.analysis.interpreter.python import (
     attributes,
     containers,
@@ -62,6 +63,8 @@ def execute_annotated(interp: Interpreter, node: ast.AnnAssign) -> None:
         value = interp.evaluate(node.value)
         if (modelled := interp.behaviour(value).annotate) is not None:
             value = modelled(interp, value, node.annotation)
+        elif value is UNKNOWN and interp.frame.kind == "function" and not interp.path.loops:
+            value = Declared(interp.frame, node.annotation)
         _assign_result(interp, node.target, value, node.value)
 
 

@@ -3,11 +3,11 @@
 import ast
 from dataclasses import replace
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
     DEEPEST_LAZY,
-    UNKNOWN,
     Applied,
     Arguments,
     Const,
@@ -16,16 +16,25 @@ from typedburr.analysis.interpreter.core.values import (
     Instance,
     Lazy,
     ModuleRef,
-    Value,
+    Place,
+    is_none,
 )
-from typedburr.analysis.interpreter.python import imports, instances, scopes
+from typedburr.analysis.interpreter.python import imports, instances, places, scopes
 
 _USERS_OBJECTS = (Instance, Class, Lazy, ModuleRef)
 
 
 def load(interp: Interpreter, owner: Value, name: str, node: ast.AST) -> Value:
     """``owner.name``, put off if finding it would mean reading another module."""
-    if owner is UNKNOWN or _was_assigned(interp, owner, name):
+    value = UNKNOWN if owner is UNKNOWN else _load(interp, owner, name, node)
+    if (value is UNKNOWN or type(owner) is External) and not interp.stack.in_action:
+        if (place := places.of_attribute(owner, name, node)) is not None:
+            return interp.filled(place)
+    return value
+
+
+def _load(interp: Interpreter, owner: Value, name: str, node: ast.AST) -> Value:
+    if _was_assigned(interp, owner, name):
         return UNKNOWN
     if type(owner) is ModuleRef or (type(owner) is Lazy and name not in interp.models.attributes):
         interp.path.touched.add(owner)
@@ -54,13 +63,24 @@ def resolve(interp: Interpreter, owner: Value, name: str, node: ast.AST) -> Valu
     ):
         return value
     if type(owner) is Instance:
-        return _of_instance(interp, owner, name, node)
+        value = _of_instance(interp, owner, name, node)
+        return interp.filled(Place(owner.cls, name)) if value is UNKNOWN else value
     if isinstance(owner, Class):
-        return _of_class(owner, name)
+        value = _of_class(owner, name)
+        return (
+            interp.filled(Place(owner, name))
+            if is_none(value) and _is_set_later(owner, name)
+            else value
+        )
     if type(owner) is Applied:
         return resolve(interp, owner.origin, name, node)
     if type(owner) is Const and owner.enum is not None and name == "value":
         return replace(owner, enum=None)
+    if type(owner) is Const and owner.enum is not None and name == "name":
+        names = [
+            key for key, each in (owner.enum.members or {}).items() if each.value == owner.value
+        ]
+        return replace(owner, value=names[0], enum=None) if names else UNKNOWN
     interp.escape(owner)  # it may be a bound method, to be called by someone else
     return UNKNOWN
 
@@ -77,6 +97,10 @@ def _of_class(cls: Class, name: str) -> Value:
 def _of_instance(interp: Interpreter, instance: Instance, name: str, node: ast.AST) -> Value:
     cls = instance.cls
     interp.path.touched.add(instance)
+    if interp.stack.initialising is cls:
+        so_far: Value = interp.path.store.get((cls, name), UNKNOWN)
+        if so_far.is_tracked:
+            return so_far
     if instance.after is None and (own := instances.own_attribute(interp, cls, name)) is not None:
         return own
     value = cls.look_up(name, after=instance.after) or UNKNOWN
@@ -96,7 +120,20 @@ def store(interp: Interpreter, owner: Value, name: str, value: Value, node: ast.
     elif type(owner) is Instance and interp.stack.initialising == owner.cls:
         interp.path.store[owner.cls, name] = value
     else:
+        if not interp.stack.in_action:
+            interp.fill(_place_to_fill(interp, owner, name, node), value)
         interp.escape(owner)
         if isinstance(owner, _USERS_OBJECTS):
             interp.path.assigned.add(name)
         interp.escape(value)
+
+
+def _is_set_later(cls: Class, name: str) -> bool:
+    return any(name in each.setters for each in cls.own_ancestors)
+
+
+def _place_to_fill(interp: Interpreter, owner: Value, name: str, node: ast.AST) -> Place:
+    """An object that is not known may be of any class."""
+    if type(owner) is ModuleRef and (module := interp.project.module(owner.name, owner.importer)):
+        return Place(module, name)
+    return places.of_attribute(owner, name, node) or Place(None, name)

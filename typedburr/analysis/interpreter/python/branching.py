@@ -1,11 +1,24 @@
 """Which way a test goes, where that can be told."""
 
 import ast
+from dataclasses import replace
 
+from typedburr.analysis.interpreter.core.base_value import MAYBE_NONE, NOT_NONE, UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import Store
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.path_state import MAYBE_DEAD
-from typedburr.analysis.interpreter.core.values import UNKNOWN, Choice, Const, Entries, Items, Value
+from typedburr.analysis.interpreter.core.recorder import TruthTested
+from typedburr.analysis.interpreter.core.values import (
+    Choice,
+    Const,
+    Entries,
+    External,
+    Items,
+    Lazy,
+    LibraryCall,
+    is_none,
+    may_be_none,
+)
 from typedburr.analysis.interpreter.python import correlation, dead_branches
 from typedburr.analysis.walking import names_in
 
@@ -29,7 +42,17 @@ def split(interp: Interpreter, test: ast.expr, outcome: bool = True) -> Store:
     other = interp.path.store.copy()
     for dead in interp.path.tests.maybe_dead.get(test, ()):
         (interp.path.store if dead is outcome else other)[MAYBE_DEAD] |= {(test, dead)}
+    if outcome and type(test) is ast.Call:
+        _narrow_by_type(interp, test)
     return other
+
+
+def _narrow_by_type(interp: Interpreter, test: ast.Call) -> None:
+    match test:
+        case ast.Call(ast.Name("isinstance"), [ast.Name(variable), ast.Name(kind)]):
+            value = interp.path.store.get((interp.frame, variable), UNKNOWN)
+            if (modelled := interp.behaviour(value).is_instance) is not None:
+                interp.path.store[interp.frame, variable] = modelled(interp, value, kind)
 
 
 def narrow(interp: Interpreter, test: ast.expr) -> None:
@@ -42,8 +65,10 @@ def narrow(interp: Interpreter, test: ast.expr) -> None:
     # A constant stands for one of several in a loop or a helper. A dead branch is silent anyway.
     varies = (interp.path.loops or len(interp.stack.functions) > 1) and dead != {True, False}
     frame = interp.frame
-    if type(test) is ast.Name and type(interp.path.store.get((frame, test.id))) is not Choice:
-        return
+    if type(test) is ast.Name:
+        tested = interp.path.store.get((frame, test.id))
+        if type(tested) is not Choice and tested is not MAYBE_NONE:
+            return
     for node in names_in(test):
         home = frame
         while node.id not in home.names and home.kind == "comprehension" and home.parent:
@@ -53,6 +78,9 @@ def narrow(interp: Interpreter, test: ast.expr) -> None:
             interp.path.store[home, node.id] = UNKNOWN
         elif type(value) is Entries and (sure := value.on_every_path()) is not None:
             interp.change(value, sure)
+        elif type(value) is Entries and interp.join.keeps_none:
+            entries = tuple(each._replace(value=each.value.after_test()) for each in value.entries)
+            interp.change(value, replace(value, entries=entries))
         elif (after := value.after_test()) is not value:
             interp.path.store[home, node.id] = after
 
@@ -64,8 +92,11 @@ def compare(interp: Interpreter, node: ast.Compare) -> Value:
         right = interp.evaluate(operand)
         if isinstance(operator, (ast.In, ast.NotIn)):
             outcome = _contains(interp, interp.current(right), left, node)
+            _note_comparison(interp, left, right, operand)
         elif isinstance(operator, (ast.Eq, ast.NotEq, ast.Is, ast.IsNot)):
             outcome = _equal(left, right)
+            _note_comparison(interp, left, right, operand)
+            _note_comparison(interp, right, left, node.left)
         else:
             outcome = _ordered(operator, left, right)
         if outcome is not None and isinstance(operator, (ast.NotIn, ast.NotEq, ast.IsNot)):
@@ -76,9 +107,17 @@ def compare(interp: Interpreter, node: ast.Compare) -> Value:
     return Const(outcome, interp.frame.site(node))
 
 
+def _note_comparison(interp: Interpreter, value: Value, other: Value, node: ast.AST) -> None:
+    if (modelled := interp.behaviour(value).compared) is not None:
+        modelled(interp, value, other, node)
+
+
 def _equal(a: Value, b: Value) -> bool | None:
+    if (a is NOT_NONE and is_none(b)) or (b is NOT_NONE and is_none(a)):
+        return False
     if type(a) is Const and type(b) is Const and not (a.settable or b.settable):
-        return a.value == b.value if a.enum is b.enum else None
+        by_value = a.enum is b.enum or all(each.is_str for each in (a.enum, b.enum) if each)
+        return a.value == b.value if by_value else None
     return None
 
 
@@ -110,13 +149,25 @@ def matches(subject: Value, pattern: ast.pattern, interp: Interpreter) -> bool |
     if isinstance(pattern, ast.MatchAs):
         return pattern.pattern is None or matches(subject, pattern.pattern, interp)
     if isinstance(pattern, ast.MatchValue):
-        return _equal(subject, interp.evaluate(pattern.value))
+        value = interp.evaluate(pattern.value)
+        _note_comparison(interp, subject, value, pattern)
+        return _equal(subject, value)
     if isinstance(pattern, ast.MatchSingleton):
         return _equal(subject, Const(pattern.value, interp.frame.site(pattern)))
     if isinstance(pattern, ast.MatchOr):
         outcomes = {matches(subject, each, interp) for each in pattern.patterns}
         return True if True in outcomes else None if None in outcomes else False
-    return None
+    return False if is_none(subject) and may_be_none(subject) else None
+
+
+def note_truth_test(interp: Interpreter, value: Value, operand: ast.expr, node: ast.expr) -> None:
+    """A parameter does not count: ``condition or default`` is there for when it is ``None``."""
+    if not isinstance(value, (LibraryCall, Lazy, External)) or interp.stack.in_action:
+        return
+    parameters = interp.stack.functions[-1].parameters if interp.stack.functions else []
+    is_parameter = any(each.arg == getattr(operand, "id", None) for each in parameters)
+    if not (is_parameter or interp.path.is_quiet):
+        interp.record(TruthTested(interp.frame.site(node), value))
 
 
 def boolean(interp: Interpreter, node: ast.BoolOp) -> Value:
@@ -126,11 +177,12 @@ def boolean(interp: Interpreter, node: ast.BoolOp) -> Value:
     for operand in node.values[:-1]:
         value = interp.evaluate(operand)
         outcome = truth(value)
+        note_truth_test(interp, value, operand, node)
         if outcome is stops_on:
             outcomes.append(value)
             break
         if outcome is None and interp.path.alive:
-            outcomes.append(value)
+            outcomes.append(UNKNOWN if stops_on and may_be_none(value) else value)
             narrow(interp, operand)
             stopped.append(split(interp, operand, not stops_on))
     else:

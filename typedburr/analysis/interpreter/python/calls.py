@@ -2,10 +2,11 @@
 
 import ast
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
 
 from typedburr.analysis.facts import Site
+from typedburr.analysis.interpreter.core.base_value import NOTHING, UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.frames import LAST_YIELD, Frame
 from typedburr.analysis.interpreter.core.machine import Interpreter
@@ -13,11 +14,10 @@ from typedburr.analysis.interpreter.core.path_state import MAYBE_DEAD
 from typedburr.analysis.interpreter.core.recorder import NotFollowed
 from typedburr.analysis.interpreter.core.values import (
     DEEPEST_LAZY,
-    NOTHING,
-    UNKNOWN,
     Applied,
     Arguments,
     Const,
+    Declared,
     Entries,
     Entry,
     External,
@@ -26,7 +26,8 @@ from typedburr.analysis.interpreter.core.values import (
     Items,
     Lazy,
     Mutable,
-    Value,
+    either_rest,
+    is_none,
 )
 from typedburr.analysis.interpreter.python import (
     containers,
@@ -44,6 +45,7 @@ def arguments_of(interp: Interpreter, node: ast.Call) -> Arguments:
     perhaps: list[tuple[Value, Site]] = []
     keywords: list[Entry] = []
     all_positional = all_keywords = True
+    among = None
     for argument in node.args:
         site = interp.frame.site(argument)
         if type(argument) is ast.Starred:
@@ -67,6 +69,7 @@ def arguments_of(interp: Interpreter, node: ast.Call) -> Arguments:
         entries = dicts.entries_at(interp, value, keyword)
         keywords += entries.entries
         if entries.rest is not None:
+            among = either_rest(among, entries.rest) if all_keywords or among else None
             all_keywords = False
             interp.escape(entries.rest, intact=True)
     return Arguments(
@@ -76,6 +79,7 @@ def arguments_of(interp: Interpreter, node: ast.Call) -> Arguments:
         tuple(perhaps),
         all_positional,
         all_keywords,
+        among.entries if among else None,
     )
 
 
@@ -103,7 +107,7 @@ def call(
     if (modelled := interp.behaviour(callee).call) is not None:
         return modelled(interp, callee, arguments, node)
     if isinstance(callee, Class):
-        return instances.instantiate(interp, callee, arguments)
+        return instances.instantiate(interp, callee, arguments, node)
     if type(callee) is Instance and type(method := callee.cls.look_up("__call__")) is Function:
         return call(interp, replace(method, receiver=callee), arguments, node, follow=follow)
     return interp.unknown_call(arguments)
@@ -122,7 +126,13 @@ def _matters(interp: Interpreter, callee: Lazy | Function, arguments: Arguments)
             return True
         if callee.receiver is not None and interp.tracks(callee.receiver):
             return True
-    return any(interp.tracks(value) for value in arguments.values())
+    values = arguments.values()
+    if interp.stack.in_trial and any(map(is_none, values)):
+        return True  # it may be there to test for that
+    if any(map(interp.tracks, values)):
+        return True
+    may_be_tracked = partial(interp.models.may_be_tracked, interp, callee)
+    return not interp.stack.in_action and any(map(may_be_tracked, values))
 
 
 def _only_raises(function: Function) -> bool:
@@ -136,6 +146,8 @@ def _put_off(interp: Interpreter, callee: Value, arguments: Arguments, node: ast
     lazy = Lazy(interp.frame.module, node, callee, None, interp.frozen(arguments), depth)
     interp.unknown_call(arguments)
     interp.path.store.pop(lazy, None)  # a new result, if this is a later pass of a loop
+    if not interp.stack.in_action:
+        interp.path.created.add(lazy)
     return lazy if depth <= DEEPEST_LAZY else UNKNOWN
 
 
@@ -166,7 +178,10 @@ def _follow(interp: Interpreter, function: Function, arguments: Arguments, node:
         result = _helper_result(interp, function, variables, node)
     if function.wrapped:
         _note_unseen(interp, function, arguments, node, "has a decorator that is not followed")
-    return result
+        if result.is_tracked or type(result) is Lazy:  # the decorator may be a cache
+            interp.path.touched.add(result)
+    returns = getattr(function.node, "returns", None)
+    return Declared(function.frame, returns) if result is UNKNOWN and returns else result
 
 
 def _skip(

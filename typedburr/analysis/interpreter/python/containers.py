@@ -1,15 +1,14 @@
 """What any value does as a container: iteration and ``**``, and the limits on nesting."""
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Applied,
     Const,
     Entries,
     Items,
     Lazy,
-    Value,
     parts_of,
 )
 

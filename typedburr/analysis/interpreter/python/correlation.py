@@ -8,10 +8,11 @@ import ast
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import Store
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.path_state import Narrowing
-from typedburr.analysis.interpreter.core.values import UNKNOWN, Const, Entries, External, Value
+from typedburr.analysis.interpreter.core.values import Const, Entries, External
 from typedburr.analysis.interpreter.python import scopes
 from typedburr.analysis.walking import names_in, walk
 

@@ -4,18 +4,12 @@ import ast
 from dataclasses import replace
 from functools import partial
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.frames import Frame
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.recorder import ClassDefined, FunctionDefined
-from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
-    Arguments,
-    External,
-    Function,
-    FunctionNode,
-    Value,
-)
+from typedburr.analysis.interpreter.core.values import Arguments, External, Function, FunctionNode
 from typedburr.analysis.interpreter.python import scopes
 
 _TRANSPARENT = frozenset({"typing.override", "typing.final", "typing.no_type_check"})

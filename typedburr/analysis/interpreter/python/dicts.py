@@ -4,16 +4,16 @@ import ast
 from collections.abc import Iterable
 from dataclasses import replace
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Arguments,
     Const,
     Entries,
     Entry,
     Items,
-    Value,
     constants,
+    either_rest,
     new_identity,
 )
 from typedburr.analysis.interpreter.python import containers
@@ -25,7 +25,8 @@ def display(interp: Interpreter, node: ast.Dict) -> Entries:
     for key_node, value_node in zip(node.keys, node.values, strict=True):
         if type(key_node) is ast.Constant:  # the usual case, in linear time
             value = containers.fitted(interp, interp.evaluate(value_node))
-            entries[key_node.value] = Entry(key_node.value, value, interp.frame.site(key_node))
+            site = interp.frame.site(key_node)
+            entries[key_node.value] = Entry(key_node.value, value, site, True, value_node)
             continue
         result, entries = merged(interp, result, from_entries(tuple(entries.values()))), {}
         if key_node is None:
@@ -69,7 +70,9 @@ def merged(interp: Interpreter, entries: Entries, more: Value) -> Entries:
             entry = old._replace(value=interp.join(old.value, entry.value))
         result[entry.key] = entry
     rest = entries.rest or added.rest
-    if entries.rest and added.rest and entries.rest != added.rest:
+    if among := either_rest(entries.rest, added.rest):
+        rest = among
+    elif entries.rest and added.rest and entries.rest != added.rest:
         interp.escape(entries.rest)
         interp.escape(added.rest)
         rest = UNKNOWN
@@ -158,7 +161,7 @@ def entries_at(interp: Interpreter, value: Value, node: ast.AST) -> Entries:
     moved = [
         entry
         if entry.site.source is site.source and entry.site.line in lines
-        else entry._replace(site=entry.site.used_at(site))
+        else entry._replace(site=entry.site.used_at(site), value_node=None)
         for entry in entries.entries
     ]
     return replace(entries, entries=tuple(moved))

@@ -4,9 +4,10 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import LAST_YIELD
 from typedburr.analysis.interpreter.core.machine import Interpreter
-from typedburr.analysis.interpreter.core.values import UNKNOWN, Const, Items, Value, parts_of
+from typedburr.analysis.interpreter.core.values import Const, Items, parts_of
 from typedburr.analysis.interpreter.python import (
     attributes,
     branching,

@@ -4,8 +4,9 @@ import ast
 
 from typedburr.analysis.api import is_api
 from typedburr.analysis.import_statements import imported_by
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
-from typedburr.analysis.interpreter.core.values import UNKNOWN, External, Lazy, ModuleRef, Value
+from typedburr.analysis.interpreter.core.values import External, Lazy, ModuleRef
 
 _SAME_AS = {
     "typing_extensions": "typing",
@@ -24,7 +25,7 @@ def external_attribute(base: External, name: str) -> External:
     return External(f"api.{name}", in_api=True)
 
 
-def _module(interp: Interpreter, name: str, hint: str) -> Value:
+def module_named(interp: Interpreter, name: str, hint: str) -> Value:
     """``hint`` names a module inside it, by which a namespace package is recognised."""
     if is_api(name):
         return External("api", in_api=True)
@@ -36,7 +37,7 @@ def _module(interp: Interpreter, name: str, hint: str) -> Value:
 
 def execute_import(interp: Interpreter, node: ast.Import | ast.ImportFrom) -> None:
     for name, home, member, path, alias in imported_by(node, interp.frame.module):
-        module = _module(interp, home, path)
+        module = module_named(interp, home, path)
         if member is None:
             interp.bind(name, module)
         elif member == "*":

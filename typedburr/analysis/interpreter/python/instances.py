@@ -1,33 +1,37 @@
 """Instances of the user's classes: making one, and what its attributes hold."""
 
+import ast
 from dataclasses import replace
 
+from typedburr.analysis.interpreter.core.base_value import MAYBE_NONE, UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.recorder import Instantiated
 from typedburr.analysis.interpreter.core.values import (
     ANY_ARGUMENTS,
-    UNKNOWN,
     Arguments,
     Const,
     Entries,
     Function,
     Instance,
-    Value,
+    Place,
 )
 from typedburr.analysis.interpreter.python import dicts
+from typedburr.analysis.walking import walk
 
 
-def instantiate(interp: Interpreter, cls: Class, arguments: Arguments) -> Value:
+def instantiate(interp: Interpreter, cls: Class, arguments: Arguments, node: ast.AST) -> Value:
     if cls.members is not None:
         wanted = arguments.get(0, "value")
         found = [
             m for m in cls.members.values() if type(wanted) is Const and m.value == wanted.value
         ]
         return found[0] if found else UNKNOWN
-    if "typing.TypedDict" in cls.library_bases:
+    if cls.is_typed_dict:
         return dicts.construct(interp, arguments)
     interp.record(Instantiated(cls))
+    if not interp.stack.in_action:
+        _hand_over(interp, cls, arguments, node)
     # Only the names of the keywords are needed later, and they keep the value small.
     names = tuple(entry._replace(value=_plain(entry.value)) for entry in arguments.keywords)
     interp.unknown_call(arguments, intact=cls.is_model)
@@ -35,7 +39,46 @@ def instantiate(interp: Interpreter, cls: Class, arguments: Arguments) -> Value:
 
 
 def _plain(value: Value) -> Value:
-    return value if type(value) is Const else UNKNOWN
+    return value if type(value) is Const or value is MAYBE_NONE else UNKNOWN
+
+
+def _hand_over(interp: Interpreter, cls: Class, arguments: Arguments, node: ast.AST) -> None:
+    """An object that is given an application may keep it in an attribute, and run it later."""
+    handed = (each for each in arguments.values() if not each.accumulates)
+    if not any(
+        each.is_tracked or interp.models.may_be_tracked(interp, cls, each) for each in handed
+    ):
+        return
+    initialiser = cls.look_up("__init__")
+    if type(initialiser) is Function:
+        interp.call(replace(initialiser, receiver=Instance(cls)), arguments, node, follow=True)
+    elif initialiser is None:
+        fields = [name for each in cls.own_ancestors[::-1] for name in each.annotations]
+        named = [(str(entry.key), entry.value) for entry in arguments.keywords]
+        for name, value in (*zip(fields, arguments.positional, strict=False), *named):
+            interp.fill(Place(cls, name), value)
+
+
+def _is_used_once(cls: Class, name: str) -> bool:
+    """Whether but one method besides ``__init__`` has the attribute, and no other code does."""
+
+    def search() -> bool:
+        users = []
+        for module in {each.frame.module for each in cls.own_ancestors}:
+            for statement in module.tree.body:
+                members = statement.body if type(statement) is ast.ClassDef else [statement]
+                users += [
+                    member
+                    for member in members
+                    if any(
+                        type(node) is ast.Attribute and node.attr == name for node in walk(member)
+                    )
+                ]
+        own = [member for each in cls.own_ancestors for member in each.node.body]
+        others = [each for each in users if getattr(each, "name", "") != "__init__"]
+        return len(others) <= 1 and all(each in own for each in users)
+
+    return bool(cls.frame.module.project.once((cls, name, "used once"), search))
 
 
 def own_attribute(interp: Interpreter, cls: Class, name: str) -> Value | None:
@@ -52,7 +95,9 @@ def own_attribute(interp: Interpreter, cls: Class, name: str) -> Value | None:
     )
     value: Value = initial.get(name, UNKNOWN) if setters == {"__init__"} else UNKNOWN
     if type(value) is Entries:  # any method may fill it, under any name
-        return Entries(rest=UNKNOWN)
+        return Entries(rest=UNKNOWN, identity=value.identity)
+    if value.is_tracked and _is_used_once(cls, name):
+        return value
     return replace(value, settable=True) if type(value) is Const else value.from_outside()
 
 

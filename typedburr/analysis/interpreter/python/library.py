@@ -5,11 +5,12 @@ import sys
 from collections.abc import Iterable
 from dataclasses import replace
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
+from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.modelling import Handler
 from typedburr.analysis.interpreter.core.recorder import LibraryCalled
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Arguments,
     Const,
     Entries,
@@ -17,14 +18,24 @@ from typedburr.analysis.interpreter.core.values import (
     Function,
     Instance,
     Items,
+    Lazy,
     LibraryCall,
-    Value,
+    may_be_none,
+    strings,
 )
-from typedburr.analysis.interpreter.python import callbacks, containers, dicts, lists
+from typedburr.analysis.interpreter.python import (
+    branching,
+    callbacks,
+    containers,
+    dicts,
+    imports,
+    lists,
+)
+from typedburr.analysis.project import absolute_name
 
 _ONLY_LOOK = frozenset(
     [
-        *(f"builtins.{n}" for n in "all any bool float format hash id int isinstance".split()),
+        *(f"builtins.{n}" for n in "all any float format hash id int".split()),
         *(f"builtins.{n}" for n in "len print repr str sum type".split()),
         *("json.dumps", "pprint.pprint", "pprint.pformat"),
     ]
@@ -167,6 +178,48 @@ def _str(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
     return interp.unknown_call(arguments, intact=True)
 
 
+def _is_instance(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
+    value, kind = _first(arguments), arguments.get(1, "")
+    is_plain = isinstance(kind, (Class, Lazy)) or (
+        type(kind) is External and "object" not in kind.name and "None" not in kind.name
+    )
+    if type(value) is Const and may_be_none(value) and is_plain:
+        return Const(False, interp.frame.site(node))
+    return interp.unknown_call(arguments, intact=True)
+
+
+def _bool(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
+    outcome = branching.truth(_first(arguments))
+    if outcome is None:
+        return interp.unknown_call(arguments, intact=True)
+    return Const(outcome, interp.frame.site(node))
+
+
+def _range(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
+    """Numbers that are spelt out show that it is not empty."""
+    bounds = [each.value for each in arguments.positional if type(each) is Const]
+    numbers = [each for each in bounds if type(each) is int]
+    if len(numbers) == len(arguments.positional) in (1, 2) and numbers[-1] > [0, *numbers][-2]:
+        return Items("tuple", (UNKNOWN,), rest=UNKNOWN)
+    return UNKNOWN
+
+
+def _import_module(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
+    names = strings(interp.force(arguments.get(0, "name") or UNKNOWN))
+    if names is None or len(names) > 1:
+        return UNKNOWN
+    text = str(names[0].value)
+    if level := len(text) - len(text.lstrip(".")):
+        package = arguments.get(1, "package")
+        if type(package) is Const and type(package.value) is str:
+            text = absolute_name(text[level:], level, package.value, True)
+        elif package == External("builtins.__package__"):
+            text = interp.frame.module.absolute(text[level:], level)
+        else:
+            return UNKNOWN
+    return imports.module_named(interp, text, text)
+
+
 def _as_kind(kind: str) -> Handler:
     def decorate(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
         function = _first(arguments)
@@ -190,6 +243,10 @@ _HANDLERS: dict[str, Handler] = {
     "builtins.enumerate": _enumerate,
     "builtins.next": _next,
     "builtins.str": _str,
+    "builtins.bool": _bool,
+    "builtins.isinstance": _is_instance,
+    "builtins.range": _range,
+    "importlib.import_module": _import_module,
     "builtins.super": _super,
     "builtins.property": _as_kind("property"),
     "builtins.staticmethod": _as_kind("staticmethod"),

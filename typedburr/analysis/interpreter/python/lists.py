@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from typedburr.analysis.facts import Site
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Arguments,
     Const,
     Entries,
     Items,
-    Value,
     constants,
     new_identity,
     parts_of,

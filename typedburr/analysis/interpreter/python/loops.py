@@ -4,10 +4,11 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
+from typedburr.analysis.interpreter.core.base_value import Value
 from typedburr.analysis.interpreter.core.frames import Frame, Store
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.path_state import Loop
-from typedburr.analysis.interpreter.core.values import Entries, Items, Value, new_identity
+from typedburr.analysis.interpreter.core.values import Entries, Items, new_identity
 from typedburr.analysis.interpreter.python import (
     assignments,
     branching,
@@ -76,7 +77,12 @@ def _for_each(
         return breaks
     correlation.note_loop(interp, source)
     any_item = lists.any_item(interp, items)
-    return _until_stable(interp, lambda: one_pass(any_item, False))
+    first_breaks = []
+    if items.items and interp.stack.in_trial and not interp.budget.is_empty:
+        first_breaks = _pass(interp, partial(one_pass, any_item, False))  # it is not empty
+        if not interp.path.alive:
+            return first_breaks
+    return first_breaks + _until_stable(interp, lambda: one_pass(any_item, False))
 
 
 def _pass(interp: Interpreter, body: Callable[[], None]) -> list[Store]:

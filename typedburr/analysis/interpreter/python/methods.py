@@ -2,19 +2,19 @@
 
 import ast
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Arguments,
     Const,
+    Declared,
     Entries,
-    FreeInput,
     Instance,
     Items,
     Lazy,
-    Value,
+    OneOf,
 )
-from typedburr.analysis.interpreter.python import attributes, callbacks, calls, dicts, lists
+from typedburr.analysis.interpreter.python import attributes, callbacks, calls, dicts, lists, places
 
 _CONTAINER_METHODS = frozenset(
     "add append clear copy discard extend insert items keys pop popitem remove setdefault update "
@@ -35,14 +35,19 @@ def call(interp: Interpreter, receiver: Value, name: str, node: ast.Call) -> Val
         return result
     if type(receiver) is Items:
         receiver = lists.as_dict_if_used_so(interp, receiver, arguments.get(0, ""), name)
+    shared = places.method(interp, receiver, name, arguments)
     if type(receiver) is Entries:
-        return dicts.method(interp, receiver, name, arguments, node)
+        result = dicts.method(interp, receiver, name, arguments, node)
+        return shared if result is UNKNOWN and shared else result
+    if shared is not None:
+        interp.unknown_call(arguments)
+        return shared
     if type(receiver) is Items:
         return lists.method(interp, receiver, name, arguments)
     modelled = interp.models.methods.get(name)
     if modelled and (result := modelled(interp, receiver, name, arguments, node)):
         return result
-    is_unknown = receiver is UNKNOWN or type(receiver) is FreeInput
+    is_unknown = receiver is UNKNOWN or isinstance(receiver, (Declared, OneOf))
     if type(receiver) is Const or (is_unknown and name in _LOGGING):
         return interp.unknown_call(arguments, intact=True)
     if name in _SCHEDULERS and type(receiver) is not Instance:

@@ -3,10 +3,10 @@
 import ast
 from dataclasses import replace
 
+from typedburr.analysis.interpreter.core.base_value import NOT_NONE, UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Applied,
     Arguments,
     Const,
@@ -15,7 +15,6 @@ from typedburr.analysis.interpreter.core.values import (
     Items,
     Lazy,
     LibraryCall,
-    Value,
     is_none,
 )
 from typedburr.analysis.interpreter.python import branching, containers, dicts, lists
@@ -36,6 +35,8 @@ def binary_chain(interp: Interpreter, node: ast.BinOp) -> Value:
 
 
 def binary(interp: Interpreter, operator: ast.operator, a: Value, b: Value, node: ast.AST) -> Value:
+    if interp.stack.in_trial and any(_is_number(each) for each in (a, b)):
+        return NOT_NONE  # a counter, which says nothing about any other key
     if not isinstance(operator, (ast.Add, ast.BitOr, ast.BitAnd)):
         interp.escape(a, intact=True)
         interp.escape(b, intact=True)
@@ -53,6 +54,10 @@ def binary(interp: Interpreter, operator: ast.operator, a: Value, b: Value, node
     interp.escape(a)
     interp.escape(b)
     return UNKNOWN
+
+
+def _is_number(value: Value) -> bool:
+    return type(value) is Const and type(value.value) is int
 
 
 def _operand(interp: Interpreter, value: Value) -> Value:
@@ -88,6 +93,7 @@ def unary(interp: Interpreter, node: ast.UnaryOp) -> Value:
     value = interp.evaluate(node.operand)
     if isinstance(node.op, ast.Not):
         outcome = branching.truth(value)
+        branching.note_truth_test(interp, value, node.operand, node)
         return UNKNOWN if outcome is None else Const(not outcome, interp.frame.site(node))
     if isinstance(node.op, ast.Invert):
         return (

@@ -3,8 +3,9 @@
 import ast
 from dataclasses import replace
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
-from typedburr.analysis.interpreter.core.values import UNKNOWN, Arguments, Const, Function, Value
+from typedburr.analysis.interpreter.core.values import Arguments, Const, Function
 from typedburr.analysis.interpreter.python import dicts, lists
 
 

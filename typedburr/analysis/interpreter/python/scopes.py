@@ -6,19 +6,20 @@ from dataclasses import replace
 from functools import partial
 
 from typedburr.analysis.api import API_NAMES
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import Frame
 from typedburr.analysis.interpreter.core.joins import contents
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
     Const,
     Entries,
     External,
+    Instance,
     Items,
     Lazy,
     ModuleRef,
     Mutable,
-    Value,
+    Place,
 )
 from typedburr.analysis.walking import names_in
 
@@ -53,7 +54,9 @@ def variable(interp: Interpreter, frame: Frame, name: str) -> Value:
     """A variable of ``frame`` as ``interp`` sees it, which may be long after that frame ended."""
     value: Value = frame.memory.store.get((frame, name), UNKNOWN)
     if frame.kind == "module" and name in frame.module.globals.rebound:
-        return UNKNOWN
+        return interp.filled(Place(frame.module, name))
+    if type(value) is Instance and _may_have_changed(frame, name, value):
+        interp.path.touched.add(value)
     if frame.memory is not interp.path:
         value = _from_outside(frame, contents(value, frame.memory.store))
     if type(value) is Const:
@@ -63,6 +66,12 @@ def variable(interp: Interpreter, frame: Frame, name: str) -> Value:
         if frame.module.globals.changed_in_function(name):
             return interp.force(value).after_unknown_code()
     return value
+
+
+def _may_have_changed(frame: Frame, name: str, instance: Instance) -> bool:
+    if instance in frame.memory.touched:
+        return True
+    return frame.kind == "module" and frame.module.globals.changed_in_function(name)
 
 
 def _from_outside(frame: Frame, value: Value) -> Value:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import Store
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.path_state import NOTED, TryBlock
 from typedburr.analysis.interpreter.core.recorder import NotFollowed
-from typedburr.analysis.interpreter.core.values import UNKNOWN, Const, Value
+from typedburr.analysis.interpreter.core.values import Const
 from typedburr.analysis.interpreter.python import (
     assignments,
     branching,
@@ -25,7 +26,7 @@ from typedburr.analysis.walking import last_name, names_in, walk
 
 # Code that catches one of our errors by name, or a test that expects any, breaches on purpose.
 _EXPECTS_BREACH = re.compile(
-    r"(Undeclared\w+|Contract|StateMutation|TypedBurr)Error|[rR]aises\w*\("
+    r"(Undeclared\w+|Contract|StateMutation|Input|Operator|TypedBurr)Error|[rR]aises\w*\("
 )
 
 

@@ -2,18 +2,11 @@
 
 import ast
 
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
-from typedburr.analysis.interpreter.core.values import (
-    UNKNOWN,
-    Applied,
-    Entries,
-    External,
-    Items,
-    Lazy,
-    Value,
-)
-from typedburr.analysis.interpreter.python import containers, dicts, lists
+from typedburr.analysis.interpreter.core.values import Applied, Entries, External, Items, Lazy
+from typedburr.analysis.interpreter.python import containers, dicts, lists, places
 
 
 def load(interp: Interpreter, owner: Value, index: Value, node: ast.AST) -> Value:
@@ -24,8 +17,13 @@ def load(interp: Interpreter, owner: Value, index: Value, node: ast.AST) -> Valu
         item := modelled(interp, owner, index, node)
     ):
         return item
-    if type(owner) is Entries:
-        return dicts.look_up(interp, owner, index)
+    place = places.of_entry(interp, owner, index)
+    if type(owner) is Entries and (
+        (value := dicts.look_up(interp, owner, index)) is not UNKNOWN or not place
+    ):
+        return value
+    if place is not None:
+        return interp.filled(place)
     if type(owner) is Items:
         return lists.look_up(interp, owner, index)
     if isinstance(owner, (External, Applied)) or (isinstance(owner, Class) and not owner.members):
@@ -43,6 +41,8 @@ def store(
     owner = interp.force(owner)
     if type(owner) is Items:
         owner = lists.as_dict_if_used_so(interp, owner, index)
+    if value is not None and (place := places.of_entry(interp, owner, index)) is not None:
+        interp.fill(place, value)
     if type(owner) is Entries:
         if value is None:
             dicts.remove(interp, owner, index)

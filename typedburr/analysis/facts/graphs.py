@@ -1,0 +1,234 @@
+"""Graphs, their conditions, and the calls that run them."""
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from typedburr.analysis.facts.actions import ActionFacts, Declaration, Parameter
+from typedburr.analysis.facts.shapes import Model
+from typedburr.analysis.facts.sites import Gap, Literal, Name, Site
+
+
+class Node(NamedTuple):
+    name: Name
+    tags: frozenset[str] | None = frozenset()
+    declaration: Declaration = Declaration()
+    inputs: frozenset[str] | None = None
+    """``None`` also if it takes any."""
+    action: ActionFacts | None = None
+    certain: bool = True
+    """Whether it is registered on every path to ``build()``."""
+    shared: bool = False
+    """Whether it comes with a graph that another module builds."""
+    parameters: tuple[Parameter, ...] = ()
+    """The inputs that are not bound."""
+    children: "Children | None" = None
+
+    @property
+    def waits(self) -> bool | None:
+        return self.action.waits if self.action else None
+
+
+class KeyPair(NamedTuple):
+    """A key that a sub-graph reads or writes, under its two names."""
+
+    parent: Name
+    child: Name
+
+
+class Children(NamedTuple):
+    """What a sub-graph or a parallel action runs."""
+
+    graphs: "tuple[GraphFacts, ...] | None"
+    is_subgraph: bool = False
+    reads: tuple[KeyPair, ...] = ()
+    writes: tuple[KeyPair, ...] = ()
+
+
+class Reduction(NamedTuple):
+    """What the ``reduce`` of a parallel action reads of its children's States."""
+
+    action: str
+    reads: tuple[Name, ...]
+    keys: frozenset[str]
+    """All that those States can have."""
+
+
+class Clause(NamedTuple):
+    """What a condition, or a part of one, asks. Those that ask the same are equal."""
+
+    operator: str
+    """"and", "or" or "not" of ``parts``; "eq", "lt", "lte" or "truthy" of a key; or "other"."""
+    keys: tuple[str, ...] = ()
+    operand: object = None
+    """For "other", any token that tells the question from others."""
+    parts: "tuple[Clause, ...]" = ()
+    ask: Callable[[Mapping[str, object]], bool | None] | None = None
+    """The answer of a ``lmda``, given what some keys hold, if that decides it."""
+    size: int = 1
+
+
+class Comparison(NamedTuple):
+    """A keyword of ``when``, or a comparison in an ``expr``, with literals for its operand."""
+
+    key: str
+    operator: str
+    operands: tuple[Literal, ...]
+    path: tuple[str, ...] = ()
+    """The attributes from the key's value to what is compared, with ``ITEM`` for a subscript."""
+
+
+ITEM = "[]"
+
+
+class AttributeUse(NamedTuple):
+    """A chain of attributes and subscripts in an ``expr``."""
+
+    key: Name
+    path: tuple[str, ...]
+
+
+class Test(NamedTuple):
+    """A condition."""
+
+    keys: tuple[Name, ...] = ()
+    identity: object = None
+    """Equal for conditions that are the same; ``None`` if that cannot be told."""
+    comparisons: tuple[Comparison, ...] = ()
+    switch: Comparison | None = None
+    """The whole condition, if it only asks whether one key has one of some values."""
+    on_error: bool = False
+    """Whether it is tried only when the action has failed."""
+    opaque: bool = False
+    """Whether nothing is known of it, not even that it is no ``on_error``."""
+    clause: Clause | None = None
+    attributes: tuple[AttributeUse, ...] = ()
+
+
+DEFAULT = Test(identity="default", clause=Clause("and"))
+
+ANY_TARGET = Name("...")
+"""Where an edge goes if its target is computed. It is told by its identity."""
+
+
+class Edge(NamedTuple):
+    sources: tuple[Name, ...]
+    target: Name
+    test: Test
+    site: Site | None = None
+    certain: bool = True
+    """Whether it is added on every path to ``build()``."""
+    shared: bool = False
+    """Whether it comes with a graph that another module builds, and so checks."""
+
+
+class InitialValue(NamedTuple):
+    key: str
+    literal: Literal
+    typed: bool = False
+    """Whether it is given to the model's constructor, where a type checker sees it too."""
+
+
+class Start(NamedTuple):
+    """How an application begins."""
+
+    contents: Mapping[str, object] = MappingProxyType({})
+    """For each key that it is given, a constant or a ``Content``."""
+    is_known: bool = False
+    """Whether it is given no other keys."""
+    resumes: bool = False
+    """Whether it may go on from a stored state."""
+    restarts: bool = False
+    """Whether it then begins at the entrypoint."""
+
+
+class GraphFacts(NamedTuple):
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...] = ()
+    entrypoints: tuple[Name, ...] = ()
+    """More than one if it depends on the path to ``build()``; none if unknown."""
+    model: Model | None = None
+    initial_keys: tuple[Name, ...] = ()
+    initial_values: tuple[InitialValue, ...] = ()
+    all_nodes: bool = True
+    all_edges: bool = True
+    all_initial_keys: bool = False
+    is_application: bool = True
+    """Or else a graph, to which an application may yet add edges."""
+    all_entrypoints: bool = True
+    site: Site | None = None
+    """The ``build()`` that makes it."""
+    start: Start = Start()
+    is_untyped: bool = False
+    """Whether it certainly has no model."""
+    ends_after: tuple[Name, ...] | None = ()
+    """For a child, its ``halt_after``."""
+    gaps: tuple[Gap, ...] = ()
+
+    @property
+    def every_node(self) -> list[Node] | None:
+        """Its actions, and those of its children at any depth."""
+        graphs, nodes = [self], list[Node]()
+        for graph in graphs:  # it grows on the way
+            nodes += graph.nodes
+            children = [node.children.graphs for node in graph.nodes if node.children]
+            if not graph.all_nodes or None in children:
+                return None
+            inner = {id(each): each for some in children for each in some or ()}
+            graphs += [each for each in inner.values() if not any(each is g for g in graphs)]
+        return nodes
+
+
+class PassedInput(NamedTuple):
+    name: Name
+    value: Site
+    literal: Literal | None = None
+    certain: bool = True
+
+
+class CallFacts(NamedTuple):
+    """A call that names actions or inputs: a method of an application, or ``.bind()``."""
+
+    graph: GraphFacts
+    actions: tuple[tuple[str, Name], ...] = ()
+    """Each name, after the parameter that it is given for."""
+    inputs: tuple[PassedInput, ...] = ()
+    method: str = ""
+    site: Site | None = None
+    all_actions: bool = False
+    all_inputs: bool = False
+    is_first: bool = False
+    """Whether the application has certainly not been used since it was built."""
+    runs_on: bool = False
+    """Whether it surely goes on until a halt, rather than for a step or some."""
+    is_quiet: bool = False
+    """Whether an error is expected of it, or it may never be reached."""
+    compared: tuple[Name, ...] = ()
+    """What the name of an action that it returns is compared with."""
+    result_keys: tuple[Name, ...] = ()
+    """What is looked up in a result that it returns."""
+    alternatives: tuple[GraphFacts, ...] = ()
+    """The other applications that it may be a call of."""
+
+    def halts(self, role: str) -> list[str]:
+        return [name.text for each, name in self.actions if each == role]
+
+
+class Misuse(NamedTuple):
+    """``and``, ``or`` or ``not`` on a condition."""
+
+    word: str
+    site: Site
+
+
+class Unmet(NamedTuple):
+    """A path to an action along which a key that it requires is missing or ``None``."""
+
+    node: Node
+    key: str
+    is_missing: bool
+    route: tuple[str, ...]
+    cause: str
+    """Why the key is so, as a message has it."""
+    graph: Site | None
+    """The ``build()`` of the graph that the path starts in."""

@@ -1,0 +1,59 @@
+"""The places through which functions hand each other objects, other than by calling.
+
+What a place holds is not known where it is read, but only once every function has been followed.
+"""
+
+import ast
+
+from typedburr.analysis.interpreter.core.base_value import Value
+from typedburr.analysis.interpreter.core.classes import Class
+from typedburr.analysis.interpreter.core.machine import Interpreter
+from typedburr.analysis.interpreter.core.values import (
+    Arguments,
+    Const,
+    Entries,
+    External,
+    Instance,
+    Place,
+)
+from typedburr.analysis.walking import last_name
+
+_SESSIONS = frozenset({"streamlit.session_state", "chainlit.user_session"})
+"""Libraries' mappings that last from one run of a script or handler to the next."""
+
+
+def of_attribute(owner: Value, name: str, node: ast.AST) -> Place | None:
+    if type(owner) is Instance:
+        return Place(owner.cls, name)
+    if isinstance(owner, Class):
+        return Place(owner, name)
+    if type(owner) is External:
+        return Place(owner.name, name) if owner.name in _SESSIONS else None
+    if last_name(getattr(node, "value", None)) == "state":  # Starlette's app.state
+        return Place("state", name)
+    return None
+
+
+def of_entry(interp: Interpreter, owner: Value, key: Value) -> Place | None:
+    name = key.value if type(key) is Const else None
+    if type(owner) is External and owner.name in _SESSIONS:
+        return Place(owner.name, name) if name is not None else None
+    if type(owner) is Entries and owner.rest is not None and not interp.stack.in_action:
+        return Place(owner.identity, name)
+    return None
+
+
+def method(interp: Interpreter, owner: Value, name: str, arguments: Arguments) -> Value | None:
+    """What ``get``, ``set`` or ``setdefault`` gives, if ``owner`` is a mapping of places."""
+    if name not in ("get", "set", "setdefault") or not arguments.positional:
+        return None
+    if (place := of_entry(interp, owner, arguments.positional[0])) is None:
+        return None
+    second = arguments.get(1, "default")
+    if second is not None and name != "get":
+        interp.fill(place, second)
+    return (
+        interp.join(interp.filled(place), second)
+        if second and name == "get"
+        else interp.filled(place)
+    )
