@@ -74,7 +74,7 @@ class Details {
 
   async failure(error, place, open) {
     const frames = async () => error.tracebacks.map(traceback);
-    const label = html("span.label", {}, "traceback, the raising frame first");
+    const label = html("span.size", {}, "Traceback, with the raising frame first");
     const hasFrames = error.tracebacks.length > 0;
     return [errorLine(error), hasFrames && (await foldable("details.tree", place, open, label, frames))];
   }
@@ -123,7 +123,6 @@ function heading({ row, started, stream, total }) {
     ["First token", duration(stream?.first_item == null ? null : stream.first_item - stream.start)],
     ["Retries", row.retries > 0 && number(row.retries)],
     ...(total ? usageFigures(total) : []),
-    ["Started", moment(started)],
   ];
   const notes = {
     unfinished: "This step did not end: it was cancelled or interrupted.",
@@ -132,7 +131,13 @@ function heading({ row, started, stream, total }) {
   return html(
     "div.heading",
     {},
-    html("h2", {}, html("span", {}, row.title), row.status !== "event" && pill(row.status)),
+    html(
+      "h2",
+      {},
+      html("span", {}, row.title),
+      row.status !== "event" && pill(row.status),
+      html("time", { title: "When it started" }, moment(started)),
+    ),
     html("dl.figures", {}, figures(facts)),
     notes[row.status] && html("p.note", {}, notes[row.status]),
   );

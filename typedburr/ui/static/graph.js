@@ -41,10 +41,17 @@ class GraphView {
     this.nodes.forEach((node, index) => layout.setNode(String(index), node));
     this.edges.forEach((it, name) => layout.setEdge(`${it.source}`, `${it.target}`, it, `${name}`));
     dagre.layout(layout);
-    this.element = this.draw(layout.graph(), start, onPick);
+    this.element = this.draw(this.bounds(layout.graph()), start, onPick);
   }
 
-  draw({ width, height }, start, onPick) {
+  /** dagre's own leave out an edge that goes round the outside. */
+  bounds({ width, height }) {
+    const xs = this.edges.flatMap(({ points }) => points.map(({ x }) => x));
+    const left = xs.reduce((least, x) => Math.min(least, x - MARGIN), 0);
+    return { left, width: xs.reduce((most, x) => Math.max(most, x + MARGIN), width) - left, height };
+  }
+
+  draw({ left, width, height }, start, onPick) {
     // It shrinks to fit, but only as far as the text stays readable. Then it scrolls.
     const style = {
       minWidth: `${0.72 * width}px`,
@@ -56,7 +63,7 @@ class GraphView {
     const downwards = this.nodes.toSorted((a, b) => a.y - b.y || a.x - b.x);
     return svg(
       "svg",
-      { viewBox: `0 0 ${width} ${height}`, style, onkeydown: moveAmongNodes },
+      { viewBox: `${left} 0 ${width} ${height}`, style, onkeydown: moveAmongNodes },
       svg("marker", { ...marker, refX: 1 }, tip),
       this.edges.map((edge) => (edge.element = drawEdge(edge))),
       svg("circle", { class: "start", cx: start.x, cy: start.y, r: 6 }),
