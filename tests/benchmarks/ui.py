@@ -50,8 +50,12 @@ def fill(folder: str) -> None:
         names = [row[1] for row in file.execute("PRAGMA table_info(tracking_runs)")]
         changed = {"number": "NULL", "id": "id || :copy", "updated": "updated - :copy"}
         columns = ", ".join(changed.get(name, name) for name in names)
-        copy = f"INSERT INTO tracking_runs SELECT {columns} FROM tracking_runs WHERE number <= :last"
-        file.executemany(copy, ({"copy": n, "last": REAL_RUNS} for n in range(1, RUNS // REAL_RUNS)))
+        copy = (
+            f"INSERT INTO tracking_runs SELECT {columns} FROM tracking_runs WHERE number <= :last"
+        )
+        file.executemany(
+            copy, ({"copy": n, "last": REAL_RUNS} for n in range(1, RUNS // REAL_RUNS))
+        )
     with LocalTrackingClient("long", folder) as tracker:
         chat(tracker, "long-chat", STEPS).run()
 
@@ -94,7 +98,9 @@ def pages(page: Page, address: str) -> None:
     row(page, f"The latest of {RUNS:,} runs", click("a:text-is('many')"), "tbody", "chat-199")
     page.wait_for_selector(".choice.failed")
     row(page, "Those that failed", click(".choice.failed"), "tbody tr", "failed")
-    row(page, "Those with an id that none has", lambda: page.fill("[name=name]", "x"), ".rows .note")
+    row(
+        page, "Those with an id that none has", lambda: page.fill("[name=name]", "x"), ".rows .note"
+    )
     page.goto(f"{address}#/runs?project=long")
     page.wait_for_selector("a:text-is('long-chat')")
     last, middle = f"number {STEPS - 1}.", f"number {STEPS // 2}."

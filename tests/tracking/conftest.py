@@ -1,8 +1,5 @@
-import shutil
-
 import pytest
 
-from support.needs import unmet
 from typedburr.tracking import LocalTrackingClient
 
 
@@ -16,15 +13,3 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def tracker(tmp_path):
     return LocalTrackingClient("demo", tmp_path / "tracked runs")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    if (program := next(found, None)) is None:
-        unmet("The viewer's tests need Chromium, and there is none on PATH")
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking"]
-        yield playwright.chromium.launch(executable_path=program, args=flags)

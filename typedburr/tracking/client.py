@@ -165,7 +165,8 @@ class LocalTrackingClient(Subscriber, BaseStateLoader):
         if (folder := self._outbox.place.burrs_folder(self.project_id, app_id)) is not None:
             raise StorageError(
                 f"The app {quoted(app_id)} is only in Burr's logs, and would start afresh",
-                remedy=f"copy them first: typedburr import-burr {folder} {self._outbox.place}",
+                remedy=f"run `typedburr import-burr {folder} state.db`, and pass "
+                'SQLitePersister("state.db") to initialize_from()',
             )
 
 

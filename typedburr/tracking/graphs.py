@@ -12,9 +12,10 @@ from contextlib import suppress
 from enum import Enum
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from typedburr.actions import Action, Input, Result
+from typedburr.actions.decorator import ActionFunction
 from typedburr.actions.functions import FunctionAction
 from typedburr.graph import ApplicationGraph, Graph
 from typedburr.graph.failures import ErrorCondition
@@ -110,6 +111,7 @@ class _Describer:
             ],
             "code": self._global(lambda value: _is_like(value, graph)),
             "script": _import_name(sys.modules.get("__main__")),
+            "script_is_guarded": "__name__" in _text_of(sys.modules.get("__main__")),
             "modules": self._modules,
         }
 
@@ -128,7 +130,7 @@ class _Describer:
         if not isinstance(action, FunctionAction):
             takes_nothing = type(action).__init__ is Action.__init__
             named = takes_nothing and self._named(type(action), type(action).__name__)
-            return f"{named}()" if named else None
+            return f"{named}()" if named else self._global(lambda each: _is_renamed(each, action))
         code = self._global(lambda value: _stands_for(value, action))
         bound = [
             f"{name}={value!r}"
@@ -203,8 +205,16 @@ def _is_there_on_import(module: ModuleType, name: str) -> bool:
 
 
 def _stands_for(value: object, action: FunctionAction) -> bool:
-    declared = getattr(value, "action_function", None) if inspect.isfunction(value) else None
-    return isinstance(declared, FunctionAction) and declared.fn is action.fn and not declared.bound
+    declared = value.action_function if type(value) is ActionFunction else None
+    return declared is not None and declared.fn is action.fn and not declared.bound
+
+
+def _is_renamed(value: object, action: Action) -> bool:
+    """Whether ``action`` is the copy of ``value`` that a graph has given a name."""
+    if type(value) is not type(action):
+        return False
+    theirs, ours = bound_to(cast(Action, value)), bound_to(action)
+    return all(name in ours and ours[name] is theirs[name] for name in theirs.keys() - {"_name"})
 
 
 def _is_like(value: object, graph: ApplicationGraph) -> bool:

@@ -4,17 +4,17 @@ The file grows with the changes. A value that has parts is a *container*, made o
 and of stretches of the container that it replaced. A row names the container that is ``inside`` it.
 """
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from typedburr.codec.alignment import Run as Stretch
-from typedburr.storage.records import Ids
 from typedburr.tracking.archive import Archive
 from typedburr.tracking.schema import Run
 from typedburr.ui import states, values
 from typedburr.ui.differences import aligned
 from typedburr.ui.run_pages import Answer, Opened, RunPages, inside
+from typedburr.ui.search import stored_entries, texts_to_search
 from typedburr.ui.values import CHUNK, Shape
 
 _MOST_RELATIVES, _MOST_ENTRIES_OF_RELATIVES = 200, 10_000
@@ -47,16 +47,15 @@ def export(archive: Archive, run: Run) -> Answer:
     return {"first": run.id, "runs": runs, "containers": file.containers}
 
 
-def _entries(pages: RunPages) -> Iterator[Opened]:
-    archive, outline, changes = pages.archive, pages.outline, defaultdict(list)
-    for change in archive.log.changes(Ids(None, outline.run.id)):
-        changes[change.revision].append(change)
-    notes = archive.notes(outline.run, 0, len(outline.entries))
+def _entries(pages: RunPages) -> Iterator[tuple[Opened, list[str]]]:
+    """Each with the texts that a search finds it by."""
+    archive, outline = pages.archive, pages.outline
     after: states.Versions = {}
-    for (number, revision, _), note in zip(outline.entries, notes, strict=True):
-        with archive.log.reading(outline.run.names.app_id):
-            before, after = after, states.after(after, changes.pop(revision, ()))
-        yield pages.opened(number, archive.parse(note), before, after)
+    with archive.log.reading(outline.run.names.app_id):
+        for number, note, changes in stored_entries(archive, outline):
+            before, after = after, states.after(after, changes)
+            texts = texts_to_search(outline.entries[number].entry.title, note, changes)
+            yield pages.opened(number, archive.parse(note), before, after), [*dict.fromkeys(texts)]
 
 
 class _File:
@@ -65,9 +64,8 @@ class _File:
 
     def run(self, pages: RunPages) -> Answer:
         entries, filed = [], dict[tuple[str, str], Filed]()
-        for opened in _entries(pages):
-            entry = pages.entry(opened)
-            entry["inside"] = {}
+        for opened, texts in _entries(pages):
+            entry = pages.entry(opened) | {"texts": texts, "inside": {}}
             for section, shape in opened.sections.items():
                 is_state = section == "state"
                 place = section, "" if is_state else entry["row"]["title"]

@@ -16,6 +16,7 @@ from typedburr.ui.search import search
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 Text = InstanceOf[str]
 """Any, even with a lone surrogate, as an id may have."""
+Digits = Annotated[str, Field(pattern="^[0-9a-f]*$")]
 _PAGE_OF_RUNS = 50
 _RUNS_KEPT = 8
 _QUESTIONS = "projects project runs run rows entry graph parts relatives next search"
@@ -71,7 +72,7 @@ class Questions:
         until: float | None = None,
         children: bool = False,
         older: tuple[float, Count] | None = None,
-        keep: Annotated[tuple[str, ...], Field(max_length=_PAGE_OF_RUNS)] = (),
+        keep: Annotated[tuple[Digits, ...], Field(max_length=_PAGE_OF_RUNS)] = (),
     ) -> Answer:
         """A page of those that match, and news of the runs that the reader wants to ``keep``."""
         archive = self._archive
@@ -102,7 +103,7 @@ class Questions:
         with self._pages(run) as pages:
             return pages.entry(pages.open(entry))
 
-    def graph(self, run: Text, graph: Annotated[str, Field(pattern="^[0-9a-f]*$")]) -> Answer:
+    def graph(self, run: Text, graph: Digits) -> Answer:
         with self._pages(run) as pages:
             return pages.graph(graph)
 
@@ -126,7 +127,8 @@ class Questions:
 
     def search(self, run: Text, text: Text, start: Count, limit: Count) -> Answer:
         with self._pages(run) as pages:
-            return search(self._archive, pages.outline, text, start, limit)
+            with self._archive.log.reading(pages.outline.run.names.app_id):
+                return search(self._archive, pages.outline, text, start, limit)
 
     @contextmanager
     def _pages(self, run_id: str, *, catch_up: bool = False) -> Iterator[RunPages]:

@@ -1,12 +1,13 @@
 """Finds the entries of a run that have some text: in their names, values, errors or changes."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from typedburr.codec.chains import DELETE, PATCH, Change
-from typedburr.codec.forms import kind_in
+from typedburr.codec.forms import from_bytes, kind_in
 from typedburr.storage.records import Ids
 from typedburr.tracking.archive import Archive
 from typedburr.tracking.notes import AGAIN, AS_IN_STATE
@@ -26,13 +27,8 @@ def search(archive: Archive, outline: Outline, text: str, start: int, limit: int
     hits: list[dict[str, Any]] = []
     # JSON spells ASCII letters as they are, so most rows are passed over without being parsed.
     word = max(re.findall("[a-z0-9 ]+", sought), key=len, default="")
-    for number, note, changes in _entries(archive, outline, start):
-        texts = [outline.entries[number].entry.title, *(change.key for change in changes)]
-        if word in note.lower():
-            texts += _of_note(archive.parse(note))
-        for change in changes:
-            if word.encode() in change.data.lower() and change.operation != DELETE:
-                texts += _of_change(archive, change)
+    for number, note, changes in stored_entries(archive, outline, start):
+        texts = texts_to_search(outline.entries[number].entry.title, note, changes, word)
         if (found := next((each for each in texts if sought in each.lower()), None)) is not None:
             if len(hits) == limit:
                 return {"hits": hits, "rest": number}
@@ -42,9 +38,21 @@ def search(archive: Archive, outline: Outline, text: str, start: int, limit: int
     return {"hits": hits, "rest": None}
 
 
-def _entries(
-    archive: Archive, outline: Outline, start: int
+def texts_to_search(title: str, note: str, changes: list[Change], word: str = "") -> list[str]:
+    """Those of an entry. A row that is stored without ``word`` in it is left out."""
+    texts = [title, *(change.key for change in changes)]
+    if word in note.lower():
+        texts += _of_note(json.loads(note))
+    for change in changes:
+        if word.encode() in change.data.lower() and change.operation != DELETE:
+            texts += _of_change(change)
+    return texts
+
+
+def stored_entries(
+    archive: Archive, outline: Outline, start: int = 0
 ) -> Iterator[tuple[int, str, list[Change]]]:
+    """The number, the note and the changes of each."""
     for low in range(start, len(outline.entries), _BATCH):
         entries = outline.entries[low : low + _BATCH]
         changes, ids = defaultdict(list), Ids(None, outline.run.id)
@@ -66,8 +74,8 @@ def _of_note(note: Note) -> Iterator[str]:
         yield from texts_of(named({name: unfolded(data) for name, data in own.items()}))
 
 
-def _of_change(archive: Archive, change: Change) -> Iterator[str]:
-    operand = unfolded(archive.parse(change.data.decode("utf-8", "surrogatepass")))
+def _of_change(change: Change) -> Iterator[str]:
+    operand = unfolded(from_bytes(change.data))
     if change.operation != PATCH:
         return texts_of(named({change.key: operand}))
     # An edit is a path, a verb and operands, of which the bare numbers are places.

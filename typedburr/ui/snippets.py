@@ -56,10 +56,13 @@ def _setting(place: Place, run: Run, graph: Note, more_imports: str) -> str:
     folders = [*dict.fromkeys(filter(None, modules.values()))]
     is_default = place == Place.of(DEFAULT_STORAGE_DIR)
     where = "" if is_default else f", storage_dir={str(place)!r}"
+    paths = [f"sys.path.insert(0, {each!r})\n" for each in folders]
+    if graph.get("script") in modules and not graph["script_is_guarded"]:
+        paths.append('# This runs your script: put its run under if __name__ == "__main__".\n')
     blocks = [
         "import sys\n" * bool(folders),
         f"import typedburr\n{more_imports}from typedburr.tracking import LocalTrackingClient\n",
-        "".join([*(f"sys.path.insert(0, {each!r})\n" for each in folders), *map(_import, modules)]),
+        "".join([*paths, *map(_import, modules)]),
         _graph(graph) + f"tracker = LocalTrackingClient({run.names.project!r}{where})\n",
     ]
     return "\n".join(filter(None, blocks)) + "\n"

@@ -137,7 +137,7 @@ class RunsPage {
       ...(kind && { [kind]: action }),
       since: Math.max(recently, seconds(query.from)) || null,
       until: seconds(query.until),
-      older: query.older,
+      older: query.older?.split(",").map(Number),
       children: "children" in query,
       keep: isReading ? this.shown : [],
     });

@@ -61,5 +61,5 @@ byId("theme").onclick = () => {
 };
 
 onunhandledrejection = ({ reason }) => complain(reason);
-onhashchange = route;
-route().finally(() => source.isLive && setTimeout(keepUp, page.pause));
+onhashchange = () => route().catch(complain);
+onhashchange().then(() => source.isLive && setTimeout(keepUp, page.pause));

@@ -58,36 +58,12 @@ class SavedFile {
 
   search(run, { text, start, limit }) {
     const sought = text.toLowerCase();
-    const searched = new Map();
-    const inText = (each) => (each?.toLowerCase().includes(sought) ? each : null);
-    const first = (items, find) => items.reduce((found, item) => found ?? find(item), null);
-    const inRow = (row) => inText(row.label) ?? inContainer(row.inside) ?? inText(row.text);
-    const inContainer = (container) => {
-      if (container === undefined) return null;
-      if (!searched.has(container)) {
-        const { size, isText } = this.containers[container];
-        const rows = Array.from({ length: size }, (_, index) => this.rowOf(container, index));
-        searched.set(container, isText ? inText(rows.join("")) : first(rows, inRow));
-      }
-      return searched.get(container);
-    };
-    const inDifference = ({ path, after, words }) =>
-      inText(path) ??
-      first(words ?? [], ([kind, each]) => (kind === "added" ? inText(each) : null)) ??
-      (after ? inRow({ ...after, inside: this.containerAt(run, after.at) }) : null);
     const hits = [];
-    for (let index = start; index < run.entries.length; index++) {
-      const { row, error, spans = [], changes = [], inside } = run.entries[index];
-      const { state, ...others } = inside;
-      const names = [row.title, error?.type, error?.message, ...spans.map(({ name }) => name)];
-      const found =
-        first(names, inText) ??
-        first(Object.values(others), inContainer) ??
-        first(changes, ({ key, differences }) => inText(key) ?? first(differences, inDifference));
-      if (found === null) continue;
-      if (hits.length === limit) return { hits, rest: index };
-      const at = found.toLowerCase().indexOf(sought);
-      hits.push({ row, text: found.slice(Math.max(0, at - 200), at + 200) });
+    for (const { row, texts } of run.entries.slice(start)) {
+      const found = texts.find((each) => each.toLowerCase().includes(sought));
+      if (found === undefined) continue;
+      if (hits.length === limit) return { hits, rest: row.entry };
+      hits.push({ row, text: found });
     }
     return { hits, rest: null };
   }

@@ -155,7 +155,7 @@ class Search {
     const excerpt = (text, at = Math.max(0, text.toLowerCase().indexOf(sought.toLowerCase()))) => [
       (at > 16 ? "…" : "") + text.slice(Math.max(0, at - 16), at),
       html("mark", {}, text.slice(at, at + sought.length)),
-      text.slice(at + sought.length),
+      text.slice(at + sought.length, at + 200),
     ];
     const rows = hits.map(({ row, text }) => this.hit(row, text !== row.title && excerpt(text)));
     return [rows, rest !== null && moreButton("more…", () => this.from(rest))];
