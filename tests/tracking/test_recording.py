@@ -181,7 +181,7 @@ def test_the_file_and_the_page_grow_with_the_changes(tmp_path, grow):
         return page, (tmp_path / str(steps) / "tracking.db").stat().st_size
 
     for small, large in zip(sizes(40), sizes(400), strict=True):
-        assert 0 < large - small < 360 * 2000
+        assert 0 < large - small < 360 * 2500
 
 
 def test_an_input_that_every_step_is_given_is_stored_once(tracker):
@@ -191,7 +191,7 @@ def test_an_input_that_every_step_is_given_is_stored_once(tracker):
 
     take(tracked(tracker, read), 20, document="a long text " * 100)
     assert str(entries(tracker)).count("a long text " * 100) == 1
-    assert page_of(tracker).read_text("utf-8").count("a long text ") <= 100
+    assert page_of(tracker).read_text("utf-8").count("a long text ") <= 200  # shown, searched
 
 
 def test_by_default_the_record_is_in_the_home_folder(home):

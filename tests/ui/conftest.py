@@ -4,10 +4,15 @@ from contextlib import ExitStack
 import pytest
 
 from support.needs import unmet
-from tracking.conftest import home, tracker  # noqa: F401
 from tracking.kit import page_of, run_of
+from typedburr.tracking import LocalTrackingClient
 from typedburr.ui import create_app
 from ui.browsing import serving, settled
+
+
+@pytest.fixture
+def tracker(tmp_path):
+    return LocalTrackingClient("demo", tmp_path / "tracked runs")
 
 
 @pytest.fixture(scope="module")

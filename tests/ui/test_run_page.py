@@ -12,11 +12,13 @@ from typedburr import (
     ApplicationBuilder,
     Condition,
     Retry,
+    State,
     action,
     on_error,
     streaming_action,
     when,
 )
+from typedburr.parallelism import MapStates
 from typedburr.tracking import LocalTrackingClient
 from ui.browsing import click, lines, press, section, settled, texts, unfold
 
@@ -178,6 +180,33 @@ def test_a_reload_keeps_the_place_and_a_long_list_opens_at_its_newest(tracker, s
     assert page.locator("*").count() < 800
     page.goto(page.url.replace("entry/7", "step/2"))
     expect(page.locator(".heading dd").first).to_have_text("2")
+
+
+class Fan(MapStates):
+    reads, writes = [], ["count"]
+
+    def action(self, state, inputs):
+        return count
+
+    def states(self, state, context, inputs):
+        return (State({"count": 10 * number}) for number in range(12))
+
+    def reduce(self, state, states):
+        return state.update(count=sum(each["count"] for each in states))
+
+
+def test_links_lead_to_the_right_step_of_children_parents_and_forks(tracker, show):
+    take(loop(Fan()).with_tracker(tracker).with_entrypoint("work").build(), 2)
+    resumed(tracker, app_id="twig", fork_from_app_id="app", fork_from_sequence_id=0).step()
+    page = show(tracker, "app")
+    press(page, "k")
+    assert texts(page, ".relative .title") == [*(f"child {n}" for n in range(12)), "fork twig"]
+    assert texts(page, ".relative .preview")[3].endswith("count=30")
+    assert texts(click(page, ".relative a >> nth=3"), ".added") == ["31"]
+    assert page.title() == "work[3] · demo"
+    assert texts(click(page, 'a:text-is("child 3 of app at step 0")'), ".heading dd")[0] == "0"
+    click(page, 'a:text-is("fork twig")')
+    assert texts(click(page, 'a:text-is("fork of app at step 0")'), ".heading dd")[0] == "0"
 
 
 def test_a_long_traceback_is_whole_with_the_raising_frame_first_for_each_attempt(tracker, saved):

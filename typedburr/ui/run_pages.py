@@ -165,6 +165,9 @@ class RunPages:
         if (run := link.run) is None:
             return origin
         reach = {"id": run.id, "entry": link.entry, "command": self._command(run.id)}
+        if link.place is not None and link.entry is not None:  # its own app id is a digest
+            for _, _, step in self.archive.entries(run, link.entry, link.entry + 1):
+                reach["name"] = f"{step.title}[{link.place}]"
         return origin | reach | {"app_id": run.names.app_id}
 
     def _command(self, run_id: str) -> str:

@@ -57,7 +57,7 @@ def _setting(place: Place, run: Run, graph: Note, more_imports: str) -> str:
     is_default = place == Place.of(DEFAULT_STORAGE_DIR)
     where = "" if is_default else f", storage_dir={str(place)!r}"
     paths = [f"sys.path.insert(0, {each!r})\n" for each in folders]
-    if graph.get("script") in modules and not graph["script_is_guarded"]:
+    if graph.get("script") in modules and not graph.get("script_is_guarded"):
         paths.append('# This runs your script: put its run under if __name__ == "__main__".\n')
     blocks = [
         "import sys\n" * bool(folders),

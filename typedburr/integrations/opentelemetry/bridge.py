@@ -3,7 +3,6 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from typedburr import __version__
 from typedburr.errors import HookError, MissingExtraError
 from typedburr.lifecycle.base import Handlers, Subscriber
 from typedburr.lifecycle.context import ApplicationInfo
@@ -47,7 +46,7 @@ class OpenTelemetryBridge(Subscriber):
         self._given = tracer_name, tracer
         self._exports_values = export_values
         self._masks = Masks()
-        tracer = tracer or get_tracer(tracer_name or "typedburr", __version__)
+        tracer = tracer or get_tracer(tracer_name or "typedburr")
         self._spans_of = partial(ApplicationSpans, tracer, export_values)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -13,8 +13,12 @@ function table(columns, rows) {
     "table",
     {},
     html("thead", {}, html("tr", {}, names.map((name) => html("th", { "data-name": name }, name)))),
-    html("tbody", {}, cells.map((row) => html("tr", {}, row.filter(used).map(cell)))),
+    html("tbody", {}, cells.map((row) => html("tr", { onclick: openRow }, row.filter(used).map(cell)))),
   );
+}
+
+function openRow({ target, currentTarget: row }) {
+  if (!target.closest("a") && getSelection().isCollapsed) row.querySelector("a").click();
 }
 
 const usageColumns = [

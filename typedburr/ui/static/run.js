@@ -68,7 +68,8 @@ class RunPage {
 
   async refresh() {
     const summary = await this.ask("run");
-    if (JSON.stringify(summary) === JSON.stringify(this.summary) || page !== this) return;
+    const isDrawn = this.details.dataset.entry === String(this.current); // or a question has failed
+    if (page !== this || (isDrawn && JSON.stringify(summary) === JSON.stringify(this.summary))) return;
     this.take(summary);
     if (this.isFollowing) await this.move(Infinity);
     else await Promise.all([this.timeline.drawRows(), this.draw()]);
@@ -168,12 +169,14 @@ function drawRunHeader(run) {
     const text = `${parent.relation} of ${parent.app_id}${step}`;
     return html("span", {}, parent.id ? runLink(parent, parent.entry, text) : text);
   };
+  const name = run.parents.find((parent) => parent.name)?.name ?? run.app_id;
   const where = { running: "at", crashed: "at", failed: "at", waiting: "at", halted: "before" };
   const facts = [
     html("span", {}, moment(run.started)),
     run.action !== null && where[run.status] && html("span", {}, `${where[run.status]} ${run.action}`),
     run.partition_key !== null && html("span", {}, `partition ${run.partition_key}`),
     run.parents.map(origin),
+    name !== run.app_id && html("span", { title: run.app_id }, `app id ${clipped(run.app_id, 24)}`),
   ];
   const totals = [
     ["Steps", number(run.steps)],
@@ -182,5 +185,5 @@ function drawRunHeader(run) {
     ...usageFigures(run.usage),
   ];
   const trail = [[run.project, source.isLive && projectAddress(run.project)]];
-  drawHeader(trail, run.app_id, { status: run.status, facts, totals });
+  drawHeader(trail, name, { status: run.status, facts, totals });
 }
