@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from pydantic import BaseModel, SecretBytes, SecretStr
+from pydantic import AnyUrl, BaseModel, Field, SecretBytes, SecretStr
 
 from tracking.kit import all_bytes, command, entries, page_of, runs, take, tracked
 from typedburr import action
@@ -180,3 +180,34 @@ def test_names_and_ids_never_become_paths(tmp_path, name):
     assert tracker.load(name, name)["state"]["count"] == 1
     made = {path.name.partition("-")[0] for path in tmp_path.rglob("*")}
     assert made == {"a", "b", "runs", "tracking.db", "view.html"}
+
+
+class Settings(BaseModel):
+    llm: str = Field(alias="LLM_API_KEY")
+
+
+@pytest.mark.parametrize("where", ["state", "input", "bound"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        Settings(LLM_API_KEY=SECRET),
+        AnyUrl(f"postgres://ann:{SECRET}@db/shop"),
+        [{"name": "Authorization", "value": SECRET}],
+        [(b"authorization", SECRET.encode())],
+        f"host=db password={SECRET}",
+        f"Bearer {SECRET}",
+        f"https://example.com/#access_token={SECRET}",
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_credential_is_found_in_any_form_and_then_in_the_error(tracker, value, where):
+    @action(reads=[], writes=[])
+    def call(state, given=None):
+        raise OSError(f"{SECRET} is not valid")
+
+    work = call.bind(given=value) if where == "bound" else call
+    app = tracked(tracker, work, held=value if where == "state" else None)
+    with pytest.raises(OSError):
+        app.step(inputs={"given": value} if where == "input" else {})
+    assert entries(tracker)[-1]["error"]["message"] == "<masked> is not valid"
+    assert SECRET.encode() not in all_bytes(tracker)

@@ -43,7 +43,7 @@ _JSON_TYPES = ("string", "object", "array", "integer")
 
 _URL_KEYS = ("key", "sig", "signature", "x-amz-signature", "x-goog-signature")
 _USER_INFO = re.compile(r"://(?:[^\s/:@]{0,256}:([^\s/]{1,256})|([\w-]{32,256}))(?=@)")
-_QUERY = re.compile(r"[?&](?:amp;)?([\w.-]{1,64})=([^\s&#\"'<>)\]]+)")
+_QUERY = re.compile(r"[?&#](?:amp;)?([\w.-]{1,64})=([^\s&#\"'<>)\]]+)")
 _STAND_IN = re.compile(
     r"[<{$%\[*.].*|x+|(your|my)?[_-]?(pass(word)?|pw|secret|(api[_-]?)?key|token)([_-]here)?",
     re.IGNORECASE,
@@ -52,6 +52,8 @@ _STAND_IN = re.compile(
 _QUOTED = re.compile(r"""(?<![\w.-])([\w.-]{1,64})["']? ?[:=,] ?b?["']([^"'\n]+)(?=["'])""")
 _ASSIGNED = re.compile(r"(?:^|(?<=[\s;]))([\w.-]{1,64})=([^\s;&\"'(),\[]+)(?![^\s;&])")
 _BEARER = re.compile(r"\bBearer ([\w.~+/=-]{16,})")
+_HEADER_OR_SETTINGS = re.compile(r"([\w-]{1,64}: )?Bearer \S+$|\w+( \w+)?=[^\s;]+[ ;]+\w+( \w+)?=")
+"""How a text begins that is a header's value or a connection string, and no prose about one."""
 
 Found = Callable[[str], object]
 """Is told of each credential that is taken out of a text."""
@@ -94,6 +96,8 @@ def _looks_generated(name: str, text: str) -> bool:
 
 def without_url_credentials(text: str, found: Found) -> str:
     """For any text. Returns ``text`` itself if it has none."""
+    if len(text) < 1000 and ("=" in text or "Bearer " in text) and _HEADER_OR_SETTINGS.match(text):
+        text = _replace(_ASSIGNED, _replace(_BEARER, text, found), found, is_credential)
     if "://" in text and "@" in text:
         text = _replace(_USER_INFO, text, found)
     if "=" in text:

@@ -14,7 +14,7 @@ from typedburr.masking.credentials import (
     without_credentials,
     without_url_credentials,
 )
-from typedburr.masking.parts import is_secret, named_parts
+from typedburr.masking.parts import is_secret, is_url, named_parts
 
 LONGEST_URL = 4096
 _SHORTEST = 8
@@ -77,8 +77,8 @@ class KnownCredentials:
             with suppress(Exception):
                 if is_secret(value) or is_credential(name, value):
                     self.add_all(value)
-                elif isinstance(value, str):
-                    without_url_credentials(value[:LONGEST_URL], self.add)
+                elif isinstance(value, str) or is_url(value):
+                    without_url_credentials(str(value)[:LONGEST_URL], self.add)
                 elif room:
                     parts = [*islice(named_parts(value), min(room, _WIDEST))]
                     room -= len(parts)

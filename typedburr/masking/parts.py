@@ -3,8 +3,12 @@
 from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
+from itertools import chain
 from types import ModuleType
 from typing import Any
+
+from pydantic import BaseModel
 
 from typedburr.values.copying import freeze
 from typedburr.values.frozen import FrozenList, frozen_list
@@ -17,6 +21,24 @@ def is_secret(value: object) -> bool:
     """Only pydantic's: a vault's client has a method of that name too."""
     method = getattr(type(value), "get_secret_value", None)
     return method is not None and method.__module__.startswith("pydantic")
+
+
+def is_url(value: object) -> bool:
+    """Of pydantic, httpx, yarl or SQLAlchemy."""
+    return type(value).__name__.endswith(("Url", "URL", "Dsn"))
+
+
+def other_names(value: Any) -> dict[Any, object]:
+    """What else a part is called: a field by its alias, and the ``value`` beside a ``name``."""
+    if isinstance(value, Mapping):
+        return {"value": value.get("name", value.get("key"))} if "value" in value else {}
+    return _aliases(type(value)) if isinstance(value, BaseModel) else {}
+
+
+@lru_cache(maxsize=256)
+def _aliases(model: type[BaseModel]) -> dict[Any, object]:
+    fields = model.model_fields.items()
+    return {name: field.validation_alias for name, field in fields if field.validation_alias}
 
 
 def is_pair(value: object) -> bool:
@@ -41,10 +63,9 @@ def instance_dict(value: object) -> dict[str, Any]:
 
 
 def named_parts(value: Any) -> Iterable[tuple[object, Any]]:
-    if isinstance(value, Mapping):
-        return value.items()
-    if (fields := fields_of(value)) is not None:
-        return fields.items()
+    if (named := value if isinstance(value, Mapping) else fields_of(value)) is not None:
+        others = other_names(value).items()
+        return chain(named.items(), [(name, named[key]) for key, name in others if key in named])
     if isinstance(value, SEQUENCES):
         return ((item[0], item[1]) if is_pair(item) else ("", item) for item in value)
     return () if isinstance(value, (type, ModuleType)) else instance_dict(value).items()

@@ -20,6 +20,8 @@ from typedburr.masking.parts import (
     instance_dict,
     is_pair,
     is_secret,
+    is_url,
+    other_names,
     with_fields,
     with_items,
 )
@@ -98,10 +100,11 @@ class Walk:
 
     def _object(self, value: Any, old: Any, was: Twins) -> Twin | None:
         if isinstance(value, (dict, Mapping)):
-            inner = self._entries(value, old or {}, was)
+            inner = self._entries(value, old or {}, was, other_names(value))
             return Twin(self._with_entries(value, inner), inner) if inner else None
         if not isinstance(value, list) and (fields := fields_of(value)) is not None:
-            inner = self._entries(fields, {} if old is None else fields_of(old) or {}, was)
+            before = {} if old is None else fields_of(old) or {}
+            inner = self._entries(fields, before, was, other_names(value))
             changes = {name: twin.value for name, twin in inner.items()}
             return Twin(with_fields(value, changes), inner) if inner else None
         if isinstance(value, SEQUENCES):
@@ -113,23 +116,32 @@ class Walk:
         if is_secret(value):
             self._known.add_all(value)
             return Twin(Placeholder(name))
-        if name.endswith(("Url", "URL", "Dsn")):
+        if is_url(value):
             return self._text(str(value))
+        if type(value) is bytes and len(value) <= LONGEST_URL:
+            return self._text(value.decode("latin-1"))
         if is_constant_type(type(value)):
             return None
         attributes = instance_dict(value)
         if has_codec(type(value)):  # which may store any of them
             attributes = attributes_of(value) if is_dataclass(value) else attributes
-            return Twin(Placeholder(name)) if self._entries(attributes, {}, {}) else None
+            return Twin(Placeholder(name)) if self._entries(attributes, {}, {}, {}) else None
         self._known.search(
             {key: part for key, part in attributes.items() if suspicion(key)}, room=0
         )
         return None
 
-    def _entries(self, new: Mapping[Any, Any], old: Mapping[Any, Any], was: Twins) -> Twins:
+    def _entries(
+        self,
+        new: Mapping[Any, Any],
+        old: Mapping[Any, Any],
+        was: Twins,
+        names: Mapping[Any, object],
+    ) -> Twins:
         inner = {key: twin for key, twin in was.items() if key in new} if was else {}
         for key in changed_keys(old, new) if old else new:
-            twin = self._named(key, new[key], old.get(key), inner.pop(key, None))
+            name = names[key] if key in names and is_credential(names[key], new[key]) else key
+            twin = self._named(name, new[key], old.get(key), inner.pop(key, None))
             if twin is None and type(key) is str and "/" in key and self._text(key):
                 twin = Twin(new[key])
             if twin is not None:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from enum import Enum
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from typedburr.actions import Action, Input, Result
 from typedburr.actions.decorator import ActionFunction
@@ -213,7 +213,7 @@ def _is_renamed(value: object, action: Action) -> bool:
     """Whether ``action`` is the copy of ``value`` that a graph has given a name."""
     if type(value) is not type(action):
         return False
-    theirs, ours = bound_to(cast(Action, value)), bound_to(action)
+    theirs, ours = bound_to(value), bound_to(action)
     return all(name in ours and ours[name] is theirs[name] for name in theirs.keys() - {"_name"})
 
 

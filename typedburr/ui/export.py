@@ -65,7 +65,7 @@ class _File:
     def run(self, pages: RunPages) -> Answer:
         entries, filed = [], dict[tuple[str, str], Filed]()
         for opened, texts in _entries(pages):
-            entry = pages.entry(opened) | {"texts": texts, "inside": {}}
+            entry: Answer = pages.entry(opened) | {"texts": texts, "inside": {}}
             for section, shape in opened.sections.items():
                 is_state = section == "state"
                 place = section, "" if is_state else entry["row"]["title"]
