@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast, ov
 from typedburr import drivers
 from typedburr.application.context import Services
 from typedburr.application.core import Application
+from typedburr.application.cursor import Cursor
+from typedburr.application.engine import Engine
 from typedburr.application.standing import Standing
 from typedburr.application.starting import Start, checked_graph, started
 from typedburr.errors import GraphError, InputError, StateTypeError
@@ -64,7 +66,6 @@ class ApplicationBuilder(Generic[ModelT_co]):
         self._saver: Saver | None = None
         self._resumption: Resumption | None = None
         self._migrations = Migrations()
-        self._is_inert = False
 
     @property
     def app_id(self) -> str:
@@ -305,8 +306,13 @@ class ApplicationBuilder(Generic[ModelT_co]):
         return application
 
     def _build(self, *, can_wait: bool) -> drivers.Routine:
-        if self._resumption is not None and verifying.get() and not self._is_inert:
+        if self._resumption is not None and verifying.get():
             raise Intercepted(self)
+        application: Application[Any] = Application((yield from self._engine(can_wait=can_wait)))
+        application.builder = self
+        yield application
+
+    def _engine(self, *, can_wait: bool) -> drivers.Routine[Engine]:
         parts, entrypoint = self._beginning()
         given = combined(parts, self._typing)
         keys = given.keys() - provenance_of(given).stored  # a stored key may yet be migrated
@@ -342,12 +348,9 @@ class ApplicationBuilder(Generic[ModelT_co]):
         followers = [each for each in self._adapters if getattr(each, "follows_children", False)]
         services = self._services._replace(child_hooks=tuple(followers))
         session = None if saver is None else session
-        engine = yield from started(
-            info, start, services, self._adapters, session, can_wait=can_wait
+        return (
+            yield from started(info, start, services, self._adapters, session, can_wait=can_wait)
         )
-        application: Application[Any] = Application(engine)
-        application.builder = self
-        yield application
 
     def _fresh_start(
         self, parts: list[object], given: State[Any], graph: ApplicationGraph
@@ -386,15 +389,15 @@ def loader_of(builder: ApplicationBuilder[Any]) -> Loader | None:
     return builder._resumption and builder._resumption.loader
 
 
-def without_effects(
-    builder: ApplicationBuilder[Any], app_id: str, partition_key: str | None
-) -> ApplicationBuilder[Any]:
-    """A copy that resumes this application, and has no hook, tracker or saver."""
+def rehearsal(
+    builder: ApplicationBuilder[Any], app_id: str, partition_key: str | None, *, can_wait: bool
+) -> drivers.Routine[Cursor]:
+    """Resume this application, with no hook, tracker or saver."""
     inert = copy(builder)
-    inert._adapters, inert._saver, inert._is_inert = [], None, True
+    inert._adapters, inert._saver = [], None
     inert._app_id, inert.partition_key, inert._sequence_id = app_id, partition_key, None
     inert._resumption = builder._resumption and replace(builder._resumption, fork=None)
-    return inert
+    return (yield from inert._engine(can_wait=can_wait)).cursor
 
 
 def _entrypoint_name(action: object, parameter: str) -> str:

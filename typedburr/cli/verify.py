@@ -12,11 +12,13 @@ from contextvars import copy_context
 from typing import Any
 
 from typedburr.application import Application, ApplicationBuilder
-from typedburr.application.builder import Intercepted, loader_of, without_effects
+from typedburr.application.builder import Intercepted, loader_of, rehearsal
 from typedburr.cli._streams import emit
 from typedburr.cli._tally import Tally, counted
 from typedburr.cli._targets import TargetError, look_up, module_of, users_code
+from typedburr.drivers import Routine, awaited_result_of, result_of
 from typedburr.errors import RequirementError, TypedBurrError
+from typedburr.parallelism.stored import load_children
 from typedburr.state.access import values_of
 from typedburr.storage.built_in import BuiltIn, is_async
 from typedburr.storage.encoder import encode
@@ -60,6 +62,9 @@ def run(arguments: argparse.Namespace) -> int:
     finally:
         verifying.reset(token)
     tally.report()
+    if verifier.in_part:
+        waiting = f"The waiting children of {counted(verifier.in_part)} were not tried"
+        emit(f"{waiting}: only running a parallel action shows their graphs.\n")
     if not tally.seen:
         emit("The store has no applications, so nothing was verified.\n")
     else:
@@ -71,6 +76,8 @@ class _Verifier:
     def __init__(self, target: str, runner: asyncio.Runner) -> None:
         self._target, self._runner = target, runner
         self._factory = _factory(target)
+        self.in_part = 0
+        """How many applications wait for children that could not be loaded here."""
 
     def loader(self, partitions: list[str] | None) -> object:
         with users_code(f"calling {self._target}"):
@@ -78,7 +85,7 @@ class _Verifier:
         return loader_of(self._builder(made))
 
     def stored(self, loader: Any, partitions: list[Any] | None) -> Iterator[Ids]:
-        """Children are left out, as the factory does not build them."""
+        """Children are left out: they are tried through their parents."""
         if isinstance(loader, BuiltIn):
             log = loader.backing_store.log
             if not log.exists():
@@ -98,9 +105,11 @@ class _Verifier:
 
     def failure_of(self, ids: Ids) -> str | None:
         try:
-            builder = without_effects(self._builder(self._made(ids)), ids.app_id, ids.partition_key)
-            waits = is_async(loader_of(builder), "load")
-            _check(self._outcome(builder.abuild()) if waits else builder.build(), builder)
+            builder = self._builder(self._made(ids))
+            can_wait = is_async(loader_of(builder), "load")
+            trial = _trial(builder, ids, can_wait)
+            is_whole = self._outcome(awaited_result_of(trial)) if can_wait else result_of(trial)
+            self.in_part += not is_whole
         except TargetError:
             raise
         except Exception as error:
@@ -145,19 +154,24 @@ def _factory(target: str) -> Callable[..., object]:
     return factory  # type: ignore[no-any-return]
 
 
-def _check(app: Application[Any], builder: ApplicationBuilder[Any]) -> None:
-    """It has been built. Its next step has to be able to start, and to save what was migrated."""
-    action = app.get_next_action()
-    for key in getattr(action, "requires", ()):
-        if action is not None and app.state.get(key) is None:
-            problem = f"The next action, {quoted(action.name)}, requires {quoted(key)}"
+def _trial(builder: ApplicationBuilder[Any], ids: Ids, can_wait: bool) -> Routine[bool]:
+    """The application has to resume, its next step to start, and what was migrated to be saved.
+
+    Returns whether its waiting children could all be tried too.
+    """
+    cursor = yield from rehearsal(builder, ids.app_id, ids.partition_key, can_wait=can_wait)
+    standing, application = cursor.standing, cursor.application
+    plan, state = standing.decide(application.graph), standing.state
+    for key in plan.requires if plan else ():
+        if plan is not None and state.get(key) is None:
+            problem = f"The next action, {quoted(plan.name)}, requires {quoted(key)}"
             remedy = "the stored state has no value for it; give it one with a Migration"
             raise RequirementError(problem, key=key, remedy=remedy)
-    loader = loader_of(builder)
-    if isinstance(loader, BuiltIn):
+    if isinstance(loader := loader_of(builder), BuiltIn):
         store = loader.backing_store
-        if (latest := store.load((app.partition_key, app.uid), for_a_diff=True)) is not None:
-            encode(latest.head.stored, values_of(app.state), store.coding, 0, written=())
+        if (latest := store.load(ids, for_a_diff=True)) is not None:
+            encode(latest.head.stored, values_of(state), store.coding, 0, written=())
+    return (yield from load_children(application, cursor.services, standing, can_wait=can_wait))
 
 
 def _cause(error: Exception, ids: Ids) -> str:

@@ -90,13 +90,16 @@ class Child:
         saver = self.services.state_persister
         return hasattr(saver, "save") and hasattr(saver, "load")
 
+    @property
+    def info(self) -> ApplicationInfo:
+        ids, graph = (self.app_id, self.parent.partition_key), self.runnable.checked.graph
+        return ApplicationInfo(*ids, graph, self.parent, None, self.path, self.migrations)
+
     def run(self, *, can_wait: bool) -> Routine[State[Any]]:
         """Its final state, or ``ChildrenWaiting`` with the name of each request's function."""
-        graph, key = self.runnable.checked.graph, self.parent.partition_key
-        application = ApplicationInfo(
-            self.app_id, key, graph, self.parent, None, self.path, self.migrations
-        )
-        start, session = yield from self._start(application, can_wait)
+        application = self.info
+        graph = application.graph
+        start, session = yield from self.start(can_wait)
         if start.standing.waits.requests:
             start = start._replace(standing=self._answered(start.standing))
         standing, self.place = start.standing, start
@@ -136,9 +139,7 @@ class Child:
             return hooks
         return [adapters.blocking_hooks(each, self.inheritance.loop) for each in hooks]
 
-    def _start(
-        self, application: ApplicationInfo, can_wait: bool
-    ) -> Routine[tuple[Start, Session | None]]:
+    def start(self, can_wait: bool) -> Routine[tuple[Start, Session | None]]:
         """Where it starts, and the session that saves it."""
         saver, loader = self.services.state_persister, self.services.state_initializer
         saver = saver if hasattr(saver, "save") else None
@@ -155,7 +156,7 @@ class Child:
         )
         if stored is not None and self._may_go_on_from(stored):
             try:
-                start = self._resumed(stored, application, loader, session)
+                start = self._resumed(stored, self.info, loader, session)
                 return start, None if saver is None else session
             except (StateTypeError, SerializationError, GraphError):
                 if self.was_waited_for:  # any other child can as well run again
