@@ -12,10 +12,10 @@ The words ``requests``, ``claims`` and ``find`` select tables.
 import itertools
 import logging
 import operator
-import sqlite3
 import statistics
 import sys
 import tempfile
+import time
 import tracemalloc
 import warnings
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -23,6 +23,7 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Annotated, TypedDict
+from unittest.mock import patch
 
 import burr.core
 import burr.core.persistence
@@ -38,6 +39,7 @@ import typedburr
 from typedburr.errors import StepLimitError
 from typedburr.persistence import PostgresPersister, SQLitePersister
 from typedburr.storage.cache import shared_cache
+from typedburr.storage.writer import Writer
 
 sys.path.append(str(Path(__file__).parents[1]))
 from support import postgres
@@ -65,12 +67,15 @@ def run(app, steps):
         app.run(max_steps=steps)
 
 
+def persister_at(place):
+    return (SQLitePersister if place.endswith(".db") else PostgresPersister)(place)
+
+
 def ours(place, style):
     """Gives a way to open the store, and a way to serve a request from it."""
-    cls = SQLitePersister if place.endswith(".db") else PostgresPersister
-    with cls(place) as persister:  # step by step, as that is the longest chain to read
+    with persister_at(place) as persister:  # step by step, as that is the longest chain to read
         run(chat(typedburr, persister, style), MESSAGES)
-    return partial(cls, place), lambda persister: chat(typedburr, persister, style).step()
+    return partial(persister_at, place), lambda persister: chat(typedburr, persister, style).step()
 
 
 def burr_s(place, style):
@@ -154,21 +159,25 @@ def requests(places):
 
 
 def claims(places):
-    print("\n| A saved step, µs | In a run of 300 | Of that, the claim | As a call of its own |")
-    print("|---|--:|--:|--:|")
-    for database, place in places.items():
-        cls = SQLitePersister if database == "SQLite" else PostgresPersister
-        with cls(place()) as persister:
+    """A call claims once, so the time that it spends on that is spread over its steps."""
+    print("\n| A call of | µs a saved step | Its claim adds |\n|---|--:|--:|")
+    spent, claim = [], Writer.claim
+
+    def timed_claim(*arguments):
+        start = time.perf_counter()
+        incarnation = claim(*arguments)
+        spent.append(time.perf_counter() - start)
+        return incarnation
+
+    for (database, place), steps in itertools.product(places.items(), (1, 3, 10, 100)):
+        with persister_at(place()) as persister, patch.object(Writer, "claim", timed_claim):
             app = counter(persister, "a").build()
-
-            def calls(app=app):
-                for _ in range(300):
-                    app.step()
-
-            rounds = [[seconds_of(partial(run, app, 300)), seconds_of(calls)] for _ in range(5)]
-            in_a_run, alone = (1e6 * min(each) / 300 for each in zip(*rounds, strict=True))
-            share = (alone - in_a_run) / 300 / in_a_run
-            print(f"| {database} | {in_a_run:,.0f} | {share:.1%} | {alone:,.0f} |", flush=True)
+            spent.clear()
+            call = partial(run, app, steps) if steps > 1 else app.step
+            whole = statistics.median(seconds_of(call) for _ in range(10 + 300 // steps))
+            claiming = statistics.median(spent)
+            cells = f"{1e6 * whole / steps:,.0f} | {claiming / (whole - claiming):.0%}"
+            print(f"| {database}, {steps} step{'s' * (steps > 1)} | {cells} |", flush=True)
 
 
 FILL = """WITH RECURSIVE numbers (n) AS (
@@ -176,38 +185,37 @@ FILL = """WITH RECURSIVE numbers (n) AS (
     INSERT INTO burr_state_apps
     (partition_key, app_id, forked_from, state_stamp, saved_at, status, next_action)
     SELECT '"user ' || (100000 + n / 10) || '"', '"' || n || '"', 'null', n, 1700000000000000 + n,
-    CASE WHEN n % 50000 = 0 THEN 'waiting' ELSE 'finished' END,
-    CASE WHEN n % 50000 = 0 THEN '"review"' ELSE 'null' END FROM numbers"""
+    CASE WHEN n / 50000 * 50000 = n THEN 'waiting' ELSE 'finished' END,
+    CASE WHEN n / 50000 * 50000 = n THEN '"review"' ELSE 'null' END FROM numbers"""
 SEARCHES = {
-    "the 20 that wait": {"status": "waiting"},
-    "the 20 at one action": {"next_action": "review"},
-    "the 10 of one partition": {"partition_key": "user 150000", "status": "finished"},
-    "none that crashed": {"status": "crashed"},
-    "the first 100 of the old ones": {"older_than": timedelta(days=1)},
+    "the 20 that wait": ({"status": "waiting"}, 20),
+    "the 20 at one action": ({"next_action": "review"}, 20),
+    "the 10 of one partition": ({"partition_key": "user 150001", "status": "finished"}, 10),
+    "none that crashed": ({"status": "crashed"}, 0),
+    "the first 100 of the old ones": ({"older_than": timedelta(days=1)}, 100),
+    "the first 20,000 of all": ({}, 20_000),
 }
+"""The arguments, and how many applications there are, or are asked for."""
 
 
 def find(places):
-    print("\n| `find` among 1,000,000 applications in SQLite | ms | Peak kB |\n|---|--:|--:|")
-    with SQLitePersister(path := places["SQLite"]()) as persister:
-        persister.initialize()
-        with closing(sqlite3.connect(path)) as connection, connection:
-            connection.execute("PRAGMA synchronous = OFF")
-            connection.execute(FILL)
-        searches = {title: (wanted, 100) for title, wanted in SEARCHES.items()}
-        for title, (wanted, most) in (searches | {"the first 20,000": ({}, 20_000)}).items():
+    print("\n| `find` among 1,000,000 applications | ms | Peak kB |\n|---|--:|--:|")
+    for database, place in places.items():
+        with persister_at(place()) as persister:
+            persister.initialize()
+            persister.backing_store.log.database.create(lambda each: each.execute(FILL))
+            for title, (wanted, most) in SEARCHES.items():
 
-            def search(wanted=wanted, most=most):
-                for _ in itertools.islice(persister.find(**wanted), most):
-                    pass
+                def search(persister=persister, wanted=wanted, most=most):
+                    found = itertools.islice(persister.find(**wanted), max(most, 100))
+                    assert sum(1 for _ in found) == most
 
-            seconds = min(seconds_of(search) for _ in range(3))
-            tracemalloc.start()
-            search()
-            print(
-                f"| {title} | {1e3 * seconds:.2f} | {tracemalloc.get_traced_memory()[1] // 1000} |"
-            )
-            tracemalloc.stop()
+                seconds = min(seconds_of(search) for _ in range(3))
+                tracemalloc.start()
+                search()
+                peak = tracemalloc.get_traced_memory()[1] // 1000
+                tracemalloc.stop()
+                print(f"| {database}, {title} | {1e3 * seconds:.2f} | {peak} |", flush=True)
 
 
 if __name__ == "__main__":

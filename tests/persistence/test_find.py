@@ -1,6 +1,7 @@
 """Listing applications by where they stand."""
 
 import sqlite3
+import time
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 
@@ -76,6 +77,14 @@ def test_a_running_application_is_found_by_the_same_arguments():
 
     builder(persister, "a", "p").build().step({"meanwhile": look})
     assert seen == [1, 1, 0, 0, 0]
+
+
+def test_what_a_machine_with_a_fast_clock_has_just_saved_is_found(durable, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("time.time_ns", lambda clock=time.time_ns: clock() + 60 * 10**9)
+        builder(durable.persister).build().step()
+    assert ids(durable, status="halted") == ids(durable, next_action="tock") == ["a"]
+    assert ids(durable, older_than=timedelta(0)) == []
 
 
 @pytest.mark.parametrize("wanted", [{}, {"status": "halted"}, {"partition_key": None}])

@@ -65,7 +65,6 @@ class Search:
         if next_action is not None:
             self._equal["next_action"] = stored_name(next_action, "next_action")
         self._is_narrow = any(each is not None for each in (status, next_action, older_than))
-        # What is saved during the search is left out, or a loop over it might never end.
         age = (older_than or timedelta()) // timedelta(microseconds=1)
         self._saved_by = max(-LARGEST_NUMBER, min(now() - age, LARGEST_NUMBER))
         self._has_age = older_than is not None
@@ -88,6 +87,10 @@ class Search:
                 yield [app for app in page if self._matches(app)]
         statuses = [each for each in _STATUSES if self._status in (None, each)]
         at_rest = "holder = '' AND saved_at <= ?"
+        if not self._has_age:
+            # What is saved during the search is left out, or a loop over it might never end. A
+            # time that is yet to come is that of a machine whose clock is ahead of ours.
+            at_rest = "holder = '' AND (saved_at <= ? OR saved_at > ?)"
         for status, is_child in product(statuses, range(1 + self._children)):
             if status not in _CLAIMED:
                 columns = equal | {"status": status, "is_child": is_child}
@@ -112,7 +115,7 @@ class Search:
         template = sql.select_apps(f"{' AND '.join(tests)} ORDER BY {columns} LIMIT {_PAGE}")
         after: list[object] = ["" if column == "app_id" else -LARGEST_NUMBER for column in order]
         while True:
-            parameters = [*equal.values(), *after, *[self._saved_by] * test.count("?")]
+            parameters = [*equal.values(), *after, *(self._saved_by, now())[: test.count("?")]]
             with self._log.reading(None):
                 page = list(map(App.read, self._log.select(template, parameters)))
             yield page

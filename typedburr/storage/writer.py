@@ -111,16 +111,6 @@ class Writer:
             writer._look_for_loans(Ids(parent.partition_key, parent.app_id), state)
         return writer
 
-    def write(
-        self, commit: Commit, also: Callable[[Connection, int], object] | None = None
-    ) -> None:
-        """All three moves. ``also`` is a part of the transaction, and is given the revision."""
-        if self.head and commit.sequence_id < self.head.tip.sequence_id + (not commit.is_update):
-            raise conflict(self._ids, f"already has step {self.head.tip.sequence_id}")
-        draft = self.prepare(commit, Hints())
-        revision = draft.addition.entry.revision
-        self.deliver(draft, last=also and (lambda connection: also(connection, revision)))
-
     def prepare(
         self, commit: Commit, hints: Hints, *, is_start: bool = False, saved_at: int = 0
     ) -> Draft:
@@ -185,17 +175,11 @@ class Writer:
         with suppress(StorageError, ConflictError):
             self._store.log.transact(lambda c: self._appender.withdraw(c, *place), write=True)
 
-    def deliver(
-        self,
-        draft: Draft,
-        holder: str = "",
-        claim: Claim | None = None,
-        last: Callable[[Connection], object] | None = None,
-    ) -> None:
+    def deliver(self, draft: Draft, holder: str, claim: Claim | None) -> None:
         """``send`` and ``accept`` on this thread. After Ctrl-C the record does not count."""
         before = self.head
         try:
-            self.accept(draft, self.send(draft, holder, claim, last))
+            self.accept(draft, self.send(draft, holder, claim))
         except (KeyboardInterrupt, SystemExit):
             self.head = before
             self.withdraw()
