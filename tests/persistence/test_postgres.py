@@ -165,6 +165,33 @@ def test_loading_a_small_state_reads_few_rows_of_a_long_history(server, table):
     assert 0 < rows_read() - before < 10
 
 
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_database_of_any_encoding_holds_any_text_of_any_size(server, encoding):
+    text = "é☃\0" * 1_000_000
+    with psycopg.connect(server.conninfo(), autocommit=True) as connection:
+        options = f"ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0"
+        connection.execute(f'CREATE DATABASE "{encoding}" {options}')
+    many = {f"key {number}": number for number in range(1200)}
+    with PostgresPersister(server.conninfo(encoding)) as persister:
+        app = builder(persister, "☃", default_state={"count": 0, **many}).build()
+        app.step({"who": text})
+    with persister:
+        assert place(builder(persister, "☃").build()) == place(app)
+
+
+def test_a_statement_that_the_server_refuses_stores_nothing_of_its_step(server, table):
+    with PostgresPersister(server.conninfo(), table) as persister:
+        app = builder(persister).build()
+        app.step()
+        with psycopg.connect(server.conninfo(), autocommit=True) as connection:
+            connection.execute(f"ALTER TABLE {table}_changes ADD CHECK (length(data) < 20)")
+        with pytest.raises(StorageError, match="check constraint") as refused:
+            app.step({"who": "hunter2" * 10})
+        assert b"hunter2".hex() not in everything_said(refused.value)
+        assert app.step()[2]["log"] == ["me", "me"]
+        assert place(builder(persister).build()) == place(app)
+
+
 def test_a_newer_format_is_refused(server, table):
     with PostgresPersister(server.conninfo(), table) as persister:
         builder(persister).build().step()

@@ -6,45 +6,28 @@ import re
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import count
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from typedburr.errors import InputError, MissingExtraError, StorageError
-from typedburr.storage.database import Connection, Database, Interruption, Row, Rows, T
+from typedburr.storage.database import Connection, Database, Interruption, T
 from typedburr.storage.sql import IS_LAST_CHANGE
 
 if TYPE_CHECKING:
     import psycopg
 
-    from typedburr.storage.psycopg_connection import ImpatientConnection
+    from typedburr.storage.pipeline import Pipeline
 
 _CREATION_LOCK = 0x7479706564  # "typed"
 _UNAVAILABLE = ("08", "25P03", "40", "55", "57")
 """SQLSTATEs for a lost connection, our own pause, a deadlock, a lock's timeout and a shutdown."""
-_ROWS_AT_ONCE = 16
 _GRACE = 0.25
 """Seconds past the timeout in which a server can still say that it waited for a lock."""
-
-
-class _Statements:
-    def __init__(self, connection: "psycopg.Connection[Any]") -> None:
-        self._connection = connection
-
-    def execute(self, statement: str, parameters: Row = (), /) -> Rows:
-        return self._connection.execute(statement, parameters, binary=True)
-
-    def executemany(self, statement: str, rows: Iterable[Row], /) -> None:
-        """Not by psycopg's pipeline, which Ctrl-C can leave with an ``AssertionError``."""
-        insert = re.fullmatch(r"(INSERT .* VALUES )(\([%s, ]*\))", statement, re.DOTALL)
-        remaining = iter(rows)
-        while some := list(islice(remaining, _ROWS_AT_ONCE if insert else 1)):
-            many = insert[1] + ", ".join([insert[2]] * len(some)) if insert else statement
-            self.execute(many, list(chain.from_iterable(some)))
 
 
 @dataclass
@@ -52,7 +35,7 @@ class _Slot:
     """A place in the pool. Unlike a connection that is taken out, Ctrl-C cannot lose one."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
-    connection: "ImpatientConnection | None" = None
+    connection: "Pipeline | None" = None
 
 
 class PostgresDatabase(Database):
@@ -84,6 +67,7 @@ class PostgresDatabase(Database):
         place = [str(settings[part]) for part in ("host", "port") if part in settings]
         self.name = f"{':'.join(place)}/{settings.get('dbname', '')}"
         settings.setdefault("connect_timeout", max(2, int(timeout)))
+        settings.setdefault("client_encoding", "utf8")  # in SQL_ASCII, text would arrive as bytes
         self._setup = _setup(timeout, durable)
         self._reached = False
         self._pools: dict[int, list[_Slot]] = {}
@@ -94,8 +78,8 @@ class PostgresDatabase(Database):
         return _shared, self._arguments
 
     def statement(self, sql: str) -> str:
-        escaped = sql.replace("%", "%%")
-        return re.sub(r'"[^"]*"|\?', lambda found: "%s" if found[0] == "?" else found[0], escaped)
+        numbers = count(1)
+        return re.sub(r'"[^"]*"|\?', lambda at: f"${next(numbers)}" if at[0] == "?" else at[0], sql)
 
     def transact(self, work: Callable[[Connection], T], *, write: bool, durable: bool = True) -> T:
         # Workers outlive this server's crash, so every commit is as durable as the others.
@@ -104,7 +88,7 @@ class PostgresDatabase(Database):
 
     def create(self, work: Callable[[Connection], T]) -> T:
         def alone(connection: Connection) -> T:
-            connection.execute("SELECT pg_advisory_xact_lock(%s)", (_CREATION_LOCK,))
+            connection.execute("SELECT pg_advisory_xact_lock($1)", (_CREATION_LOCK,))
             return work(connection)
 
         return self._transact(alone, "READ COMMITTED", None)  # a large store's upgrade takes long
@@ -122,16 +106,7 @@ class PostgresDatabase(Database):
             with slot.lock:
                 if time.monotonic() > deadline:
                     raise psycopg.OperationalError("no connection came free in time")
-                connection = self._ready(slot)
-                connection.patience = patience
-                try:
-                    begin = f"BEGIN ISOLATION LEVEL {level}; {self._setup}"
-                    connection.execute(begin, prepare=False)
-                    outcome = work(_Statements(connection))
-                    connection.commit()
-                    return outcome
-                finally:
-                    connection.end_transaction()
+                return self._ready(slot).transact(work, level, self._setup, patience)
         except psycopg.Error as error:
             failure = self._failure(error)
         raise failure  # outside the handler: the server's details may quote a row
@@ -144,19 +119,19 @@ class PostgresDatabase(Database):
         free = next((slot for slot in pool if not slot.lock.locked()), None)
         return free or pool[_chance.randrange(self.width)]
 
-    def _ready(self, slot: _Slot) -> "ImpatientConnection":
-        from typedburr.storage.psycopg_connection import connect
+    def _ready(self, slot: _Slot) -> "Pipeline":
+        from typedburr.storage.pipeline import Pipeline  # which needs psycopg
 
         if slot.connection is None or not slot.connection.is_idle():
             _disconnect(slot)
-            slot.connection = connect(self._settings, self.timeout + _GRACE)
+            slot.connection = Pipeline(self._settings)
             self._reached = True
         return slot.connection
 
     def _failure(self, error: "psycopg.Error") -> StorageError:
         import psycopg
 
-        reason = error.diag.message_primary or str(error).partition("\n")[0]
+        reason = str(error).partition("\n")[0]
         problem = f"The PostgreSQL database {self.name} cannot be used ({reason})"
         if not self._reached:
             return StorageError(problem, remedy="check the server, and the connection's settings")
@@ -179,7 +154,7 @@ def _setup(timeout: float, durable: bool) -> str:
     off = ["enable_seqscan", "enable_bitmapscan", "enable_sort", "jit"]
     off += [] if durable else ["synchronous_commit"]
     settings = dict.fromkeys(limits, str(max(1, int(timeout * 1000)))) | dict.fromkeys(off, "off")
-    return "; ".join(f"SET LOCAL {name} = {value}" for name, value in settings.items())
+    return ", ".join(f"set_config('{name}', '{value}', true)" for name, value in settings.items())
 
 
 def _parsed(conninfo: str) -> dict[str, Any]:
