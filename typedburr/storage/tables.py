@@ -3,8 +3,9 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from typedburr.errors import InputError, StorageError, TypedBurrError
@@ -87,8 +88,11 @@ class Tables:
                 self._read_format(connection)
             return work(connection)
 
-        transact = self.database.transact
-        return self._patiently(lambda: transact(checked, write=write, durable=durable))
+        attempt = partial(self.database.transact, checked, write=write, durable=durable)
+        if self.version == 1:
+            with suppress(StorageError):  # on PostgreSQL, an upgrade can overtake a reader
+                return attempt()
+        return self._patiently(attempt)
 
     def read(self, work: Callable[[Connection], T]) -> T | None:
         """``None`` if there are no tables."""
@@ -116,7 +120,8 @@ class Tables:
         )
 
     def _read_format(self, connection: Connection) -> None:
-        self.id, self.version = self._stored_format(connection)
+        self.id, version = self._stored_format(connection)
+        self.version = version and max(version, self.version)  # a thread may have upgraded it since
 
     def _stored_format(self, connection: Connection) -> tuple[str, int]:
         columns = connection.execute(self.sql("{columns}"), (self.table_name,)).fetchall()
