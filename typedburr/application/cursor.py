@@ -97,9 +97,22 @@ class Cursor:
                 yield Wait(pending)
 
     def update(self, standing: Standing, *, can_wait: bool) -> Routine[None]:
-        """Make a move that is no step: a new state, a request or an answer."""
+        """Make a move that is no step, such as to a new state."""
         commit = self.update_record(standing)
         yield from self.move(standing, commit, can_wait=can_wait)
+        yield from self.announce(commit)
+
+    def update_waits(self, standing: Standing, *, can_wait: bool) -> Routine[None]:
+        """Open a request, or answer one.
+
+        For a persister of the user's own that takes a number, as a step does. Its table may allow
+        one row for each, and then also refuses the second of two answers.
+        """
+        commit, session, number = self.update_record(standing), self.session, self.sequence_id
+        if commit is not None and session is not None and not session.can_claim:
+            number = commit.sequence_id = self.next_number
+        yield from self.move(standing, commit, can_wait=can_wait)
+        self.sequence_id = number
         yield from self.announce(commit)
 
     def update_record(self, standing: Standing) -> Commit | None:

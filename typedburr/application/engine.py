@@ -154,7 +154,7 @@ class Engine:
         if not cursor.standing.waits.requests:
             standing = cursor.prepared(cursor.standing)
             if standing.waits.requests:
-                yield from cursor.update(standing, can_wait=call.can_wait)
+                yield from cursor.update_waits(standing, can_wait=call.can_wait)
 
     def _take(self, plan: Plan, call: Call, steps_left: int | None) -> Routine[tuple[Outcome, Any]]:
         cursor = self.cursor

@@ -61,4 +61,4 @@ def answer(
         parent = cast(ActionWithChildren, standing.plan.action)
         values = parent._checked_answer_(request, values, standing.waits.note)
     answered = standing.but(waits=standing.waits.with_answer(request, values))
-    yield from cursor.update(answered, can_wait=can_wait)
+    yield from cursor.update_waits(answered, can_wait=can_wait)
