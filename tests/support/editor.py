@@ -24,7 +24,7 @@ class Editor:
 
     def __init__(self, folder, command=TYPEDBURR, *, encoding="utf-16", settings=None, env=None):
         self.folder, self.texts, self.published = folder, {}, {}
-        self._versions, self._runner = {}, asyncio.Runner()
+        self.versions, self._runner = {}, asyncio.Runner()
         self._codec, self._unit = _CODECS[encoding]
         capabilities = client_capabilities("neovim")
         capabilities.general.position_encodings = [encoding]
@@ -139,8 +139,8 @@ class Editor:
         self.tell(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, params)
 
     def _next_version(self, name):
-        self._versions[name] = self._versions.get(name, 0) + 1
-        return self._versions[name]
+        self.versions[name] = self.versions.get(name, 0) + 1
+        return self.versions[name]
 
     # Positions
 
@@ -183,7 +183,7 @@ class Editor:
         """Those for the present text."""
         if name not in self.texts:
             self.open(name)
-        uri, version = self.uri(name), self._versions[name]
+        uri, version = self.uri(name), self.versions[name]
         self.until(lambda: uri in self.published and self.published[uri].version == version)
         return list(self.published[uri].diagnostics)
 

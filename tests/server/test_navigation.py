@@ -1,0 +1,69 @@
+def test_hover_on_a_key_shows_its_type_and_who_uses_it(desk):
+    assert desk.hover("app.py", "when(dr¦aft__isnot").split("\n\n") == [
+        "```python\nTicket.draft: str | None = None\n```",
+        "Read by: `write`, `send`",
+        "Required by: `send`",
+        "Written by: `write`, `send`",
+        "Tested on: `write → write`, `write → deliver`",
+        "In the initial state",
+    ]
+
+
+def test_hover_on_an_action_shows_its_contract_and_edges(desk):
+    assert desk.hover("app.py", '"write", "del¦iver", when').split("\n\n") == [
+        '```python\ndeliver: reads=[], writes=["draft"], requires=["draft"]\n```',
+        "In: `write → deliver if when(draft__isnot=None)`",
+    ]
+    assert "Out: `listen → write`\n\nThe entrypoint" in desk.hover("steps.py", "def li¦sten")
+
+
+def test_other_strings_have_no_hover(desk):
+    assert desk.hover("steps.py", '"status": "dr¦aft"') is None
+    assert desk.hover("steps.py", '"step": "wr¦ite"') is None
+
+
+def test_a_string_leads_to_the_field_or_the_action(desk):
+    field = ["models.py: «draft»: str | None = None"]
+    assert desk.definitions("steps.py", 'state.get("¦draft")') == field
+    assert desk.definitions("app.py", "len(dra¦ft)") == field
+    assert desk.definitions("app.py", '"deliver¦"], inputs') == [
+        "steps.py: def «send»(state: Ticket) -> Ticket:"
+    ]
+
+
+def test_a_field_leads_to_every_use(desk):
+    assert desk.references("models.py", "r¦ounds: int", with_definitions=False) == [
+        'app.py: ("write", "write", expr("len(draft) < 9 and «rounds» < 3")),',
+        'steps.py: @action(reads=["question", "draft"], writes=["draft", "«rounds»"], '
+        'tags=["slow"])',
+        "steps.py: return state.update(draft=last_draft(state) + "
+        'state["question"]).increment(«rounds»=1)',
+    ]
+
+
+def test_an_action_leads_to_every_use(desk):
+    assert desk.references("steps.py", "def ¦listen") == [
+        "app.py: from steps import «listen», send, write",
+        "app.py: .with_actions(«listen», write, deliver=send)",
+        'app.py: ("«listen»", "write"),',
+        'app.py: .with_entrypoint("«listen»")',
+        'steps.py: def «listen»(state: State[Ticket], text: str, channel: str = "mail") '
+        "-> State[Ticket]:",
+    ]
+
+
+def test_a_key_without_a_model_is_defined_where_it_is_written(edit):
+    editor = edit(
+        {
+            "app.py": """
+                from typedburr import *
+                TOTAL = "total"
+                @action([], [TOTAL])
+                def add(state): return state.update(**{TOTAL: 1})
+                @action(["total"], [])
+                def show(state): return state
+                ApplicationBuilder().with_actions(add, show).build()
+            """
+        }
+    )
+    assert editor.definitions("app.py", '["¦total"]')[0] == "app.py: @action([], [«TOTAL»])"

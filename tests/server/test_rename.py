@@ -1,0 +1,291 @@
+"""In the texts here, « and » are around each name that the rename has to change, and no other."""
+
+import re
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from pygls.exceptions import JsonRpcException
+
+from support.editor import CURSOR
+from support.markers import lint
+
+HEAD = """\
+from dataclasses import dataclass, replace
+from typing import *
+from pydantic import *
+from typedburr import *
+from typedburr.parallelism import *
+from typedburr.testing import run_action
+"""
+MODEL = """
+class Chat(BaseModel):
+    «¦reply»: str = ""
+    turns: int = 0
+
+@action([], ["«reply»"])
+def answer(state: State[Chat]):
+    return state.update(«reply»="")
+"""
+APP = """
+app = ApplicationBuilder().with_state(Chat()).with_actions(answer).with_entrypoint("answer").build()
+"""
+UNTYPED = """
+@action([], ["«¦reply»"])
+def answer(state):
+    return state.update(«reply»="")
+
+app = ApplicationBuilder().with_actions(answer).with_entrypoint("answer").build()
+"""
+GRAPH = """
+@action([], [])
+def «¦ask»(state):
+    return state
+
+@action([], [])
+def tell(state):
+    return state
+
+app = (
+    ApplicationBuilder().with_actions(«ask», tell).with_transitions(("«ask»", "tell"))
+    .with_entrypoint("«ask»").build()
+)
+"""
+
+
+def renamed(edit, files, new_name="new"):
+    texts = {name: HEAD + re.sub("[«»]", "", text) for name, text in files.items()}
+    editor = edit({name: text.replace(CURSOR, "") for name, text in texts.items()})
+    [(name, marked)] = [each for each in texts.items() if CURSOR in each[1]]
+    return editor.rename(name, marked, new_name)
+
+
+def assert_renames(edit, files):
+    expected = {
+        name: HEAD + re.sub("«.*?»", "new", text) for name, text in files.items() if "«" in text
+    }
+    assert renamed(edit, files) == expected
+
+
+KEYS = {
+    "constants": MODEL + 'KEY = "«reply»"\n@action([KEY], [])\ndef show(s): return {"x": s[KEY]}, s' + APP.replace("(answer)", "(answer, show)"),
+    "an enum of keys": """
+        from enum import StrEnum
+        class Key(StrEnum):
+            REPLY = "«reply»"
+        @action([Key.REPLY], ["«¦reply»"])
+        def show(state): return state.update(«reply»=state[Key.REPLY])
+    """,
+    "a dict that is spread": """
+        @action([], ["«¦reply»"])
+        def answer(state):
+            result = {"«reply»": ""}
+            print(result["«reply»"], {"reply": 1})
+            return result, state.update(**result)
+    """,
+    "wipe, subset, in and get": """
+        @action(["«¦reply»"], ["«reply»"])
+        def answer(state):
+            print("«reply»" in state, state.subset("«reply»"), state.get("«reply»", "reply"))
+            return state.wipe(delete=["«reply»"]) if state else state.wipe(keep=["«reply»"])
+    """,
+    "a class": """
+        class Answer(Action):
+            reads = ["«¦reply»"]
+            @property
+            def writes(self): return ["«reply»"]
+            def run(self, state): return {"«reply»": state["«reply»"]}
+            def update(self, result, state): return state.update(«reply»=result["«reply»"])
+    """,
+    "conditions": MODEL + """
+ApplicationBuilder().with_state(Chat()).with_actions(answer).with_transitions(
+    ("answer", "answer", when(«reply»="reply") | ~when(«reply»__in=["reply"])),
+    ("answer", "answer", when(**{"«reply»__ne": ""})),
+    ("answer", "answer", expr("'é' in «reply» and «reply» != 'reply' and turns.reply")),
+    ("answer", "answer", lmda(lambda s: s["«reply»"], ["«reply»"])),
+).build()
+""",
+    "the model's own code": """
+        class Chat(BaseModel):
+            «¦reply»: str = ""
+            @field_validator("«reply»")
+            @classmethod
+            def short(cls, reply): return reply
+            @model_validator(mode="after")
+            def filled(self):
+                assert self.«reply», "reply"
+                return self
+        class Long(Chat):
+            «reply»: str = "long"
+        @action.pydantic([], ["«reply»"])
+        def answer(state: Chat): return state.model_copy(update={"«reply»": ""})
+    """,
+    "instances of the model": MODEL + """
+def show(chat: Chat, chats: list[Chat], reply):
+    made = Chat(«reply»=reply)
+    print(chat.«reply», made.«reply», [each.«reply» for each in chats], getattr(chat, "«reply»"))
+    print(Chat.model_validate({"«reply»": ""}), chat.model_dump(exclude={"«reply»"}))
+""",
+    "another class's field": MODEL + """
+class Mail(BaseModel):
+    reply: str = ""
+def show(mail: Mail, row, reply="reply"):
+    print(mail.reply, Mail(reply=reply), row["reply"], dict(reply=1), "no reply")  # reply
+""",
+    "after a run": MODEL + APP + """
+_, _, state = app.run(halt_after=["answer"])
+print(state["«reply»"], app.state["«reply»"], app.state.data.«reply», app.state.get_all()["«reply»"])
+app.update_state(app.state.update(«reply»=""))
+for _, _, later in app.iterate():
+    print(later["«reply»"])
+""",
+    "the initial state": UNTYPED.replace(".with_entry", '.with_state(«reply»="reply").with_entry'),
+    "Result and Input": UNTYPED.replace("(answer)", '(answer, a=Input("«reply»"), b=Result("«reply»"))')
+    + 'app.run(inputs={"«reply»": ""})',
+    "an input of the same name": """
+        @action([], ["«¦reply»"])
+        def listen(state, reply): return state.update(«reply»=reply)
+        app = ApplicationBuilder().with_actions(listen).with_entrypoint("listen").build()
+        app.run(inputs={"reply": ""})
+    """,
+    "a second application's key": UNTYPED + """
+@action([], ["reply"])
+def other(state): return state.update(reply="")
+ApplicationBuilder().with_actions(other).with_state(reply="").build()
+""",
+    "a test of the action": UNTYPED + """
+def test_answer():
+    assert answer(State({"«reply»": ""}))["«reply»"] == ""
+""",
+    "a TypedDict": MODEL.replace("BaseModel", "TypedDict").replace(' = ""\n', "\n") + 'first: Chat = {"«reply»": ""}',
+    "a dataclass": MODEL.replace("class Chat(BaseModel)", "@dataclass\nclass Chat") + 'replace(Chat(«reply»=""), «reply»="").«reply»',
+    "a sub-graph's map, on the parent's side": MODEL + """
+@action(["reply"], [])
+def inner(state): return state
+child = subgraph(GraphBuilder().with_actions(inner).build(), entrypoint="inner", reads={"«reply»": "reply"}, writes=[])
+ApplicationBuilder().with_state(Chat()).with_actions(answer, child=child).build()
+""",
+    "a sub-graph's map, on the child's side": MODEL + """
+child = subgraph(GraphBuilder().with_actions(answer).build(), entrypoint="answer", model=Chat, reads=[], writes={"reply": "«reply»"})
+ApplicationBuilder().with_state(reply="").with_actions(child=child).build()
+""",
+    "a sub-graph's list, on both sides": MODEL + """
+child = subgraph(GraphBuilder().with_actions(answer).build(), entrypoint="answer", reads=[], writes=["«reply»"])
+ApplicationBuilder().with_state(«reply»="").with_actions(child=child).build()
+""",
+    "a parallel action's children": UNTYPED + """
+class Many(MapStates):
+    reads, writes = [], ["all"]
+    def action(self, state, inputs): return answer
+    def states(self, state, context, inputs): yield state
+    def reduce(self, state, states): return state.update(all=[each["«reply»"] for each in states])
+""",
+}  # fmt: skip
+ACTIONS = {
+    "halts and comparisons": GRAPH + """
+last, _, state = app.run(halt_before=["«ask»"], halt_after=["tell"], inputs={})
+print(last.name == "«ask»", app.get_next_action().name in ("«ask»", "x"), state["__PRIOR_STEP"] == "«ask»")
+print("ask", {"kind": "ask"}, input() == "ask")
+""",
+    "events": GRAPH + """
+for event in app.events():
+    print(event.action == "«ask»")
+""",
+    "calls of the function": GRAPH + """
+«ask»(State({}))
+def other(ask): return ask
+__all__ = ["«ask»"]
+""",
+    "a name that is given": GRAPH.replace("«¦ask»", "ask").replace("(«ask», tell)", "(tell, «¦ask»=ask)"),
+    "with_name": GRAPH.replace("«¦ask»", "first").replace("(«ask»,", '(first.with_name("«¦ask»"),'),
+    "a second application's action": GRAPH + """
+ApplicationBuilder().with_actions(ask=tell).with_entrypoint("ask").build().run(halt_after=["ask"])
+""",
+    "a sub-graph's entrypoint": GRAPH + """
+subgraph(GraphBuilder().with_actions(«ask»).build(), entrypoint="«ask»", halt_after=["«ask»"], reads=[], writes=[])
+""",
+    "a migration's old name": GRAPH + 'Migration(actions={"ask": "tell", "question": "«ask»"})',
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", KEYS)
+def test_a_key_is_renamed_exactly(edit, kind):
+    assert_renames(edit, {"app.py": textwrap.dedent(KEYS[kind])})
+
+
+@pytest.mark.parametrize("kind", ACTIONS)
+def test_an_action_is_renamed_exactly(edit, kind):
+    assert_renames(edit, {"app.py": ACTIONS[kind]})
+
+
+def test_imports_follow_an_actions_function(edit):
+    uses = "import app\nfrom app import «ask» as first\nprint(app.«ask», first, 'ask')"
+    assert_renames(edit, {"app.py": GRAPH, "uses.py": uses, "other.py": "def ask(): ask()"})
+
+
+@pytest.mark.parametrize(("name", "marked"), [("models.py", "¦draft: str"), ("app.py", '"¦write"')])
+def test_the_project_runs_as_before(desk, tmp_path, name, marked):
+    def output():
+        return subprocess.check_output([sys.executable, "-B", "app.py"], cwd=tmp_path, text=True)
+
+    before = output()
+    for path, text in desk.rename(name, marked, "größe").items():
+        (tmp_path / path).write_text(text, encoding="utf-8")
+    assert output() == before
+    assert lint(tmp_path) == []
+    assert '{"status": "draft", "step": "write"}, Mail(draft=False).draft' in desk.text("steps.py")
+
+
+def test_the_migration_is_shown(desk):
+    desk.rename("app.py", '"¦deliver"', "post")
+    assert 'Migration(actions={"deliver": "post"})' in desk.client.messages[-1].message
+    desk.rename("models.py", "¦rounds", "tries")
+    migration = re.search(r"Migration\(state=(.*)\)\)", desk.client.messages[-1].message)[1]
+    assert eval(migration)({"rounds": 2, "draft": ""}) == {"tries": 2, "draft": ""}
+
+
+UNRESOLVED = {
+    "a computed declaration": UNTYPED.replace("(answer)", "(answer, other)").replace(
+        "app =", "@action(input().split(), [])  # here\ndef other(state): return state\napp ="
+    ),
+    "a computed key": MODEL + APP + "app.state[input()]  # here",
+    "a key in pieces": UNTYPED + 'app.state["re" + "ply"]  # here',
+    "an escape": UNTYPED + 'app.state["r\\x65ply"]  # here',
+    "a template": UNTYPED + 'TEXT = "{reply}"  # here\nTEXT.format(**app.state)',
+    "a State of unknown origin": UNTYPED + 'def show(run): print(run.state["reply"])  # here',
+    "a constant that means something else too": UNTYPED.replace('["«¦reply»"]', "[KEY]").replace(
+        "«reply»=", "¦reply="
+    ).replace("@action", 'KEY = "reply"\nprint({"reply": 1}[KEY])  # here\n@action'),
+    "a computed halt": GRAPH + 'app.run(halt_after=["a" + "sk"])  # here',
+    "actions from a library": GRAPH.replace("tell).with", "tell, *plugins()).with") + "",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", list(UNRESOLVED)[:-1])
+def test_an_unresolved_use_is_named_and_nothing_is_renamed(edit, kind):
+    line = (HEAD + UNRESOLVED[kind]).partition("# here")[0].count("\n") + 1
+    with pytest.raises(JsonRpcException, match=rf"was not renamed.* app\.py:{line} "):
+        renamed(edit, {"app.py": UNRESOLVED[kind]})
+
+
+def test_a_file_with_the_name_and_a_syntax_error_stops_it(edit):
+    with pytest.raises(JsonRpcException, match=r"broken.py \(it has a syntax error\)"):
+        renamed(edit, {"app.py": MODEL, "broken.py": "state['reply'"})
+
+
+@pytest.mark.parametrize("name", ["turns", "two words", "class", "_hidden", "size__gt", ""])
+def test_a_name_that_a_key_cannot_have_is_refused(edit, name):
+    with pytest.raises(JsonRpcException, match="cannot be renamed to"):
+        renamed(edit, {"app.py": MODEL}, name)
+
+
+@pytest.mark.parametrize("name", ["tell", "app"])
+def test_a_name_that_an_action_cannot_have_is_refused(edit, name):
+    with pytest.raises(JsonRpcException, match="cannot be renamed to"):
+        renamed(edit, {"app.py": GRAPH}, name)
+
+
+def test_other_names_are_left_to_pythons_own_server(desk):
+    assert desk.rename("steps.py", "def ¦last_draft", "new") is None
+    assert desk.rename("steps.py", "def ¦send", "new") is None
