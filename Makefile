@@ -1,7 +1,7 @@
 # Each target makes the environment that it needs. They need Python 3.11 or newer.
 PYTHON ?= python3
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench vsix editors
 
 demo: .venv-demo/.ready
 	@.venv-demo/bin/python docs/examples/demo.py
@@ -20,6 +20,15 @@ BENCHMARKS ?= steps values streams starting storage serving tracking children ch
 
 bench: .venv-bench/.ready
 	@for name in $(BENCHMARKS); do echo; .venv-bench/bin/python tests/benchmarks/$$name.py || exit; done
+
+# The VS Code extension. It needs Node.js 20 or newer.
+vsix:
+	mkdir -p dist
+	cd lint/vscode && npm install --no-audit --no-fund && npm run package -- --out ../../dist/typedburr.vsix
+
+# Drives real editors. It needs Neovim 0.11 or newer, code-server and Chromium on PATH.
+editors: .venv/.ready vsix
+	.venv/bin/python -m pytest tests/server/real_editors.py
 
 .venv-demo/.ready: EXTRAS = mypy
 .venv/.ready: EXTRAS = dev

@@ -7,7 +7,7 @@ def test_a_fix_is_offered_on_the_line_of_its_finding(desk):
     assert desk.code_actions("steps.py", "def ¦listen", only=["quickfix"]) == {}
     fix, ignore = desk.code_actions("steps.py", 'state["¦question"]', only=["quickfix"]).values()
     assert fix.is_preferred
-    assert fix.diagnostics == desk.diagnostics("steps.py")
+    assert list(fix.diagnostics) == desk.diagnostics("steps.py")
     assert desk.after(fix.edit) == {
         "steps.py": clean.replace('["question", "draft"]', '["draft", "question"]')
     }
@@ -19,7 +19,7 @@ def test_a_fix_is_offered_on_the_line_of_its_finding(desk):
 
 
 def test_fix_all_makes_the_fixes_that_others_bring_out_and_keeps_the_line_ends(edit):
-    editor = edit({})
+    editor = edit({"pyproject.toml": "[tool.typedburr]\nunsafe-fixes = true"})
     text = (
         "from typedburr import action\r\n"
         '@action(reads=["é😀"], writes=[])  # 😀\r\n'

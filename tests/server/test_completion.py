@@ -4,7 +4,9 @@ from support.editor import CURSOR
 
 FIELDS = ["question", "draft", "rounds"]
 ACTIONS = ["listen", "write", "deliver", "@tag:slow"]
-IN_WRITE = '    return state.update(draft=last_draft(state) + state["question"]).increment(rounds=1)'
+IN_WRITE = (
+    '    return state.update(draft=last_draft(state) + state["question"]).increment(rounds=1)'
+)
 WRITE = '@action(reads=["question", "draft"], writes=["draft", "rounds"], tags=["slow"])'
 IN_SEND = '    state.draft = f"{state.draft}!"'
 EDGE = '("listen", "write"),'
@@ -13,8 +15,9 @@ RUN = 'last, _, state = app.run(halt_after=["write", "deliver"], inputs={"text":
 
 def offered(editor, name, old, typed):
     """At once after opening the file, so that no earlier version of it can help."""
-    editor.open(name, editor.text(name).replace(old, typed.replace(CURSOR, ""), 1))
-    return [each.label for each in editor.completions(name, typed)]
+    marked = editor.text(name).replace(old, typed, 1)
+    editor.open(name, marked.replace(CURSOR, ""))
+    return [each.label for each in editor.completions(name, marked)]
 
 
 @pytest.mark.parametrize(
@@ -31,7 +34,11 @@ def offered(editor, name, old, typed):
         (IN_WRITE, "    print(f\"{state['¦", FIELDS),
         (IN_WRITE, "    return state.update(¦", ["draft", "rounds", "question"]),
         (IN_WRITE, "    return state.update(draft='', r¦)", ["draft", "rounds", "question"]),
-        (IN_WRITE, "    return state.update(draft='').increment(¦", ["draft", "rounds", "question"]),
+        (
+            IN_WRITE,
+            "    return state.update(draft='').increment(¦",
+            ["draft", "rounds", "question"],
+        ),
         (IN_WRITE, '    return state.wipe(delete=["¦', ["draft", "rounds", "question"]),
         (WRITE, '@action(reads=[], writes=[], tags=["¦', []),
         (IN_WRITE, '    headers = {}\n    headers["¦', []),
@@ -117,7 +124,11 @@ def test_without_a_model_the_keys_are_those_of_the_actions_application(edit):
         }
     )
     assert editor.hover("tell.py", "'¦tell'")
-    assert sorted(offered(editor, "ask.py", "@action([],", '@action(["¦"],')) == ["ask", "tell", "user"]
+    assert sorted(offered(editor, "ask.py", "@action([],", '@action(["¦"],')) == [
+        "ask",
+        "tell",
+        "user",
+    ]
 
 
 def test_a_graph_that_is_not_built_yet_has_its_actions(edit):

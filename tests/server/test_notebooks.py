@@ -31,7 +31,9 @@ class Notebook:
         return types.NotebookCell(kind, uri), types.TextDocumentItem(uri, language, 1, text)
 
     def _change(self, **changes):
-        event = types.NotebookDocumentChangeEvent(cells=types.NotebookDocumentCellChanges(**changes))
+        event = types.NotebookDocumentChangeEvent(
+            cells=types.NotebookDocumentCellChanges(**changes)
+        )
         notebook = types.VersionedNotebookDocumentIdentifier(2, self.uri)
         params = types.DidChangeNotebookDocumentParams(notebook, event)
         self.editor.tell(types.NOTEBOOK_DOCUMENT_DID_CHANGE, params)
@@ -47,7 +49,9 @@ class Notebook:
         closed = types.TextDocumentIdentifier(self.cells[index])
         cell, document = self._new("python", text)
         array = types.NotebookCellArrayChange(index, 1, [cell])
-        self._change(structure=types.NotebookDocumentCellChangeStructure(array, [document], [closed]))
+        self._change(
+            structure=types.NotebookDocumentCellChangeStructure(array, [document], [closed])
+        )
 
     def close(self):
         for cell in self.cells:
@@ -60,7 +64,12 @@ class Notebook:
 
 @pytest.fixture
 def notebook(desk):
-    cells = [("python", IMPORTS), ("markdown", "# Notes"), ("python", "%%bash\nls"), ("python", ACTION)]
+    cells = [
+        ("python", IMPORTS),
+        ("markdown", "# Notes"),
+        ("python", "%%bash\nls"),
+        ("python", ACTION),
+    ]
     opened = Notebook(desk, cells)
     yield opened
     opened.close()

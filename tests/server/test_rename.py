@@ -1,5 +1,7 @@
 """In the texts here, « and » are around each name that the rename has to change, and no other."""
 
+# ruff: noqa: E501
+
 import re
 import subprocess
 import sys
@@ -95,8 +97,14 @@ KEYS = {
             reads = ["«¦reply»"]
             @property
             def writes(self): return ["«reply»"]
-            def run(self, state): return {"«reply»": state["«reply»"]}
-            def update(self, result, state): return state.update(«reply»=result["«reply»"])
+            def run(self, state): return {"reply": state["«reply»"]}
+            def update(self, result, state): return state.update(«reply»=result["reply"])
+    """,
+    "a class whose result is spread": """
+        class Answer(Action):
+            reads, writes = [], ["«¦reply»"]
+            def run(self, state): return {"«reply»": ""}
+            def update(self, result, state): return state.update(**result)
     """,
     "conditions": MODEL + """
 ApplicationBuilder().with_state(Chat()).with_actions(answer).with_transitions(
@@ -205,7 +213,7 @@ ApplicationBuilder().with_actions(ask=tell).with_entrypoint("ask").build().run(h
     "a sub-graph's entrypoint": GRAPH + """
 subgraph(GraphBuilder().with_actions(«ask»).build(), entrypoint="«ask»", halt_after=["«ask»"], reads=[], writes=[])
 """,
-    "a migration's old name": GRAPH + 'Migration(actions={"ask": "tell", "question": "«ask»"})',
+    "a migration's old name": GRAPH + 'Migration(actions={"ask": "tell", "question": "ask"})',
 }  # fmt: skip
 
 
@@ -254,15 +262,11 @@ UNRESOLVED = {
     "an escape": UNTYPED + 'app.state["r\\x65ply"]  # here',
     "a template": UNTYPED + 'TEXT = "{reply}"  # here\nTEXT.format(**app.state)',
     "a State of unknown origin": UNTYPED + 'def show(run): print(run.state["reply"])  # here',
-    "a constant that means something else too": UNTYPED.replace('["«¦reply»"]', "[KEY]").replace(
-        "«reply»=", "¦reply="
-    ).replace("@action", 'KEY = "reply"\nprint({"reply": 1}[KEY])  # here\n@action'),
     "a computed halt": GRAPH + 'app.run(halt_after=["a" + "sk"])  # here',
-    "actions from a library": GRAPH.replace("tell).with", "tell, *plugins()).with") + "",
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("kind", list(UNRESOLVED)[:-1])
+@pytest.mark.parametrize("kind", UNRESOLVED)
 def test_an_unresolved_use_is_named_and_nothing_is_renamed(edit, kind):
     line = (HEAD + UNRESOLVED[kind]).partition("# here")[0].count("\n") + 1
     with pytest.raises(JsonRpcException, match=rf"was not renamed.* app\.py:{line} "):

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from support import mypy_runs
-from support.checkers import by_mypy, by_pyrefly, by_pyright, by_ty, output_of
-from support.language_server import LanguageServer
+from support.checkers import ENVIRONMENT, by_mypy, by_pyrefly, by_pyright, by_ty, output_of
+from support.editor import CURSOR, PYRIGHT, PYRIGHT_SETTINGS, Editor
 from support.markers import assert_lint_matches_markers, marked
 from typedburr.cli import main
 
@@ -84,11 +84,13 @@ def test_a_language_server_completes_keys_keywords_and_fields(generated):
         "def step(state: CrateView[int], chat: ChatView, model: Crate[int]):\n    "
     )
     keys = {"content", "spares", "label"}
-    command = [sys.executable, "-m", "pyright.langserver", "--stdio"]
-    with LanguageServer(command, generated, sys.executable) as server:
+    with Editor(generated, PYRIGHT, settings=PYRIGHT_SETTINGS, env=ENVIRONMENT) as editor:
 
         def offered(line):
-            return server.completions(f"{head}{line}\n")
+            name, text = f"draft{len(editor.texts)}.py", f"{head}{line}\n"
+            editor.open(name, text.replace("|", ""))
+            items = editor.completions(name, text.replace("|", CURSOR))
+            return {each.label.strip("\"'=") for each in items}
 
         assert offered('state["|"]') == keys | {"__PRIOR_STEP", "__SEQUENCE_ID"}
         assert offered('state.get("|")') >= keys

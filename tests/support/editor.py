@@ -14,6 +14,8 @@ from pytest_lsp import client_capabilities, make_test_lsp_client
 
 CURSOR = "¦"
 TYPEDBURR = (sys.executable, "-m", "typedburr", "server")
+PYRIGHT = (sys.executable, "-m", "pyright.langserver", "--stdio")
+PYRIGHT_SETTINGS = {"python": {"pythonPath": sys.executable}}
 PATIENCE = 50
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -41,6 +43,7 @@ class Editor:
             self.capabilities = (await self.client.initialize_session(params)).capabilities
 
         self.run(start())
+        self.process_id = self.client._server.pid
 
     def __enter__(self):
         return self

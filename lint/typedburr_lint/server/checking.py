@@ -1,7 +1,6 @@
 """Publishes the findings of the open files after each change, and indexes when all is quiet."""
 
 import asyncio
-import gc
 import logging
 from collections.abc import Callable
 
@@ -10,10 +9,9 @@ from lsprotocol import types
 from typedburr.analysis.reports.data import Span
 from typedburr_lint.diagnostics import OWN_RULES, Diagnostic
 from typedburr_lint.server.documents import Buffer, Document
+from typedburr_lint.server.index import BREATH, Index
 from typedburr_lint.server.session import Session
 
-_BREATH = 0.002
-"""Seconds between two pieces of work, in which a message that is on its way can arrive."""
 _QUIET = 0.5
 """Seconds without a change, after which the project is indexed."""
 
@@ -37,11 +35,10 @@ def for_editor(document: Document, diagnostic: Diagnostic) -> types.Diagnostic:
 
 
 class Checker:
-    def __init__(self, session: Session, publish: Publish) -> None:
-        self._session, self._publish = session, publish
+    def __init__(self, session: Session, index: Index, publish: Publish) -> None:
+        self._session, self._index, self._publish = session, index, publish
         self._published: dict[str, tuple[Document, list[types.Diagnostic]]] = {}
         self._task: asyncio.Task[None] | None = None
-        self._is_frozen = False
 
     def start(self) -> None:
         """Something has changed. A run that is under way gives way to this one."""
@@ -56,20 +53,22 @@ class Checker:
             del self._published[uri]
             self._publish(types.PublishDiagnosticsParams(uri, []))
         for buffer in reversed(list(session.buffers.values())):  # the last one edited comes first
-            await asyncio.sleep(_BREATH)
+            await asyncio.sleep(BREATH)
             try:
                 self._check(buffer)
             except Exception:
                 logger.exception("Could not check %s", buffer.path)
+        session.collector.after_edit()
         await asyncio.sleep(_QUIET)
-        await self.index()
-        self._spare_the_collector()
+        await self._index.update()
+        session.linter.workspace.refresh()  # which lets the analyses go
+        session.collector.at_rest()
 
     def _check(self, buffer: Buffer) -> None:
         session = self._session
         found: dict[str, list[types.Diagnostic]] = {each.uri: [] for each in buffer.documents}
         if buffer.documents and not session.is_excluded(buffer.path):
-            for each in session.linter.examine(session.job(buffer.path)).diagnostics:
+            for each in session.diagnostics(buffer.path):
                 document = document_of(buffer, each)
                 found[document.uri].append(for_editor(document, each))
         for document in buffer.documents:
@@ -77,29 +76,3 @@ class Checker:
             if self._published.get(uri) != (document, found[uri]):
                 self._published[uri] = document, found[uri]
                 self._publish(types.PublishDiagnosticsParams(uri, found[uri], document.version))
-
-    async def index(self) -> list[str]:
-        """Give the project's paths, once ``session.indexed`` holds for their present texts."""
-        session, clock = self._session, asyncio.get_running_loop().time
-        while True:
-            generation, paths, rested = session.generation, session.paths(), clock()
-            for _ in session.index(paths):
-                if clock() - rested > 10 * _BREATH:
-                    await asyncio.sleep(_BREATH)
-                    rested = clock()
-                if session.generation != generation:
-                    break
-            else:
-                return paths
-
-    def _spare_the_collector(self) -> None:
-        """The project's syntax trees would make each full collection a pause that is felt.
-
-        They have no cycles, so they are freed without it. This is done once, since whatever else
-        is alive at that moment can never be collected.
-        """
-        if not self._is_frozen:
-            self._is_frozen = True
-            self._session.linter.workspace.refresh()
-            gc.collect()
-            gc.freeze()

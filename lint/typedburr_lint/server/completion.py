@@ -10,14 +10,16 @@ from lsprotocol import types
 from typedburr.analysis.api import DERIVING, WRITE_VERBS
 from typedburr.analysis.conditions import OPERATORS
 from typedburr.analysis.facts import Source
-from typedburr.analysis.project import Module
+from typedburr.analysis.project import Module, parse
 from typedburr.analysis.reports.data import Position, Span
 from typedburr.analysis.reports.files import READ_ERRORS
 from typedburr_lint.server.cursor import Bracket, Cursor, cursor_after
 from typedburr_lint.server.documents import Buffer, Document
+from typedburr_lint.server.index import Index
 from typedburr_lint.server.session import Session
 from typedburr_lint.symbols.mentions import Mentions, Owner, Role
 from typedburr_lint.symbols.outline import Body, Choices, Outline, outline_of
+from typedburr_lint.symbols.sightings import STATE_NAME
 
 _DECLARATIONS = ("reads", "writes", "requires")
 _DECORATORS = ("action", "streaming_action", "pydantic", "pydantic_action")
@@ -81,10 +83,8 @@ def _in_call(call: Bracket, inner: Bracket, depth: int) -> Want | None:
 
 
 class Completer:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._last: tuple[Source, Outline] | None = None
-        """The last text that could be parsed, perhaps once mended, with its outline."""
+    def __init__(self, session: Session, index: Index) -> None:
+        self._session, self._index = session, index
 
     def items(self, buffer: Buffer, document: Document, at: Position) -> list[types.CompletionItem]:
         position = buffer.in_code(document, at)
@@ -102,7 +102,8 @@ class Completer:
         prefix = typed[0] if typed else ""
         if cursor.typed.removesuffix(prefix).endswith("."):
             return []  # an attribute in an expr
-        outline = self._outline(buffer.path, before.removesuffix(prefix), after, cursor, prefix)
+        module = self._module(buffer, position.line, _mended(before, after, cursor))
+        outline = outline_of(module) if module else Outline()
         choices = self._choices(want, outline, position.line, before)
         if want.is_keyword and cursor.brackets[-1].callee == "when" and "__" in prefix:
             key = prefix.rpartition("__")[0]
@@ -124,21 +125,22 @@ class Completer:
             if name.isidentifier() or not want.is_keyword
         ]
 
-    def _outline(self, path: str, before: str, after: str, cursor: Cursor, prefix: str) -> Outline:
+    def _module(self, buffer: Buffer, line: int, texts: Iterator[str]) -> Module | None:
+        """As last analysed if only this line has changed, or else the first text that parses."""
+        session, path = self._session, buffer.path
+        last = session.last_parsed.get(path)
+        if last is not None and _others(last.lines, line) == _others(buffer.code.split("\n"), line):
+            return last
         with suppress(*READ_ERRORS):
-            subject = self._session.linter.open(self._session.job(path))
+            subject = session.linter.open(session.job(path))
             if not subject.is_relevant:
-                return Outline()
-            texts = [before + prefix + after, *_mended(before, after, cursor)]
+                return None
             for source in (Source(subject.module, path, text) for text in texts):
-                # Typing a name leaves the mended text as it is.
-                if source.text != texts[0] and self._last and _same(self._last[0], source):
-                    break
                 with suppress(SyntaxError):
-                    module: Module = subject.search.project.add(source)
-                    self._last = source, outline_of(module)
+                    last = Module(subject.search.project, source, parse(source))
+                    session.last_parsed[path] = last
                     break
-        return self._last[1] if self._last and self._last[0].path == path else Outline()
+        return last
 
     def _choices(self, want: Want, outline: Outline, line: int, before: str) -> Choices:
         body, graph = outline.body_at(line), outline.graph_at(line)
@@ -147,7 +149,7 @@ class Completer:
         if want.kind == "action":
             pieces = {name: kind for each in outline.graphs for name, kind in each.actions.items()}
             return (graph.actions if graph else pieces) | _registered_in(before, graph is None)
-        if want.kind in ("read", "written") and not _may_be_a_state(want.owner):
+        if want.kind in ("read", "written") and not _may_be_a_state(want.owner, body):
             return {}
         if want.kind == "tested" or (body is None and want.kind != "declared"):
             return (graph.keys if graph else {}) or _all_keys(outline)
@@ -168,7 +170,7 @@ class Completer:
 
     def _project_keys(self, action: Owner | None) -> Choices:
         """Those of the graphs that have an action of this one's file, as last indexed."""
-        modules: list[Mentions] = list(self._session.indexed.values())
+        modules: list[Mentions] = list(self._index.mentions.values())
         links = [(w, tie) for m in modules for w, ties in m.links.items() for tie in ties]
         graphs = {tie[0] for _, tie in links if action is None or tie[1].path == action.path}
         keys = {word.text for word, tie in links if word.kind == "key" and tie[0] in graphs}
@@ -182,16 +184,15 @@ class Completer:
 _KINDS = {"action": types.CompletionItemKind.Function, "input": types.CompletionItemKind.Variable}
 
 
-def _same(first: Source, second: Source) -> bool:
-    return (first.path, first.text) == (second.path, second.text)
+def _others(lines: list[str], number: int) -> list[str]:
+    return lines[: number - 1] + lines[number:]
 
 
 def _mended(before: str, after: str, cursor: Cursor) -> Iterator[str]:
     """Texts with the same lines, of which one is likely to parse."""
-    closers, (rest, newline, below) = cursor.closers, after.partition("\n")
+    closers, (_, newline, below) = cursor.closers, after.partition("\n")
     below = newline + below
-    if rest.strip():
-        yield before + after
+    yield before + after
     for count in range(len(closers), 0, -1):
         yield before + closers[:count] + after
     head, newline, line = before.rpartition("\n")
@@ -202,15 +203,17 @@ def _mended(before: str, after: str, cursor: Cursor) -> Iterator[str]:
     yield indent + below
 
 
-def _may_be_a_state(owner: tuple[str, ...]) -> bool:
-    """Going by the name, since the line cannot be analysed: ``state``, or one derived from it."""
+def _may_be_a_state(owner: tuple[str, ...], body: Body | None) -> bool:
+    """Going by the name, since the line cannot be analysed: a State, or one derived from it."""
     names = [each for each in owner if each not in DERIVING and each not in ("()", "data")]
-    return bool(names) and (names[-1] == "s" or "state" in names[-1].replace("session_state", ""))
+    known = body.states if body else ()
+    return bool(names) and (names[-1] in known or bool(STATE_NAME.fullmatch(names[-1])))
 
 
 def _all_keys(outline: Outline) -> Choices:
     keys = {key: "" for body in outline.bodies for key in (*body.readable, *body.writable) if key}
-    for fields in (*(each.keys for each in outline.graphs), *(b.fields for b in outline.bodies)):
+    shared = {id(each.fields): each.fields for each in outline.bodies}
+    for fields in (*(each.keys for each in outline.graphs), *shared.values()):
         keys |= fields
     return keys
 

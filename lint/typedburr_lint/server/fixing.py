@@ -1,7 +1,7 @@
 """Code actions: the linter's fixes, one by one or all at once, and its ignore comment."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from typedburr_lint.diagnostics import OWN_RULES, Diagnostic
 from typedburr_lint.ignoring import with_ignores
 from typedburr_lint.server.checking import document_of, for_editor
 from typedburr_lint.server.documents import Buffer, Document
+from typedburr_lint.server.index import Index
 from typedburr_lint.server.session import Session
 
 QUICK_FIX = types.CodeActionKind.QuickFix.value
@@ -40,12 +41,12 @@ class Request:
         session, path = self._session, self._buffer.path
         if not self._kinds or session.is_excluded(path):
             return False
-        found = session.linter.examine(session.job(path)).diagnostics
+        found = session.diagnostics(path)
         return any(self._is_for_file or self._is_in_range(each) for each in found)
 
-    def actions(self, paths: Sequence[str]) -> Iterator[types.CodeAction]:
-        """``paths`` are the project's, since a fix can rest on a graph in another file."""
-        batch = self._batch(paths)
+    def actions(self, index: Index) -> Iterator[types.CodeAction]:
+        """A fix can rest on a graph in another file, which ``index`` knows."""
+        batch = self._batch(index)
         own = [each for each in batch.diagnostics() if each.path == Path(self._buffer.path)]
         for diagnostic in filter(self._is_in_range, own if QUICK_FIX in self._kinds else ()):
             yield from self._quick_fixes(diagnostic)
@@ -60,14 +61,14 @@ class Request:
                 edit = _workspace_edit(self._buffer, change.new)
                 yield types.CodeAction("typedburr: fix all", FIX_ALL, edit=edit)
 
-    def _batch(self, paths: Sequence[str]) -> Batch:
+    def _batch(self, index: Index) -> Batch:
         session, own = self._session, Path(self._buffer.path)
         batch = Batch(session.linter, session.settings, Selection(), logger.warning)
         report = session.linter.examine(session.job(str(own))).report
         consulted = {each.path for each in report.consulted} if report else set()
-        for path in (own, *(Path(each) for each in paths if each in consulted)):
+        for path in (own, *(Path(each) for each in index.paths if each in consulted)):
             batch.add(path)
-        batch.add_dependants((Path(each) for each in paths if each in session.indexed), [own])
+        batch.add_dependants(map(Path, index.dependants(self._buffer.path)), [own])
         return batch
 
     def _is_in_range(self, diagnostic: Diagnostic) -> bool:

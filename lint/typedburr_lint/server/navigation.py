@@ -1,11 +1,12 @@
 """Hover, definition and references, for the key or the action at the cursor."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 
 from lsprotocol import types
 
+from typedburr_lint.server.index import Index
 from typedburr_lint.server.session import Session
 from typedburr_lint.symbols.grouping import meaning_of
 from typedburr_lint.symbols.mentions import Mention, Place, Role
@@ -22,18 +23,18 @@ _ACTION_LINES = {Role.TARGET: "In", Role.SOURCE: "Out"}
 
 
 class Target:
-    """What the cursor is on. ``session.indexed`` has to be up to date for ``paths``."""
+    """What the cursor is on. ``index`` has to be up to date."""
 
-    def __init__(self, session: Session, paths: Sequence[str], mention: Mention) -> None:
+    def __init__(self, session: Session, index: Index, mention: Mention) -> None:
         self.session, self.mention = session, mention
-        self._paths, self._project = paths, list(session.indexed.values())
+        self._index, self._project = index, list(index.mentions.values())
         self.meaning = meaning_of(mention, self._project)
         self.unparsed: list[str] = []
         """The files that have the name and a syntax error. ``usage`` fills it in."""
 
     @cached_property
     def usage(self) -> Usage:
-        modules, self.unparsed = self.session.modules_with(self.mention.word.text, self._paths)
+        modules, self.unparsed = self._index.modules_with(self.mention.word.text)
         return Usage(self.meaning, modules, self._project)
 
     def definitions(self) -> list[Place]:

@@ -16,10 +16,10 @@ from typedburr_lint.server import fixing, renaming
 from typedburr_lint.server.checking import Checker
 from typedburr_lint.server.completion import Completer
 from typedburr_lint.server.documents import Units
+from typedburr_lint.server.index import Index
 from typedburr_lint.server.navigation import Target, located
 from typedburr_lint.server.session import Session
 from typedburr_lint.server.syncing import Sync
-from typedburr_lint.symbols.grouping import mention_at
 
 _WATCHED = ("**/*.py", "**/*.ipynb", "**/pyproject.toml", "**/.gitignore")
 _PYTHON_CELLS = types.NotebookDocumentFilterWithCells([types.NotebookCellLanguage("python")])
@@ -38,13 +38,16 @@ class Server:
         notebook_sync = types.NotebookDocumentSyncOptions([_PYTHON_CELLS])
         self._lsp = LanguageServer("typedburr", __version__, notebook_document_sync=notebook_sync)
         self._session = Session(lambda text: self._tell(text, types.MessageType.Warning))
-        self._checker = Checker(self._session, self._lsp.text_document_publish_diagnostics)
-        self._completer = Completer(self._session)
+        self._index = Index(self._session)
+        publish = self._lsp.text_document_publish_diagnostics
+        self._checker = Checker(self._session, self._index, publish)
+        self._completer = Completer(self._session, self._index)
         self._route_documents(Sync(self._session, self._checker.start))
         self._route_requests()
 
     def serve(self) -> None:
         """On standard input and output, until the editor says so or goes away."""
+        self._session.collector.start()
         self._lsp.start_io()
 
     def _route_documents(self, sync: Sync) -> None:
@@ -131,8 +134,8 @@ class Server:
 
         if not ((first := request()) and first.may_have_any()):
             return []
-        paths = await self._checker.index()
-        return list(current.actions(paths)) if (current := request()) else []
+        await self._index.update()
+        return list(current.actions(self._index)) if (current := request()) else []
 
     def _complete(self, params: types.CompletionParams) -> types.CompletionList:
         found = self._session.find(params.text_document.uri)
@@ -144,13 +147,13 @@ class Server:
         session = self._session
         if afresh:
             session.refresh()
-        paths = await self._checker.index()
+        await self._index.update()
         if (found := session.find(params.text_document.uri)) is None:
             return None
         buffer, document = found
         position = buffer.in_code(document, document.position(params.position))
-        mention = position and mention_at(session.indexed.values(), buffer.path, position)
-        return mention and Target(session, paths, mention)
+        mention = position and self._index.mention_at(buffer.path, position)
+        return mention and Target(session, self._index, mention)
 
     async def _hover(self, params: types.HoverParams) -> types.Hover | None:
         if (target := await self._target(params)) is None:

@@ -1,24 +1,21 @@
 """The project as the editor has it: the files on disk, under the text of those that are open."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from typedburr.analysis.project import Module
 from typedburr.analysis.reports.files import READ_ERRORS
-from typedburr.analysis.reports.search import project_of
-from typedburr.analysis.reports.workspace import Addition
 from typedburr.analysis.settings import Settings, SettingsError
 from typedburr_lint import notebooks
 from typedburr_lint.batch import Selection
+from typedburr_lint.diagnostics import Diagnostic
 from typedburr_lint.files import Finder
 from typedburr_lint.linter import Job, Linter
 from typedburr_lint.server.documents import Buffer, Document, Units, uri_of
-from typedburr_lint.symbols.extraction import mentions_in
-from typedburr_lint.symbols.mentions import Mentions, Place
-
-_MENTIONS = Addition("mentions", mentions_in)
+from typedburr_lint.server.garbage import Collector
+from typedburr_lint.symbols.mentions import Place
 
 
 class Session:
@@ -27,25 +24,32 @@ class Session:
     def __init__(self, warn: Callable[[str], None]) -> None:
         self.linter = Linter()
         self.units = Units()
+        self.collector = Collector()
         self.folders: list[str] = []
         self.buffers: dict[str, Buffer] = {}
         """By the URI of the document or the notebook."""
-        self.generation = 0
-        """Goes up with every change."""
-        self.indexed: dict[str, Mentions] = {}
-        """By path, as they were when last asked for."""
+        self.last_parsed: dict[str, Module] = {}
+        """By path, the last version of each open file that had no syntax error."""
         self._warn = warn
         self._warnings: set[str] = set()
         self.settings = Settings(self._refuse_settings)
+        self.edited: set[str] | None = None
+        """The paths that the index has yet to hear of. ``None`` if any file may be new."""
 
-    def put(self, uri: str, buffer: Buffer | None) -> None:
-        """``None`` closes it."""
-        if (old := self.buffers.pop(uri, None)) is not None and buffer is None:
-            self.restore(old.path)
-        if buffer is not None:
-            self.buffers[uri] = buffer
-            self.linter.edit(Path(buffer.path), buffer.data)
-        self.refresh()
+    def put(self, uri: str, buffer: Buffer) -> None:
+        is_new = self.buffers.pop(uri, None) is None
+        self.buffers[uri] = buffer
+        self.linter.edit(Path(buffer.path), buffer.data)
+        if is_new:
+            self.refresh()
+        elif self.edited is not None:
+            self.edited.add(buffer.path)
+
+    def close(self, uri: str) -> None:
+        if (buffer := self.buffers.pop(uri, None)) is not None:
+            self.last_parsed.pop(buffer.path, None)
+            self.restore(buffer.path)
+            self.refresh()
 
     def restore(self, path: str) -> None:
         """Give the linter the file's own text back, after it has had another."""
@@ -53,10 +57,17 @@ class Session:
         self.linter.edit(Path(path), buffer.data if buffer else None)
 
     def refresh(self) -> None:
-        """Look at the disk anew. Not every editor says when a file there has changed."""
-        self.generation += 1
+        """Look at the disk anew, and at the settings there."""
+        self.edited = None
         self.linter.workspace.refresh()
         self.settings = Settings(self._refuse_settings)
+
+    def diagnostics(self, path: str) -> list[Diagnostic]:
+        job = self.job(path)
+        _, found, report = self.linter.examine(job)
+        if report is not None and report.analysed:
+            self.last_parsed[path] = self.linter.module(job)
+        return found
 
     def _refuse_settings(self, error: SettingsError) -> None:
         if str(error) not in self._warnings:
@@ -93,42 +104,3 @@ class Session:
         folders = (each for each in self.folders if Path(place.path).is_relative_to(each))
         path = os.path.relpath(place.path, next(folders, os.path.dirname(place.path)))
         return path if notebooks.is_notebook(path) else f"{path}:{place.span.start.line}"
-
-    def paths(self) -> list[str]:
-        """The open files, and those that ``typedburr lint`` checks in the editor's folders."""
-        opened = [each.path for each in self.buffers.values() if not self.is_excluded(each.path)]
-        outside = (p for p in opened if not any(map(Path(p).is_relative_to, self.folders)))
-        starts = dict.fromkeys([*map(Path, self.folders), *_surroundings(outside)])
-        found = map(str, Finder(self.settings).files(each for each in starts if each.exists()))
-        return list(dict.fromkeys([*opened, *found]))
-
-    def index(self, paths: list[str]) -> Iterator[None]:
-        """Bring ``indexed`` up to date. It yields after each file, so that it can be left off."""
-        self.indexed = {path: self.indexed[path] for path in paths if path in self.indexed}
-        for path in paths:
-            self.indexed.pop(path, None)
-            with suppress(*READ_ERRORS):
-                if (subject := self.linter.open(self.job(path))).is_relevant:
-                    report = self.linter.workspace.report(subject, _MENTIONS)
-                    self.indexed[path] = report.additions[_MENTIONS.name]
-            yield
-
-    def modules_with(self, text: str, paths: Iterable[str]) -> tuple[list[Module], list[str]]:
-        """The modules that have ``text`` in them, and the paths of those that cannot be parsed."""
-        modules, broken = [], []
-        for path in paths:
-            with suppress(*READ_ERRORS):
-                if text in (subject := self.linter.open(self.job(path))).file.text:
-                    try:
-                        modules.append(subject.parsed())
-                    except SyntaxError:
-                        broken.append(path)
-        return modules, broken
-
-
-def _surroundings(paths: Iterable[str]) -> Iterator[Path]:
-    """For a file outside the editor's folders: its project, or else the modules beside it."""
-    for folder in map(os.path.dirname, paths):
-        project = project_of(folder)
-        is_found = project != os.getcwd() and Path(project) != Path.home()
-        yield from [Path(project)] if is_found else Path(folder).glob("*.py")

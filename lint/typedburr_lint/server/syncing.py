@@ -81,5 +81,8 @@ class Sync:
         return path_of(uri, next(iter(self._session.folders), None) or os.getcwd(), suffix)
 
     def _put(self, uri: str, buffer: Buffer | None) -> None:
-        self._session.put(uri, buffer)
+        if buffer is None:
+            self._session.close(uri)
+        else:
+            self._session.put(uri, buffer)
         self._changed()

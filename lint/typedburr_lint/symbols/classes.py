@@ -4,11 +4,12 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from typedburr.analysis.api import is_api
+from typedburr.analysis.api import API_NAMES, is_api
 from typedburr.analysis.definitions import Definitions, Symbol
 from typedburr.analysis.facts import Site
 from typedburr.analysis.project import Module, parse_code
-from typedburr.analysis.walking import last_name, walk
+from typedburr.analysis.walking import last_name
+from typedburr_lint.symbols.spelling import Definition
 
 _TRANSPARENT = ("Annotated", "ClassVar", "Final", "Optional", "Union")
 _COLLECTIONS = frozenset(
@@ -43,6 +44,11 @@ def dotted(node: ast.AST) -> tuple[str, ...] | None:
         owner = dotted(node.value)
         return owner and (*owner, node.attr)
     return (node.id,) if isinstance(node, ast.Name) else None
+
+
+def is_api_name(symbol: Symbol | None, node: ast.AST) -> bool:
+    """Among several ``import *``, a name has no ``symbol``, and is told by its spelling."""
+    return is_api(symbol.module) if symbol else last_name(node) in API_NAMES
 
 
 class Classes:
@@ -82,7 +88,7 @@ class Classes:
     ) -> Typed | None:
         symbol = self.symbol(module, origin)
         name = symbol.path[-1] if symbol and symbol.path else last_name(origin)
-        is_ours = symbol is not None and is_api(symbol.module)
+        is_ours = is_api_name(symbol, origin)
         if not (is_ours or name in _TRANSPARENT or name in _COLLECTIONS):
             return self.annotated(module, origin, depth)
         arguments = index.elts if isinstance(index, ast.Tuple) else [index]
@@ -129,10 +135,17 @@ class Classes:
                         yield found.cls
 
 
+def definitions_in(parent: ast.AST) -> Iterator[Definition]:
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, Definition):
+            yield node
+        if not isinstance(node, (ast.expr, ast.arguments)):
+            yield from definitions_in(node)
+
+
 def _classes_in(module: Module) -> list[ast.ClassDef]:
-    found: list[ast.ClassDef] = module.project.once(
-        (module, "classes"), lambda: [n for n in walk(module.tree) if isinstance(n, ast.ClassDef)]
-    )
+    classes = (each for each in definitions_in(module.tree) if isinstance(each, ast.ClassDef))
+    found: list[ast.ClassDef] = module.project.once((module, "classes"), lambda: list(classes))
     return found
 
 

@@ -7,14 +7,15 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from typedburr.analysis.api import DERIVING, is_api
+from typedburr.analysis.api import DERIVING
 from typedburr.analysis.walking import last_name
 from typedburr_lint.symbols import spelling
-from typedburr_lint.symbols.classes import Typed, UserClass
+from typedburr_lint.symbols.classes import Typed, UserClass, is_api_name
 from typedburr_lint.symbols.grouping import Meaning
 from typedburr_lint.symbols.mentions import Place, Role
 from typedburr_lint.symbols.scopes import Function, Scopes
 from typedburr_lint.symbols.sightings import (
+    STATE_NAME,
     Sighting,
     Verdict,
     argument_of,
@@ -23,11 +24,11 @@ from typedburr_lint.symbols.sightings import (
     unpacked_as,
 )
 
-_STATE_NAME = re.compile(r"_?(?!session_)(?:[a-z]+_)*state")
 _NAMES_FIELDS = re.compile(r".*(?:validator|serializer)|validates")
 _TAKES_FIELDS = re.compile(r"model_\w+|copy|dict|json|parse_obj")
 _TAKES_KEYS = ("when", "with_state", "Result", "Input", "lmda", "run_action")
 _LISTS_KEYS = ("reads", "writes", "requires", "default_state")
+_MAY_SPELL_A_KEY = ast.Constant, ast.keyword, ast.Attribute, ast.AnnAssign
 _WHOLE_STATE = ("get_all", "serialize", "model_dump")
 
 
@@ -76,11 +77,9 @@ class KeySearch:
                 self._is_in_result |= callee == "Result"
 
     def _occurrences(self, scopes: Scopes) -> Iterator[tuple[ast.AST, Place]]:
-        kinds = ast.Constant, ast.keyword, ast.Attribute, ast.AnnAssign
         for node in scopes.nodes:
-            if isinstance(node, kinds) and (
-                place := spelling.spelling(scopes.site(node), self._key)
-            ):
+            is_candidate = isinstance(node, _MAY_SPELL_A_KEY)
+            if is_candidate and (place := spelling.spelling(scopes.site(node), self._key)):
                 yield node, place
 
     def members(self) -> set[str]:
@@ -105,17 +104,16 @@ class KeySearch:
     def _in_other_forms(self, scopes: Scopes, node: ast.AST) -> Iterator[Sighting]:
         site = scopes.site(node)
         match node:
-            case ast.Call(callee, [text]) if last_name(callee) == "expr" and _is_ours(
-                scopes, callee
-            ):
-                for place in spelling.in_expression(scopes.site(text), self._key):
+            case ast.Call(callee, [text]) if last_name(callee) == "expr":
+                places = spelling.in_expression(scopes.site(text), self._key)
+                for place in places if _is_ours(scopes, callee) else ():
                     verdict = Verdict.SAME_KIND if place else Verdict.UNRESOLVED
                     yield Sighting(place or spelling.place_of(scopes.site(text)), verdict)
             case ast.MatchClass(cls, kwd_attrs=names) if self._key in names:
                 if self._is_model(scopes, scopes.class_named(cls)):
                     yield Sighting(spelling.place_of(site), Verdict.UNRESOLVED)
             case ast.Constant(str(text)) if re.search(rf"{{{re.escape(self._key)}\b", text):
-                if any(_formats_a_state(scopes, each) for each in scopes.nodes):
+                if any(_formats_a_state(scopes, each) for each in scopes.walk(scopes.module.tree)):
                     yield Sighting(spelling.place_of(site), Verdict.UNRESOLVED)
 
     def _verdict(self, scopes: Scopes, node: ast.AST, place: Place) -> Verdict | None:
@@ -135,24 +133,19 @@ class KeySearch:
                 return self._of_item(scopes, next(subjects))
             case ast.Dict(keys) as display if node in keys:
                 annotation = getattr(scopes.parent(display), "annotation", None)
-                if self._is_model(
-                    scopes, scopes.classes.named(scopes.module, annotation or display)
-                ):
+                cls = scopes.classes.named(scopes.module, annotation or display)
+                if self._is_model(scopes, cls):
                     return Verdict.SAME  # a TypedDict
         return Verdict.UNRELATED
 
     def _of_attribute(self, scopes: Scopes, owner: ast.expr) -> Verdict | None:
         if found := scopes.type_of(owner):
             return Verdict.SAME if not found.wrapper and self._is_instance(scopes, found) else None
-        is_data = isinstance(owner, ast.Attribute) and owner.attr == "data"
-        if (
-            isinstance(owner, ast.Attribute)
-            and is_data
-            and _looks_like_a_state(scopes, owner.value)
-        ):
-            return Verdict.UNRESOLVED
-        if self._fields and isinstance(owner, ast.Name) and _looks_like_a_state(scopes, owner):
-            return Verdict.UNRESOLVED
+        match owner:
+            case ast.Attribute(state, "data") if _looks_like_a_state(scopes, state):
+                return Verdict.UNRESOLVED
+            case ast.Name() if self._fields and _looks_like_a_state(scopes, owner):
+                return Verdict.UNRESOLVED
         return Verdict.UNRELATED if self._fields and scopes.symbol(owner) is None else None
 
     def _of_item(self, scopes: Scopes, owner: ast.expr) -> Verdict | None:
@@ -168,6 +161,8 @@ class KeySearch:
             return Verdict.SAME
         if any(self._is_tested_state(scopes, each) for each in bound):
             return Verdict.SAME
+        if unpacked_as(scopes, owner) == 2 or (is_copy and _looks_like_a_state(scopes, owner)):
+            return Verdict.SAME_KIND
         is_result = "result" in last_name(owner) or unpacked_as(scopes, owner) == 1
         if _looks_like_a_state(scopes, owner) or (is_result and self._is_in_result):
             return Verdict.UNRESOLVED
@@ -234,8 +229,7 @@ def _assigned(holder: ast.AST, statement: ast.AST) -> ast.AST | None:
 
 
 def _is_ours(scopes: Scopes, callee: ast.expr) -> bool:
-    symbol = scopes.symbol(callee)
-    return symbol is not None and is_api(symbol.module)
+    return is_api_name(scopes.symbol(callee), callee)
 
 
 def _formats_a_state(scopes: Scopes, node: ast.AST) -> bool:
@@ -260,4 +254,4 @@ def _looks_like_a_state(scopes: Scopes, node: ast.AST) -> bool:
             return True
         if kind == "dict" or isinstance(getattr(holder, "value", None), (ast.Dict, ast.DictComp)):
             return False
-    return bool(_STATE_NAME.fullmatch(last_name(node))) or unpacked_as(scopes, node) == 2
+    return bool(STATE_NAME.fullmatch(last_name(node))) or unpacked_as(scopes, node) == 2

@@ -1,15 +1,17 @@
 """The keys, actions and inputs that make sense in each part of a module."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
+from typedburr.analysis.api import DERIVING
 from typedburr.analysis.extraction import facts_of
 from typedburr.analysis.facts import ActionFacts, GraphFacts, Name
 from typedburr.analysis.project import Module
-from typedburr.analysis.walking import first_line
+from typedburr.analysis.walking import first_line, walk
 from typedburr_lint.symbols import spelling
-from typedburr_lint.symbols.classes import Classes
+from typedburr_lint.symbols.classes import Classes, definitions_in
 from typedburr_lint.symbols.extraction import Fields, declared_keys, fields_of, is_whole, owner_at
 from typedburr_lint.symbols.mentions import Owner, Role
 
@@ -20,11 +22,26 @@ Choices = dict[str, str]
 class Body(NamedTuple):
     """An action, or a function that takes a ``State[Model]``."""
 
-    lines: range
+    node: spelling.Definition
     fields: Choices
     readable: tuple[str, ...] = ()
     writable: tuple[str, ...] = ()
     owner: Owner | None = None
+
+    @property
+    def lines(self) -> range:
+        return range(first_line(self.node), (self.node.end_lineno or self.node.lineno) + 1)
+
+    @property
+    def states(self) -> set[str]:
+        """A function's first parameter, and the variables that get an update of a State."""
+        parameters = [] if isinstance(self.node, ast.ClassDef) else self.node.args.args
+        found = {each.arg for each in parameters[:1]}
+        for node in walk(self.node):
+            match node:
+                case ast.Assign([ast.Name(name)], ast.Call(ast.Attribute(_, method))):
+                    found.update([name] if method in DERIVING else [])
+        return found
 
 
 class Graph(NamedTuple):
@@ -51,34 +68,33 @@ class Outline(NamedTuple):
 
 
 def outline_of(module: Module) -> Outline:
+    outline: Outline = module.project.once((module, "outline"), lambda: _outline(module))
+    return outline
+
+
+def _outline(module: Module) -> Outline:
     survey, classes, source = facts_of(module), Classes(module), module.source
     actions = {
         each.site.node: each
         for each in (*survey.bases, *survey.actions)
         if each.site is not None and each.site.source is source
     }
-    bodies = []
-    for node in _definitions(module.tree):
+    of_model = cache(lambda model: _types(fields_of(model)))
+    of_class = cache(lambda cls: _types(classes.fields(cls)))
+    bodies: list[Body] = []
+    for node in definitions_in(module.tree):
         action = actions.get(node)
-        fields = fields_of(action.model) if action else {}
+        fields = of_model(action.model) if action else {}
         if not fields and (cls := next(classes.state_models(module, node), None)):
-            fields = classes.fields(cls)
-        lines = range(first_line(node), (node.end_lineno or node.lineno) + 1)
+            fields = of_class(cls)
+        body = Body(node, fields)
         if action is not None:
-            bodies.append(_action(action, lines, _types(fields)))
-        elif fields and not any(lines[0] in each.lines for each in bodies):
-            bodies.append(Body(lines, _types(fields)))
+            bodies.append(_action(action, body))
+        elif fields and not (bodies and node.lineno in bodies[-1].lines):
+            bodies.append(body)
     placed = [*survey.graphs, *((call.graph, call.site) for call in survey.calls)]
     graphs = [_graph(graph, site.line) for graph, site in placed if site and site.source is source]
     return Outline(bodies, graphs)
-
-
-def _definitions(parent: ast.AST) -> Iterator[spelling.Definition]:
-    for node in ast.iter_child_nodes(parent):
-        if isinstance(node, spelling.Definition):
-            yield node
-        if not isinstance(node, (ast.expr, ast.arguments)):
-            yield from _definitions(node)
 
 
 def _types(fields: Fields) -> Choices:
@@ -92,10 +108,11 @@ def _texts(*lists: Iterable[Name] | None) -> tuple[str, ...]:
     return tuple(name.text for names in lists for name in names or ())
 
 
-def _action(action: ActionFacts, lines: range, fields: Choices) -> Body:
+def _action(action: ActionFacts, body: Body) -> Body:
     keys = declared_keys(action)
     readable, writable = _texts(keys[Role.READ], keys[Role.REQUIREMENT]), _texts(keys[Role.WRITE])
-    return Body(lines, fields, readable, writable, action.site and owner_at("action", action.site))
+    owner = action.site and owner_at("action", action.site)
+    return body._replace(readable=readable, writable=writable, owner=owner)
 
 
 def _graph(graph: GraphFacts, line: int) -> Graph:

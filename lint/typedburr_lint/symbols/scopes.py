@@ -1,15 +1,17 @@
 """One module's syntax, with each node's parent and what each name is bound to."""
 
 import ast
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from typedburr.analysis.definitions import Symbol
 from typedburr.analysis.facts import Site
 from typedburr.analysis.import_statements import imported_by
 from typedburr.analysis.project import Module
-from typedburr.analysis.walking import last_name, walk
+from typedburr.analysis.walking import first_line, last_name
 from typedburr_lint.symbols.classes import Classes, Typed, UserClass, dotted
+from typedburr_lint.symbols.spelling import Definition
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -19,20 +21,29 @@ _DEEPEST = 8
 
 
 class Scopes:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, word: str) -> None:
         self.module, self.classes = module, Classes(module)
-        self.nodes = walk(module.tree)
-        self._parents = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
-        self._bindings: dict[tuple[ast.AST, str], list[ast.AST]] = defaultdict(list)
-        outer = set()
-        for node in self.nodes:
-            if isinstance(node, (ast.Global, ast.Nonlocal)):
-                outer |= {(next(self._scopes(node)), name) for name in node.names}
-            elif name := _bound_name(node):
-                self._bindings[next(self._scopes(node)), name].append(node)
-        for scope, name in outer:
-            if scope is not module.tree:
-                self._bindings.pop((scope, name), None)
+        self._parents: dict[ast.AST, ast.AST] = {}
+        self._variables: dict[ast.AST, dict[str, list[ast.AST]]] = {}
+        lines = [number for number, line in enumerate(module.lines, start=1) if word in line]
+
+        def is_near(node: ast.AST) -> bool:
+            if not isinstance(node, ast.stmt) or isinstance(node, ast.ClassDef):
+                return True
+            first = first_line(node) if isinstance(node, Function) else node.lineno
+            return bisect_left(lines, first) < bisect_right(lines, node.end_lineno or first)
+
+        self.nodes = self.walk(module.tree, is_near)
+        """The statements, and the parts of those that have ``word`` in their text."""
+
+    def walk(self, top: ast.AST, enters: Callable[[ast.AST], bool] = bool) -> list[ast.AST]:
+        """Only the nodes that a walk has met have a ``parent``."""
+        found = [top]
+        for node in found:  # it grows on the way
+            for child in ast.iter_child_nodes(node) if node is top or enters(node) else ():
+                self._parents[child] = node
+                found.append(child)
+        return found
 
     def site(self, node: ast.AST) -> Site:
         return Site(self.module.source, node)
@@ -62,9 +73,25 @@ class Scopes:
     def bindings(self, name: str, at: ast.AST) -> tuple[ast.AST, list[ast.AST]]:
         """The scope whose variable ``name`` is at this node, and the nodes that bind it there."""
         for scope in self._scopes(at):
-            if found := self._bindings.get((scope, name)):
+            if found := self._variables_of(scope).get(name):
                 return scope, found
         return self.module.tree, []
+
+    def _variables_of(self, scope: ast.AST) -> dict[str, list[ast.AST]]:
+        if scope not in self._variables:
+            nodes = self.walk(scope, lambda node: not isinstance(node, Definition))[1:]
+            outer = {
+                name
+                for node in (nodes if scope is not self.module.tree else ())
+                if isinstance(node, (ast.Global, ast.Nonlocal))
+                for name in node.names
+            }
+            self._variables[scope] = variables = defaultdict(list)
+            for node in nodes:
+                name = _bound_name(node)
+                if name and name not in outer and next(self._scopes(node)) is scope:
+                    variables[name].append(node)
+        return self._variables[scope]
 
     def symbol(self, node: ast.AST) -> Symbol | None:
         """The global that a dotted name or an import's alias means."""

@@ -1,12 +1,17 @@
 """What a search of the syntax makes of a name that the analysis has said nothing about."""
 
 import ast
+import re
 from enum import Enum, auto
 from typing import NamedTuple
 
 from typedburr.analysis.walking import last_name
 from typedburr_lint.symbols.mentions import Place
 from typedburr_lint.symbols.scopes import Scopes
+
+STATE_NAME = re.compile(r"_?(?!session_)(?:[a-z]+_)*state")
+"""What people call a variable that holds a State. Streamlit's ``session_state`` is none."""
+_RUNNING = ("run", "step", "iterate")
 
 
 class Verdict(Enum):
@@ -71,6 +76,3 @@ def unpacked_as(scopes: Scopes, node: ast.AST) -> int | None:
             if isinstance(call, ast.Call) and callee_of(call).removeprefix("a") in _RUNNING:
                 return [each is bound for each in targets.elts].index(True)
     return None
-
-
-_RUNNING = ("run", "step", "iterate")

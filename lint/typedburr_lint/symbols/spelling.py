@@ -23,7 +23,8 @@ def _lines(text: str) -> list[str]:
 
 
 def _position(source: Source, line: int, offset: int) -> Position:
-    return Position(line, column_in(_lines(source.text)[line - 1], offset) + 1)
+    text = _lines(source.text)[line - 1]
+    return Position(line, (offset if text.isascii() else column_in(text, offset)) + 1)
 
 
 def place_of(site: Site) -> Place:
@@ -50,16 +51,16 @@ def _word(source: Source, start: Position, text: str) -> Place:
 def spelling(site: Site, name: str) -> Place | None:
     """``name`` as a string, a keyword (with ``when``'s operator or not), an attribute or a name."""
     source, node = site.source, site.node
-    start, end = place_of(site).span
     match node:
         case ast.keyword(str(word)) if name in (word, split_keyword(word)[0]):
-            found = _word(source, start, name)
+            start = place_of(site).span.start
         case ast.Attribute(attr=word) if word == name:
-            found = _word(source, Position(end.line, end.column - len(name)), name)
+            end = place_of(site).span.end
+            start = Position(end.line, end.column - len(name))
         case ast.Constant(str(word)) if name in (word, split_keyword(word)[0]):
             return _in_string(site, 0, name)
         case ast.AnnAssign(ast.Name(word)) | ast.alias(word) if word == name:
-            found = _word(source, start, name)
+            start = place_of(site).span.start
         case ast.Call() | ast.Subscript():  # getattr(state, "key"), action.with_name("name")
             given = node.args if isinstance(node, ast.Call) else [node.slice]
             texts = [each for each in given if getattr(each, "value", None) == name]
@@ -67,8 +68,8 @@ def spelling(site: Site, name: str) -> Place | None:
         case _:
             return None
     # Python normalises identifiers, so that the text may differ from the name.
-    line = _lines(source.text)[found.span.start.line - 1]
-    return found if line.startswith(name, found.span.start.column - 1) else None
+    line = _lines(source.text)[start.line - 1]
+    return _word(source, start, name) if line.startswith(name, start.column - 1) else None
 
 
 def _in_string(site: Site, offset: int, name: str) -> Place | None:

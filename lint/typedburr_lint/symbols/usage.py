@@ -23,7 +23,7 @@ class Usage:
         self._meaning, self._project = meaning, project
         word, group = meaning.word, meaning.group
         search = KeySearch if word.kind == "key" else ActionSearch
-        self._search = search(meaning, [Scopes(each) for each in modules])
+        self._search = search(meaning, [Scopes(each, word.text) for each in modules])
         self.spellings = {each.spelling for each in group.mentions if each.spelling}
         """What a rename replaces."""
         self.places = {each.place for each in group.mentions}

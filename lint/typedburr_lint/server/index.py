@@ -1,0 +1,121 @@
+"""The mentions of keys and actions in the whole project, kept up to date a file at a time."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from typedburr.analysis.project import Module
+from typedburr.analysis.reports.data import Position
+from typedburr.analysis.reports.files import READ_ERRORS
+from typedburr.analysis.reports.search import project_of
+from typedburr.analysis.reports.workspace import Addition
+from typedburr_lint.files import Finder
+from typedburr_lint.server.session import Session
+from typedburr_lint.symbols.extraction import mentions_in
+from typedburr_lint.symbols.grouping import mention_at
+from typedburr_lint.symbols.mentions import Mention, Mentions
+
+BREATH = 0.002
+"""Seconds between two pieces of work, in which a message that is on its way can arrive."""
+_LONGEST_STRETCH = 0.02
+_MENTIONS = Addition("mentions", mentions_in)
+
+logger = logging.getLogger(__name__)
+
+
+class Index:
+    def __init__(self, session: Session) -> None:
+        self.paths: list[str] = []
+        """The open files, and those that ``typedburr lint`` checks in the editor's folders."""
+        self.mentions: dict[str, Mentions] = {}
+        """By path, for the files whose imports lead to the API."""
+        self._session = session
+        self._sources: dict[str, set[str]] = {}
+        """For each file, the real paths of all that its mentions rest on."""
+        self._stale: dict[str, None] = {}
+        self._failed: set[str] = set()
+
+    async def update(self) -> None:
+        """Messages are served meanwhile. When it returns, their edits are in the index too."""
+        clock = asyncio.get_running_loop().time
+        rested = clock()
+        while path := self._next_stale():
+            self._read(path)
+            if clock() - rested > _LONGEST_STRETCH:
+                await asyncio.sleep(BREATH)
+                rested = clock()
+
+    def _next_stale(self) -> str | None:
+        edited, self._session.edited = self._session.edited, set()
+        if edited is None:
+            self.paths = self._project_paths()
+            self._stale = dict.fromkeys(reversed(self.paths))
+            for path in self._sources.keys() - self._stale.keys():
+                self._forget(path)
+        elif edited:
+            self._stale.update(dict.fromkeys(self.dependants(*edited)))
+        return self._stale.popitem()[0] if self._stale else None
+
+    def dependants(self, *paths: str) -> list[str]:
+        """The files whose mentions rest on one of these, which are among them."""
+        real = set(map(os.path.realpath, paths))
+        return [path for path, sources in self._sources.items() if not real.isdisjoint(sources)]
+
+    def mention_at(self, path: str, position: Position) -> Mention | None:
+        modules = filter(None, map(self.mentions.get, self.dependants(path)))
+        return mention_at(modules, path, position)
+
+    def _project_paths(self) -> list[str]:
+        session = self._session
+        opened = [b.path for b in session.buffers.values() if not session.is_excluded(b.path)]
+        outside = (p for p in opened if not any(map(Path(p).is_relative_to, session.folders)))
+        starts = dict.fromkeys([*map(Path, session.folders), *_surroundings(outside)])
+        found = map(str, Finder(session.settings).files(each for each in starts if each.exists()))
+        # Through a link, an open file would be listed twice.
+        real = set(map(os.path.realpath, opened))
+        return [*opened, *(each for each in found if os.path.realpath(each) not in real)]
+
+    def _forget(self, path: str) -> None:
+        self._sources.pop(path, None)
+        self.mentions.pop(path, None)
+        self._failed.discard(path)
+
+    def _read(self, path: str) -> None:
+        known = self.mentions.get(path)
+        self._forget(path)
+        linter, sources = self._session.linter, [path]
+        try:
+            if (subject := linter.open(self._session.job(path))).is_relevant:
+                report = linter.workspace.report(subject, _MENTIONS)
+                self.mentions[path] = report.additions[_MENTIONS.name]
+                sources += (each.path for each in report.consulted if each.path)
+                if self.mentions[path] is not known:
+                    self._session.collector.after_indexing_a_file()
+        except READ_ERRORS:
+            self._failed.add(path)
+        except Exception:  # one file must not cost the user all the others
+            logger.exception("Could not index %s", path)
+            self._failed.add(path)
+        self._sources[path] = set(map(os.path.realpath, sources))
+
+    def modules_with(self, text: str) -> tuple[list[Module], list[str]]:
+        """The modules that have ``text`` in them, and the paths of those that cannot be read."""
+        session, modules, paths = self._session, list[Module](), []
+        for path in self.paths:
+            with suppress(*READ_ERRORS):
+                if text in (subject := session.linter.open(session.job(path))).file.text:
+                    paths.append(path)
+                    modules += [] if path in self._failed else [subject.parsed()]
+        parsed = {each.source.path for each in modules}
+        return modules, [path for path in paths if path not in parsed]
+
+
+def _surroundings(paths: Iterable[str]) -> Iterator[Path]:
+    """For a file outside the editor's folders: its project, or else the modules beside it."""
+    for folder in map(os.path.dirname, paths):
+        project = project_of(folder)
+        is_found = project != os.getcwd() and Path(project) != Path.home()
+        yield from [Path(project)] if is_found else Path(folder).glob("*.py")
