@@ -16,7 +16,7 @@ lint: .venv/.ready
 	.venv/bin/lint-imports --no-cache
 	.venv/bin/typedburr lint docs/examples
 
-BENCHMARKS ?= steps values streams starting storage serving tracking children checks
+BENCHMARKS ?= steps values streams starting storage serving tracking children checks editor
 
 bench: .venv-bench/.ready
 	@for name in $(BENCHMARKS); do echo; .venv-bench/bin/python tests/benchmarks/$$name.py || exit; done

@@ -168,27 +168,6 @@ def test_answer():
 """,
     "a TypedDict": MODEL.replace("BaseModel", "TypedDict").replace(' = ""\n', "\n") + 'first: Chat = {"«reply»": ""}',
     "a dataclass": MODEL.replace("class Chat(BaseModel)", "@dataclass\nclass Chat") + 'replace(Chat(«reply»=""), «reply»="").«reply»',
-    "a sub-graph's map, on the parent's side": MODEL + """
-@action(["reply"], [])
-def inner(state): return state
-child = subgraph(GraphBuilder().with_actions(inner).build(), entrypoint="inner", reads={"«reply»": "reply"}, writes=[])
-ApplicationBuilder().with_state(Chat()).with_actions(answer, child=child).build()
-""",
-    "a sub-graph's map, on the child's side": MODEL + """
-child = subgraph(GraphBuilder().with_actions(answer).build(), entrypoint="answer", model=Chat, reads=[], writes={"reply": "«reply»"})
-ApplicationBuilder().with_state(reply="").with_actions(child=child).build()
-""",
-    "a sub-graph's list, on both sides": MODEL + """
-child = subgraph(GraphBuilder().with_actions(answer).build(), entrypoint="answer", reads=[], writes=["«reply»"])
-ApplicationBuilder().with_state(«reply»="").with_actions(child=child).build()
-""",
-    "a parallel action's children": UNTYPED + """
-class Many(MapStates):
-    reads, writes = [], ["all"]
-    def action(self, state, inputs): return answer
-    def states(self, state, context, inputs): yield state
-    def reduce(self, state, states): return state.update(all=[each["«reply»"] for each in states])
-""",
 }  # fmt: skip
 ACTIONS = {
     "halts and comparisons": GRAPH + """

@@ -86,7 +86,7 @@ class Scopes:
                 if isinstance(node, (ast.Global, ast.Nonlocal))
                 for name in node.names
             }
-            self._variables[scope] = variables = defaultdict(list)
+            variables = self._variables[scope] = defaultdict[str, list[ast.AST]](list)
             for node in nodes:
                 name = _bound_name(node)
                 if name and name not in outer and next(self._scopes(node)) is scope:
