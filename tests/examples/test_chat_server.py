@@ -1,21 +1,18 @@
-"""The FastAPI example, under uvicorn and over real HTTP."""
+"""The FastAPI example, as two uvicorn processes on one database, over real HTTP."""
 
 import json
 import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import pytest
 
-from typedburr.persistence import SQLitePersister
-
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
-LONG = {"text": "word " * 5_000}
-"""The stand-in takes 100 seconds to say it back."""
 
 
 @contextmanager
@@ -27,6 +24,7 @@ def serving(folder):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/chats"
         try:
             with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+                client.server = server
                 yield client
         finally:
             server.terminate()
@@ -40,78 +38,108 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def client(folder):
-    with serving(folder) as client:
-        yield client
+def workers(folder):
+    with serving(folder) as one, serving(folder) as other:
+        yield one, other
 
 
 def events(response):
-    return (json.loads(line.removeprefix("data: ")) for line in response.iter_lines() if line)
+    lines = filter(None, response.iter_lines())
+    for name, data in zip(lines, lines, strict=True):
+        yield name.removeprefix("event: "), json.loads(data.removeprefix("data: "))
 
 
-def say(client, chat, text):
-    return list(events(client.post(f"/{chat}/messages", json={"text": text})))
+def say(worker, chat, text):
+    return list(events(worker.post(f"/{chat}/messages", json={"text": text})))
 
 
-def history(client, chat):
-    return [message["content"] for message in client.get(f"/{chat}").json()["history"]]
+def history(worker, chat):
+    return [message["content"] for message in worker.get(f"/{chat}").json()["history"]]
 
 
-def wait_for_a_failed_step(folder, chat):
-    with SQLitePersister(folder / "chats.db") as stored:
-        deadline = time.monotonic() + 30
-        while "failed" not in [record.status for record in stored.history(None, chat)]:
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
+def text_of(heard, kind, **fields):
+    return "".join(d["token"] for k, d in heard if k == kind and fields.items() <= d.items())
 
 
-def test_a_reply_comes_token_by_token_and_is_kept(client):
-    tokens = [{"token": "You"}, {"token": " said:"}, {"token": " hi"}]
-    assert say(client, "plain", "hi") == [*tokens, {"needs_approval": False}]
-    assert history(client, "plain") == ["hi", "You said: hi"]
-    assert client.post("/plain/approval", json={"approved": True}).status_code == 409
+def stopped_reply(worker, chat):
+    deadline = time.monotonic() + 30
+    while not (last := worker.get(f"/{chat}").json()["history"][-1])["stopped"]:
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return last["content"]
 
 
-def test_a_refund_waits_for_approval_even_across_a_restart(tmp_path):
-    with serving(tmp_path) as client:
-        assert say(client, "refund", "A refund, please")[-1] == {"needs_approval": True}
-    with serving(tmp_path) as client:
-        assert client.post("/refund/messages", json={"text": "Well?"}).status_code == 409
-        decided = client.post("/refund/approval", json={"approved": True}).json()
-        assert decided["history"][-1]["content"] == "Your refund is on its way."
-        assert say(client, "refund", "Thanks")[-1] == {"needs_approval": False}
+def test_the_researchers_notes_come_side_by_side_and_then_the_reply(workers):
+    first, second = "the tides " * 10 + "today", "the winds " * 10 + "today"
+    heard = say(workers[0], "plain", f"{first} and {second}")
+    assert text_of(heard, "note", researcher=1) == f"Notes on {second}."
+    assert {data["researcher"] for _, data in heard[:20]} == {0, 1}
+    assert text_of(heard, "reply") == f"Notes on {first}. Notes on {second}."
+    assert heard[-1] == ("done", {})
+    assert history(workers[1], "plain")[1] == text_of(heard, "reply")
 
 
-def test_a_client_that_disconnects_midway_stops_the_model_and_commits_nothing(client, folder):
-    say(client, "gone", "first")
-    with client.stream("POST", "/gone/messages", json=LONG) as response:
-        assert next(events(response)) == {"token": "You"}
-    wait_for_a_failed_step(folder, "gone")
-    say(client, "gone", "second")
-    assert history(client, "gone") == ["first", "You said: first", "second", "You said: second"]
+def test_one_researcher_asks_and_another_worker_takes_the_answer(workers):
+    one, other = workers
+    *_, (kind, request), _ = heard = say(one, "asks", "tides and wind prices")
+    assert (kind, request["about"]) == ("request", {"topic": "wind prices", "price": 40})
+    assert (text_of(heard, "note", researcher=0), text_of(heard, "reply")) == (
+        "Notes on tides.",
+        "",
+    )
+    assert other.get("/asks").json()["requests"] == [request]
+    assert other.post("/asks/messages", json={"text": "Well?"}).status_code == 409
+    address = f"/asks/requests/{request['id']}"
+    assert other.post(address, json={"approved": "perhaps"}).status_code == 422
+
+    heard = list(events(other.post(address, json={"approved": True})))
+    assert text_of(heard, "note") == "", "no researcher starts again"
+    assert history(one, "asks")[1] == "Notes on tides. Notes on wind prices. The $40 report agrees."
+    assert one.post(address, json={"approved": False}).status_code == 409
 
 
-def test_of_two_messages_at_once_the_later_to_finish_is_refused(client):
-    with client.stream("POST", "/race/messages", json={"text": "slow " * 100}) as response:
-        slow = events(response)
-        next(slow)
-        say(client, "race", "quick")
-        assert "error" in list(slow)[-1]
-    assert history(client, "race") == ["quick", "You said: quick"]
+def test_of_answers_that_race_to_both_workers_one_counts(workers):
+    _, request = say(workers[0], "race", "prices")[-2]
+
+    def deliver(worker):
+        return worker.post(f"/race/requests/{request['id']}", json={"approved": True}).status_code
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(deliver, workers * 2)) == [200, 409, 409, 409]
+    assert history(workers[1], "race") == ["prices", "Notes on prices. The $40 report agrees."]
 
 
-@pytest.mark.parametrize("earlier", [[], ["hi"]])
-def test_a_message_is_kept_though_an_earlier_one_is_abandoned_meanwhile(client, folder, earlier):
-    chat, text = f"resent-{len(earlier)}", " ".join(["again"] * 60)
-    for each in earlier:
-        say(client, chat, each)
-    with (
-        client.stream("POST", f"/{chat}/messages", json=LONG) as abandoned,
-        client.stream("POST", f"/{chat}/messages", json={"text": text}) as response,
-    ):
-        kept = events(response)
-        next(kept)
-        abandoned.close()
-        wait_for_a_failed_step(folder, chat)
-        assert list(kept)[-1] == {"needs_approval": False}
-    assert history(client, chat)[::2] == [*earlier, text]
+def test_stop_keeps_the_partial_reply(workers):
+    one, other = workers
+    text = " and ".join(["a b c d e f g h"] * 20)
+    with one.stream("POST", "/stop/messages", json={"text": text}) as response:
+        tokens = (data["token"] for kind, data in events(response) if kind == "reply")
+        seen = "".join(next(tokens) for _ in range(3))
+    kept = stopped_reply(other, "stop")
+    assert kept.startswith(seen)
+    assert len(kept) < len(text)
+    say(other, "stop", "tides")
+    assert history(one, "stop") == [text, kept, "tides", "Notes on tides."]
+
+
+LONG = {"text": "word " * 5_000 + "and more"}
+"""The stand-in takes 100 seconds over it."""
+
+
+def test_a_running_chat_refuses_another_worker_until_it_is_stopped(workers):
+    one, other = workers
+    with one.stream("POST", "/busy/messages", json=LONG) as response:
+        heard = events(response)
+        next(heard)
+        assert other.post("/busy/messages", json={"text": "me too"}).status_code == 409
+    assert stopped_reply(other, "busy") == ""
+    assert text_of(say(other, "busy", "tides"), "reply") == "Notes on tides."
+
+
+def test_a_chat_goes_on_after_its_worker_is_killed(workers, folder):
+    with serving(folder) as doomed, doomed.stream("POST", "/kill/messages", json=LONG) as response:
+        heard = events(response)
+        next(heard)
+        doomed.server.kill()
+        doomed.server.wait(30)
+    assert text_of(say(workers[0], "kill", "tides"), "reply") == "Notes on tides."

@@ -72,4 +72,7 @@ def persister(request, tmp_path):
 def no_thread_is_left():
     before = set(threading.enumerate())
     yield
+    for thread in set(threading.enumerate()) - before:
+        if thread.name.startswith("typedburr-action"):  # it is idle, and has been told to end
+            thread.join(5)
     assert set(threading.enumerate()) <= before

@@ -21,7 +21,10 @@ def test_the_shared_suite_and_a_killed_worker_on_a_cluster(tmp_path):
     if importlib.util.find_spec("ray") is None:
         unmet('Ray is not installed (pip install "typedburr[ray]")')
     postgres.binaries()
-    files = [HERE / "test_executors.py", HERE / "test_transport.py", HERE / "on_ray.py"]
+    files = [
+        HERE / f"{name}.py"
+        for name in ("test_executors", "test_agents", "test_transport", "on_ray")
+    ]
     options = ["-q", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]
     # Ray leaves its log files for the collector to close.
     options += ["-W", "ignore::ResourceWarning", "-W", "ignore:::ray"]

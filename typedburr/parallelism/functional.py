@@ -1,7 +1,7 @@
 """``map_reduce_action``: a parallel action made of functions."""
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from typedburr.actions import Action
 from typedburr.actions.base import AnyState
@@ -11,8 +11,11 @@ from typedburr.parallelism.maps import Inputs, MapActionsAndStates
 from typedburr.parallelism.sources import Several
 from typedburr.state import State
 
-States = State[Any] | Several[State[Any]]
-StatesFunction = Callable[[AnyState, ApplicationContext, Inputs], States]
+if TYPE_CHECKING:
+    from typedburr.parallelism.maps import InitialState
+
+States: TypeAlias = "InitialState | Several[InitialState]"
+StatesFunction: TypeAlias = Callable[[AnyState, ApplicationContext, Inputs], States]
 Reducer = Callable[[AnyState, Any], State[Any] | Awaitable[State[Any]]]
 
 
@@ -56,7 +59,7 @@ def _given(given: Any, *arguments: object) -> object:
 
 def map_reduce_action(
     action: SubgraphType | Collection[SubgraphType],
-    state: StatesFunction | State[Any] | Collection[State[Any]],
+    state: "StatesFunction | InitialState | Collection[InitialState]",
     reducer: Reducer,
     reads: Collection[str],
     writes: Collection[str],
