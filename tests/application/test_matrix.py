@@ -7,6 +7,7 @@ count. Its edit comes in as an argument, so ``build()`` cannot read it and the l
 import asyncio
 import gc
 import itertools
+from contextlib import aclosing, closing, nullcontext
 from typing import NamedTuple
 
 import pytest
@@ -17,6 +18,7 @@ from typedburr import (
     Action,
     ApplicationBuilder,
     AsyncStreamingAction,
+    GraphBuilder,
     PydanticTypingSystem,
     Retry,
     SingleStepAction,
@@ -25,6 +27,7 @@ from typedburr import (
     action,
     on_error,
     streaming_action,
+    subgraph,
 )
 from typedburr.errors import (
     ActionError,
@@ -35,6 +38,7 @@ from typedburr.errors import (
     UndeclaredReadError,
     UndeclaredWriteError,
 )
+from typedburr.events import Item, StepFailed, StepFinished, StepStarted
 from typedburr.lifecycle import ExecuteMethod
 
 ITEMS = ["a", "b"]
@@ -410,3 +414,97 @@ def test_a_sync_call_of_an_async_action_is_refused_before_anything_runs(kind, me
     with pytest.raises(ActionError, match=rf"use a{method.value}\(\)"):
         getattr(rig.app, method.value)()
     assert (rig.recorders[0].calls, rig.app.sequence_id) == ([], None)
+
+
+class Inside(NamedTuple):
+    """A kind of action as the only step of a sub-graph, ``depth`` sub-graphs down."""
+
+    kind: Kind
+    depth: int
+
+    def make(self, script, writes, retry):
+        made = self.kind.make(script, writes, retry)
+        for _ in range(self.depth):
+            graph = GraphBuilder().with_actions(act=made).build()
+            made = subgraph(graph, "act", model=Tally, reads=["count", "log"], writes=["count"])
+        return made
+
+    @property
+    def paths(self):
+        return [(("act", 0),) * depth for depth in range(self.depth + 1)]
+
+
+@ways()
+def test_a_sub_graph_is_one_step_of_its_parent(kind, method):
+    rig = Rig(Inside(kind, 2), method, Script())
+    ran, result, state = rig.go()
+    assert (ran.name, result, state["count"], rig.app.sequence_id) == ("act", {}, 1, 0)
+    for recorder in rig.recorders:
+        assert recorder.names[1:-1] == ["pre_run_step", "post_run_step"]
+    assert rig.script.closed == kind.streams
+
+
+@ways()
+def test_a_failure_or_a_breach_in_a_sub_graph_commits_nothing(kind, method):
+    scripts = {LookupError: Script(midway=raising(LookupError()))}
+    scripts[UndeclaredWriteError] = Script(*BREACHES[UndeclaredWriteError])
+    for error, script in scripts.items():
+        rig = Rig(Inside(kind, 2), method, script)
+        with pytest.raises(error):
+            rig.go()
+        rig.assert_unmoved()
+
+
+def read_events(rig, heard, stop_at=None):
+    """By ``events`` if the rig's method is ``run``, and by ``aevents`` if it is ``arun``."""
+
+    async def read():
+        async with aclosing(rig.app.aevents()) as events:
+            async for event in events:
+                heard.append(event)
+                if type(event) is stop_at:
+                    break
+
+    if is_async(rig.method):
+        return asyncio.run(read())
+    with closing(rig.app.events()) as events:
+        for event in events:
+            heard.append(event)
+            if type(event) is stop_at:
+                break
+
+
+def runs(kind, method):
+    return method in (ExecuteMethod.run, ExecuteMethod.arun)
+
+
+@ways(runs)
+@pytest.mark.parametrize("depth", [0, 2])
+@pytest.mark.parametrize("error", [None, LookupError])
+def test_events_tell_the_story_at_any_depth(kind, method, depth, error):
+    inside, heard = Inside(kind, depth), []
+    rig = Rig(inside, method, Script(midway=raising(error()) if error else lambda: None))
+    with pytest.raises(error) if error else nullcontext():
+        read_events(rig, heard)
+    assert [(type(each), each.path) for each in heard] == [
+        *((StepStarted, path) for path in inside.paths),
+        *[(Item, inside.paths[-1])] * len(ITEMS * kind.streams),
+        *((StepFailed if error else StepFinished, path) for path in reversed(inside.paths)),
+    ]
+    assert [each.item for each in heard if type(each) is Item] == ITEMS * kind.streams
+    assert rig.app.state["count"] == (0 if error else 1)
+    if depth == 0:
+        rig.kind = kind
+        rig.assert_story(error)
+
+
+@ways(lambda kind, method: kind.streams and runs(kind, method))
+@pytest.mark.parametrize("depth", [0, 2])
+def test_closing_the_events_abandons_the_stream_at_any_depth(kind, method, depth):
+    rig = Rig(Inside(kind, depth), method, Script())
+    read_events(rig, [], stop_at=Item)
+    assert rig.script.closed == 1
+    for recorder in rig.recorders:
+        (ended,) = recorder.of("post_run_step")
+        assert isinstance(ended["exception"], StreamClosedError)
+    rig.assert_unmoved()

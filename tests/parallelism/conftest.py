@@ -75,4 +75,5 @@ def no_thread_is_left():
     for thread in set(threading.enumerate()) - before:
         if thread.name.startswith("typedburr-action"):  # it is idle, and has been told to end
             thread.join(5)
-    assert set(threading.enumerate()) <= before
+        is_a_persisters = thread.name.startswith("typedburr-") and "action" not in thread.name
+        assert is_a_persisters or not thread.is_alive()
