@@ -8,7 +8,7 @@ from typedburr.actions.base import Action, AnyState, SingleStepAction
 from typedburr.actions.functions import FunctionAction, ModelAction
 from typedburr.errors import ActionError
 from typedburr.state import State
-from typedburr.values.pydantic_models import is_model_type
+from typedburr.values.pydantic_models import declared_fields, is_model_type
 from typedburr.wording import quoted
 
 NOTHING: Any = object()
@@ -130,7 +130,7 @@ class ModelStream(ModelAction, FunctionStream):
         """An item may be a pair with some other model in it, which lacks the fields to write."""
         if not is_model_type(type(second)):
             return False
-        fields = getattr(type(second), "__pydantic_fields__", {})
+        fields = declared_fields(type(second))
         model = self.model or object
         return isinstance(second, model) or (bool(self.writes) and fields.keys() >= {*self.writes})
 

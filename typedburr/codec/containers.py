@@ -8,7 +8,8 @@ from typing import Any
 from typedburr.codec.forms import BURR_KEY, KIND, Codec
 from typedburr.codec.scalars import from_base64, to_base64
 from typedburr.errors import SerializationError
-from typedburr.values.kinds import Attributes, Kind, kind_of
+from typedburr.values.attributes import Attributes
+from typedburr.values.kinds import Kind, kind_of
 
 Build = Callable[[type[Any], Any, Attributes], Any]
 """Makes a container, frozen or not, from its class, its items and its attributes."""

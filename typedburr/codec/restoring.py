@@ -336,7 +336,7 @@ def _homeless(cls: type[Any], entries: dict[Any, Any]) -> list[Any]:
 def _takes_any_key(cls: type[Any]) -> bool:
     if is_model_type(cls):
         return allows_extra(cls) or _reads_its_input(cls)
-    return not slots_of(cls) or getattr(cls, "__pydantic_config__", {}).get("extra") == "allow"
+    return not slots_of(cls) or allows_extra(cls)
 
 
 def _reads_its_input(model: type[Any]) -> bool:

@@ -25,8 +25,9 @@ from typedburr.masking.parts import (
     with_fields,
     with_items,
 )
+from typedburr.values.attributes import attributes_of
 from typedburr.values.copying import freeze
-from typedburr.values.kinds import attributes_of, is_constant_type
+from typedburr.values.kinds import is_constant_type
 
 MASKED = Placeholder("masked")
 UNREADABLE = Placeholder("unreadable")

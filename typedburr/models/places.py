@@ -63,15 +63,15 @@ class Place:
         node = schemas.resolve(node)
         while node["type"] in ("default", "nullable"):
             node = schemas.resolve(node["schema"])
-        self._node = node
+        self.node = node
         self._core = core = _container_in(node, schemas)
         self._lengths = range(core.get("min_length", 0), core.get("max_length", maxsize) + 1)
         self._parts: dict[object, Place] = {}
 
     def validated(self, old: Any, new: Any, visit: Visit, *, grown: bool = False) -> Any:
         """``new`` as it is to be stored. ``grown``: it is the list ``old`` and further items."""
-        valid = self._by_parts(old, new, visit, grown)
-        return self._in_full(new, visit) if valid is NEW else valid
+        valid = self.by_parts(old, new, visit, grown)
+        return self.in_full(new, visit) if valid is NEW else valid
 
     def takes_list(self, length: int) -> bool:
         """Whether a list of that length is valid if its items are."""
@@ -81,7 +81,7 @@ class Place:
         """Whether pydantic returns each of a list's ``items`` itself. None is made into a model."""
         place = self._item
         for item in items:
-            if type(item) not in ATOMS and type(item) is not place._node.get("cls"):
+            if type(item) not in ATOMS and type(item) is not place.node.get("cls"):
                 return False
             if place.validator.validate_python(item) is not item:
                 return False
@@ -92,19 +92,19 @@ class Place:
         """Of the whole value. It is quick, but gives a validator no ``info``."""
         return self._schemas.validator(self._field, self._whole, self._config)
 
-    def _by_parts(self, old: Any, new: Any, visit: Visit, grown: bool = False) -> Any:
+    def by_parts(self, old: Any, new: Any, visit: Visit, grown: bool = False) -> Any:
         """``NEW`` if the value has to be validated in full."""
-        node, before, after = self._node, kind_for(old), kind_for(new)
+        node, before, after = self.node, kind_for(old), kind_for(new)
         if node["type"] == "any":
             return new
         if before is None or after is None or before.shape == "record":
             return NEW
         if node["type"] == "function-before":  # the field's own validator gets the whole value
-            given = self._function._in_full(new, visit, lazy=True)
+            given = self._function.in_full(new, visit, lazy=True)
             return self._part("inner", node["schema"]).validated(old, given, visit)
         if node["type"] == "function-after":
             valid = self._part("inner", node["schema"]).validated(old, new, visit, grown=grown)
-            return self._function._in_full(valid, visit, lazy=True)
+            return self._function.in_full(valid, visit, lazy=True)
         if node["type"] in ("union", "tagged-union"):
             return self._by_choice(old, new, visit, grown)
         shape = _SHAPES.get(self._core["type"])
@@ -126,27 +126,27 @@ class Place:
 
     def _grown(self, old: FrozenList, new: FrozenList, visit: Visit) -> FrozenList:
         added = dict(enumerate(new[len(old) :], len(old)))
-        valid = self._item._each(added, {}, visit)
+        valid = self._item.each_of(added, {}, visit)
         return frozen_list(old, list(valid.values())) if _differ(added, valid) else new
 
     def _new_items(self, old: Any, new: Any, visit: Visit) -> Any:
         """The plain list or dict ``new`` once it is validated; ``None`` if that changes nothing."""
         if type(new) is list:
-            return self._item._in_list(old, new, visit)
+            return self._item.in_list(old, new, visit)
         keys = self._part("key", self._core.get("keys_schema", _ANY), inside=True)
-        names = keys._in_list(list(old), list(new), visit)
+        names = keys.in_list(list(old), list(new), visit)
         changed = _changed_entries(old, new)
-        valid = self._item._each(changed, old, visit)
+        valid = self._item.each_of(changed, old, visit)
         if names is None and not _differ(changed, valid):
             return None
         return dict(zip(names or new, (new | valid).values(), strict=True))
 
-    def _in_list(self, old: list[Any], new: list[Any], visit: Visit) -> list[Any] | None:
+    def in_list(self, old: list[Any], new: list[Any], visit: Visit) -> list[Any] | None:
         """``_new_items`` for a list, whose items are at this place."""
         origins = changed_items(old, new, by_value=Traits.ALTERS in self._traits)
         changed = {index: new[index] for index in origins}
         earlier = {index: old[at] for index, at in origins.items() if at is not None}
-        valid = self._each(changed, earlier, visit)
+        valid = self.each_of(changed, earlier, visit)
         if not _differ(changed, valid):
             return None
         return [valid.get(index, item) for index, item in enumerate(new)]
@@ -169,24 +169,24 @@ class Place:
             return NEW
         for name, value in changed.items():
             part = self._part(name, named[name]["schema"], inside=True)
-            after |= part._each({name: value}, before, visit)
+            after |= part.each_of({name: value}, before, visit)
         items = after if kind.shape == "dict" else list(after.values())
         return build_frozen(ordinary_type(new), items, kind.attributes(new))
 
     def _by_choice(self, old: Any, new: Any, visit: Visit, grown: bool) -> Any:
         """A union goes by parts if the old and the new value can only be of the same choice."""
-        choices = self._node["choices"]
+        choices = self.node["choices"]
         places = [
             self._part(index, each[0] if isinstance(each, tuple) else each)
             for index, each in enumerate(choices.values() if isinstance(choices, dict) else choices)
         ]
-        fitting = [[place for place in places if place._may_hold(each)] for each in (old, new)]
+        fitting = [[place for place in places if place.may_hold(each)] for each in (old, new)]
         if len(fitting[0]) == 1 and fitting[0] == fitting[1]:
             with suppress(ValidationError):  # another choice may convert it, or else say why not
-                return fitting[0][0]._by_parts(old, new, visit, grown)
+                return fitting[0][0].by_parts(old, new, visit, grown)
         return NEW
 
-    def _may_hold(self, container: Any) -> bool:
+    def may_hold(self, container: Any) -> bool:
         """Whether a valid value at this place could look like ``container``."""
         core, kind = self._core, kind_for(container)
         if core["type"] not in _SHAPES:
@@ -202,7 +202,7 @@ class Place:
                     return False
         return True
 
-    def _each(
+    def each_of(
         self, values: dict[Any, Any], earlier: dict[Any, Any], visit: Visit
     ) -> dict[Any, Any]:
         """Validate ``values``, which lie at this place in the container that ``visit`` is at."""
@@ -213,13 +213,13 @@ class Place:
                 fresh[step] = new
             elif same(old, new):
                 valid[step] = old
-            elif (outcome := self._by_parts(old, new, visit.into(step))) is not NEW:
+            elif (outcome := self.by_parts(old, new, visit.into(step))) is not NEW:
                 valid[step] = outcome
             else:
                 fresh[step] = new
         return valid | self._run(fresh, visit) if fresh else valid
 
-    def _in_full(self, value: Any, visit: Visit, *, lazy: bool = False) -> Any:
+    def in_full(self, value: Any, visit: Visit, *, lazy: bool = False) -> Any:
         *outer, step = visit.path or (None,)
         return self._run({step: value}, Visit(visit.data, tuple(outer)), lazy=lazy)[step]
 
@@ -255,11 +255,11 @@ class Place:
     def _empty_like(self, new: Any, kind: Kind, visit: Visit) -> Any:
         """What this place makes of the container itself, as a tuple of a list; or ``None``."""
         cls = ordinary_type(new)
-        if self._node is self._core and self._core["type"] == cls.__name__ and not kind.settings:
+        if self.node is self._core and self._core["type"] == cls.__name__ and not kind.settings:
             return new
         empty = kind.build(cls, {} if kind.shape == "dict" else [], kind.attributes(new))
         with suppress(ValidationError):
-            return self._any_length._in_full(empty, visit)
+            return self._any_length.in_full(empty, visit)
         return None
 
     def _part(self, name: object, node: Schema, *, inside: bool = False) -> "Place":
@@ -278,11 +278,11 @@ class Place:
     @cached_property
     def _function(self) -> "Place":
         """This node's function, without the schema that it wraps."""
-        return self._part("function", _unreferenced(self._node) | {"schema": _ANY})
+        return self._part("function", _unreferenced(self.node) | {"schema": _ANY})
 
     @cached_property
     def _any_length(self) -> "Place":
-        node = {k: v for k, v in _unreferenced(self._node).items() if k != "min_length"}
+        node = {k: v for k, v in _unreferenced(self.node).items() if k != "min_length"}
         return self._part("empty", node)
 
     @cached_property
@@ -304,7 +304,7 @@ class Place:
     @cached_property
     def _is_quicker_whole(self) -> bool:
         """pydantic goes through plain items sooner than they could be matched, and to no effect."""
-        return Traits.ALTERS not in self._traits and self._item._node["type"] in _PASSED_AS_IS
+        return Traits.ALTERS not in self._traits and self._item.node["type"] in _PASSED_AS_IS
 
     @cached_property
     def _assigner(self) -> SchemaValidator:

@@ -18,12 +18,12 @@ from typedburr.values.pydantic_models import (
 )
 from typedburr.values.schemas import (
     WRAPPERS,
+    Schema,
     function_of,
     map_children,
     named_fields,
     take_apart,
 )
-from typedburr.values.schemas import Schema as Schema
 
 EXTRAS = "model_extra"
 """The name under which a model's typed extra values are validated, together."""

@@ -147,10 +147,7 @@ class ModelValidator:
         """A record in the state, with the fields that were edited in place validated."""
         cls = type(after)
         if kind_of(cls) is MODEL:
-            validator = _validator(cls)
-            return (
-                validator._revised_self(before, after) if validator.schema.made_of_fields else after
-            )
+            return _validator(cls).revised_instance(before, after)
         checker = _own_validator(cls) if core_schema_of(cls) else self._dataclass_validator(cls)
         return after if checker is None else checker.revised(before, after)
 
@@ -164,7 +161,10 @@ class ModelValidator:
             self._dataclasses[known] = _DataclassValidator(known, schema)
         return self._dataclasses[known]
 
-    def _revised_self(self, before: Any, after: Any) -> Any:
+    def revised_instance(self, before: Any, after: Any) -> Any:
+        """``revised`` for an instance of this very model."""
+        if not self.schema.made_of_fields:
+            return after
         write, attributes = _edit_of(before, after, self._fields), MODEL.attributes(after)
         write.private, write.extra = attributes.get("private"), attributes.get("extra")
         self._check(write, has_changes=True, known_extra=MODEL.attributes(before).get("extra"))

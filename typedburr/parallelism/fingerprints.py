@@ -17,7 +17,8 @@ from typedburr.actions.functions import FunctionAction
 from typedburr.graph import Graph
 from typedburr.state import State
 from typedburr.state.access import values_of
-from typedburr.values.kinds import cache_names, kind_for, ordinary_type, parts
+from typedburr.values.attributes import cache_names
+from typedburr.values.kinds import kind_for, ordinary_type, parts
 from typedburr.values.pydantic_models import is_model_type
 
 _SCALARS = frozenset({str, bytes, int, float, bool, complex, type(None), type(...)})

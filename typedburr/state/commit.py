@@ -2,16 +2,13 @@
 
 from typing import Any
 
-from typedburr.state.admission import admit
 from typedburr.state.core import Position, State, new_state
 from typedburr.state.deltas import (
     Changes,
     DeleteField,
     SetFields,
-    Values,
     without_empty,
 )
-from typedburr.state.provenance import Provenance
 from typedburr.state.typing_system import UNTYPED
 from typedburr.state.view import View
 from typedburr.values.comparing import same
@@ -61,12 +58,6 @@ def _changes_in_foreign(view: View, returned: State[Any]) -> Changes:
         or (key in writes and holds_references(value))
     }
     return ((SetFields, written),) if written else ()
-
-
-def initial_state(given: State[Any], loaded: Values, position: Position) -> State[Any]:
-    """Until the builder calls ``admit``."""
-    origin = Provenance(given._origin().validated, loaded, given._origin().decoded)
-    return admit(new_state(given._values, given._typing, position, origin, ()), position)
 
 
 def replacement(current: State[Any], given: State[Any], position: Position) -> State[Any]:

@@ -40,13 +40,6 @@ _DELETED = "__DELETED"
 _PROGRESS = "__PROGRESS"
 
 
-class Loaded(dict[str, Any]):
-    """For ``make_state``, until its callers have moved to ``access``."""
-
-    deleted: frozenset[str] = frozenset()
-    progress: Mapping[str, Any] | None = None
-
-
 class State(Mapping[str, Any], Generic[ModelT_co]):
     """An immutable mapping of keys to values. Each method that changes it returns a new State.
 
@@ -235,12 +228,6 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
     def _deleted_keys(self) -> frozenset[str]:
         return self._origin().deleted.difference(self._values)
 
-    @property
-    def _committed(self) -> Values:
-        """Until its users have moved to ``access``."""
-        origin = self._origin()
-        return Loaded(origin.stored) if origin.stored else origin.validated
-
     def _change(self, kind: type[FieldDelta], operands: Values) -> Self:
         moves = {key: operands.pop(key) for key in POSITION_KEYS if key in operands}
         place = position_values(self._position)
@@ -289,20 +276,6 @@ def new_state(
     state._provenance = provenance
     state._changes = changes
     return state
-
-
-def make_state(
-    values: Values,
-    typing: TypingSystem[Any],
-    position: Position,
-    committed: Values,
-    changes: Changes,
-) -> State[Any]:
-    """Until its callers have moved to ``access``."""
-    origin = Provenance(committed)
-    if type(committed) is Loaded:
-        origin = Provenance({}, committed, True, committed.deleted, committed.progress)
-    return new_state(values, typing, position, origin, changes)
 
 
 def position_values(position: Position) -> Values:

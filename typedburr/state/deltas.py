@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Self
 from typedburr.codec.coding import decode_values, encode_values
 from typedburr.errors import SerializationError, StateTypeError
 from typedburr.values.copying import SETTLED, freeze, thaw
-from typedburr.values.frozen import FrozenList, frozen_list, ordinary_type
+from typedburr.values.frozen import FrozenList, frozen_list
+from typedburr.values.kinds import ordinary_type
 from typedburr.wording import quoted
 
 Values = dict[str, Any]

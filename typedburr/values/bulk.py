@@ -10,8 +10,9 @@ from itertools import chain, compress, repeat
 from operator import is_, is_not
 from typing import Any
 
+from typedburr.values.attributes import cache_names
 from typedburr.values.frozen import DraftFields, FrozenDict, FrozenFields, FrozenList
-from typedburr.values.kinds import ATOMS, MODEL, cache_names, has_fields_dict, kind_of
+from typedburr.values.kinds import ATOMS, MODEL, has_fields_dict, kind_of
 from typedburr.values.pydantic_models import (
     assemble_models,
     extra_of,

@@ -12,11 +12,8 @@ from operator import is_
 from typing import Any, ClassVar
 
 from typedburr.errors import StateTypeError
+from typedburr.values.attributes import Attributes, without_caches
 from typedburr.values.classes import per_class
-from typedburr.values.comparing import contents as contents
-from typedburr.values.comparing import counterparts
-from typedburr.values.comparing import holds as holds
-from typedburr.values.comparing import same as same
 from typedburr.values.frozen import (
     Frozen,
     FrozenDict,
@@ -33,16 +30,12 @@ from typedburr.values.kinds import (
     DICT,
     LIST,
     MODEL,
-    Attributes,
     Kind,
     has_fields_dict,
     kind_for,
     kind_of,
     ordinary_type,
-    without_caches,
 )
-from typedburr.values.kinds import may_change as may_change
-from typedburr.values.kinds import shallow_copy as shallow_copy
 from typedburr.values.measures import height, is_frozen, known_measures
 from typedburr.values.pydantic_models import (
     assemble_model,
@@ -52,10 +45,8 @@ from typedburr.values.pydantic_models import (
     is_lazy_type,
     private_of,
 )
-from typedburr.values.pydantic_models import is_model_type as is_model_type
 from typedburr.values.refusals import refusal, refusing
 
-_counterparts = counterparts
 MAX_DEPTH = 100
 SETTLED: frozenset[type] = ATOMS.union([FrozenList, FrozenDict, FrozenSet])
 """Types whose instances go into a State as they are."""

@@ -2,12 +2,10 @@
 
 from typing import Any, ClassVar
 
+from typedburr.values.attributes import is_cache
 from typedburr.values.comparing import same
-from typedburr.values.kinds import ATOMS as ATOMS
-from typedburr.values.kinds import StandIn, is_cache, kind_of
-from typedburr.values.kinds import ordinary_type as ordinary_type
+from typedburr.values.kinds import StandIn, kind_of
 from typedburr.values.refusals import refusal, refusing
-from typedburr.values.refusals import spelling as spelling
 from typedburr.values.yaml_support import dump_as_ordinary
 
 _new_list, _extend, _joined = list.__new__, list.extend, list.__add__

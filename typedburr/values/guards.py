@@ -9,10 +9,10 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import repeat
 from typing import Any
 
+from typedburr.values.attributes import is_cache
 from typedburr.values.classes import per_class
 from typedburr.values.comparing import same
 from typedburr.values.frozen import DraftFields, FrozenFields
-from typedburr.values.kinds import is_cache
 from typedburr.values.pydantic_models import (
     allows_extra,
     declared_fields,

@@ -10,11 +10,11 @@ import weakref
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterable
 from enum import Enum
-from functools import cached_property
 from inspect import getattr_static
 from types import BuiltinFunctionType, FunctionType, MemberDescriptorType
 from typing import Any, ClassVar, Literal
 
+from typedburr.values.attributes import Attributes, attributes_of, slot_names, without_caches
 from typedburr.values.classes import per_class
 from typedburr.values.pydantic_models import (
     assemble_model,
@@ -26,7 +26,6 @@ from typedburr.values.pydantic_models import (
 )
 
 Shape = Literal["list", "set", "dict", "record", "bytes"]
-Attributes = dict[str, Any]
 
 ATOMS: frozenset[type] = frozenset({str, int, float, bool, type(None), bytes, complex})
 
@@ -267,7 +266,7 @@ def _classify(cls: type[Any]) -> Kind | None:
     if issubclass(cls, Enum):  # a member is itself, whatever it mixes in
         return None
     if is_model_type(cls):
-        own_slots = any(not name.startswith("__") for name in _slots(cls))
+        own_slots = any(not name.startswith("__") for name in slot_names(cls))
         return None if own_slots or _keeps_elsewhere(cls, declared_fields(cls)) else MODEL
     for kind in _CONTAINERS:
         if issubclass(cls, kind.base):
@@ -276,11 +275,6 @@ def _classify(cls: type[Any]) -> Kind | None:
     if dataclasses.is_dataclass(cls) and _can_be_copied(cls):
         return None if _keeps_elsewhere(cls, cls.__dataclass_fields__) else DATACLASS
     return None
-
-
-def _slots(cls: type) -> list[str]:
-    members = (entry for base in cls.__mro__ for entry in vars(base).items())
-    return [name for name, member in members if isinstance(member, MemberDescriptorType)]
 
 
 def _keeps_elsewhere(cls: type, fields: Iterable[str]) -> bool:
@@ -336,7 +330,7 @@ def is_constant_type(cls: type) -> bool:
         return True
     if module == "numpy":
         return any(base.__name__ == "generic" for base in cls.__mro__) and cls.__name__ != "void"
-    has_attributes = cls.__dictoffset__ != 0 or bool(_slots(cls))
+    has_attributes = cls.__dictoffset__ != 0 or bool(slot_names(cls))
     return issubclass(cls, (str, bytes, int, float)) and not has_attributes
 
 
@@ -365,32 +359,6 @@ def parts(value: Any) -> list[Any]:
     return [*found, ..., *named, *named.values()] if named else found
 
 
-def attributes_of(value: object) -> Attributes:
-    """What an ordinary object has in its ``__dict__`` and its slots."""
-    if getattr(value, "__dict__", None) is value:
-        return {}
-    state: Any = object.__getstate__(value) or {}
-    entries = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state
-    return without_caches(type(value), entries)
-
-
-def without_caches(cls: type, entries: Attributes) -> Attributes:
-    """An instance's attributes, less what ``cached_property`` and Python itself put there."""
-    caches = cache_names(cls)
-    return {k: v for k, v in entries.items() if k not in caches and not k.startswith("__")}
-
-
-def is_cache(cls: type, name: str) -> bool:
-    return name in cache_names(cls)
-
-
-@per_class
-def cache_names(cls: type) -> frozenset[str]:
-    """The names under which a ``cached_property`` keeps its result."""
-    members = {name: each for base in reversed(cls.__mro__) for name, each in vars(base).items()}
-    return frozenset(name for name, each in members.items() if isinstance(each, cached_property))
-
-
 def has_fields_dict(cls: type) -> bool:
     """Whether ``cls`` is a record that keeps all its fields in its ``__dict__``."""
     kind = kind_of(cls)
@@ -399,4 +367,4 @@ def has_fields_dict(cls: type) -> bool:
 
 @per_class
 def _has_only_dict(cls: type) -> bool:
-    return cls.__dictoffset__ != 0 and not _slots(cls)
+    return cls.__dictoffset__ != 0 and not slot_names(cls)

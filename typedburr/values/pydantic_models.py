@@ -30,8 +30,10 @@ def is_model_type(cls: type) -> bool:
     return hasattr(cls, "__pydantic_fields_set__")
 
 
-def allows_extra(model: Model) -> bool:
-    return bool(model.model_config.get("extra") == "allow")
+def allows_extra(cls: type[Any]) -> bool:
+    """For a model, or for a dataclass or a TypedDict that has a pydantic configuration."""
+    config = cls.model_config if is_model_type(cls) else getattr(cls, "__pydantic_config__", {})
+    return bool(config.get("extra") == "allow")
 
 
 def has_post_init(model: Model) -> bool:
