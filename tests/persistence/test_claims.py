@@ -21,7 +21,7 @@ WORKER = """
 import sys
 from persistence.apps import builder
 from typedburr import persistence
-from typedburr.storage import workers
+from typedburr.storage.log import workers
 
 cls, where, table, lease, machine = sys.argv[1:]
 if machine:

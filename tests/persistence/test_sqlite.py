@@ -99,7 +99,7 @@ def test_autocommit_among_the_connect_kwargs_does_no_harm(tmp_path, autocommit):
 
 
 def test_no_statement_needs_more_than_sqlite_3_34_or_numbers_its_parameters():
-    from typedburr.storage import schema, sql
+    from typedburr.storage.log import schema, sql
 
     text = repr([*vars(sql).values(), *vars(schema).values()]).upper()
     newer = "RETURNING ", "MATERIALIZED", "DROP COLUMN", " STRICT", "UNIXEPOCH", "->>", "?1"

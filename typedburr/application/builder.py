@@ -327,7 +327,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
         resumption, saver, stored = self._resumption, self._saver, None
         session = None
         if resumption is not None or saver is not None:
-            from typedburr.storage.opening import open_session  # which is slow to import
+            from typedburr.storage.persister_session import open_session  # which is slow to import
 
             loader = resumption and resumption.loader
             session = open_session(loader, saver, self.partition_key, app_id)

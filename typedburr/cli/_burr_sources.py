@@ -15,8 +15,8 @@ from typedburr.errors import SerializationError, StateTypeError, StorageError
 from typedburr.identity import ParentPointer
 from typedburr.state import State
 from typedburr.storage.database import Database, Row, identifier
+from typedburr.storage.database.postgres import PostgresDatabase
 from typedburr.storage.importing import History, Step
-from typedburr.storage.postgres import PostgresDatabase
 from typedburr.storage.records import LARGEST_NUMBER, Ids
 from typedburr.wording import quoted
 

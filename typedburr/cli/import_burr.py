@@ -20,10 +20,10 @@ from typedburr.errors import (
 )
 from typedburr.persistence.backends import TABLE_NAME
 from typedburr.storage.database import Database
+from typedburr.storage.database.postgres import PostgresDatabase
+from typedburr.storage.database.sqlite import SQLiteDatabase
 from typedburr.storage.importing import copy
 from typedburr.storage.log import Log
-from typedburr.storage.postgres import PostgresDatabase
-from typedburr.storage.sqlite import SQLiteDatabase
 from typedburr.storage.store import Store
 
 _CONNECTION_STRING = re.compile(r"postgres(ql)?://|(.* )?(host|hostaddr|dbname|service)\s*=")

@@ -22,8 +22,8 @@ from typedburr.parallelism.stored import load_children
 from typedburr.state.access import values_of
 from typedburr.storage.built_in import BuiltIn, is_async
 from typedburr.storage.encoder import encode
+from typedburr.storage.log.search import Search, Unnamed
 from typedburr.storage.records import Ids
-from typedburr.storage.search import Search, Unnamed
 from typedburr.storage.session import verifying
 from typedburr.wording import quoted
 

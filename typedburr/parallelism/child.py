@@ -25,7 +25,7 @@ from typedburr.parallelism.pools import Pool
 from typedburr.parallelism.relaying import Events, forwarded
 from typedburr.state import State
 from typedburr.state.access import moved_to
-from typedburr.storage.opening import open_session
+from typedburr.storage.persister_session import open_session
 from typedburr.storage.session import BEFORE_THE_FIRST, Checkpoint, Progress, Session
 
 _NO_HALTS: frozenset[str] = frozenset()

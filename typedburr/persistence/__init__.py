@@ -19,8 +19,8 @@ from typedburr.persistence.base import (
     PersistedStateData,
 )
 from typedburr.persistence.persisters import InMemoryPersister, PostgresPersister, SQLitePersister
+from typedburr.storage.log.search import Summary
 from typedburr.storage.records import Record
-from typedburr.storage.search import Summary
 
 __all__ = [
     "AsyncBaseStateLoader",

@@ -11,9 +11,9 @@ from typedburr.errors import InputError
 from typedburr.persistence.base import PersistedStateData
 from typedburr.storage.built_in import BuiltIn
 from typedburr.storage.database import Database
+from typedburr.storage.database.postgres import PostgresDatabase
+from typedburr.storage.database.sqlite import MEMORY, SQLiteDatabase
 from typedburr.storage.log import Log
-from typedburr.storage.postgres import PostgresDatabase
-from typedburr.storage.sqlite import MEMORY, SQLiteDatabase
 from typedburr.storage.store import DEFAULT_LEASE, Store
 
 TABLE_NAME = "burr_state"

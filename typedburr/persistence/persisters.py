@@ -20,8 +20,8 @@ from typedburr.persistence.base import BaseStatePersister, PersistedStateData
 from typedburr.state import State
 from typedburr.storage.adapter import serve_save
 from typedburr.storage.built_in import stock
+from typedburr.storage.log.search import Search, Summary, Unnamed
 from typedburr.storage.records import Ids, Record
-from typedburr.storage.search import Search, Summary, Unnamed
 from typedburr.storage.session import AppStatus, RecordStatus
 from typedburr.storage.store import DEFAULT_LEASE
 

@@ -1,11 +1,12 @@
 """How an application's steps reach a store, and come back from it.
 
-The engine talks to a ``Session`` (``session.py``, made in ``opening.py``). For a built-in persister
-that hands each commit to a ``Writer``, in which the ``encoder`` turns the State into a row for each
-key that changed, and an ``Appender`` adds the rows to the ``Log`` unless another worker got there
-first. A ``Store`` reads them back as a State. The log and what lies below it (``sql``, ``schema``,
-and a ``Database`` on SQLite or PostgreSQL) know nothing of States, and the tracker uses them too.
+The engine calls a ``Session`` (``session.py``), which ``persister_session.py`` implements.
 
-Any other persister is called through ``save`` and ``load`` by ``adapter.py``, and what those have
-no argument for travels as JSON in the State (``envelope.py``).
+- To save to a built-in persister, a ``Writer`` has the ``encoder`` turn the State into a row for
+  each key that changed, and adds those to the ``log``. The log lies in a ``database``.
+- To load, a ``Store`` reads the rows back as a State, and decodes what its ``cache`` lacks.
+- Any other persister is called through ``save`` and ``load`` by the ``adapter``. What those have no
+  argument for travels as JSON in the State (``envelope.py``).
+
+The tracker uses the same encoder and log.
 """

@@ -14,13 +14,13 @@ from typedburr.errors import HookError, InputError, StorageError, add_note
 from typedburr.identity import ParentPointer
 from typedburr.state import State
 from typedburr.state.access import deleted_keys_of, position_of
-from typedburr.storage.appender import conflict
 from typedburr.storage.built_in import BuiltIn, is_async, store_behind
 from typedburr.storage.envelope import Envelope, Source
+from typedburr.storage.log.appender import conflict
 from typedburr.storage.records import Ids, checked_number, is_position
+from typedburr.storage.routines import call, deliver
 from typedburr.storage.session import BEFORE_THE_FIRST, Checkpoint, Commit, Progress, RecordStatus
 from typedburr.storage.store import Store
-from typedburr.storage.waiting import call, deliver
 from typedburr.storage.writer import Hints, Writer, random_number
 from typedburr.wording import quoted
 

@@ -88,8 +88,8 @@ def _add(connection: Connection, writer: Writer, step: Step) -> None:
     is_repeat = writer.head is not None and writer.head.tip.sequence_id == step.sequence_id
     progress = Progress("failed" if step.status == "failed" else "halted", None, 0, _INCARNATION)
     commit = Commit(step.sequence_id, step.position, step.status, state, state, is_repeat, progress)
-    draft = writer.prepare(commit, Hints(), saved_at=step.saved_at)
-    writer.accept(draft, writer.add(connection, draft))
+    encoded = writer.prepare(commit, Hints(), saved_at=step.saved_at)
+    writer.accept(encoded, writer.add(connection, encoded))
 
 
 def _has(store: Store, history: History, number: int) -> bool:

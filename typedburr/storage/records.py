@@ -57,7 +57,7 @@ class Tip(NamedTuple):
     sequence_id: int
 
 
-class Standing(NamedTuple):
+class StoredStanding(NamedTuple):
     """What an application's row says of it, as of its latest record or claim."""
 
     status: AppStatus = "halted"
@@ -76,7 +76,7 @@ class App(NamedTuple):
     writer: int
     """Who made the stamp."""
     saved_at: int
-    standing: Standing
+    standing: StoredStanding
     holder: str
     """The claim, or nothing."""
     lease_left: int
@@ -85,7 +85,7 @@ class App(NamedTuple):
     @classmethod
     def read(cls, row: Row) -> "App":
         forked_from, spawned_by, writer, saved_at, status, next_action = row[6:12]
-        standing = Standing(status, _name(next_action), row[12], row[13])
+        standing = StoredStanding(status, _name(next_action), row[12], row[13])
         origin = (row[4], row[5]), forked_from, spawned_by
         return cls(Tip(*row[:4]), *origin, writer, saved_at, standing, row[14], row[15])
 

@@ -16,19 +16,19 @@ from typedburr.errors import ConflictError, SerializationError, StorageError
 from typedburr.identity import ParentPointer
 from typedburr.state import State
 from typedburr.state.access import position_of, values_of
-from typedburr.storage.appender import Addition, Appender, Receipt, conflict
-from typedburr.storage.claims import Claim
 from typedburr.storage.database import Connection
 from typedburr.storage.encoder import Stored, encode
 from typedburr.storage.envelope import Sender
 from typedburr.storage.log import BORROW, Loan, now
+from typedburr.storage.log.appender import Addition, Appender, Receipt, conflict
+from typedburr.storage.log.claims import Claim
 from typedburr.storage.records import (
     BORROWED,
     START,
     Details,
     Entry,
     Ids,
-    Standing,
+    StoredStanding,
     to_json,
 )
 from typedburr.storage.session import Commit, Progress
@@ -50,7 +50,7 @@ class Hints(NamedTuple):
     """Whether the State is still the one that the application was built with."""
 
 
-class Draft(NamedTuple):
+class EncodedRecord(NamedTuple):
     """A record that has been encoded, and is yet to be sent."""
 
     addition: Addition
@@ -113,7 +113,7 @@ class Writer:
 
     def prepare(
         self, commit: Commit, hints: Hints, *, is_start: bool = False, saved_at: int = 0
-    ) -> Draft:
+    ) -> EncodedRecord:
         head, progress, state = self.head, commit.progress, commit.state
         revision = START if is_start else 0 if head is None else head.tip.revision + 1
         stored, changes, loans = self._encode(commit, hints, revision)
@@ -133,11 +133,13 @@ class Writer:
         )
         number = commit.sequence_id
         entry = Entry(number, revision, saved_at or now(), details.stored(number), changes)
-        return Draft(Addition(after, entry, stamp, _standing(progress)), stored, progress, loans)
+        return EncodedRecord(
+            Addition(after, entry, stamp, _standing(progress)), stored, progress, loans
+        )
 
     def send(
         self,
-        draft: Draft,
+        encoded: EncodedRecord,
         holder: str = "",
         claim: Claim | None = None,
         last: Callable[[Connection], object] | None = None,
@@ -145,7 +147,7 @@ class Writer:
         """``last`` is called at the end of the transaction, which it may undo by raising."""
 
         def add(connection: Connection) -> Receipt:
-            receipt = self.add(connection, draft, holder, claim)
+            receipt = self.add(connection, encoded, holder, claim)
             if last is not None:
                 last(connection)
             return receipt
@@ -153,20 +155,24 @@ class Writer:
         return self._store.log.transact(add, write=True)
 
     def add(
-        self, connection: Connection, draft: Draft, holder: str = "", claim: Claim | None = None
+        self,
+        connection: Connection,
+        encoded: EncodedRecord,
+        holder: str = "",
+        claim: Claim | None = None,
     ) -> Receipt:
         """``send``, as a part of the caller's transaction."""
-        if draft.loans:
-            self._check_loans(connection, draft.loans)
-        return self._appender.append(connection, draft.addition, holder, claim)
+        if encoded.loans:
+            self._check_loans(connection, encoded.loans)
+        return self._appender.append(connection, encoded.addition, holder, claim)
 
-    def accept(self, draft: Draft, receipt: Receipt) -> None:
-        progress = draft.progress
+    def accept(self, encoded: EncodedRecord, receipt: Receipt) -> None:
+        progress = encoded.progress
         if receipt.incarnation != progress.incarnation:
             progress = replace(progress, incarnation=receipt.incarnation)
-        self.head = Head(receipt.tip, draft.stored, progress)
+        self.head = Head(receipt.tip, encoded.stored, progress)
         self.is_in_step, self._lendable = True, {}
-        self._store.remember(self._ids, draft.addition.entry.changes, draft.stored.links)
+        self._store.remember(self._ids, encoded.addition.entry.changes, encoded.stored.links)
 
     def withdraw(self) -> None:
         """Take out a record that was sent and not accepted now, rather than with the next one."""
@@ -175,11 +181,11 @@ class Writer:
         with suppress(StorageError, ConflictError):
             self._store.log.transact(lambda c: self._appender.withdraw(c, *place), write=True)
 
-    def deliver(self, draft: Draft, holder: str, claim: Claim | None) -> None:
+    def deliver(self, encoded: EncodedRecord, holder: str, claim: Claim | None) -> None:
         """``send`` and ``accept`` on this thread. After Ctrl-C the record does not count."""
         before = self.head
         try:
-            self.accept(draft, self.send(draft, holder, claim))
+            self.accept(encoded, self.send(encoded, holder, claim))
         except (KeyboardInterrupt, SystemExit):
             self.head = before
             self.withdraw()
@@ -285,8 +291,10 @@ class Writer:
                 raise conflict(self._ids, "has a parent that was deleted or pruned meanwhile")
 
 
-def _standing(progress: Progress) -> Standing:
-    return Standing(progress.status, progress.next_action, progress.incarnation, progress.work)
+def _standing(progress: Progress) -> StoredStanding:
+    return StoredStanding(
+        progress.status, progress.next_action, progress.incarnation, progress.work
+    )
 
 
 def _goes_on_from(latest: Snapshot, sender: Sender) -> bool:

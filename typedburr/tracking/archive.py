@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 from typedburr.errors import StorageError
 from typedburr.identity import ParentPointer
 from typedburr.storage.database import Connection, Row
+from typedburr.storage.database.sqlite import MEMORY, SQLiteDatabase
 from typedburr.storage.log import Log
+from typedburr.storage.log.schema import VERSION
+from typedburr.storage.log.workers import liveness
 from typedburr.storage.records import LARGEST_NUMBER, Ids, read_pointer, read_record, to_json
-from typedburr.storage.schema import VERSION
-from typedburr.storage.sqlite import MEMORY, SQLiteDatabase
-from typedburr.storage.workers import liveness
 from typedburr.tracking import version_1
 from typedburr.tracking.outbox import LEASE
 from typedburr.tracking.place import FILE, Place

@@ -11,10 +11,10 @@ from typedburr.state.access import position_of, values_of
 from typedburr.storage import encoder, records
 from typedburr.storage.database import Connection
 from typedburr.storage.log import Log, now
+from typedburr.storage.log.workers import this_worker
 from typedburr.storage.records import Details, Ids, Tip, to_json
 from typedburr.storage.session import BEFORE_THE_FIRST, Commit, Progress
 from typedburr.storage.store import Snapshot
-from typedburr.storage.workers import this_worker
 from typedburr.tracking import rows
 from typedburr.tracking.graphs import Described
 from typedburr.tracking.outbox import Outbox

@@ -12,8 +12,8 @@ from functools import lru_cache
 from typedburr.errors import StorageError, TypedBurrError
 from typedburr.storage.database import Connection
 from typedburr.storage.log import Log
-from typedburr.storage.schema import VERSION
-from typedburr.storage.workers import this_worker
+from typedburr.storage.log.schema import VERSION
+from typedburr.storage.log.workers import this_worker
 from typedburr.tracking import version_1
 from typedburr.tracking.place import FILE, Place
 

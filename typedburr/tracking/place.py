@@ -8,9 +8,9 @@ from pathlib import Path
 
 from typedburr.errors import InputError
 from typedburr.storage.database import Connection
+from typedburr.storage.database.postgres import PostgresDatabase
+from typedburr.storage.database.sqlite import SQLiteDatabase
 from typedburr.storage.log import Extension, Log
-from typedburr.storage.postgres import PostgresDatabase
-from typedburr.storage.sqlite import SQLiteDatabase
 from typedburr.tracking import schema, version_1
 
 DEFAULT_STORAGE_DIR = "~/.typedburr"

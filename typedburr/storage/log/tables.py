@@ -9,10 +9,10 @@ from functools import partial
 from typing import Any, Self
 
 from typedburr.errors import InputError, StorageError, TypedBurrError
-from typedburr.storage import schema
 from typedburr.storage.database import Connection, Database, Interruption, Row, T, identifier
+from typedburr.storage.log import schema
+from typedburr.storage.log.upgrade import link_children
 from typedburr.storage.session import verifying
-from typedburr.storage.upgrade import link_children
 from typedburr.wording import quoted
 
 _LONGEST_TABLE_NAME = 50  # PostgreSQL cuts a name to 63 bytes, and ours have suffixes

@@ -8,9 +8,9 @@ from itertools import product
 from typing import get_args
 
 from typedburr.errors import InputError
-from typedburr.storage import sql
-from typedburr.storage.claims import is_claimed
-from typedburr.storage.log import Log, now
+from typedburr.storage.log import sql
+from typedburr.storage.log.claims import is_claimed
+from typedburr.storage.log.core import Log, now
 from typedburr.storage.records import LARGEST_NUMBER, App, moment, stored_name
 from typedburr.storage.session import BEFORE_THE_FIRST, AppStatus
 from typedburr.wording import listed, near_match

@@ -67,8 +67,6 @@ _KEYS = """WITH RECURSIVE keys (key) AS (
     ) """
 READ_ENDS = _KEYS + _CHANGE + " FROM keys CROSS JOIN {last_change}"
 """Each key's last change at a revision."""
-IS_LAST_CHANGE = """app = ? AND c.key = keys.key AND c.revision = (
-    SELECT max(revision) FROM {changes} WHERE app = ? AND key = keys.key AND revision <= ?)"""
 READ_END = (
     _CHANGE
     + " FROM {changes} c WHERE app = ? AND key = ? AND revision <= ? ORDER BY revision DESC LIMIT 1"

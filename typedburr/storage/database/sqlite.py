@@ -11,8 +11,7 @@ from types import MappingProxyType
 from typing import Any
 
 from typedburr.errors import StorageError
-from typedburr.storage.database import Connection, Database, Interruption, T
-from typedburr.storage.sql import IS_LAST_CHANGE
+from typedburr.storage.database import IS_LAST_CHANGE, Connection, Database, Interruption, T
 
 MEMORY = ":memory:"
 _DAMAGED = "restore it from a backup, or use another path; it has been left as it is"

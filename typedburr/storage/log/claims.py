@@ -9,12 +9,12 @@ from contextlib import suppress
 from itertools import count
 
 from typedburr.errors import StorageError
-from typedburr.storage import sql
 from typedburr.storage.database import Connection
-from typedburr.storage.log import Log
+from typedburr.storage.log import sql
+from typedburr.storage.log.core import Log
+from typedburr.storage.log.workers import liveness, this_worker
 from typedburr.storage.records import NO_RECORD, App, Ids
 from typedburr.storage.session import AppStatus
-from typedburr.storage.workers import liveness, this_worker
 
 _TICK = 0.05
 _IDLE_TICKS = 20
@@ -37,7 +37,7 @@ class Claim:
         self._owner = weakref.ref(owner)
         self._status_left: AppStatus | None = None
         self._failures = 0
-        _keeper.keep(self)
+        _renewer.keep(self)
 
     @property
     def is_live(self) -> bool:
@@ -60,7 +60,7 @@ class Claim:
 
     def forget(self) -> None:
         """For a claim that is not in the database, or no longer."""
-        _keeper.claims.pop(self.holder, None)
+        _renewer.claims.pop(self.holder, None)
 
     def attend(self) -> None:
         """Renew it, or give it up."""
@@ -91,13 +91,13 @@ def is_claimed(app: App) -> bool:
         return False
     worker = app.holder.rpartition("#")[0]
     if worker == this_worker():
-        claim = _keeper.claims.get(app.holder)
+        claim = _renewer.claims.get(app.holder)
         return claim is not None and claim.is_live
     state = liveness(worker)
     return app.lease_left > 0 if state == "unknown" else state == "alive"
 
 
-class _Keeper:
+class _Renewer:
     def __init__(self) -> None:
         self.reset()
 
@@ -149,6 +149,6 @@ def _start(target: Callable[..., None], *arguments: object) -> threading.Thread:
 
 
 _numbers = count()
-_keeper = _Keeper()
+_renewer = _Renewer()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_keeper.reset)
+    os.register_at_fork(after_in_child=_renewer.reset)

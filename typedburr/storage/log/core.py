@@ -12,8 +12,9 @@ from zlib import crc32
 from typedburr.codec.chains import DELETE, SET, Change
 from typedburr.errors import InputError
 from typedburr.identity import ParentPointer
-from typedburr.storage import sql
 from typedburr.storage.database import Connection, Row
+from typedburr.storage.log import sql
+from typedburr.storage.log.tables import Tables
 from typedburr.storage.records import (
     BORROWED,
     LARGEST_NUMBER,
@@ -30,9 +31,6 @@ from typedburr.storage.records import (
     to_json,
 )
 from typedburr.storage.session import BEFORE_THE_FIRST
-from typedburr.storage.tables import Extension, Tables
-
-__all__ = ["BORROW", "Chain", "Extension", "Loan", "Log", "now"]
 
 BORROW = "borrow"
 """The operation of a change whose data is a ``Loan``."""

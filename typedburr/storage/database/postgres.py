@@ -15,13 +15,12 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from typedburr.errors import InputError, MissingExtraError, StorageError
-from typedburr.storage.database import Connection, Database, Interruption, T
-from typedburr.storage.sql import IS_LAST_CHANGE
+from typedburr.storage.database import IS_LAST_CHANGE, Connection, Database, Interruption, T
 
 if TYPE_CHECKING:
     import psycopg
 
-    from typedburr.storage.pipeline import Pipeline
+    from typedburr.storage.database.pipeline import Pipeline
 
 _CREATION_LOCK = 0x7479706564  # "typed"
 _UNAVAILABLE = ("08", "25P03", "40", "55", "57")
@@ -120,7 +119,7 @@ class PostgresDatabase(Database):
         return free or pool[_chance.randrange(self.width)]
 
     def _ready(self, slot: _Slot) -> "Pipeline":
-        from typedburr.storage.pipeline import Pipeline  # which needs psycopg
+        from typedburr.storage.database.pipeline import Pipeline  # which needs psycopg
 
         if slot.connection is None or not slot.connection.is_idle():
             _disconnect(slot)

@@ -8,6 +8,9 @@ from typedburr.errors import StorageError
 
 T = TypeVar("T")
 Row = Sequence[Any]
+IS_LAST_CHANGE = """app = ? AND c.key = keys.key AND c.revision = (
+    SELECT max(revision) FROM {changes} WHERE app = ? AND key = keys.key AND revision <= ?)"""
+"""Whether the change ``c`` is its key's last at a revision. Each back end joins it its own way."""
 
 
 class Rows(Protocol):
@@ -38,7 +41,7 @@ class Database(ABC):
     - ``for_update``, which ends a ``SELECT`` whose rows no other writer may touch meanwhile;
     - ``columns``, a query for the column names of the table that its parameter names;
     - ``joined_data``, the aggregate that puts the values of the column ``data`` end to end;
-    - ``last_change``, the change ``c`` that meets ``sql.IS_LAST_CHANGE``, found by the index.
+    - ``last_change``, the change ``c`` that meets ``IS_LAST_CHANGE``, found by the index.
     """
     width: int = 1
     """How many transactions can be under way at once."""

@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 from typedburr.errors import ConflictError
 from typedburr.identity import ParentPointer
-from typedburr.storage import sql
-from typedburr.storage.claims import Claim, is_claimed
 from typedburr.storage.database import Connection
-from typedburr.storage.log import Log
+from typedburr.storage.log import sql
+from typedburr.storage.log.claims import Claim, is_claimed
+from typedburr.storage.log.core import Log
 from typedburr.storage.records import (
     NO_RECORD,
     App,
     Entry,
     Ids,
-    Standing,
+    StoredStanding,
     Tip,
     pointer_data,
     stored_name,
@@ -36,7 +36,7 @@ class Addition(NamedTuple):
     """``None`` for the first."""
     entry: Entry
     stamp: int
-    standing: Standing
+    standing: StoredStanding
 
 
 class Receipt(NamedTuple):
@@ -63,7 +63,7 @@ class Appender:
     spawned_by: ParentPointer | None = None
 
     def claim(
-        self, connection: Connection, tip: Tip | None, claim: Claim, standing: Standing
+        self, connection: Connection, tip: Tip | None, claim: Claim, standing: StoredStanding
     ) -> str:
         """Take an application that nobody else has, and that has not moved on from ``tip``.
 
@@ -160,7 +160,7 @@ class Appender:
         self.log.rewind(connection, tip)
 
     def _take(
-        self, connection: Connection, tip: Tip, holder: str, claim: Claim, standing: Standing
+        self, connection: Connection, tip: Tip, holder: str, claim: Claim, standing: StoredStanding
     ) -> bool:
         next_action = stored_name(standing.next_action, "action")
         taken = claim.holder, claim.lease, next_action, standing.incarnation
@@ -179,5 +179,5 @@ class Appender:
         return bool(connection.execute(self.log.sql(template), parameters).rowcount)
 
 
-def _inherited(standing: Standing, app: App) -> Standing:
+def _inherited(standing: StoredStanding, app: App) -> StoredStanding:
     return standing._replace(incarnation=app.standing.incarnation or standing.incarnation)

@@ -12,11 +12,12 @@ from typedburr.state import DeleteField, State
 from typedburr.state.access import changes_of, position_of, values_of
 from typedburr.storage.adapter import Adapter, cannot_wait
 from typedburr.storage.built_in import BuiltIn, is_async, store_behind
-from typedburr.storage.claims import Claim
 from typedburr.storage.database import Interruption
 from typedburr.storage.encoder import touched
 from typedburr.storage.envelope import Delivery, Envelope, Sender, Source
+from typedburr.storage.log.claims import Claim
 from typedburr.storage.records import Ids
+from typedburr.storage.routines import call, deliver
 from typedburr.storage.session import (
     AT_THE_ENTRYPOINT,
     BEFORE_THE_FIRST,
@@ -28,7 +29,6 @@ from typedburr.storage.session import (
     Session,
 )
 from typedburr.storage.store import Head, Store
-from typedburr.storage.waiting import call, deliver
 from typedburr.storage.writer import Hints, Writer, random_number
 from typedburr.wording import quoted
 
@@ -129,9 +129,9 @@ class _Session:
             claim = self._claim = Claim(store.log, self._ids, store.lease, self)
             if is_direct and writer.head is None:
                 hints = self._hints(state, state)
-                draft = writer.prepare(self._start(state, progress), hints, is_start=True)
-                yield from deliver(threads, writer, draft, claim.holder, claim)
-                self._note_saved(draft.addition.entry.sequence_id, state, hints)
+                encoded = writer.prepare(self._start(state, progress), hints, is_start=True)
+                yield from deliver(threads, writer, encoded, claim.holder, claim)
+                self._note_saved(encoded.addition.entry.sequence_id, state, hints)
                 assert writer.head is not None
                 incarnation = writer.head.progress.incarnation
             elif threads is None:
@@ -161,8 +161,8 @@ class _Session:
                 writer = self._writer or (
                     yield from self._join(store, commit.state, True, can_wait)
                 )
-                draft = writer.prepare(commit, hints)
-                yield from deliver(self._saver.threads(can_wait), writer, draft, holder, claim)
+                encoded = writer.prepare(commit, hints)
+                yield from deliver(self._saver.threads(can_wait), writer, encoded, holder, claim)
         except BaseException as error:
             if isinstance(error, Interruption) or (can_wait and not isinstance(error, Exception)):
                 self._abandon("failed")  # rather than wait for the database once more

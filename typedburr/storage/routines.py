@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from typedburr.drivers import Routine, Wait
-from typedburr.storage.claims import Claim
-from typedburr.storage.writer import Draft, Writer
+from typedburr.storage.log.claims import Claim
+from typedburr.storage.writer import EncodedRecord, Writer
 
 if TYPE_CHECKING:
     from typedburr.storage.threads import Threads
@@ -19,11 +19,17 @@ def call(threads: "Threads | None", work: Callable[[], T]) -> Routine[T]:
 
 
 def deliver(
-    threads: "Threads | None", writer: Writer, draft: Draft, holder: str, claim: Claim | None
+    threads: "Threads | None",
+    writer: Writer,
+    encoded: EncodedRecord,
+    holder: str,
+    claim: Claim | None,
 ) -> Routine[None]:
     """Store a record. If this is cancelled or interrupted, the store is left without it."""
     if threads is None:
-        writer.deliver(draft, holder, claim)
+        writer.deliver(encoded, holder, claim)
     else:
-        sending = threads.transact(lambda g: writer.send(draft, holder, claim, g), writer.withdraw)
-        writer.accept(draft, (yield Wait(sending)))
+        sending = threads.transact(
+            lambda g: writer.send(encoded, holder, claim, g), writer.withdraw
+        )
+        writer.accept(encoded, (yield Wait(sending)))
