@@ -7,11 +7,23 @@ from pathlib import Path
 import burr.core
 import pytest
 
-from tracking.kit import all_bytes, count, entries, outline, resumed, runs, take, tracked
-from typedburr import ApplicationBuilder, action
+from tracking.kit import (
+    all_bytes,
+    count,
+    entries,
+    loop,
+    outline,
+    resumed,
+    run_of,
+    runs,
+    take,
+    tracked,
+)
+from typedburr import ApplicationBuilder, GraphBuilder, Migration, action, subgraph
 from typedburr.errors import SerializationError, StorageError
 from typedburr.persistence import InMemoryPersister
 from typedburr.tracking import LocalTrackingClient
+from typedburr.ui.questions import Questions
 
 
 @action(reads=["count"], writes=["count"], waits=True)
@@ -47,6 +59,32 @@ def test_a_wait_is_shown_and_its_request_and_answer_outlast_a_restart(tracker, s
     assert outline(tracker)[2:] == [
         (None, "waiting"), "resumed", "answered", "resumed", (1, "completed"),
     ]  # fmt: skip
+
+
+def test_a_child_that_waits_before_its_first_step_keeps_its_run(tracker):
+    child = subgraph(GraphBuilder().with_actions(approve).build(), "approve", reads=["count"])
+
+    def build():
+        return resumed(tracker, child)
+
+    build().run()
+    assert [run["status"] for run in runs(tracker)] == ["waiting", "waiting"]
+    app = build()
+    app.answer(app.requests[0].id, {"extra": 2})
+    build().step()
+    assert [run["status"] for run in runs(tracker)] == ["halted", "finished"]
+    last = {"run": run_of(tracker).id, "entry": run_of(tracker).totals.entries - 1}
+    assert Questions(tracker.archive()).answer("entry", last)["earlier_children"]["step"] == 0
+
+
+def test_a_migration_runs_once(tracker):
+    def build():
+        builder = loop().with_tracker(tracker).initialize_from(tracker, True, {}, "work")
+        return builder.with_migrations(Migration(lambda old: {"count": old["count"] * 10})).build()
+
+    take(tracked(tracker), 1)
+    assert [take(build(), 1).state["count"] for _ in range(2)] == [11, 12]
+    assert len(runs(tracker)) == 1
 
 
 def test_a_failure_names_its_action(tracker):

@@ -7,6 +7,8 @@ import random
 import threading
 from decimal import Decimal
 
+import numpy
+import pandas
 import pytest
 from pydantic import BaseModel, Field
 
@@ -47,6 +49,8 @@ class Stock(BaseModel):
         (datetime.date(2020, 1, 2), "datetime.date(2020, 1, 2)"),
         (Colour.RED, 'Colour("red")'),
         (Stock.model_construct(count=-1), "Stock(count=-1)"),
+        (numpy.array([1.5, 2]), "array([1.5, 2. ])"),
+        (pandas.DataFrame({"a": [7]}), "   a\n0  7"),
         (threading.Lock(), "<lock>"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",

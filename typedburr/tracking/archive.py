@@ -54,6 +54,15 @@ class Numbered(NamedTuple):
     entry: Entry
 
 
+class Reached(NamedTuple):
+    """What tells whether an application that has been built goes on with a run."""
+
+    sequence_id: int
+    """Of the last step whose number cannot be given again."""
+    forked_from: ParentPointer | None
+    incarnation: str
+
+
 class Archive:
     """Threads may share one. ``log`` is a connection to use, whose tables are up to date."""
 
@@ -108,17 +117,17 @@ class Archive:
         run = self.latest(names) or self.run(names.app_id)
         return run if run and run.names[:2] == names[:2] else None
 
-    def reached(self, run: Run) -> tuple[int, ParentPointer | None]:
-        """The last step whose number cannot be given again, and what the run is a fork of."""
+    def reached(self, run: Run) -> Reached:
         log = self.log
 
-        def read(connection: Connection) -> tuple[int, ParentPointer | None]:
+        def read(connection: Connection) -> Reached:
             app = log.app(connection, Ids(None, run.id))
             if app is None or (row := log.record(connection, app.tip.app)) is None:
                 raise ValueError
             record = read_record(row)[0]
             number = record.sequence_id - (record.status == "failed")
-            return number, read_pointer(json.loads(app.forked_from))
+            forked_from = read_pointer(json.loads(app.forked_from))
+            return Reached(number, forked_from, app.standing.incarnation)
 
         with log.reading(run.names.app_id):
             return log.transact(read, write=False)

@@ -37,7 +37,7 @@ class CurrentRun:
         """An application that goes on with a run leaves no mark until it does something."""
         self.progress = progress
         self._outbox.notice_removal()
-        if number is None or self._run_to_go_on_with(number) is None:
+        if self._run_to_go_on_with(number) is None:
             self._begin(state, number)
 
     def add(self, state: State[Any], number: int | None, add: Callable[[Journal], object]) -> None:
@@ -85,8 +85,10 @@ class CurrentRun:
             archive = Archive(self._outbox.place, self._outbox.open())
             run = archive.latest(self._names, even_new=self.progress is None)
             if run is not None and run.status != "running":
-                reached, forked_from = archive.reached(run)
+                reached, forked_from, incarnation = archive.reached(run)
                 is_ours = self._application.forked_from in (None, forked_from)
+                if number is None and self.progress is not None:  # it may be new, or have waited
+                    is_ours &= self.progress.incarnation == incarnation
                 if is_ours and reached <= (BEFORE_THE_FIRST if number is None else number):
                     return run
         return None

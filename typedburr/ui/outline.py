@@ -7,7 +7,7 @@ from typing import Any
 from typedburr.tracking.archive import Archive, Numbered
 from typedburr.tracking.schema import Entry, Run
 
-_MOST_BARS = 120
+_MOST_BARS, _MOST_TRIES = 120, 1000
 Move = tuple[str | None, str, bool]
 """From which action to which, and whether by an error edge."""
 
@@ -91,6 +91,17 @@ class Outline:
         else:
             numbers = [number for number, _, entry in self.entries if _went_wrong(entry)]
         return numbers[bisect_right(numbers, after) % len(numbers)] if numbers else None
+
+    def children_began(self, number: int) -> int | None:
+        """The earlier try at this step that has its children, which waited or were reused since."""
+        title = self.entries[number].entry.title
+        for earlier in range(number - 1, max(0, number - _MOST_TRIES), -1):
+            entry = self.entries[earlier].entry
+            if entry.status == "completed":
+                break
+            if entry.is_step and entry.title == title and earlier in self.relatives:
+                return earlier
+        return None
 
     def step(self, sequence_id: int) -> int | None:
         found = (e for e in reversed(self.entries) if e.entry.sequence_id == sequence_id)

@@ -113,6 +113,7 @@ class RunPages:
             "usage": note.get("usage"),
             "total": any(usage) and usage._asdict(),
             "lossy": lossy,
+            "earlier_children": (began := outline.children_began(number)) and outline.row(began),
             "slots": self._slots(opened, lossy, digest),
         }
         return {name: part for name, part in optional.items() if part} | {

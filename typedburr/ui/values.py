@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from typedburr.codec.coding import outline
-from typedburr.codec.forms import FIELD, KIND, REGISTERED, Data
+from typedburr.codec.coding import EXACT, outline
+from typedburr.codec.forms import FIELD, KIND, REGISTERED, Data, kind_in
 from typedburr.codec.stored import Placeholder
 from typedburr.errors import SerializationError
 from typedburr.masking import is_credential
@@ -20,6 +20,8 @@ CHUNK = 250
 """The parts of a long text have this many characters."""
 _PREVIEW, _LONG_TEXT = 100, 1000
 _MASKED = {KIND: "placeholder", "value": "masked"}
+_LIBRARIES = ("numpy.", "pandas.")
+"""The kinds whose stored parts mean nothing to a reader. The library itself spells them."""
 _MAPPINGS = {"dict": 0, "OrderedDict": 0, "Counter": 0, "defaultdict": 1}
 """With how many settings come before their keys and values."""
 
@@ -82,20 +84,22 @@ def shape_of(data: Data) -> Shape | None:
     if kind == "deque":
         limit = "" if content[0] is None else f", maxlen={content[0]}"
         return Shape("sequence", "deque([", f"]{limit})", content[1:])
+    if kind.startswith(_LIBRARIES):
+        return None
     if kind == FIELD:
         return shape_of(content[1])
     if kind == REGISTERED and (inner := shape_of(content)):
         fields = dict(zip(inner.keys, inner.items, strict=True))
         return _object(str(fields.pop("__burr_serde__", "object")), fields)
-    return _instance(kind, content) if ":" in kind or "." in kind else None
+    return _instance(kind, content) if ":" in kind else None
 
 
 def _instance(kind: str, content: Data) -> Shape | None:
     name = kind.partition("[")[0].rpartition(":")[2].rpartition(".")[2]
-    if name.startswith("Secret") or kind == "numpy.scalar":
+    if name.startswith("Secret"):
         return None
     match content:
-        case [dict(fields), list(), dict() | None, dict() | None as extra, *_] if ":" in kind:
+        case [dict(fields), list(), dict() | None, dict() | None as extra, *_]:
             return _object(name, fields | (extra or {}))
         case dict() if KIND not in content:
             return _object(name, content)
@@ -162,6 +166,8 @@ def _spelling(data: Data, room: int) -> Iterator[str]:
 
 def _outlined(data: Data) -> Any:
     try:
+        if (kind_in(data) or "").startswith(_LIBRARIES):
+            return EXACT.decode(None, data)
         return outline(data) if type(data) is dict else data
     except SerializationError:
         return Placeholder(str(data[KIND]))

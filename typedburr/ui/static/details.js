@@ -23,6 +23,7 @@ class Details {
       ["Waiting for", requests.length > 0 && (() => Promise.all(requests.map(this.request, this)))],
       ["Changes", changes.length > 0 && (() => this.changes(changes))],
       ["Children and forks", row.relatives > 0 && (() => this.relatives(0))],
+      ["Earlier children", entry.earlier_children && (async () => this.earlierChildren())],
       ["Time", waterfall(entry, attributes)],
       ["Usage", usage.length > 0 && (async () => usageTable(usage))],
       ["Inputs", this.named("inputs")],
@@ -99,6 +100,11 @@ class Details {
     const left = this.entry.row.relatives - stop;
     const more = left > 0 && moreButton(`${number(left)} more…`, () => this.relatives(stop));
     return [rows.map(relative), more];
+  }
+
+  earlierChildren() {
+    const { entry, step } = this.entry.earlier_children;
+    return html("a", { href: runAddress(this.run, entry) }, `They were started by step ${step}`);
   }
 
   fork() {
