@@ -1,10 +1,15 @@
 # Each target makes the environment that it needs. They need Python 3.11 or newer.
 PYTHON ?= python3
 
-.PHONY: demo test lint bench vsix editors
+.PHONY: demo ui test lint bench vsix editors
 
 demo: .venv-demo/.ready
 	@.venv-demo/bin/python docs/examples/demo.py
+
+ui: .venv-demo/.ready
+	@rm -rf .venv-demo/runs
+	@.venv-demo/bin/python docs/examples/sample_runs.py .venv-demo/runs
+	@.venv-demo/bin/typedburr ui --storage-dir .venv-demo/runs
 
 test: .venv/.ready
 	.venv/bin/python -m pytest --numprocesses=auto --maxprocesses=8 -rfEs
@@ -16,7 +21,7 @@ lint: .venv/.ready
 	.venv/bin/lint-imports --no-cache
 	.venv/bin/typedburr lint docs/examples
 
-BENCHMARKS ?= steps values streams starting storage serving tracking children checks editor
+BENCHMARKS ?= steps values streams starting storage serving tracking ui children checks editor
 
 bench: .venv-bench/.ready
 	@for name in $(BENCHMARKS); do echo; .venv-bench/bin/python tests/benchmarks/$$name.py || exit; done
@@ -30,7 +35,7 @@ vsix:
 editors: .venv/.ready vsix
 	.venv/bin/python -m pytest tests/server/real_editors.py
 
-.venv-demo/.ready: EXTRAS = mypy
+.venv-demo/.ready: EXTRAS = mypy,ui
 .venv/.ready: EXTRAS = dev
 .venv-bench/.ready: EXTRAS = bench
 %/.ready: pyproject.toml

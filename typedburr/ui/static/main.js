@@ -46,7 +46,7 @@ async function keepUp() {
 
 document.onkeydown = (event) => {
   const isTyping = event.target.matches("input, select");
-  const act = !(isTyping || event.ctrlKey || event.metaKey || event.altKey) && page.isOpen && page.onKey?.(event);
+  const act = !(isTyping || event.ctrlKey || event.metaKey || event.altKey) && page.onKey?.(event);
   if (!act) return;
   event.preventDefault();
   act();

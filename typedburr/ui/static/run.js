@@ -142,6 +142,7 @@ class RunPage {
 
   /** In the details and the graph, the arrows keep their usual meaning. */
   onKey({ key, target }) {
+    if (this.current === null) return null;
     const by = (count) => () => this.go(this.current + count);
     const anywhere = {
       j: by(1),
