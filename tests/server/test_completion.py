@@ -102,6 +102,23 @@ def test_a_state_is_known_by_its_parameter_whatever_that_is_called(desk):
     assert offered(desk, "steps.py", WRITE, f"{typed}\n{WRITE}")[0] == "draft"
 
 
+def test_keys_in_a_helper_that_names_its_model(edit):
+    model = "from typing import TypedDict\nclass Cart(TypedDict):\n    total: int\n"
+    helper = (
+        "from cart import Cart\nfrom typedburr import State\ndef f(cart: State[Cart]):\n    pass"
+    )
+    editor = edit({"cart.py": model, "helper.py": helper})
+    assert offered(editor, "helper.py", "pass", "return cart.update(¦") == ["total"]
+
+
+def test_a_second_unfinished_line_does_no_harm(desk):
+    desk.open("steps.py")
+    desk.diagnostics("steps.py")
+    desk.replace("steps.py", IN_SEND, "    state.draft = (")
+    desk.replace("steps.py", IN_WRITE, '    text = state["')
+    assert [each.label for each in desk.completions("steps.py", 'text = state["¦')] == FIELDS
+
+
 def test_keys_in_a_class(desk):
     head = "from typedburr import SingleStepAction\nclass Show(SingleStepAction):\n"
     body = "\n    def run_and_update(self, state: State[Ticket]):\n        return {}, state\n"

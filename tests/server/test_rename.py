@@ -168,6 +168,39 @@ def test_answer():
 """,
     "a TypedDict": MODEL.replace("BaseModel", "TypedDict").replace(' = ""\n', "\n") + 'first: Chat = {"«reply»": ""}',
     "a dataclass": MODEL.replace("class Chat(BaseModel)", "@dataclass\nclass Chat") + 'replace(Chat(«reply»=""), «reply»="").«reply»',
+    "a sub-graph's map, on the parent's side": MODEL + """
+@action(["reply"], [])
+def inner(state): return state
+child = subgraph(GraphBuilder().with_actions(inner).build(), entrypoint="inner", reads={"«reply»": "reply"}, writes=[])
+ApplicationBuilder().with_state(Chat()).with_actions(answer, child=child).build()
+""",
+    "a sub-graph's map, on the child's side": MODEL + """
+child = subgraph(GraphBuilder().with_actions(answer).build(), entrypoint="answer", model=Chat, reads=[], writes={"reply": "«reply»"})
+ApplicationBuilder().with_state(reply="").with_actions(child=child).build()
+""",
+    "a sub-graph's list, on both sides": MODEL + """
+child = subgraph(GraphBuilder().with_actions(answer).build(), entrypoint="answer", reads=[], writes=["«reply»"])
+ApplicationBuilder().with_state(«reply»="").with_actions(child=child).build()
+""",
+    "a parallel action's children": UNTYPED + """
+class Many(MapStates):
+    reads, writes = [], ["all"]
+    def action(self, state, inputs): return answer
+    def states(self, state, context, inputs): yield state
+    def reduce(self, state, states): return state.update(all=[each["«reply»"] for each in states])
+ApplicationBuilder().with_actions(many=Many()).build()
+""",
+    "an action that no graph is known to have": UNTYPED + """
+@action(["«reply»"], [])
+def plugged_in(state): return state
+""",
+    "a condition's function": UNTYPED + """
+def is_ready(given): return given["«reply»"]
+ApplicationBuilder().with_actions(answer).with_transitions(("answer", "answer", lmda(is_ready, ["«reply»"]))).build()
+""",
+    "a State that is logged": UNTYPED.replace("    return", "    import logging\n    logging.info(state)\n    return") + """
+ApplicationBuilder().with_actions(answer, *plugins()).build()
+""",
 }  # fmt: skip
 ACTIONS = {
     "halts and comparisons": GRAPH + """
@@ -241,6 +274,11 @@ UNRESOLVED = {
     "an escape": UNTYPED + 'app.state["r\\x65ply"]  # here',
     "a template": UNTYPED + 'TEXT = "{reply}"  # here\nTEXT.format(**app.state)',
     "a State of unknown origin": UNTYPED + 'def show(run): print(run.state["reply"])  # here',
+    "a graph that may have another one in it": UNTYPED + """
+ApplicationBuilder().with_graph(find_graph()).with_state(reply="").build()  # here
+""",
+    "a computed transition": GRAPH.replace('"tell"))', "input()))  # here"),
+    "an unknown halt": GRAPH + "app.run(halt_after=[input()])  # here",
     "a computed halt": GRAPH + 'app.run(halt_after=["a" + "sk"])  # here',
 }  # fmt: skip
 

@@ -18,7 +18,7 @@ from typedburr_lint.server.documents import Buffer, Document
 from typedburr_lint.server.index import Index
 from typedburr_lint.server.session import Session
 from typedburr_lint.symbols.mentions import Mentions, Owner, Role
-from typedburr_lint.symbols.outline import Body, Choices, Outline, outline_of
+from typedburr_lint.symbols.outline import Body, Choices, Outline, helper_at, outline_of
 from typedburr_lint.symbols.sightings import STATE_NAME
 
 _DECLARATIONS = ("reads", "writes", "requires")
@@ -103,8 +103,7 @@ class Completer:
         if cursor.typed.removesuffix(prefix).endswith("."):
             return []  # an attribute in an expr
         module = self._module(buffer, position.line, _mended(before, after, cursor))
-        outline = outline_of(module) if module else Outline()
-        choices = self._choices(want, outline, position.line, before)
+        choices = self._choices(want, module, position.line, before) if module else {}
         if want.is_keyword and cursor.brackets[-1].callee == "when" and "__" in prefix:
             key = prefix.rpartition("__")[0]
             choices = {f"{key}__{name}": sign.strip() for name, sign in OPERATORS.items()}
@@ -142,8 +141,11 @@ class Completer:
                     break
         return last
 
-    def _choices(self, want: Want, outline: Outline, line: int, before: str) -> Choices:
+    def _choices(self, want: Want, module: Module, line: int, before: str) -> Choices:
+        outline = outline_of(module)
         body, graph = outline.body_at(line), outline.graph_at(line)
+        if body is None and want.kind in ("read", "written", "declared"):
+            body = helper_at(module, line)
         if want.kind == "input":
             return graph.inputs if graph else {}
         if want.kind == "action":
@@ -201,6 +203,7 @@ def _mended(before: str, after: str, cursor: Cursor) -> Iterator[str]:
         yield before + closers + ending + below
     yield indent + "pass" + below
     yield indent + below
+    yield before + closers  # without a mistake further down
 
 
 def _may_be_a_state(owner: tuple[str, ...], body: Body | None) -> bool:

@@ -119,21 +119,6 @@ class Classes:
             found += [base for base in bases if base not in found]
         return found
 
-    def fields(self, cls: UserClass) -> dict[str, Site]:
-        found: dict[str, Site] = {}
-        for each in reversed(self.lineage(cls)):
-            found.update(each.own_fields())
-        return {name: site for name, site in found.items() if _is_field(name, site.node)}
-
-    def state_models(self, module: Module, definition: ast.AST) -> Iterator[UserClass]:
-        """The ``Model`` of each ``State[Model]`` that a function or a class's methods take."""
-        for node in definition.body if isinstance(definition, ast.ClassDef) else [definition]:
-            if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
-                for parameter in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs):
-                    found = self.annotated(module, parameter.annotation)
-                    if found is not None and found.wrapper == "State":
-                        yield found.cls
-
 
 def definitions_in(parent: ast.AST) -> Iterator[Definition]:
     for node in ast.iter_child_nodes(parent):
@@ -147,8 +132,3 @@ def _classes_in(module: Module) -> list[ast.ClassDef]:
     classes = (each for each in definitions_in(module.tree) if isinstance(each, ast.ClassDef))
     found: list[ast.ClassDef] = module.project.once((module, "classes"), lambda: list(classes))
     return found
-
-
-def _is_field(name: str, node: ast.AnnAssign) -> bool:
-    kind = node.annotation.value if isinstance(node.annotation, ast.Subscript) else node.annotation
-    return not (name.startswith("_") or name == "model_config" or last_name(kind) == "ClassVar")

@@ -1,14 +1,17 @@
 """A module's mentions of keys and actions, from the facts that the rules see."""
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
+from typedburr.analysis.api import RUNNING_METHODS
 from typedburr.analysis.extraction import constant_text, facts_of
 from typedburr.analysis.facts import (
     ANY_TARGET,
     DEFAULT,
     ActionFacts,
     CallFacts,
+    Children,
     Edge,
     GraphFacts,
     KeyUse,
@@ -16,11 +19,12 @@ from typedburr.analysis.facts import (
     Name,
     Node,
     Site,
+    Survey,
 )
 from typedburr.analysis.project import Module
 from typedburr.analysis.walking import walk
 from typedburr_lint.symbols import spelling
-from typedburr_lint.symbols.classes import Classes, dotted
+from typedburr_lint.symbols.classes import dotted
 from typedburr_lint.symbols.mentions import Doubt, Mention, Mentions, Owner, Place, Role, Word
 
 Fields = Mapping[str, Site]
@@ -30,16 +34,41 @@ def mentions_in(module: Module) -> Mentions:
     survey, reader = facts_of(module), _Reader(module)
     for action in (*survey.actions, *survey.bases):
         reader.action(action)
-    graphs = [graph for graph, _ in survey.graphs] + [call.graph for call in survey.calls]
-    for graph in {id(each): each for each in graphs}.values():
+    for condition in survey.conditions:
+        reader.condition(condition)
+    for graph, _ in survey.graphs:
         reader.graph(graph)
     for call in survey.calls:
         reader.call(call)
-    for kind, subject, site, reason in survey.unresolved:
-        owners = (owner_at("action" if kind == "action" else "graph", subject),)
-        for word in ("key",) if kind == "action" else ("key", "action"):
-            reader.found.doubts.append(Doubt(word, spelling.place_of(site), owners, reason))
+    reader.found.doubts += _open_ends(survey)
     return reader.found
+
+
+def _open_ends(survey: Survey) -> Iterator[Doubt]:
+    """Of all that the analysis leaves unresolved, what may hide a name.
+
+    A factory is followed by itself, and again with its arguments. One of those will do.
+    """
+    graphs, calls = defaultdict(list), defaultdict(list)
+    for graph, site in survey.graphs:
+        graphs[site].append(graph)
+    for call in survey.calls:
+        if call.site and call.graph.site and call.method in RUNNING_METHODS:
+            calls[call.site].append(call)
+    for site, versions in graphs.items():
+        if ("graph", site) not in survey.subjects:
+            continue
+        owners: tuple[Owner, ...] = (owner_at("graph", site),)
+        gaps = versions[0].gaps
+        place = spelling.place_of(gaps[0].site if gaps else site)
+        if not any(each.all_edges and each.all_entrypoints for each in versions):
+            yield Doubt("action", place, owners, "a transition or the entrypoint is computed")
+        if not any(each.all_nodes for each in versions):
+            yield Doubt("key", place, owners, "its actions are not all known", is_about_twins=True)
+    for site, runs in calls.items():
+        if not any(each.all_actions for each in runs):
+            owners = tuple(owner_at("graph", each.graph.site) for each in runs if each.graph.site)
+            yield Doubt("action", spelling.place_of(site), owners, "where it halts is computed")
 
 
 def owner_at(kind: str, site: Site) -> Owner:
@@ -63,13 +92,14 @@ def is_whole(graph: GraphFacts) -> bool:
 class _Reader:
     def __init__(self, module: Module) -> None:
         self.found = Mentions()
-        self._module, self._classes = module, Classes(module)
+        self._module = module
+        self._graphs: dict[int, GraphFacts] = {}
         self._models: dict[Model | None, Fields] = {}
         self._seen: set[Mention] = set()
 
     def action(self, action: ActionFacts) -> None:
         owners = () if action.site is None else (owner_at("action", action.site),)
-        fields = self._fields(action.model) or self._other_fields(action)
+        fields = self._fields(action.model)
         for role, keys in declared_keys(action).items():
             for key in keys or ():
                 self._name(Word("key", key.text), role, key.site, owners, fields, action.name)
@@ -81,8 +111,19 @@ class _Reader:
                 place = spelling.place_of(action.maker or action.site)
                 self.found.doubts.append(Doubt("key", place, owners, "its keys are computed"))
 
+    def condition(self, facts: ActionFacts) -> None:
+        """The function of a ``lmda``. Its listed keys tie it to the graphs that have it."""
+        owners = () if facts.site is None else (owner_at("action", facts.site),)
+        uses = (
+            Name(u.key, u.site._replace(origin=u.origin)) for u in facts.effects.key_uses if u.key
+        )
+        for key in (*(facts.declaration.reads or ()), *uses):
+            self._name(Word("key", key.text), Role.CONDITION, key.site, owners)
+
     def _use(self, use: KeyUse, owners: tuple[Owner, ...], fields: Fields, action: str) -> None:
-        if use.application is not None:
+        if use.application is not None and not isinstance(
+            use.application.node, spelling.Definition
+        ):
             owners = (*owners, owner_at("graph", use.application))
         if use.key is None:
             # In an action it can only be a declared key, and those have the action as an owner.
@@ -97,8 +138,9 @@ class _Reader:
         self._name(Word("key", use.key), role, site, owners, fields, action)
 
     def graph(self, graph: GraphFacts) -> None:
-        if graph.site is None:
+        if graph.site is None or id(graph) in self._graphs:
             return
+        self._graphs[id(graph)] = graph
         owner, fields = owner_at("graph", graph.site), self._fields(graph.model)
         # A piece of a graph says nothing about whose keys its conditions test.
         holders = (owner,) if is_whole(graph) else ()
@@ -106,10 +148,14 @@ class _Reader:
             self.found.links[Word("key", key)].add((owner, owner_at("field", site)))
         for node in graph.nodes:
             self._node(node, graph, owner)
+            if node.children is not None:
+                self._children(node.name.text, node.children, holders, fields)
         for edge in graph.edges:
             self._edge(edge, owner, holders, fields)
         for name in graph.entrypoints:
             self._name(Word("action", name.text), Role.ENTRYPOINT, name.site, (owner,))
+        for name in graph.ends_after or ():
+            self._name(Word("action", name.text), Role.OTHER, name.site, (owner,))
         for name in graph.initial_keys:
             self._name(Word("key", name.text), Role.INITIAL, name.site, holders, fields)
 
@@ -122,7 +168,7 @@ class _Reader:
                 if is_whole(graph):
                     self.found.links[word].add((owner, member))
             if is_whole(graph):
-                self._link_keys(action, (owner, owner_at("action", action.site)), owner)
+                self._link_keys(action, action.site, owner)
         if site is None:
             return
         spelt = spelling.spelling(site.origin or site, word.text)
@@ -133,13 +179,29 @@ class _Reader:
             place = spelt if spelt and _is_within(spelt, site) else spelling.place_of(site)
             self._add(Mention(word, Role.REGISTRATION, place, spelt, (owner,)))
 
-    def _link_keys(self, action: ActionFacts, owners: tuple[Owner, ...], graph: Owner) -> None:
+    def _children(
+        self, action: str, children: Children, parents: tuple[Owner, ...], fields: Fields
+    ) -> None:
+        for graph in children.graphs or ():
+            self.graph(graph)
+            owners = () if graph.site is None else (owner_at("graph", graph.site),)
+            for role, pairs in ((Role.READ, children.reads), (Role.WRITE, children.writes)):
+                for parent, child in pairs:
+                    self._name(Word("key", parent.text), role, parent.site, parents, fields, action)
+                    inner = self._fields(graph.model)
+                    self._name(Word("key", child.text), Role.OTHER, child.site, owners, inner)
+            # A parallel action passes keys to and from its children under their own names.
+            for node in graph.nodes if parents and not children.is_subgraph else ():
+                if node.action is not None and node.action.site is not None:
+                    self._link_keys(node.action, node.action.site, parents[0])
+
+    def _link_keys(self, action: ActionFacts, site: Site, graph: Owner) -> None:
         declared = declared_keys(action).values()
         keys = {key.text for each in declared for key in each or ()}
         for key in keys.union(filter(None, (use.key for use in action.effects.key_uses))):
-            self.found.links[Word("key", key)].add(owners)
-        if None in declared and action.site is not None:
-            place = spelling.place_of(action.maker or action.site)
+            self.found.links[Word("key", key)].add((graph, owner_at("action", site)))
+        if None in declared:
+            place = spelling.place_of(action.maker or site)
             self.found.doubts.append(Doubt("key", place, (graph,), "its keys are computed"))
 
     def _edge(self, edge: Edge, owner: Owner, holders: tuple[Owner, ...], fields: Fields) -> None:
@@ -155,10 +217,11 @@ class _Reader:
             self._name(Word("key", key.text), Role.CONDITION, key.site, holders, fields, label)
 
     def call(self, call: CallFacts) -> None:
-        if call.graph.site is None:
-            return
-        owners = (owner_at("graph", call.graph.site),)
-        for _, name in call.actions:
+        graphs = call.graph, *call.alternatives
+        for graph in graphs:
+            self.graph(graph)
+        owners = tuple(owner_at("graph", each.site) for each in graphs if each.site)
+        for name in (*(name for _, name in call.actions), *call.compared):
             if not name.text.startswith("@tag:"):
                 self._name(Word("action", name.text), Role.OTHER, name.site, owners)
         for name, *_ in call.inputs:  # the inputs of Input("key") are called as its keys are
@@ -188,15 +251,6 @@ class _Reader:
             self._models[model] = fields_of(model)
             self._declare(model.name if model else "", self._models[model])
         return self._models[model]
-
-    def _other_fields(self, action: ActionFacts) -> Fields:
-        """The analysis knows pydantic's models, but a dataclass or a TypedDict types keys too."""
-        if action.site is None or action.site.source is not self._module.source:
-            return {}
-        cls = next(self._classes.state_models(self._module, action.site.node), None)
-        fields = {} if cls is None else self._classes.fields(cls)
-        self._declare(cls.node.name if cls else "", fields)
-        return fields
 
     def _declare(self, model: str, fields: Fields) -> None:
         for key, site in fields.items():

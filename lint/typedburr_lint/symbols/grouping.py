@@ -18,8 +18,10 @@ class Group(NamedTuple):
         return [each for each in self.mentions if each.role in roles]
 
     def is_adrift(self, kind: str) -> bool:
-        """Whether nothing says which key or action is meant, as in a helper that nothing calls."""
-        return not (self.owners if kind == "key" else self.having(Role.REGISTRATION))
+        """Whether nothing says which key or action is meant, as in code that no graph has."""
+        if kind == "action":
+            return not self.having(Role.REGISTRATION)
+        return all(owner.kind == "action" for owner in self.owners)
 
 
 class Meaning(NamedTuple):
@@ -64,9 +66,14 @@ def meaning_of(mention: Mention, modules: Sequence[Mentions]) -> Meaning:
     else:
         reason = f'it may mean another {word.kind} "{word.text}"'
         doubts = [Doubt(word.kind, each.mentions[0].place, (), reason) for each in adrift]
-    for module in modules:
-        relevant = (each for each in module.doubts if each.kind == word.kind)
-        doubts += [each for each in relevant if not own.owners.isdisjoint(each.owners)]
+    # Two models keep their keys apart. Otherwise a twin may be part of an unknown graph.
+    has_model = bool(own.having(Role.FIELD))
+    twins = [each for each in anchored if each is not own] if len(anchored) > 1 else []
+    twins = [each for each in twins if not (has_model and each.having(Role.FIELD))]
+    shared = own.owners.union(*(each.owners for each in twins)) if twins else set()
+    for doubt in (each for module in modules for each in module.doubts if each.kind == word.kind):
+        if not (shared if doubt.is_about_twins else own.owners).isdisjoint(doubt.owners):
+            doubts.append(doubt)
     return Meaning(word, own, len(anchored) <= 1, doubts)
 
 

@@ -159,24 +159,12 @@ class KeySearch:
             return Verdict.SAME if self._is_instance(scopes, found) else None
         if not self._spread.isdisjoint(bound) or self._is_in_validator(scopes, owner):
             return Verdict.SAME
-        if any(self._is_tested_state(scopes, each) for each in bound):
-            return Verdict.SAME
         if unpacked_as(scopes, owner) == 2 or (is_copy and _looks_like_a_state(scopes, owner)):
             return Verdict.SAME_KIND
         is_result = "result" in last_name(owner) or unpacked_as(scopes, owner) == 1
         if _looks_like_a_state(scopes, owner) or (is_result and self._is_in_result):
             return Verdict.UNRESOLVED
         return Verdict.UNRELATED
-
-    def _is_tested_state(self, scopes: Scopes, bound: ast.AST) -> bool:
-        """Whether it is the parameter of a condition's lambda, beside a list with this key."""
-        function = scopes.parent(scopes.parent(bound))
-        call = argument_of(scopes, function)[0] if isinstance(function, ast.Lambda) else None
-        if call is None or callee_of(call) not in ("lmda", "Condition"):
-            return False
-        listed = (n for n in ast.walk(call) if isinstance(scopes.parent(n), (ast.List, ast.Tuple)))
-        texts = (scopes.site(each) for each in listed if isinstance(each, ast.Constant))
-        return any(spelling.spelling(each, self._key) in self._spelt - {None} for each in texts)
 
     def _is_in_validator(self, scopes: Scopes, owner: ast.expr) -> bool:
         """Whether it is ``info.data``, or the values that a validator of the model is given."""

@@ -68,6 +68,8 @@ class Doubt(NamedTuple):
     place: Place
     owners: tuple[Owner, ...]
     reason: str
+    is_about_twins: bool = False
+    """Whether it only leaves open if two words that are spelt alike mean the same."""
 
 
 @dataclass

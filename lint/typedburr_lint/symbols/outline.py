@@ -6,12 +6,12 @@ from functools import cache
 from typing import NamedTuple
 
 from typedburr.analysis.api import DERIVING
-from typedburr.analysis.extraction import facts_of
+from typedburr.analysis.extraction import facts_of, function_facts
 from typedburr.analysis.facts import ActionFacts, GraphFacts, Name
 from typedburr.analysis.project import Module
 from typedburr.analysis.walking import first_line, walk
 from typedburr_lint.symbols import spelling
-from typedburr_lint.symbols.classes import Classes, definitions_in
+from typedburr_lint.symbols.classes import definitions_in
 from typedburr_lint.symbols.extraction import Fields, declared_keys, fields_of, is_whole, owner_at
 from typedburr_lint.symbols.mentions import Owner, Role
 
@@ -73,28 +73,31 @@ def outline_of(module: Module) -> Outline:
 
 
 def _outline(module: Module) -> Outline:
-    survey, classes, source = facts_of(module), Classes(module), module.source
+    survey, source = facts_of(module), module.source
     actions = {
         each.site.node: each
         for each in (*survey.bases, *survey.actions)
         if each.site is not None and each.site.source is source
     }
     of_model = cache(lambda model: _types(fields_of(model)))
-    of_class = cache(lambda cls: _types(classes.fields(cls)))
-    bodies: list[Body] = []
-    for node in definitions_in(module.tree):
-        action = actions.get(node)
-        fields = of_model(action.model) if action else {}
-        if not fields and (cls := next(classes.state_models(module, node), None)):
-            fields = of_class(cls)
-        body = Body(node, fields)
-        if action is not None:
-            bodies.append(_action(action, body))
-        elif fields and not (bodies and node.lineno in bodies[-1].lines):
-            bodies.append(body)
+    bodies = [
+        _action(action, Body(node, of_model(action.model)))
+        for node, action in actions.items()
+        if isinstance(node, spelling.Definition)
+    ]
     placed = [*survey.graphs, *((call.graph, call.site) for call in survey.calls)]
     graphs = [_graph(graph, site.line) for graph, site in placed if site and site.source is source]
     return Outline(bodies, graphs)
+
+
+def helper_at(module: Module, line: int) -> Body | None:
+    """The function at this line, if it takes a State with a model."""
+    for node in definitions_in(module.tree):
+        if line in Body(node, {}).lines and not isinstance(node, ast.ClassDef):
+            facts = function_facts(module, node.name, first_line(node), model_style=False)
+            if facts is not None and facts.model is not None:
+                return Body(node, _types(fields_of(facts.model)))
+    return None
 
 
 def _types(fields: Fields) -> Choices:
