@@ -1,6 +1,6 @@
 """Makes stored edits on encoded data. No class is needed, and what was edited away is not decoded.
 
-An edit is ``[path, verb, *operands]``; docs/serialization.md lists the verbs.
+An edit is ``[path, verb, *operands]``; docs/storage-format.md lists the verbs.
 """
 
 import json
