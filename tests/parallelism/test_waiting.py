@@ -4,6 +4,7 @@ import asyncio
 import time
 
 import pytest
+from pydantic import BaseModel
 
 from parallelism.agents import Desk, as_subgraph, researcher, researchers
 from parallelism.kit import Backend, Fan, parent, square
@@ -19,7 +20,7 @@ from typedburr import (
     subgraph,
     when,
 )
-from typedburr.errors import ActionError, ConflictError, InputError, RequestError
+from typedburr.errors import ActionError, ConflictError, InputError, RequestError, StorageError
 from typedburr.parallelism import MapActions, RunnableGraph, SubGraphTask, map_reduce_action
 
 THREADS = Backend("threads")
@@ -72,6 +73,39 @@ def test_another_process_that_cannot_make_the_same_tasks_is_told_and_loses_nothi
         resumed(AskAll(), persister).run(inputs={"questions": ["a"]})
     state = resumed(AskAll(), persister).run(inputs={"questions": ["a", "b"]})[2]
     assert state["outs"] == [("a", True), ("b", True)]
+
+
+class Question(BaseModel):
+    text: str
+    out: tuple[str, bool] | None = None
+
+
+@action(reads=["text"], writes=["out"], waits=True)
+def confirm_text(state, sure: bool):
+    return state.update(out=[state["text"], sure])
+
+
+@pytest.mark.parametrize(("kind", "out"), [(Question, tuple), (dict, list)])
+def test_children_of_one_graph_need_neither_inputs_nor_first_states_again(kind, out, persister):
+    def states(state, context, inputs):
+        return [kind(text=each) for each in inputs["questions"]]
+
+    fan = map_reduce_action(confirm_text, states, collect, [], ["outs"], inputs=["questions"])
+    resumed(fan, persister).run(inputs={"questions": ["a", "b"]})
+    for _ in range(2):
+        app = resumed(fan, persister)
+        app.answer(app.requests[0].id, {"sure": True})
+        state = resumed(fan, persister).run()[2]
+    assert state["outs"] == [out(["a", True]), out(["b", True])]
+
+
+def test_a_waiting_child_whose_record_is_deleted_is_not_started_from_nothing(persister):
+    (app := resumed(Fan(Confirm()), persister, {"ns": [0]})).run()
+    answer_all(app, sure=True)
+    [child] = set(persister.list_app_ids(None)) - {"app"}
+    persister.delete(None, child)
+    with pytest.raises(StorageError, match="is gone"):
+        resumed(Fan(Confirm()), persister).run()
 
 
 def test_later_steps_get_the_later_calls_inputs(diary, tmp_path):

@@ -48,6 +48,8 @@ class Cursor:
         self.sequence_id = sequence_id
         """The number of the last step that was started, even if it failed."""
         self.keeps_records = session is not None or subscribers.recorded is not None
+        self.first_number = 0
+        """Above 0 for a child that has started again under an id that has steps."""
         self._lasting = progress
         self.version = progress.version
         if self.version:
@@ -141,7 +143,9 @@ class Cursor:
 
     def step_key(self, state: State[Any], *visit: object) -> str:
         """It goes by the last completed step, as each attempt at the next has a new number."""
-        parts = *self.application[:2], self._lasting.incarnation, position_of(state)[1], *visit
+        completed, first = position_of(state)[1], self.first_number
+        completed = None if completed is None or completed < first else completed - first
+        parts = *self.application[:2], self._lasting.incarnation, completed, *visit
         return sha256(ascii(parts).encode()).hexdigest()[:32]
 
     def _stored_waits(self, standing: Standing) -> dict[str, Any]:

@@ -100,11 +100,18 @@ class TaskBasedParallelAction(ParentAction):
         """Whether the first child shows if any can wait."""
         return False
 
+    def _tasks_(self, state: State[Any], context: ApplicationContext, spawner: Spawner) -> object:
+        return self.tasks(state, context, spawner.inputs_for_tasks)
+
     def _run_children_(self, state: State[Any], step: Step) -> Routine[Outcome]:
         return supervised(step, partial(self._attempt_, state, step))
 
     def _attempt_(self, state: State[Any], step: Step, events: Events | None) -> Routine[Outcome]:
-        arguments, can_wait = step.arguments(step.inputs), step.call.can_wait
+        required = step.plan.parameters.required if step.standing.waits.note else ()
+        passed_before = set(required).difference(step.inputs)
+        given = step.arguments({**dict.fromkeys(passed_before), **step.inputs})
+        arguments = {name: value for name, value in given.items() if name not in passed_before}
+        can_wait = step.call.can_wait
         make = partial(Spawner.of_step, step, events=events)
         if type(self).run_and_update is TaskBasedParallelAction.run_and_update:
             inputs = {name: value for name, value in arguments.items() if name not in INJECTED}
@@ -120,7 +127,7 @@ class TaskBasedParallelAction(ParentAction):
         self, state: State[Any], context: ApplicationContext, spawner: Spawner, can_wait: bool
     ) -> Routine[Outcome]:
         spawner.spare_places = 0 if self._has_one_graph_() else _SPARE_PLACES
-        tasks, states = self.tasks(state, context, spawner.inputs_for_tasks), InitialStates(state)
+        tasks, states = self._tasks_(state, context, spawner), InitialStates(state)
         batch = Batch(tasks, spawner, states, context, self.max_concurrency, can_wait)
         outcome = yield from fold(self._reducer_(), state, batch, can_wait)
         return {}, self._as_state_(outcome, "from reduce()")

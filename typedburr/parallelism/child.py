@@ -13,7 +13,13 @@ from typedburr.application.starting import Start, started
 from typedburr.application.waits import NO_WAITS
 from typedburr.codec.coding import deferring
 from typedburr.drivers import Routine
-from typedburr.errors import GraphError, InputError, SerializationError, StateTypeError
+from typedburr.errors import (
+    GraphError,
+    InputError,
+    SerializationError,
+    StateTypeError,
+    StorageError,
+)
 from typedburr.identity import ParentPointer, Path
 from typedburr.lifecycle.context import ApplicationInfo
 from typedburr.lifecycle.dispatch import logger
@@ -27,6 +33,7 @@ from typedburr.state import State
 from typedburr.state.access import moved_to
 from typedburr.storage.persister_session import open_session
 from typedburr.storage.session import BEFORE_THE_FIRST, Checkpoint, Progress, Session
+from typedburr.wording import quoted
 
 _NO_HALTS: frozenset[str] = frozenset()
 
@@ -78,6 +85,8 @@ class Child:
     inheritance: Inheritance
     was_waited_for: bool
     """Whether its parent's step has stopped for an answer since it started. It then goes on."""
+    has_first_state: bool
+    """If not, ``state`` only gives its typing, and it has to have a record."""
     answers: Mapping[str, State[Any]]
     reports_events: bool
     events: Events | None
@@ -121,6 +130,7 @@ class Child:
             application, start, self.services, hooks, session, can_wait=can_wait
         )
         cursor = engine.cursor
+        cursor.first_number = Work.of(start.progress).first_number
         mode = MODES[("a" if can_wait else "") + ("events" if self.reports_events else "run")]
         run = engine.run(Call(*mode, self.inputs, _NO_HALTS, _NO_HALTS, None, self.inheritance))
         try:
@@ -218,6 +228,11 @@ class Child:
 
     def _afresh(self, stored: Checkpoint | None) -> Start:
         """Its steps are numbered on from any that its id has."""
+        if not self.has_first_state:
+            remedy = "restore it from a backup, or send the parent to this step anew"
+            raise StorageError(
+                f"The record of the child {quoted(self.app_id)} is gone", remedy=remedy
+            )
         last = None if stored is None else stored.sequence_id
         number = None if last == BEFORE_THE_FIRST else last
         work, state = self.work, self.state

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Mapping
 from functools import partial
+from inspect import isasyncgenfunction, isgeneratorfunction
 from typing import TYPE_CHECKING, Any
 
 from typedburr.actions.base import AnyState
@@ -11,6 +12,7 @@ from typedburr.parallelism.action import TaskBasedParallelAction
 from typedburr.parallelism.adapters import CASCADE
 from typedburr.parallelism.graphs import RunnableGraph, SubgraphType
 from typedburr.parallelism.sources import Several, closing_each, each
+from typedburr.parallelism.spawning import Spawner
 from typedburr.parallelism.tasks import SubGraphTask
 from typedburr.state import State
 
@@ -50,9 +52,20 @@ class MapActionsAndStates(TaskBasedParallelAction):
         return CASCADE
 
     def tasks(self, state: AnyState, context: ApplicationContext, inputs: Inputs) -> Any:
+        return self._pairs_(state, context, inputs, partial(self.states, state, context, inputs))
+
+    def _tasks_(self, state: State[Any], context: ApplicationContext, spawner: Spawner) -> object:
+        """After a wait, ``states`` is not asked again: its inputs or its sources may be gone."""
+        is_simple = self._has_one_graph_() and type(self).tasks is MapActionsAndStates.tasks
+        if is_simple and (blanks := spawner.blank_states()) is not None:
+            return self._pairs_(state, context, spawner.inputs_for_tasks, lambda: blanks)
+        return super()._tasks_(state, context, spawner)
+
+    def _pairs_(
+        self, state: State[Any], context: ApplicationContext, inputs: Inputs, states: "Source"
+    ) -> object:
         pair = _pairs_async if self.is_async() else _pairs
         actions = partial(self.actions, state, context, inputs)
-        states = partial(self.states, state, context, inputs)
         return pair(actions, states, partial(self._task_, inputs))
 
     def _task_(self, inputs: Inputs, graph: RunnableGraph, state: State[Any]) -> SubGraphTask:
@@ -78,7 +91,7 @@ class MapStates(MapActionsAndStates):
         return [*super()._methods_(), self.action]
 
     def _has_one_graph_(self) -> bool:
-        return True
+        return not (isgeneratorfunction(self.action) or isasyncgenfunction(self.action))
 
 
 class MapActions(MapActionsAndStates):

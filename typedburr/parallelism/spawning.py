@@ -1,8 +1,9 @@
 """``Spawner``: makes the children of one attempt at a step, and keeps track of those that wait."""
 
 import uuid
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any, cast
 
 from typedburr.application import ApplicationContext
@@ -21,6 +22,7 @@ from typedburr.parallelism.child import Child, Inheritance, Work
 from typedburr.parallelism.fingerprints import digest, fingerprint
 from typedburr.parallelism.graphs import RunnableGraph
 from typedburr.parallelism.relaying import Events
+from typedburr.parallelism.states import blank_state, name_of_model
 from typedburr.state import State
 from typedburr.state.access import position_of, values_of
 from typedburr.wording import quoted
@@ -74,6 +76,8 @@ class Spawner:
         self._requests: list[Request] = []
         self._askers: dict[str, str] = {}
         self._chosen_ids: set[str] = set()
+        self._models: set[str | None] = set()
+        self._needs_first_states = True
         self._fingerprints: dict[str | None, tuple[object, str | None]] = {}
 
     @classmethod
@@ -120,6 +124,16 @@ class Spawner:
         """After a wait, ``tasks`` has to give the same children again."""
         return {**self.inputs, **self._memory.inputs}
 
+    def blank_states(self) -> Iterator[State[Any]] | None:
+        """In the place of first states, if each child has a record to go on from after a wait."""
+        note, is_kept = self.waits.note or {}, len(self._memory.places) == self.started_before
+        if "model" not in note or not (note["are_stored"] or is_kept):
+            return None
+        if (blank := blank_state(note["model"])) is None:
+            return None
+        self._needs_first_states = False
+        return repeat(blank, self.started_before)
+
     def spawn(
         self,
         runnable: RunnableGraph,
@@ -138,6 +152,8 @@ class Spawner:
         )
         if app_id is not None:
             self._reserve(app_id, is_recorded)
+        if self._may_wait:
+            self._models.add(name_of_model(state))
         key = f"{self.key[:24]}-{index}"
         inheritance = self.inheritance
         if adapters[2] not in (CASCADE, None):
@@ -154,6 +170,7 @@ class Spawner:
             self._migrations_of(runnable, state, index),
             inheritance,
             index < self.started_before,
+            self._needs_first_states,
             self._answers,
             self.reports_events,
             self.events,
@@ -183,6 +200,8 @@ class Spawner:
             return ActionError(problem, remedy=remedy)
         note = {"key": self.key, "children": self.count, "askers": self._askers}
         note |= {"migrated": self._migrated} if self._migrated else {}
+        if len(self._models) == 1 and None not in self._models:
+            note |= {"model": self._models.pop(), "are_stored": not self._memory.places}
         return ChildrenWaiting(tuple(self._requests), note, self._memory)
 
     def check_count(self) -> None:

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 
+from typedburr.actions.functions import published_as
 from typedburr.errors import StateTypeError
 from typedburr.models.typing_system import PydanticTypingSystem
 from typedburr.parallelism.graphs import CheckedGraph
@@ -108,6 +110,25 @@ class InitialStates:
         if typing is not UNTYPED:
             values = _validated(values, valid, typing)
         return valid_state(values, typing, NOWHERE)
+
+
+def name_of_model(state: State[Any]) -> str | None:
+    """For ``blank_state``. Empty if the child has no model of its own."""
+    typing, model = state.typing_system, state.typing_system.state_type()
+    if typing is UNTYPED or type(typing) is ParentsFields:
+        return ""
+    is_found = type(typing) is PydanticTypingSystem and published_as(model) is model
+    return f"{model.__module__}:{model.__qualname__}" if is_found else None
+
+
+def blank_state(model_name: str) -> State[Any] | None:
+    """An empty State of that model, unless it has moved. Nothing is imported."""
+    if not model_name:
+        return State()
+    module, _, name = model_name.partition(":")
+    model = published_as(SimpleNamespace(__module__=module, __qualname__=name))
+    is_found = isinstance(model, type) and is_model_type(model)
+    return State({}, PydanticTypingSystem(model)) if is_found else None
 
 
 def _validated(values: Values, valid: Values, typing: TypingSystem[Any]) -> Values:
