@@ -50,7 +50,9 @@ _RENAMING = re.compile(r"""\.__name__\s*=(?!=)|setattr\(.*["']__name__["']""")
 
 def graph_facts(interp: Interpreter, built: BuiltGraph) -> GraphFacts:
     unknown = GraphFacts((), all_nodes=False, all_edges=False)
-    facts: GraphFacts = interp.project.once(built, lambda: _Reader(interp, built).facts(), unknown)
+    facts: GraphFacts = interp.project.once(
+        built.original, lambda: _Reader(interp, built).facts(), unknown
+    )
     return facts
 
 

@@ -26,7 +26,7 @@ def applications_in(interp: Interpreter, value: Value, home: Module) -> list[Bui
                 pending += _values_in(place, home)
             seen |= value.places | value.values
         elif type(value) is BuiltGraph:
-            found.append(value)
+            found.append(value.original)
         elif not is_none(value):
             return []
     return sorted(dict.fromkeys(found), key=lambda each: (each.site.source.module, each.site.line))

@@ -67,13 +67,14 @@ class _Index:
         self.users: dict[str, int] = defaultdict(int)
         """For each key, the actions that read it or whose edges do, with a bit for each."""
         self.children: dict[tuple[int, str, object], _Search | None] = {}
+        for node in graph.nodes:
+            for key in keys_of(node.declaration.writes):
+                self.writers[key].append(node)
         for name in self.paths.numbers if self.is_whole else ():
             node, edges = self.layout.nodes[name], self.layout.exits.get(name, ())
             self.tested[name] = {key.text for edge in edges for key in edge.test.keys}
             for key in _needs(node):
                 self.needing[key].append(name)
-            for key in keys_of(node.declaration.writes):
-                self.writers[key].append(node)
             for key in self.tested[name] | keys_of(node.declaration.readable):
                 self.users[key] |= self.paths.bit(name)
             for edge in edges:

@@ -34,11 +34,11 @@ class Step:
             unknown = {key: Content.TIED for key in self._writes if key != self._key}
             yield known.without(self._writes).holding(unknown), False
         elif not self._is_mixed(outcomes, known):
-            yield from ((each, False) for each in self._after(outcomes, known))
+            yield from ((each, False) for each in self._after(outcomes, known, known))
         else:
             for way in self._splits(known):
                 outcomes = self._try(way.known(self._reads)) or ()
-                yield from ((each, True) for each in self._after(outcomes, way))
+                yield from ((each, True) for each in self._after(outcomes, way, known))
 
     def _left(self, outcome: Outcome, known: Knowledge) -> list[object]:
         options = sorted(outcome.get(self._key, _KEPT), key=repr)
@@ -67,13 +67,16 @@ class Step:
             others = others.answered(Clause("eq", (key,), each), False)
         return [*(known.holding({key: each}) for each in named), others]
 
-    def _after(self, outcomes: Sequence[Outcome], known: Knowledge) -> Iterator[Knowledge]:
+    def _after(
+        self, outcomes: Sequence[Outcome], known: Knowledge, before: Knowledge
+    ) -> Iterator[Knowledge]:
+        """``known`` is ``before`` with one value chosen for some of the keys that it reads."""
         is_mixed = self._is_mixed(outcomes, known)
         open_reads = [
             key for key in self._reads if key != self._key and not is_constant(known.of(key))
         ]
         # An edge before it may have asked just what it asks itself.
-        was_asked = any(c.operator != "eq" for key in open_reads for c, _ in known.about(key))
+        was_asked = any(map(before.about, open_reads))
         for outcome in outcomes:
             for left in self._left(outcome, known):
                 if is_mixed and is_unmet(left) and was_asked:

@@ -8,6 +8,7 @@ from typedburr.analysis.layout import Layout
 from typedburr.wording import quoted
 
 _LONGEST_SHOWN = 40
+_VAGUE = ("unknown", "other", "model", "dataclass")
 _KIND_NAMES = {"none": "None", "model": "a model"}
 
 PRELUDE = """\
@@ -85,4 +86,6 @@ def described(shape: Shape) -> str:
     else:
         names = [shown(choice.value) for choice in shape.choices]
     kinds = " | ".join(names) or _KIND_NAMES.get(shape.kind, shape.kind)
+    if shape.kind in ("list", "set") and shape.parts and shape.parts[0].kind not in _VAGUE:
+        kinds += f"[{described(shape.parts[0])}]"
     return kinds + "".join(f", {name}={limit}" for name, limit in shape.bounds)

@@ -54,6 +54,10 @@ class Value:
         """What holds for it at any time, as another function sees a variable that holds it."""
         return self
 
+    def made_anew(self) -> "Value":
+        """What a second call gives, of the function that made it."""
+        return self
+
     def bound_to(self, receiver: "Value") -> "Value":
         """What an instance gets for a class attribute that holds it."""
         return self

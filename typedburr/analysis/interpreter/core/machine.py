@@ -228,7 +228,8 @@ class Interpreter(ABC):
         else:
             value = self.call(base, lazy.arguments, lazy.node, follow=True)
         value = self.snapshot(self.force(value))
-        return value, value.is_tracked and self.path.is_fresh(value)
+        is_fresh = value.is_tracked and self.path.is_fresh(value)
+        return value.made_anew() if is_fresh else value, is_fresh
 
     def snapshot(self, value: Value, room: int = _LARGEST_SNAPSHOT) -> Value:
         """``value`` with the contents that it and all its parts have now.

@@ -102,7 +102,7 @@ def _runs_on(interp: Interpreter, method: str, node: ast.Call) -> bool:
     loop = interp.statement
     if not (isinstance(loop, (ast.For, ast.AsyncFor)) and loop.iter is node):
         return False
-    receiver = last_name(getattr(node.func, "value", None))
+    receiver = last_name(getattr(node.func, "value", None)) or None
     body = [each for statement in loop.body for each in walk(statement)]
     return not any(isinstance(each, _LEAVES_A_LOOP) or last_name(each) == receiver for each in body)
 

@@ -221,6 +221,15 @@ class BuiltGraph(Value):
 
     builder: Builder
     site: Site
+    twin: "BuiltGraph | None" = None
+    """The first that was built in just this way. The two share their facts, but run apart."""
+
+    @property
+    def original(self) -> "BuiltGraph":
+        return self.twin or self
+
+    def made_anew(self) -> Value:
+        return BuiltGraph(self.builder, self.site, self.original)
 
 
 @dataclass(slots=True, eq=False)
