@@ -3,10 +3,11 @@
 import gc
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -196,6 +197,18 @@ def test_a_subclass_may_keep_its_applications_under_other_ids():
         app.run(halt_after=["tick"])
     found = [(each.partition_key, each.status, each.sequence_id) for each in persister.find()]
     assert found == [("tenant", "halted", 4)]
+
+
+def test_a_claim_is_renewed_though_the_persister_s_connection_is_bound_to_its_thread(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "a.db")) as connection:
+
+        def await_a_renewal():
+            lease_end = "SELECT lease_end FROM burr_state_apps"
+            first = connection.execute(lease_end).fetchall()
+            eventually(lambda: connection.execute(lease_end).fetchall() != first)
+
+        persister = SQLitePersister("", connection=connection, lease=0.3)
+        builder(persister).build().step({"meanwhile": await_a_renewal})
 
 
 @pytest.mark.parametrize("lease", [0, -1, "30", float("nan"), float("inf")])

@@ -66,6 +66,10 @@ class Database(ABC):
     def close(self) -> None:
         """Let go of the connections. A later use makes new ones."""
 
+    def for_the_background(self) -> "Database":
+        """The same database, for a thread that works while the user's code is running."""
+        return self
+
     def statement(self, sql: str) -> str:
         """``sql``, in which each ``?`` outside double quotes is a parameter, for the driver."""
         return sql

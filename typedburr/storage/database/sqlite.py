@@ -67,6 +67,8 @@ class SQLiteDatabase(Database):
         self.timeout = self._options.setdefault("timeout", 30.0)
         self._durable, self._read_only = durable, read_only
         self._borrowed = connection
+        self._borrowed_file: str | None = None
+        """Where a connection that was given leads, once it has been used. Empty for memory."""
         self._connection: sqlite3.Connection | None = None
         self._synchronous: str | None = None
         self._has_begun = False
@@ -114,6 +116,12 @@ class SQLiteDatabase(Database):
                 self._connection = None
                 self._closer()
 
+    def for_the_background(self) -> Database:
+        """A connection that was given may be bound to its thread, or in use by an action."""
+        if not self._borrowed_file:
+            return self
+        return SQLiteDatabase(self._borrowed_file, {"timeout": self.timeout})
+
     def _use(self, work: Callable[[sqlite3.Connection], T]) -> T:
         with self._lock:
             try:
@@ -145,6 +153,8 @@ class SQLiteDatabase(Database):
         try:
             for name, value in ours.items():
                 setattr(connection, name, value)
+            if self._borrowed_file is None:
+                self._borrowed_file = connection.execute("PRAGMA database_list").fetchall()[0][2]
             return work(connection)
         finally:
             for name, value in theirs.items():

@@ -55,23 +55,24 @@ class Claim:
     def release(self, status: AppStatus) -> None:
         """Give it up now. If that fails, the thread goes on trying."""
         self.abandon(status)
-        self.log.transact(lambda c: self._release(c, status), write=True, durable=False)
-        self.forget()
+        self._release(self.log, status)
 
     def forget(self) -> None:
         """For a claim that is not in the database, or no longer."""
         _renewer.claims.pop(self.holder, None)
 
-    def attend(self) -> None:
+    def attend(self, log: Log) -> None:
         """Renew it, or give it up."""
         was_live = self.is_live
         try:
             if was_live:
                 renewal = self.lease, *self._names, self.holder
-                renew = self.log.sql(sql.RENEW)
-                self.log.transact(lambda c: c.execute(renew, renewal), write=True, durable=False)
+                log.transact(
+                    lambda c: c.execute(log.sql(sql.RENEW), renewal), write=True, durable=False
+                )
             else:
-                self.release(self._status_left or "halted")
+                self.abandon(status := self._status_left or "halted")
+                self._release(log, status)
         except StorageError:
             self._failures += not was_live
             if self._failures > _MOST_FAILURES:
@@ -79,10 +80,14 @@ class Claim:
         if self.is_live == was_live:
             self.due = time.monotonic() + self.lease / 3_000_000
 
-    def _release(self, connection: Connection, status: AppStatus) -> None:
-        mine = *self._names, self.holder
-        connection.execute(self.log.sql(sql.DELETE_EMPTY_APP), (*mine, NO_RECORD))
-        connection.execute(self.log.sql(sql.RELEASE), (status, *mine))
+    def _release(self, log: Log, status: AppStatus) -> None:
+        def release(connection: Connection) -> None:
+            mine = *self._names, self.holder
+            connection.execute(log.sql(sql.DELETE_EMPTY_APP), (*mine, NO_RECORD))
+            connection.execute(log.sql(sql.RELEASE), (status, *mine))
+
+        log.transact(release, write=True, durable=False)
+        self.forget()
 
 
 def is_claimed(app: App) -> bool:
@@ -125,7 +130,7 @@ class _Renewer:
             attendants = {log: thread for log, thread in attendants.items() if thread.is_alive()}
             for log, claims in self._due().items():
                 if log not in attendants:
-                    attendants[log] = _start(_attend, claims)
+                    attendants[log] = _start(_attend, log, claims)
 
     def _due(self) -> dict[Log, list[Claim]]:
         due: dict[Log, list[Claim]] = {}
@@ -136,9 +141,11 @@ class _Renewer:
         return due
 
 
-def _attend(claims: list[Claim]) -> None:
+def _attend(log: Log, claims: list[Claim]) -> None:
+    if (database := log.database.for_the_background()) is not log.database:
+        log = Log(database, log.table_name)
     for claim in claims:
-        claim.attend()
+        claim.attend(log)
 
 
 def _start(target: Callable[..., None], *arguments: object) -> threading.Thread:

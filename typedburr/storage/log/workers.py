@@ -42,14 +42,18 @@ def _worker(process: int) -> str:
 
 
 def _machine() -> str:
-    """Processes have the same one if they number each other alike."""
+    """Processes have the same one if they number each other alike.
+
+    Machines that were started from one snapshot differ in their host's name alone.
+    """
+    host = "".join(socket.gethostname().split())
     try:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-        return f"{boot}/{os.stat('/proc/self/ns/pid').st_ino}"
+        return f"{host}/{boot}/{os.stat('/proc/self/ns/pid').st_ino}"
     except OSError:
         import uuid
 
-        return f"{''.join(socket.gethostname().split())}/{uuid.getnode():x}"
+        return f"{host}/{uuid.getnode():x}"
 
 
 def _status(process: str) -> tuple[str, str] | None:
