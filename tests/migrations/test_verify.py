@@ -6,7 +6,7 @@ from textwrap import dedent
 
 import pytest
 
-from migrations.releases import JsonPersister, resuming
+from migrations.releases import IMPORTS, JsonPersister, resuming
 from migrations.test_children import mapped, sub, waiting
 from typedburr import Migration, State
 from typedburr.cli import main
@@ -148,6 +148,25 @@ def test_other_stores_are_listed_by_partition(verify, tmp_path):
     assert verify("shop:builder", "--partition-key", "acme", store=own)[0] == 1
     resuming(log, saver=False, writes=["x"]).with_tracker(log).build().step({"values": {"x": 1}})
     assert '"x" has no place' in verify(store=log)[1]
+
+
+def test_a_child_in_another_store_is_not_taken_for_an_application(verify):
+    waiting(own := JsonPersister(), sub("dollars"))
+    assert len(own.list_app_ids(None)) == 2
+    assert "Verified 1 application" in verify(store=own)[1]
+
+
+def test_a_module_may_build_an_application_as_it_is_imported(verify, tmp_path):
+    more = """
+        store = InMemoryPersister()
+        store.save(None, "a", 0, "go", State({"x": 1}), "completed")
+        app = application("new", None)
+    """
+    (tmp_path / "eager.py").write_text(IMPORTS + CODE + dedent(more))
+    try:
+        assert '"x" has no place' in verify("eager.py:application")[1]
+    finally:
+        del sys.modules["eager"]
 
 
 def test_a_store_of_format_1_is_not_upgraded(verify, tmp_path):

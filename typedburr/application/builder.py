@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from copy import copy
 from dataclasses import replace
 from secrets import token_hex
@@ -42,8 +43,14 @@ DataT = TypeVar("DataT")
 PydanticT = TypeVar("PydanticT", bound="BaseModel")
 
 
+intercepting = ContextVar("typedburr_intercepting", default=False)
+
+
 class Intercepted(BaseException):
-    """Ends a factory that ``typedburr verify`` has called, at its call of ``build``."""
+    """Ends a factory that ``typedburr verify`` has called, at its call of ``build``.
+
+    It is raised while ``intercepting`` is set.
+    """
 
     def __init__(self, builder: "ApplicationBuilder[Any]") -> None:
         self.builder = builder
@@ -306,7 +313,7 @@ class ApplicationBuilder(Generic[ModelT_co]):
         return application
 
     def _build(self, *, can_wait: bool) -> drivers.Routine:
-        if self._resumption is not None and verifying.get():
+        if self._resumption is not None and intercepting.get():
             raise Intercepted(self)
         application: Application[Any] = Application((yield from self._engine(can_wait=can_wait)))
         application.builder = self
@@ -345,12 +352,11 @@ class ApplicationBuilder(Generic[ModelT_co]):
         if start.stored_up_to is None and (session is None or session.can_claim):
             start = start._replace(progress=replace(start.progress, incarnation=token_hex(8)))
 
-        followers = [each for each in self._adapters if getattr(each, "follows_children", False)]
+        adapters = [] if verifying.get() else self._adapters
+        followers = [each for each in adapters if getattr(each, "follows_children", False)]
         services = self._services._replace(child_hooks=tuple(followers))
         session = None if saver is None else session
-        return (
-            yield from started(info, start, services, self._adapters, session, can_wait=can_wait)
-        )
+        return (yield from started(info, start, services, adapters, session, can_wait=can_wait))
 
     def _fresh_start(
         self, parts: list[object], given: State[Any], graph: ApplicationGraph
@@ -392,9 +398,9 @@ def loader_of(builder: ApplicationBuilder[Any]) -> Loader | None:
 def rehearsal(
     builder: ApplicationBuilder[Any], app_id: str, partition_key: str | None, *, can_wait: bool
 ) -> drivers.Routine[Cursor]:
-    """Resume this application, with no hook, tracker or saver."""
+    """Resume this application for ``typedburr verify``, without its saver."""
     inert = copy(builder)
-    inert._adapters, inert._saver = [], None
+    inert._saver = None
     inert._app_id, inert.partition_key, inert._sequence_id = app_id, partition_key, None
     inert._resumption = builder._resumption and replace(builder._resumption, fork=None)
     return (yield from inert._engine(can_wait=can_wait)).cursor

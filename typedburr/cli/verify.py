@@ -7,19 +7,20 @@ import re
 import sys
 import traceback
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from contextvars import copy_context
 from typing import Any
 
 from typedburr.application import Application, ApplicationBuilder
-from typedburr.application.builder import Intercepted, loader_of, rehearsal
+from typedburr.application.builder import Intercepted, intercepting, loader_of, rehearsal
 from typedburr.cli._streams import emit
 from typedburr.cli._tally import Tally, counted
 from typedburr.cli._targets import TargetError, look_up, module_of, users_code
+from typedburr.codec.coding import deferring
 from typedburr.drivers import Routine, awaited_result_of, result_of
 from typedburr.errors import RequirementError, TypedBurrError
 from typedburr.parallelism.stored import load_children
-from typedburr.state.access import values_of
+from typedburr.state.access import progress_of, values_of
 from typedburr.storage.built_in import BuiltIn, is_async
 from typedburr.storage.encoder import encode
 from typedburr.storage.log.search import Search, Unnamed
@@ -29,6 +30,7 @@ from typedburr.wording import quoted
 
 _NO_APP = "typedburr-verify"
 """The id that the factory is first called with, to learn which store it uses."""
+_CHILD_ID = re.compile(r"[0-9a-f]{24}-.+")
 _INDEX = re.compile(r"(?<=[\w\]])\[\d+\]")
 
 
@@ -101,7 +103,17 @@ class _Verifier:
         for key in partitions or [None]:
             with users_code(f"{type(loader).__name__}.list_app_ids()"):
                 app_ids = list(self._outcome(loader.list_app_ids(key)))
-            yield from (Ids(key, app_id) for app_id in app_ids)
+            yield from (
+                Ids(key, app_id) for app_id in app_ids if not self._is_child(loader, key, app_id)
+            )
+
+    def _is_child(self, loader: Any, partition_key: str | None, app_id: str) -> bool:
+        if _CHILD_ID.fullmatch(str(app_id)):
+            return True
+        with suppress(Exception), deferring():  # trying it as an application reports that
+            record = self._outcome(loader.load(partition_key, app_id, None))
+            return "work" in (progress_of(record["state"]) or ())
+        return False
 
     def failure_of(self, ids: Ids) -> str | None:
         try:
@@ -117,10 +129,13 @@ class _Verifier:
         return None
 
     def _made(self, ids: Ids) -> object:
+        token = intercepting.set(True)
         try:
             return self._outcome(self._factory(app_id=ids.app_id, partition_key=ids.partition_key))
         except Intercepted as call:
             return call.builder
+        finally:
+            intercepting.reset(token)
 
     def _builder(self, made: object) -> ApplicationBuilder[Any]:
         made = made.builder if isinstance(made, Application) else made

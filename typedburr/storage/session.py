@@ -19,7 +19,8 @@ AT_THE_ENTRYPOINT = "__ENTRYPOINT"
 """The position of a record after which the entrypoint runs."""
 
 verifying = ContextVar("typedburr_verifying", default=False)
-"""Whether ``typedburr verify`` is calling the user's code. No store is then written to."""
+"""Whether ``typedburr verify`` is calling the user's code. No store is then written to, and no
+application has hooks."""
 
 RecordStatus = Literal["completed", "failed"]
 AppStatus = Literal["running", "crashed", "failed", "waiting", "halted", "finished"]

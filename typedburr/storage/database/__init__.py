@@ -45,6 +45,7 @@ class Database(ABC):
     """
     width: int = 1
     """How many transactions can be under way at once."""
+    is_in_memory: bool = False
     timeout: float
     """For how many seconds to wait for a lock, or for the database to come back."""
     name: str

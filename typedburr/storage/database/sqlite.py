@@ -60,9 +60,9 @@ class SQLiteDatabase(Database):
         self._options.update(check_same_thread=False, isolation_level=None)
         self._options.pop("autocommit", None)
         path = os.fspath(path)
-        self._in_memory = path in (MEMORY, "") or path.startswith("file::memory:")
-        self._in_memory |= bool(self._options.get("uri")) and "mode=memory" in path
-        self._is_path = not (self._in_memory or self._options.get("uri"))
+        self.is_in_memory = path in (MEMORY, "") or path.startswith("file::memory:")
+        self.is_in_memory |= bool(self._options.get("uri")) and "mode=memory" in path
+        self._is_path = not (self.is_in_memory or self._options.get("uri"))
         self.name = os.path.abspath(path) if self._is_path else path
         self.timeout = self._options.setdefault("timeout", 30.0)
         self._durable, self._read_only = durable, read_only
@@ -79,7 +79,7 @@ class SQLiteDatabase(Database):
             _databases[self] = self._lock
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._in_memory:
+        if self.is_in_memory:
             raise StorageError(
                 "A persister that is in memory cannot be copied or sent to another process",
                 remedy="use SQLitePersister with a file, or PostgresPersister",
@@ -112,7 +112,7 @@ class SQLiteDatabase(Database):
     def close(self) -> None:
         """A database in memory would be lost, and a connection that was given is its owner's."""
         with self._lock:
-            if not self._in_memory:
+            if not self.is_in_memory:
                 self._connection = None
                 self._closer()
 

@@ -66,7 +66,7 @@ class Tables:
 
     def open(self) -> None:
         """Create or upgrade the tables if need be."""
-        if not (self.exists() and self.version == schema.VERSION) and not verifying.get():
+        if not (self.exists() and self.version == schema.VERSION) and self._may_write():
             store_id = self._patiently(lambda: self.database.create(self._create))
             self.id, self.version = store_id, schema.VERSION
 
@@ -77,7 +77,7 @@ class Tables:
 
     def transact(self, work: Callable[[Connection], T], *, write: bool, durable: bool = True) -> T:
         """Do ``work`` in one transaction; again, if that is interrupted."""
-        if write and verifying.get():
+        if write and not self._may_write():
             remedy = "let the factory only put the builder together"
             raise StorageError("`typedburr verify` lets nothing be written", remedy=remedy)
         if self.version != schema.VERSION and (write or not self.exists()):
@@ -118,6 +118,9 @@ class Tables:
             f"{what} in {self.database.name} is damaged",
             remedy="restore it from a backup, or load an earlier step; it has been left as it is",
         )
+
+    def _may_write(self) -> bool:
+        return not verifying.get() or self.database.is_in_memory
 
     def _read_format(self, connection: Connection) -> None:
         self.id, version = self._stored_format(connection)
