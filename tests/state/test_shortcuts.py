@@ -35,6 +35,7 @@ class Tree(BaseModel):
 
 class Plain(BaseModel, str_strip_whitespace=True):
     count: Annotated[int, Field(ge=0)] = 0
+    turns: int = 0
     ratio: float | None = None
     name: str = ""
     tree: Tree | None = None

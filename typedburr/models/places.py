@@ -34,6 +34,7 @@ _SHAPES: dict[str, Shape] = {
     **dict.fromkeys(("set", "frozenset"), "set"),
     **dict.fromkeys(("dict", "ordered-dict", "counter", "typed-dict"), "dict"),
 }
+_SCALARS = {cls.__name__: cls for cls in (bool, int, float, str)}
 _PASSED_AS_IS = frozenset("any none bool int float str bytes literal model dataclass".split())
 """The types of schema that return a valid value itself."""
 _UNFORESEEABLE = ("any", "function", "union", "tagged-union", "json", "lax", "chain", "is-instance")
@@ -72,6 +73,13 @@ class Place:
         """``new`` as it is to be stored. ``grown``: it is the list ``old`` and further items."""
         valid = self.by_parts(old, new, visit, grown)
         return self.in_full(new, visit) if valid is NEW else valid
+
+    @property
+    def plain_type(self) -> type | None:
+        """The scalar type that this place has, unless it also has a constraint or a setting."""
+        is_bare = self.node.keys() <= {"type", "metadata", "strict"}
+        is_set_up = any(name.startswith(("str_", "allow_inf")) for name in self._config or ())
+        return _SCALARS.get(self.node["type"]) if is_bare and not is_set_up else None
 
     def takes_list(self, length: int) -> bool:
         """Whether a list of that length is valid if its items are."""

@@ -57,6 +57,13 @@ class PydanticTypingSystem(TypingSystem[ModelT]):
     def validate_changes(
         self, before: Values, after: Values, changes: Changes, *, initial: bool = False
     ) -> tuple[Values, Changes]:
+        if len(changes) == 1 and changes[0][0] is SetFields and not initial:
+            plain_types = self._validator.plain_types  # the commonest step needs no validator
+            for key, value in changes[0][1].items():
+                if plain_types.get(key) is not type(value):
+                    break
+            else:
+                return after, changes
         return self._validator.validate(before, after, changes, initial=initial)
 
     def vouched_for_by(self, other: TypingSystem[Any]) -> bool:

@@ -54,6 +54,8 @@ class ModelValidator:
             if not schema.model_validators and Traits.CALLS not in schema.traits[name]
         }
         """The fields that no code of the user's has a say in."""
+        self.plain_types = {name: place.plain_type for name, place in self._plain.items()}
+        """For each of those, the scalar type of which it takes every value as it is, if any."""
         self._dataclasses: dict[type, _DataclassValidator] = {}
 
     def validate(
@@ -241,6 +243,7 @@ def _own_validator(cls: type) -> _DataclassValidator:
     return _DataclassValidator(cls, FieldSchemas(core_schema_of(cls)))
 
 
+@per_class
 def validator_for(model: type[BaseModel]) -> ModelValidator:
     """The validator of a model that is to type a State."""
     validator = _validator(model)
