@@ -20,6 +20,7 @@ lint: .venv/.ready
 	.venv/bin/mypy --strict
 	.venv/bin/lint-imports --no-cache
 	.venv/bin/typedburr lint docs/examples
+	cd docs/examples && ../../.venv/bin/mypy --strict agents/*.py
 
 BENCHMARKS ?= steps values streams starting storage serving tracking ui children checks editor
 

@@ -28,6 +28,7 @@ __all__ = [
     "StateTypeError",
     "StepLimitError",
     "StorageError",
+    "StoredStateTypeError",
     "StreamClosedError",
     "TypedBurrError",
     "UndeclaredReadError",
@@ -129,6 +130,10 @@ class StateMutationError(TypedBurrError, TypeError):
 
 class SerializationError(TypedBurrError, ValueError):
     """A value cannot be stored exactly, or stored data cannot be loaded."""
+
+
+class StoredStateTypeError(StateTypeError, SerializationError):
+    """Loading has met a value that today's class has no place for."""
 
 
 class ActionError(TypedBurrError, ValueError):

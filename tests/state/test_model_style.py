@@ -244,3 +244,17 @@ def test_in_an_untyped_application_a_misspelt_key_fails_the_build(declared):
     with pytest.raises(GraphError, match='"histroy" is not a field of Chat') as raised:
         application({"histroy": [], "history": []}, look)
     assert (raised.value.action, raised.value.suggestion) == ("step0", "history")
+
+
+def test_a_dump_leaves_out_a_computed_field_that_needs_what_is_out_of_reach():
+    class Sized(BaseModel):
+        text: str = "ab"
+        turns: int = 0
+
+        @computed_field
+        def size(self) -> int:
+            return len(self.text)
+
+    edited(Sized(), running("assert state.model_dump() == {'turns': 0}"), reads=["turns"])
+    with pytest.raises(UndeclaredReadError, match="text"):
+        edited(Sized(), running("state.model_dump(include={'size'})"), reads=["turns"])

@@ -19,7 +19,7 @@ from typedburr.codec.registry import registry
 from typedburr.codec.restoring import Restorer
 from typedburr.codec.stored import BurrValue, Undecoded
 from typedburr.codec.stored import Placeholder as Placeholder
-from typedburr.errors import SerializationError, StateTypeError
+from typedburr.errors import SerializationError, StateTypeError, StoredStateTypeError
 from typedburr.values.copying import MAX_DEPTH, thaw
 from typedburr.values.frozen import Frozen
 from typedburr.values.measures import height
@@ -31,10 +31,6 @@ MALFORMED = "The data is malformed"
 _TOO_DEEP = "A value contains itself or is nested too deeply"
 
 _is_deferring = ContextVar("typedburr_is_deferring", default=False)
-
-
-class StoredStateTypeError(StateTypeError, SerializationError):
-    """Loading has met a value that today's class has no place for."""
 
 
 @contextmanager

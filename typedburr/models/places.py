@@ -4,6 +4,7 @@ A ``Place`` is a node of the field's schema: the field itself, its items, a key 
 node is a container, it validates the new items alone and puts the container together again.
 """
 
+from collections import Counter, OrderedDict
 from contextlib import suppress
 from functools import cached_property
 from itertools import compress, repeat
@@ -23,7 +24,7 @@ from typedburr.values.iterators import without_iterators
 from typedburr.values.kinds import ATOMS, Kind, Shape, kind_for, ordinary_type
 from typedburr.values.matching import changed_items
 from typedburr.values.refreezing import Refreezer
-from typedburr.values.schemas import Schema, is_pydantics_own, named_fields
+from typedburr.values.schemas import Schema, function_of, is_pydantics_own, named_fields
 
 NEW: Any = object()
 """In the place of an old value, where there is none."""
@@ -330,6 +331,12 @@ def _container_in(node: Schema, schemas: FieldSchemas) -> Schema:
             inner = schemas.resolve(inner.get("json_schema") or inner["lax_schema"])
         elif inner["type"] == "function-wrap" and is_pydantics_own(inner):
             inner = schemas.resolve(inner["schema"])
+        # Older versions of pydantic build these three kinds by calling their classes.
+        elif inner["type"] == "function-after" and function_of(inner) in (OrderedDict, Counter):
+            inner = schemas.resolve(inner["schema"])
+        elif inner["type"] == "call" and hasattr(inner["function"], "_fields"):
+            fields = inner["arguments_schema"]["arguments_schema"]
+            return {"type": "named-tuple", "cls": inner["function"], "fields": fields}
         else:
             return inner if inner["type"] in _SHAPES else node
 

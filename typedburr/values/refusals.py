@@ -1,5 +1,6 @@
 """What happens on an attempt to change a frozen value: an error, unless nothing would change."""
 
+import inspect
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -45,7 +46,7 @@ def name_mutated_key(error: StateMutationError, key: str, value: object) -> None
 
 def _editing_library() -> str | None:
     """The installed package, or the module of the standard library, whose code made the edit."""
-    frame: FrameType | None = sys._getframe()
+    frame: FrameType | None = inspect.currentframe()
     while frame is not None:
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         if package not in _PASS_IT_ON:
