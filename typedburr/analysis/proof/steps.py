@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 
-from typedburr.analysis.facts import Clause, Content, Name, Node, Outcome
+from typedburr.analysis.facts import Content, Name, Node, Outcome
 from typedburr.analysis.proof.decisions import Domains, agrees
 from typedburr.analysis.proof.knowledge import Knowledge, is_constant, is_unmet
 
 _MOST_SPLITS = 32
+_ANY_OTHER = "<a name that no condition has>"
 _KEPT = frozenset([Content.KEPT])
 
 Try = Callable[[Mapping[str, object]], tuple[Outcome, ...] | None]
@@ -34,15 +35,21 @@ class Step:
             unknown = {key: Content.TIED for key in self._writes if key != self._key}
             yield known.without(self._writes).holding(unknown), False
         elif not self._is_mixed(outcomes, known):
-            yield from ((each, False) for each in self._after(outcomes, known, known))
+            yield from ((each, False) for each in self._after(outcomes, known))
         else:
-            for way in self._splits(known):
-                outcomes = self._try(way.known(self._reads)) or ()
-                yield from ((each, True) for each in self._after(outcomes, way, known))
+            ways = [(way, self._try(way.known(self._reads)) or ()) for way in self._splits(known)]
+            if any(way.of(key) is _ANY_OTHER for way, _ in ways for key in self._reads):
+                self.is_in_doubt = True  # the action may know of names that no condition does
+                if not any(self._may_lack_it(ends, way) for way, ends in ways):
+                    ways = [(known, outcomes)]
+            yield from ((each, True) for way, ends in ways for each in self._after(ends, way))
 
     def _left(self, outcome: Outcome, known: Knowledge) -> list[object]:
         options = sorted(outcome.get(self._key, _KEPT), key=repr)
         return [known.of(self._key) if each is Content.KEPT else each for each in options]
+
+    def _may_lack_it(self, outcomes: Iterable[Outcome], known: Knowledge) -> bool:
+        return any(is_unmet(each) for one in outcomes for each in self._left(one, known))
 
     def _is_mixed(self, outcomes: Iterable[Outcome], known: Knowledge) -> bool:
         """Whether it ends with the key on some paths, and without it on others."""
@@ -57,26 +64,19 @@ class Step:
         return ways
 
     def _values(self, key: str, known: Knowledge) -> list[Knowledge]:
-        if self._domains.of(key) or known.of(key) is not Content.UNKNOWN:
-            return self._domains.splits(key, known)
-        named = [
-            each for each in self._domains.compared.get(key, ()) if agrees(each, known.about(key))
-        ]
-        others = known
-        for each in named:
-            others = others.answered(Clause("eq", (key,), each), False)
-        return [*(known.holding({key: each}) for each in named), others]
+        domains = self._domains
+        if domains.of(key) or known.of(key) is not Content.UNKNOWN or not domains.is_switch(key):
+            return domains.splits(key, known)
+        names = (*domains.compared[key], _ANY_OTHER)
+        return [known.holding({key: each}) for each in names if agrees(each, known.about(key))]
 
-    def _after(
-        self, outcomes: Sequence[Outcome], known: Knowledge, before: Knowledge
-    ) -> Iterator[Knowledge]:
-        """``known`` is ``before`` with one value chosen for some of the keys that it reads."""
+    def _after(self, outcomes: Sequence[Outcome], known: Knowledge) -> Iterator[Knowledge]:
         is_mixed = self._is_mixed(outcomes, known)
         open_reads = [
             key for key in self._reads if key != self._key and not is_constant(known.of(key))
         ]
         # An edge before it may have asked just what it asks itself.
-        was_asked = any(map(before.about, open_reads))
+        was_asked = any(map(known.about, open_reads))
         for outcome in outcomes:
             for left in self._left(outcome, known):
                 if is_mixed and is_unmet(left) and was_asked:
