@@ -74,7 +74,8 @@ def test_other_objects_and_public_names_are_not(code):
 def test_a_file_that_only_imports_the_application_is_listed_too(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     use = "app._state = 1\n"
-    write(tmp_path, {"bot.py": HEAD, "server.py": f"from bot import app\n{use}", "web.py": use})
+    bot = f"{HEAD}app = ApplicationBuilder().build()\n"
+    write(tmp_path, {"bot.py": bot, "server.py": f"from bot import app\n{use}", "web.py": use})
     for _ in ("before bot.py is ported", "after"):
         assert main(["migrate", "."]) == 1
         assert [line[:14] for line in capsys.readouterr().out.splitlines()] == ["server.py:2:1:"]

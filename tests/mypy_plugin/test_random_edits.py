@@ -11,7 +11,7 @@ from mypy.version import __version__ as mypy_version
 
 from support import mypy_runs, random_edits
 
-SEED, EDITS = map(int, os.environ.get("TYPEDBURR_EDITS", "1,5").split(","))
+SEED, EDITS = map(int, os.environ.get("TYPEDBURR_EDITS", "5,5").split(","))
 UNSTEADY = re.compile(r'\[(import-not-found|unused-ignore)\]|Module "bot" has no attribute')
 """In these the daemon differs from a cold run also without the plugin."""
 

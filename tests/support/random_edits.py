@@ -96,6 +96,19 @@ FILES = {
             typed = builder.with_state(Chat(«plan="a"¦»)).with_transitions(("answer", LAST))
             return typed.with_entrypoint("«answer¦count»").build()
     """,
+    "bot/service.py": """
+        from typing import Any
+        from bot import graph
+
+        def chat() -> Any:
+            return «graph.make()¦None»
+    """,
+    "web.py": """
+        from bot.service import chat
+
+        def post() -> None:
+            chat().run(halt_after=["«count¦cont»"], inputs={"name": "x"})
+    """,
     "main.py": """
         from bot.graph import make
 

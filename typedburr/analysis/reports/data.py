@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from typedburr.analysis.facts import Tally
 from typedburr.analysis.reports.declared import Declared
+from typedburr.analysis.reports.mentions import Mentions
 
 Json = Any
 
@@ -72,7 +73,7 @@ class Report(NamedTuple):
     digest: str
     """Of the module's text."""
     analysed: bool = False
-    """If not, its imports do not lead to the API, and it has only been parsed."""
+    """If not, it takes nothing that is made from the API, and it has only been parsed."""
     findings: tuple[PlacedFinding, ...] = ()
     """Of every rule, opt-in ones too, less those that a comment suppresses."""
     actions: Tally = Tally()
@@ -83,6 +84,8 @@ class Report(NamedTuple):
     constants: Mapping[str, str] = {}
     """The strings behind the names that it uses as keys, by their spelling."""
     declared: Declared = Declared()
+    mentions: Mentions = {}
+    """Kept so that a warm run can tell which of its importers are relevant without a parse."""
     consulted: tuple[Consulted, ...] = ()
     additions: Mapping[str, Json] = {}
     """What one host has asked for, such as the linter's fixes."""

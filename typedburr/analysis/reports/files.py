@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 from importlib.util import decode_source
+from unicodedata import normalize
 
 from typedburr.analysis.project import parse_code
 from typedburr.analysis.reports.digests import digest
@@ -32,8 +33,13 @@ class File:
         return digest(self.text)
 
     @cached_property
+    def normal_text(self) -> str:
+        """With each name spelt as Python takes it."""
+        return normalize("NFKC", self.text)
+
+    @cached_property
     def imports(self) -> list[Import]:
-        return imports_in(self.text)
+        return imports_in(self.normal_text)
 
     @cached_property
     def tree(self) -> ast.Module:

@@ -2,14 +2,12 @@
 
 import os
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from typedburr.analysis.api import is_api
 from typedburr.analysis.facts import Source
-from typedburr.analysis.project import Project, absolute_name, is_own
+from typedburr.analysis.project import Project, is_own
 from typedburr.analysis.reports.files import READ_ERRORS, File, Files
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
@@ -75,8 +73,6 @@ class SearchPath:
     def __init__(self, files: Files, roots: tuple[str, ...], package: str) -> None:
         self._files, self.roots, self._package = files, roots, package
         self._paths: dict[str, str | None] = {}
-        self._reaches: dict[str, bool] = {}
-        self._verdicts: dict[tuple[str, File], bool] = {}
         self.project = Project(self._source, lambda source: files.read(source.path).tree)
 
     def path_of(self, module: str) -> str | None:
@@ -109,49 +105,9 @@ class SearchPath:
         file = self.file_of(module)
         return Source(module, file.path, file.text) if file else None
 
-    def reaches_api(self, module: str, file: File) -> bool:
-        """Whether a chain of imports leads from ``file`` to our API or Burr's."""
-        if (module, file) not in self._verdicts:
-            imported = self._imported(module, file)
-            reaches = any(map(is_api, imported)) or any(map(self._leads_to_api, imported))
-            self._verdicts[module, file] = reaches
-        return self._verdicts[module, file]
-
-    def _leads_to_api(self, start: str) -> bool:
-        """Settles every module on the way at once, so that a cycle is walked only once."""
-        known = self._reaches
-        if start in known:
-            return known[start]
-        importers: dict[str, list[str]] = defaultdict(list)
-        known[start], visited, reaching = False, [start], []
-        for module in visited:  # it grows on the way
-            file = self.file_of(module)
-            imported = self._imported(module, file) if file else []
-            if any(is_api(each) or known.get(each) for each in imported):
-                reaching.append(module)
-                continue
-            for each in imported:
-                importers[each].append(module)
-                if each not in known:
-                    known[each] = False
-                    visited.append(each)
-        for module in reaching:  # and so does this
-            known[module] = True
-            reaching += importers.pop(module, ())
-        return known[start]
-
-    def _imported(self, importer: str, file: File) -> list[str]:
-        is_package = file.path.endswith("__init__.py")
-        found = []
-        for level, name, members in file.imports:
-            module = absolute_name(name, level, importer, is_package)
-            found.append(module)
-            path = self.path_of(module)
-            if members and (path.endswith("__init__.py") if path else self._is_folder(module)):
-                found += [f"{module}.{member}".lstrip(".") for member in members]
-        return found
-
-    def _is_folder(self, module: str) -> bool:
-        """Whether it may be a namespace package."""
+    def may_be_package(self, module: str) -> bool:
+        """A namespace package has no file, so any folder at its top will do."""
+        if (path := self.path_of(module)) is not None:
+            return path.endswith("__init__.py")
         top = module.partition(".")[0]
         return not top or any(top in self._files.names_in(root) for root in self.roots)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from typedburr.analysis.facts import Source
@@ -9,6 +10,8 @@ from typedburr.analysis.project import Module, installed_package, parse_code
 from typedburr.analysis.reports import cache
 from typedburr.analysis.reports.data import Consulted, Json, Report
 from typedburr.analysis.reports.files import Decoder, File, Files, decode_module
+from typedburr.analysis.reports.mentions import Mentions, mentions_in
+from typedburr.analysis.reports.relevance import Relevance
 from typedburr.analysis.reports.search import SearchPath, locate, project_of, root_of
 
 
@@ -42,12 +45,13 @@ class Subject(NamedTuple):
     module: str
     file: File
     search: SearchPath
+    relevance: Relevance
     cache_folder: str | None
 
     @property
     def is_relevant(self) -> bool:
         """If not, it has no findings."""
-        return self.search.reaches_api(self.module, self.file)
+        return self.relevance.holds_for(self.module, self.file)
 
     def parsed(self) -> Module:
         """Raises ``SyntaxError``."""
@@ -59,7 +63,7 @@ class Workspace:
         self.caching = caching
         self.files = Files(decode)
         self._projects: dict[str, str] = {}
-        self._searches: dict[tuple[tuple[str, ...], str], SearchPath] = {}
+        self._searches: dict[object, tuple[SearchPath, Relevance]] = {}
         self._reports: dict[tuple[str, str], Report] = {}
         self._current: dict[Subject, Report] = {}
         """Those of them that are known to hold."""
@@ -92,11 +96,22 @@ class Workspace:
         name, starts = locate(file, self.files, project, tuple(roots))
         if module is not None:
             name, starts = module, tuple(dict.fromkeys([root_of(module, file.path), *starts]))
-        key = starts, installed_package(name, file.path)
-        if key not in self._searches:
-            self._searches[key] = SearchPath(self.files, *key)
-        kept_in = self.caching.folder or cache_folder or os.path.join(project, cache.FOLDER_NAME)
-        return Subject(name, file, self._searches[key], kept_in if self.caching.enabled else None)
+        named = self.caching.folder or cache_folder or os.path.join(project, cache.FOLDER_NAME)
+        kept_in = named if self.caching.enabled else None
+        package = installed_package(name, file.path)
+        if (key := (starts, package, kept_in)) not in self._searches:
+            search = SearchPath(self.files, starts, package)
+            self._searches[key] = search, Relevance(search, partial(self._mentions, kept_in))
+        return Subject(name, file, *self._searches[key], kept_in)
+
+    def _mentions(self, cache_folder: str | None, module: str, file: File) -> Mentions:
+        """They rest on the text alone, so a report that is otherwise out of date will do."""
+        report = self._reports.get(key := (file.path, module))
+        if report is None and cache_folder and (report := cache.load(cache_folder, *key)):
+            self._reports[key] = report
+        if report is not None and report.analysed and report.digest == file.digest:
+            return report.mentions
+        return mentions_in(file)
 
     def known_report(self, subject: Subject) -> Report | None:
         """The last report, if it still holds."""
@@ -143,7 +158,7 @@ def _made(subject: Subject) -> Report:
         return report
     from typedburr.analysis.reports import making  # a warm run does without the interpreter
 
-    return making.analysed(report, subject.parsed())
+    return making.analysed(report._replace(mentions=mentions_in(file)), subject.parsed())
 
 
 def _consulted(subject: Subject) -> Iterator[Consulted]:
