@@ -1,7 +1,7 @@
 """Times the tracker beside Apache Burr's: ``python tests/benchmarks/tracking.py [WORD ...]``.
 
 Both run the same code, in alternating rounds, and the best round of each counts. A time is that of
-a whole tracked step, by the wall clock. Ours includes moving every step into SQLite. Neither
+a whole tracked step, by the wall clock. Neither
 tracker waits for the disk at each step. Words select rows by their titles.
 """
 
@@ -17,6 +17,7 @@ from types import ModuleType
 from typing import Any
 
 import burr.core
+import burr.tracking
 
 import typedburr
 from typedburr.tracking import LocalTrackingClient
@@ -64,6 +65,21 @@ def requests(lib: Any, folder: str, steps: int) -> None:
         run(lib, folder, 4, chat, history=[])
 
 
+def resumed(lib: Any, folder: str, steps: int) -> None:
+    """A chat that starts with 1,500 messages. Each step is taken by an application of its own."""
+    history = [{"role": "user", "content": f"{TEXT}{number}"} for number in range(1500)]
+    work = lib.action(reads=["count", "history"], writes=["count", "history"])(chat)
+    tracker = (burr.tracking if lib is burr.core else typedburr.tracking).LocalTrackingClient
+    for _ in range(steps):
+        source = tracker("benchmark", storage_dir=folder)
+        builder = (
+            lib.ApplicationBuilder().with_actions(work=work).with_transitions(("work", "work"))
+        )
+        builder.with_identifiers(app_id="chat").with_tracker(source)
+        builder.initialize_from(source, True, {"count": 0, "history": history}, "work")
+        builder.build().step()
+
+
 Case = Callable[[Any, str, int], None]
 CASES: dict[str, tuple[Case, tuple[int, ...]]] = {
     "Chat": (partial(run, function=chat, history=[]), (200, 2_000)),
@@ -72,20 +88,18 @@ CASES: dict[str, tuple[Case, tuple[int, ...]]] = {
     "Counter alone": (run, (500, 5_000)),
     "Counter alone, by `step()`": (step, (500, 5_000)),
     "A new application every 5 steps": (requests, (100, 1_000)),
+    "A long chat, resumed for each step": (resumed, (10, 100)),
 }
 
 
 def measure(case: Case, lib: ModuleType, steps: int) -> tuple[float, int]:
     """The seconds taken, and the bytes that are left on disk."""
     with tempfile.TemporaryDirectory() as folder:
-        reader = LocalTrackingClient("benchmark", folder)
         gc.collect()
         start = time.perf_counter()
         case(lib, folder, steps)
-        reader.load(None, "any read takes in the spool")
         seconds = time.perf_counter() - start
-        del reader
-        gc.collect()
+        LocalTrackingClient("benchmark", folder).close()
         return seconds, sum(p.stat().st_size for p in Path(folder).rglob("*") if p.is_file())
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from pydantic import AnyUrl, BaseModel, Field, SecretBytes, SecretStr
 
-from tracking.kit import all_bytes, command, entries, page_of, runs, take, tracked
+from tracking.kit import all_bytes, command, entries, page_of, resumed, runs, take, tracked
 from typedburr import action
+from typedburr.persistence import InMemoryPersister
 from typedburr.tracing import trace
 from typedburr.tracking import LocalTrackingClient
 
@@ -211,3 +212,15 @@ def test_a_credential_is_found_in_any_form_and_then_in_the_error(tracker, value,
         app.step(inputs={"given": value} if where == "input" else {})
     assert entries(tracker)[-1]["error"]["message"] == "<masked> is not valid"
     assert SECRET.encode() not in all_bytes(tracker)
+
+
+def test_a_resumed_application_masks_as_the_first_did(tracker):
+    @action(reads=[], writes=["log"])
+    def work(state):
+        return state.append(log={"url": f"https://ann:{SECRET}@db/", "said": f"It is {SECRET}"})
+
+    persister = InMemoryPersister()
+    for _ in range(3):
+        resumed(tracker, work, source=persister).step()
+    assert [each.get("masked") for each in entries(tracker)[1:]] == [["log"]] * 5
+    assert_no_trace(tracker)

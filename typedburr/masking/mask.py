@@ -34,6 +34,10 @@ class Mask:
         self._state, self._twins = values, twins
         return {key: twin.value for key, twin in twins.items()}
 
+    def trust(self, masked: Mapping[str, Any]) -> None:
+        """Take values that are on record as the last state. Their parts need no second look."""
+        self._state, self._twins = masked, {}
+
     def named(self, values: Mapping[Any, Any], *, is_log: bool = False) -> dict[str, Any]:
         """Inputs, results or attributes. With ``is_log``, their texts are masked as by ``text``."""
         masked = {}

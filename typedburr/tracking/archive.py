@@ -107,9 +107,12 @@ class Archive:
 
     def latest(self, names: Names, *, even_new: bool = False) -> Run | None:
         """An application's last run. One that was only built does not hide the one before."""
-        wanted = "app_sum = ? AND project = ? AND partition_key = ? AND app_id = ?"
+        wanted = (
+            "app_sum = ? AND partition_sum = ? AND (project, partition_key, app_id) = (?, ?, ?)"
+        )
         wanted += "" if even_new else f" AND {_HAS_HISTORY}"
-        found = self.runs(wanted, checksum(names.app_id), *map(to_json, names), limit=1)
+        sums = checksum(names.app_id), checksum(names.partition_key)
+        found = self.runs(wanted, *sums, *map(to_json, names), limit=1)
         return next(iter(found), None)
 
     def find(self, names: Names) -> Run | None:

@@ -45,7 +45,7 @@ class LocalTrackingClient(Subscriber, BaseStateLoader):
         self.storage_dir = place.address
         self.serde_kwargs = dict(serde_kwargs or {})
         self._outbox = outbox_of(place)
-        self._store = Store(self._outbox.log, Coding(lenient=True, serde_kwargs=self.serde_kwargs))
+        self._coding = Coding(lenient=True, serde_kwargs=self.serde_kwargs)
         self._masks = Masks()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -68,7 +68,7 @@ class LocalTrackingClient(Subscriber, BaseStateLoader):
 
     def subscribe(self, application: ApplicationInfo) -> Handlers:
         mask = self._masks.of(application)
-        return Recorder(self._outbox, self._store, self.project_id, application, mask).handlers()
+        return Recorder(self._outbox, self._coding, self.project_id, application, mask).handlers()
 
     def archive(self) -> Archive:
         """The record, with all that this process has sent to it."""
@@ -140,7 +140,9 @@ class LocalTrackingClient(Subscriber, BaseStateLoader):
         refuse_masked(archive.note(run, entry.number).get("masked", ()))
         script = (archive.graph_at(run, entry.number) or {}).get("script")
         coding = Coding(serde_kwargs=self.serde_kwargs, main_module=script)
-        snapshot = Store(archive.log, coding).load(Ids(None, run.id), revision=entry.revision)
+        log, ours = archive.log, self._outbox.store
+        store = ours if log is ours.log else Store(log)
+        snapshot = store.load(Ids(None, run.id), revision=entry.revision, coding=coding)
         if snapshot is None:
             return None
         envelope = Envelope(snapshot.progress, snapshot.forked_from)
@@ -191,7 +193,7 @@ def refuse_masked(keys: list[str]) -> None:
         raise error
 
 
-_CONNECTED = ("_outbox", "_store", "_masks")
+_CONNECTED = ("_outbox", "_coding", "_masks")
 
 
 def _reconnect(kind: type[LocalTrackingClient], *settings: Any) -> LocalTrackingClient:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from typedburr.codec.coding import Coding
 from typedburr.errors import SerializationError, StorageError
 from typedburr.identity import ParentPointer
 from typedburr.lifecycle.context import ApplicationInfo
@@ -13,7 +14,6 @@ from typedburr.state import State
 from typedburr.state.access import position_of
 from typedburr.storage.records import Ids
 from typedburr.storage.session import AT_THE_ENTRYPOINT, BEFORE_THE_FIRST, Commit, Progress
-from typedburr.storage.store import Store
 from typedburr.tracking.archive import Archive
 from typedburr.tracking.graphs import describe
 from typedburr.tracking.journal import Journal, Standing
@@ -25,12 +25,13 @@ class CurrentRun:
     """Throughout, ``number`` is that of the last step before ``state``, if there was one."""
 
     def __init__(
-        self, outbox: Outbox, store: Store, project: str, application: ApplicationInfo, mask: Mask
+        self, outbox: Outbox, coding: Coding, project: str, application: ApplicationInfo, mask: Mask
     ) -> None:
         self.journal: Journal | None = None
         self.progress: Progress | None = None
         """As last heard. A copy of an application has heard none at first."""
-        self._outbox, self._store, self._application, self._mask = outbox, store, application, mask
+        self._outbox, self._coding, self._mask = outbox, coding, mask
+        self._application = application
         self._names = Names(project, application.partition_key, application.app_id)
 
     def start(self, state: State[Any], number: int | None, progress: Progress) -> None:
@@ -63,18 +64,20 @@ class CurrentRun:
         if application.spawned_by is not None:
             origins.append(Origin("child", application.spawned_by, path[-1][1] if path else None))
         title = title or ("initial state" if number is None else f"state after step {number}")
-        journal = Journal(self._outbox, self._names, origins, self._store.coding, self._mask)
+        journal = Journal(self._outbox, self._names, origins, self._coding, self._mask)
         return self._open(journal, title, state, number)
 
     def _resume(self, state: State[Any], number: int | None) -> Journal:
         run, latest = self._run_to_go_on_with(number), None
         if run is not None:
             with suppress(StorageError, SerializationError):
-                latest = self._store.load(Ids(None, run.id), for_a_diff=True)
+                latest = self._outbox.store.load(
+                    Ids(None, run.id), coding=self._coding, for_a_diff=True
+                )
         if run is None or latest is None:
             return self._begin(state, number)
         self.progress = self.progress or latest.progress
-        journal = Journal(self._outbox, self._names, (), self._store.coding, self._mask)
+        journal = Journal(self._outbox, self._names, (), self._coding, self._mask)
         journal.go_on(run, latest)
         return self._open(journal, "resumed", state, number)
 

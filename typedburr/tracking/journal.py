@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from typedburr.codec.chains import Link
 from typedburr.codec.coding import Coding
 from typedburr.masking import Mask
 from typedburr.state.access import position_of, values_of
@@ -66,6 +67,7 @@ class Journal:
         self.standing = Standing(run.status, run.action)
         self._run, self._app, self._stored = run.number, latest.head.tip.app, latest.head.stored
         self._revision, self._number = latest.record.revision, latest.record.sequence_id
+        self._mask.trust(values_of(latest.state))
 
     def add(
         self,
@@ -152,6 +154,9 @@ class Journal:
         details = Details(*place, progress.next_action, progress.version, self._waits(progress))
         record = records.Entry(number, revision, now(), details.stored(number), changes)
         parts.append(lambda log, connection: log.append(connection, self._app, record))
+        ids, links = Ids(None, self.run_id), self._stored.links
+        data_only = {c.key: links[c.key] for c in changes if _is_data(links.get(c.key))}
+        parts.append(lambda *_: self._outbox.store.remember(ids, changes, data_only))
         if (lasting := (progress.incarnation, progress.work)) != self._lasting:
             self._lasting = lasting
             parts.append(lambda log, c: c.execute(log.sql(_SET_LASTING), (*lasting, self._app)))
@@ -162,3 +167,8 @@ class Journal:
             self._masked.append(AN_ANSWER)
             return {}
         return progress.waits
+
+
+def _is_data(link: Link | None) -> bool:
+    """Whether to keep its value in memory would keep none of the user's live objects."""
+    return link is not None and not (link.contents.references or link.contents.unstored)

@@ -14,6 +14,7 @@ from typedburr.storage.database import Connection
 from typedburr.storage.log import Log
 from typedburr.storage.log.schema import VERSION
 from typedburr.storage.log.workers import this_worker
+from typedburr.storage.store import Store
 from typedburr.tracking import version_1
 from typedburr.tracking.place import FILE, Place
 
@@ -36,6 +37,8 @@ class Outbox:
     def __init__(self, place: Place) -> None:
         self.place = place
         self.log = place.log()
+        self.store = Store(self.log)
+        """Keeps the values last written, so that resuming a long run need not read them back."""
         self._logged: set[type] = set()
         self._inode: int | None = None
         self.start_afresh()
@@ -84,7 +87,7 @@ class Outbox:
         if self._held:
             self.log.close()  # at exit, the connection's own finalizer may have run already
             self.flush()
-        self.log.close()
+        self.store.close()
 
     def notice_removal(self) -> None:
         """After the folder is cleared, our connection would go on using the removed file."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from typedburr.codec.coding import Coding
 from typedburr.codec.forms import KIND
 from typedburr.errors import StreamClosedError
 from typedburr.events import Item, Request, StepFailed, StepFinished, StepStarted
@@ -19,7 +20,6 @@ from typedburr.masking.steps import given_to, learn_from
 from typedburr.state.access import position_of, values_of
 from typedburr.storage.records import to_json
 from typedburr.storage.session import BEFORE_THE_FIRST, Commit, Progress
-from typedburr.storage.store import Store
 from typedburr.tracking.current_run import CurrentRun
 from typedburr.tracking.journal import Journal, Standing
 from typedburr.tracking.notes import AGAIN, AS_IN_STATE, LibrarySpan, StepNote, encoded
@@ -34,10 +34,10 @@ _WORTH_SHARING = 100
 
 class Recorder:
     def __init__(
-        self, outbox: Outbox, store: Store, project: str, application: ApplicationInfo, mask: Mask
+        self, outbox: Outbox, coding: Coding, project: str, application: ApplicationInfo, mask: Mask
     ) -> None:
-        self._run = CurrentRun(outbox, store, project, application, mask)
-        self._outbox, self._coding, self._mask = outbox, store.coding, mask
+        self._run = CurrentRun(outbox, coding, project, application, mask)
+        self._outbox, self._coding, self._mask = outbox, coding, mask
         self._depth = len(application.path)
         self._inputs: dict[str, tuple[str, str, int]] = {}
         """By name, the last large input as JSON, and the run and the entry that have it."""

@@ -9,8 +9,8 @@ from typedburr.storage.records import LARGEST_NUMBER, pointer_data, to_json
 from typedburr.tracking.schema import Entry, Names, Origin, Totals, checksum, read_address
 
 _ADD_RUN = """INSERT INTO {T_runs}
-    (id, project_sum, app_sum, project, partition_key, app_id, started, updated)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"""
+    (id, project_sum, app_sum, partition_sum, project, partition_key, app_id, started, updated)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"""
 _MOVE_RUN = """UPDATE {T_runs} SET updated = ?, status = ?, action = ?, worker = ?, seen = {now},
     entries = ?, steps = ?, failures = ?, seconds = ?, input_tokens = ?, output_tokens = ?,
     cost = ?, visited = ? WHERE number = ? AND id = ? AND entries = ?"""
@@ -19,7 +19,7 @@ _PUT_ENTRY = """INSERT INTO {T_entries} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
     seconds = excluded.seconds, retries = excluded.retries, note = excluded.note"""
 _FIND_PARENT = """SELECT number FROM {T_runs}
     WHERE number <> ? AND started <= ?
-    AND (id = ? OR app_sum = ? AND app_id = ? AND partition_key = ?)
+    AND (id = ? OR app_sum = ? AND partition_sum = ? AND app_id = ? AND partition_key = ?)
     ORDER BY project = ? DESC, entries > 1 DESC, updated DESC LIMIT 1"""
 _FIND_ENTRY = """SELECT number FROM {T_entries} WHERE run = ? AND sequence_id = ? AND number <= ?
     AND (status <> 'event' OR ? = 'fork') ORDER BY number DESC LIMIT 1"""
@@ -31,7 +31,7 @@ _name = lru_cache(maxsize=1024)(to_json)
 
 def add_run(log: Log, connection: Connection, run_id: str, names: Names, started: float) -> int:
     """Returns its number."""
-    sums = checksum(names.project), checksum(names.app_id)
+    sums = map(checksum, (names.project, names.app_id, names.partition_key))
     connection.execute(log.sql(_ADD_RUN), (run_id, *sums, *map(to_json, names), started, started))
     find = log.sql("SELECT number FROM {T_runs} WHERE id = ?")
     return int(connection.execute(find, (run_id,)).fetchone()[0])
@@ -49,7 +49,8 @@ def add_links(
     for relation, pointer, place in origins:
         run_id, entry = read_address(pointer.app_id)
         names = map(to_json, (pointer.app_id, pointer.partition_key, project))
-        sought = run, started + _CLOCKS_DIFFER, run_id, checksum(pointer.app_id), *names
+        sums = checksum(pointer.app_id), checksum(pointer.partition_key)
+        sought = run, started + _CLOCKS_DIFFER, run_id, *sums, *names
         [parent] = connection.execute(log.sql(_FIND_PARENT), sought).fetchone() or [None]
         if parent is not None and entry is None:
             step = parent, pointer.sequence_id, LARGEST_NUMBER, relation

@@ -17,8 +17,9 @@ _USAGE = """input_tokens BIGINT NOT NULL DEFAULT 0, output_tokens BIGINT NOT NUL
 _TABLES = (
     """CREATE TABLE {T_runs} (
         number {serial}, id TEXT NOT NULL UNIQUE, project_sum BIGINT NOT NULL,
-        app_sum BIGINT NOT NULL, project TEXT NOT NULL, partition_key TEXT NOT NULL,
-        app_id TEXT NOT NULL, started DOUBLE PRECISION NOT NULL, updated DOUBLE PRECISION NOT NULL,
+        app_sum BIGINT NOT NULL, partition_sum BIGINT NOT NULL, project TEXT NOT NULL,
+        partition_key TEXT NOT NULL, app_id TEXT NOT NULL,
+        started DOUBLE PRECISION NOT NULL, updated DOUBLE PRECISION NOT NULL,
         status TEXT NOT NULL DEFAULT 'halted', action TEXT NOT NULL DEFAULT 'null',
         entries BIGINT NOT NULL DEFAULT 0, steps BIGINT NOT NULL DEFAULT 0,
         failures BIGINT NOT NULL DEFAULT 0, seconds DOUBLE PRECISION NOT NULL DEFAULT 0, """
@@ -26,7 +27,7 @@ _TABLES = (
     + """, visited TEXT NOT NULL DEFAULT '[]', worker TEXT NOT NULL DEFAULT '',
         seen BIGINT NOT NULL DEFAULT 0, is_child INTEGER NOT NULL DEFAULT 0)""",
     "CREATE INDEX {T_runs_by_project} ON {T_runs} (project_sum, updated)",
-    "CREATE INDEX {T_runs_by_app} ON {T_runs} (app_sum)",
+    "CREATE INDEX {T_runs_by_app} ON {T_runs} (app_sum, partition_sum)",
     "CREATE INDEX {T_runs_running} ON {T_runs} (worker) WHERE status = 'running'",
     """CREATE TABLE {T_entries} (
         run BIGINT NOT NULL, number BIGINT NOT NULL, revision BIGINT NOT NULL, status TEXT NOT NULL,

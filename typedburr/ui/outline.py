@@ -30,20 +30,22 @@ class Outline:
 
     def catch_up(self, run: Run) -> None:
         """The last entry is read again, since a step is replaced when it ends."""
-        self.run, start = run, max(0, len(self.entries) - 1)
+        known = len(self.entries)
+        self.run, start = run, max(0, known - 1)
         self.entries[start:] = fresh = self._archive.entries(run, start, run.totals.entries)
         self._revisions[start:] = [each.revision for each in fresh]
         self.relatives = self._archive.count_relatives(run)
         longest = self.entries[self.slowest].entry.seconds or 0
         for number, _, entry in fresh:
-            if entry.graph is not None and number not in self._graphs[-1:]:
-                self._graphs.append(number)
-            if entry.is_step and number not in (visits := self.visits[entry.title])[-1:]:
-                visits.append(number)
-                for move in self.moves(number):
-                    self.first_moves.setdefault(move, number)
             if (entry.seconds or 0) > longest:
                 self.slowest, longest = number, entry.seconds or 0
+        for number, _, entry in self.entries[known:]:
+            if entry.graph is not None:
+                self._graphs.append(number)
+            if entry.is_step:
+                self.visits[entry.title].append(number)
+                for move in self.moves(number):
+                    self.first_moves.setdefault(move, number)
 
     def moves(self, number: int) -> list[Move]:
         """How a step may have been reached. The first that the graph has an edge for is the way."""
