@@ -50,6 +50,21 @@ class Item(_OfAStep):
     item: Any
 
 
+class NewItem(Item):
+    """Makes an ``Item``, in a quarter of the time: a frozen ``__init__`` is most of a token's."""
+
+    __slots__ = ()
+    __setattr__ = object.__setattr__
+    __delattr__ = object.__delattr__
+
+    def __init__(self: Any, action: str, sequence_id: int, path: Path, item: Any) -> None:
+        self.action = action
+        self.sequence_id = sequence_id
+        self.path = path
+        self.item = item
+        self.__class__ = Item
+
+
 @dataclass(frozen=True, slots=True)
 class StepFinished(_OfAStep):
     """The step is complete, and saved if there is a persister."""

@@ -1,8 +1,12 @@
 """Requests and events from children, however those run: threads, asyncio, processes and Ray."""
 
+import asyncio
+from contextlib import aclosing, closing
+
 import pytest
 
 from parallelism.agents import Desk, Team, around, as_subgraph, researcher, researchers
+from parallelism.kit import Fan, slow
 from typedburr.errors import InputError, RequestError
 from typedburr.events import Item, StepFailed, StepFinished, StepStarted, Waiting
 
@@ -130,3 +134,23 @@ def test_a_failure_is_an_event_at_each_depth_and_is_then_raised(backend, diary):
         ("fan", 0),
     ]
     assert {type(each.error) for each in failures} == {ConnectionError}
+
+
+def test_closing_the_events_leaves_nothing_running_and_starts_few_more(backend, diary):
+    app = backend.parent(Fan(slow, 2), range(100)).build()
+
+    async def read():
+        async with aclosing(app.aevents(inputs={"diary": diary})) as events:
+            async for event in events:
+                if type(event) is StepFinished:
+                    break
+
+    if backend.is_async:
+        asyncio.run(read())
+    else:
+        with closing(app.events(inputs={"diary": diary})) as events:
+            next(each for each in events if type(each) is StepFinished)
+    begun = {each.split()[1] for each in diary.events() if each.startswith("start")}
+    assert len(begun) < 10
+    assert all(f"end {n}" in diary.events() for n in begun)
+    assert "outs" not in app.state

@@ -10,9 +10,11 @@ from itertools import count
 import pytest
 
 from parallelism.agents import Team, around, as_subgraph
-from parallelism.kit import Diary, Fan
+from parallelism.kit import Diary, Fan, outs, polish, two_steps
+from parallelism.test_resuming import Shelf
 from typedburr import ApplicationBuilder, GraphBuilder, action, expr
 from typedburr.persistence import SQLitePersister
+from typedburr.storage.log import workers
 
 KILLED = 9
 
@@ -87,3 +89,31 @@ def test_after_a_crash_at_any_point_an_approval_is_asked_once_and_keys_repeat(cl
         if worker.exitcode != KILLED:
             break
     assert (worker.exitcode, fatal > 20) == (0, True)
+
+
+def test_a_child_waits_out_the_claim_of_a_worker_that_died_on_another_machine(diary, monkeypatch):
+    @action(reads=["n", "draft"], writes=["out"])
+    def die_elsewhere(state, diary):
+        if os.getpid() != here:
+            os._exit(KILLED)
+        return polish(state, diary)
+
+    def run(machine=None):
+        if machine:
+            monkeypatch.setattr(workers, "_machine", lambda: machine)
+        with SQLitePersister(diary.folder / "db", lease=1) as persister:
+
+            class Saved(Fan):
+                state_persister = staticmethod(lambda: persister)
+
+            builder = ApplicationBuilder().with_actions(fan=Saved(two_steps(die_elsewhere)))
+            builder.with_identifiers("app").initialize_from(Shelf(), True, {"ns": [1]}, "fan")
+            return outs(builder, diary=diary)
+
+    here = os.getpid()
+    worker = multiprocessing.get_context("fork").Process(target=run, args=["another"])
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        worker.start()
+    worker.join()
+    assert (worker.exitcode, run()) == (KILLED, [11])
+    assert diary.events()["draft 1"] == 1

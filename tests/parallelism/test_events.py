@@ -141,10 +141,10 @@ def test_a_slow_consumer_holds_the_children_back_and_each_gets_its_turn(way):
         if type(event) is Item:
             paths.add(event.path)
             ahead.append(len(way.made) - next(taken))
-            return "stop" if len(ahead) == 3000 else 0.02 * (len(ahead) % 1000 == 1)
+            return "stop" if len(ahead) == 6000 else 0.02 * (len(ahead) % 1000 == 1)
 
     way.read(way.app(range(3)), take)
-    assert max(ahead) < 600
+    assert max(ahead) < 1500
     assert len(paths) == len(way.opened)
 
 

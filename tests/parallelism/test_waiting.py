@@ -160,6 +160,25 @@ def test_an_action_that_this_process_has_not_defined_yet_validates_when_it_runs(
     assert elsewhere().run()[2]["outs"] == [False]
 
 
+def test_an_answer_gets_the_types_of_its_own_function_among_namesakes():
+    def made():
+        class Choice(BaseModel):
+            number: int
+
+        @action(reads=[], writes=["out"], waits=True)
+        def choose(state, choice: Choice):
+            return state.update(out=isinstance(choice, Choice))
+
+        return parent(Fan(choose), [0]).build()
+
+    for app in [made() for _ in range(4)]:
+        app.run()
+        with pytest.raises(InputError):
+            answer_all(app, choice={"number": "one"})
+        answer_all(app, choice={"number": 1})
+        assert app.run()[2]["outs"] == [True]
+
+
 @pytest.mark.parametrize("saved", [False, True])
 def test_a_child_that_asks_in_a_loop_gets_one_request_for_each_visit(saved, persister):
     @action(reads=[], writes=["out", "done"], waits=True)

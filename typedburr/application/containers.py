@@ -201,8 +201,13 @@ def _left_to(stream: Stream | None) -> bool:
 
 
 def each_event(engine: Engine, call: Call) -> Generator[Event, None, None]:
-    with StreamingResultContainer[Any, Event](begin(StreamingCall(engine, call))) as events:
-        yield from events
+    stream = begin(StreamingCall(engine, call))
+    in_context = stream.run_in_context
+    with StreamingResultContainer[Any, Event](stream) as events:
+        for event in events:
+            yield event
+            while found := in_context(next, stream.items, None):  # without a call for each token
+                yield found[0]
     yield from _waiting(engine)
 
 

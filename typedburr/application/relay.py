@@ -14,7 +14,7 @@ from typedburr.application.calls import refuse_sync
 from typedburr.application.step import Step
 from typedburr.application.timeouts import Allowance
 from typedburr.drivers import Routine, Wait, raised
-from typedburr.events import Item
+from typedburr.events import NewItem
 from typedburr.lifecycle.context import StreamInfo
 from typedburr.lifecycle.dispatch import logger
 from typedburr.lifecycle.events import StreamEnded, StreamStarted
@@ -127,7 +127,7 @@ class Relay:
 
                 stream.items += 1
                 if channel or as_events:
-                    event = Item(name, number, path, item)
+                    event = NewItem(name, number, path, item)
                     stream.first_item_at = stream.first_item_at or datetime.now(UTC)
                     if channel and (pending := channel.publish(event, step, step.hook_errors)):
                         yield from pending.__await__()

@@ -4,6 +4,7 @@ The child's graph is only known once ``tasks`` has run. So the parent stores the
 function that asked, and finds the function among those that this process has defined.
 """
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from types import MethodType
 from typing import Any
@@ -24,20 +25,42 @@ def name_of_asker(plan: Plan) -> str:
     return _name(plan.action._annotated_())
 
 
-def _name(function: object) -> str:
-    return str(getattr(function, "__qualname__", ""))
+def _name(function: Any) -> str:
+    """A script's module has another name in the processes that it spawns."""
+    module = str(getattr(function, "__module__", "")).replace("__mp_main__", "__main__")
+    return f"{module}.{getattr(function, '__qualname__', '')}"
 
 
 def checked_answer(request: Request, values: Mapping[str, Any], asker: str) -> Mapping[str, Any]:
-    for function in _named(asker):
-        action = FunctionAction(function, reads=[], writes=[]).with_name(request.action)
-        required, optional = action.optional_and_required_inputs
-        bound = (required | optional) - request.schema["properties"].keys()
-        plan = Plan(action.with_params(**dict.fromkeys(bound)))
-        if answer_schema(plan)["properties"] == request.schema["properties"]:
-            return validated_answer(plan, values)
-    _check_names(request, values)
+    """What to store. It is left for the child to validate unless the function is certain."""
+    plans = [(each.__annotations__, _stand_in(each, request)) for each in _named(asker)]
+    plans = [(types, plan) for types, plan in plans if _has_the_schema(plan, request)]
+    if not plans:
+        _check_names(request, values)
+    else:
+        validated = validated_answer(plans[0][1], values)
+        if all(types == plans[0][0] for types, _ in plans):  # a factory makes many of one name
+            return validated
+    if '"format": "password"' in json.dumps(request.schema, default=str):
+        raise InputError(  # before validation a secret is a string, which would be stored readable
+            f"The answer to action {quoted(request.action)} has a secret, and this process does "
+            "not know the function that takes it",
+            action=request.action,
+            remedy="define the action at the top level of a module; the request is still open",
+        )
     return {_UNCHECKED: dict(values)}
+
+
+def _stand_in(function: Callable[..., Any], request: Request) -> Plan:
+    action = FunctionAction(function, reads=[], writes=[]).with_name(request.action)
+    required, optional = action.optional_and_required_inputs
+    bound = (required | optional) - request.schema["properties"].keys()
+    return Plan(action.with_params(**dict.fromkeys(bound)))
+
+
+def _has_the_schema(plan: Plan, request: Request) -> bool:
+    schema = answer_schema(plan)
+    return all(schema.get(part) == request.schema.get(part) for part in ("properties", "$defs"))
 
 
 def delivered(plan: Plan, answer: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -1,5 +1,7 @@
 """``Child``: one child application, run from its start or from where it had got to."""
 
+import asyncio
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -7,13 +9,15 @@ from typing import Any, NamedTuple
 from typedburr.application.calls import MODES, Call
 from typedburr.application.children import ChildrenWaiting
 from typedburr.application.context import Services
+from typedburr.application.cursor import Cursor
 from typedburr.application.resuming import Resumption
 from typedburr.application.standing import Standing
 from typedburr.application.starting import Start, started
 from typedburr.application.waits import NO_WAITS
 from typedburr.codec.coding import deferring
-from typedburr.drivers import Routine
+from typedburr.drivers import Routine, Wait
 from typedburr.errors import (
+    ConflictError,
     GraphError,
     InputError,
     SerializationError,
@@ -36,6 +40,8 @@ from typedburr.storage.session import BEFORE_THE_FIRST, Checkpoint, Progress, Se
 from typedburr.wording import quoted
 
 _NO_HALTS: frozenset[str] = frozenset()
+_PAUSE = 0.25
+"""Seconds between tries at a claim."""
 
 
 class Inheritance(NamedTuple):
@@ -131,6 +137,8 @@ class Child:
         )
         cursor = engine.cursor
         cursor.first_number = Work.of(start.progress).first_number
+        if session is not None and session.can_claim and start.stored_up_to is not None:
+            yield from self._claim(cursor, session, can_wait)
         mode = MODES[("a" if can_wait else "") + ("events" if self.reports_events else "run")]
         run = engine.run(Call(*mode, self.inputs, _NO_HALTS, _NO_HALTS, None, self.inheritance))
         try:
@@ -139,6 +147,20 @@ class Child:
             number = cursor.sequence_id
             self.place = Start(cursor.standing, number, start.progress, stored_up_to=number)
         return cursor.standing
+
+    def _claim(self, cursor: Cursor, session: Session, can_wait: bool) -> Routine[None]:
+        """Its parent is ours, so a claim on it is that of a worker that died on another machine."""
+        deadline = time.monotonic() + self.services.state_persister.backing_store.lease + _PAUSE
+        while True:
+            try:
+                return (yield from cursor.claim(session, can_wait=can_wait))
+            except ConflictError:
+                if time.monotonic() > deadline:
+                    raise
+            if can_wait:
+                yield Wait(asyncio.sleep(_PAUSE))
+            else:
+                time.sleep(_PAUSE)
 
     def _hooks(self, can_wait: bool) -> list[object]:
         services = self.services

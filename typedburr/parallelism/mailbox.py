@@ -77,7 +77,9 @@ class Mailbox(Generic[T]):
                 self._leave(writer)
         if self._is_closed:
             raise Abandoned
-        self.post(item)
+        self.items.append(item)  # as in post, since this runs for each token
+        if (reader := self._reader) is not None and reader.is_asleep:
+            reader.wake()
         return None
 
     async def _put_later(self, item: T) -> None:

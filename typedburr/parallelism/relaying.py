@@ -19,7 +19,7 @@ T = TypeVar("T")
 Events = Mailbox[Event | None]
 """``None`` comes after the last."""
 
-_BACKLOG = 64
+_BACKLOG = 256
 """How many events may be unread before the children of one step are held back."""
 
 
