@@ -201,7 +201,17 @@ def test_a_nested_model_that_never_did_fit_is_taken_as_valid_again(define, field
     assert vars(resume(persister, holder()).state["held"]) == fields
 
 
-def test_so_is_one_that_was_made_unfit_by_a_small_edit(define):
+def test_loading_such_a_model_excuses_no_other_from_its_check(define):
+    part = define(int)
+    never_fitted, _ = stored(holder(), held=part.model_construct(value=None))
+    once_fitted, _ = stored(holder(), held=part(value=1))
+    define(str)
+    assert resume(never_fitted, holder()).state["held"].value is None
+    with pytest.raises(StateTypeError, match="value"):
+        resume(once_fitted, holder())
+
+
+def test_a_model_that_a_small_edit_made_unfit_is_taken_as_valid_too(define):
     large = define(int, text=(str, "x" * 2000))(value=1)
     persister, _ = stored(holder(), held=large)
     edited = resume(persister, holder()).state["held"].model_copy(update={"value": None})

@@ -220,12 +220,3 @@ def test_a_dataclass_field_that_was_never_set_stays_unset_until_it_is():
     unset = through_json(State({"job": Job("x" * 500)}))
     assert vars(unset["job"]) == {"name": "x" * 500}
     assert vars(through_json(finish(unset))["job"]) == {"name": "x" * 500, "outcome": "done"}
-
-
-def test_a_model_that_never_fitted_excuses_no_other_from_its_check():
-    excused = State({"k": Message.model_construct(content=1)}).serialize()
-    unfit = State({"k": Message(content="text")}).serialize()
-    unfit["k"]["value"][0]["content"] = 1
-    assert State.deserialize(excused)["k"].content == 1
-    with pytest.raises(SerializationError, match="content"):
-        State.deserialize(unfit)
