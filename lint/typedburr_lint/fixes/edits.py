@@ -31,6 +31,13 @@ class Rebind(NamedTuple):
     name: str
 
 
+class UseOperator(NamedTuple):
+    at: Position
+    """The start of an expression that has ``word`` as its operator."""
+    word: str
+    """``and``, ``or`` or ``not``."""
+
+
 class Unsuppress(NamedTuple):
     at: Position
     """The start of the directive."""
@@ -38,7 +45,7 @@ class Unsuppress(NamedTuple):
     """Those that the comment keeps. With none, it goes."""
 
 
-Edit = AddKey | RemoveItem | Rename | Rebind | Unsuppress
+Edit = AddKey | RemoveItem | Rename | Rebind | UseOperator | Unsuppress
 
 
 class Fix(NamedTuple):

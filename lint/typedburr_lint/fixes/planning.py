@@ -9,7 +9,7 @@ from typedburr.analysis.project import Module
 from typedburr.analysis.reports.making import definition_of, placed
 from typedburr.analysis.rules import findings_in
 from typedburr_lint.additions import finding_key
-from typedburr_lint.fixes import keys, names, rebinding
+from typedburr_lint.fixes import conditions, keys, names, rebinding
 from typedburr_lint.fixes.context import Context
 from typedburr_lint.fixes.edits import Fix
 from typedburr_lint.fixes.syntax import Syntax
@@ -26,6 +26,7 @@ _FIXERS: dict[str, Callable[[Finding, Syntax, Context], Fix | None]] = {
     "unknown-action": names.near_miss,
     "unknown-input": names.near_miss,
     "discarded-update": rebinding.discarded,
+    "condition-operator": conditions.misused,
 }
 
 

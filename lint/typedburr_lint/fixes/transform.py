@@ -10,14 +10,23 @@ from libcst.metadata import PositionProvider
 from typedburr.analysis.reports.data import Position
 from typedburr.analysis.suppression import DIRECTIVE
 from typedburr_lint import rewriting
-from typedburr_lint.fixes import displays
-from typedburr_lint.fixes.edits import AddKey, Edit, Rebind, RemoveItem, Rename, Unsuppress
+from typedburr_lint.fixes import displays, operators
+from typedburr_lint.fixes.edits import (
+    AddKey,
+    Edit,
+    Rebind,
+    RemoveItem,
+    Rename,
+    Unsuppress,
+    UseOperator,
+)
 
 _TARGETS: Mapping[type, tuple[type[cst.CSTNode], ...]] = {
     AddKey: (cst.List, cst.Tuple, cst.Set),
     RemoveItem: (cst.List, cst.Tuple, cst.Set),
     Rename: (cst.Name, cst.SimpleString),
     Rebind: (cst.Expr,),
+    UseOperator: (cst.BooleanOperation, cst.UnaryOperation),
     Unsuppress: (cst.TrailingWhitespace, cst.EmptyLine),
 }
 
@@ -77,6 +86,9 @@ class _Editor(cst.CSTTransformer):
                 return node.with_changes(value=node.prefix + node.quote + text + node.quote)
             case Rebind(_, name), cst.Expr():
                 return cst.Assign([cst.AssignTarget(cst.Name(name))], node.value, node.semicolon)
+            case UseOperator(), cst.BooleanOperation() | cst.UnaryOperation():
+                words = {each.word for each in edits or () if isinstance(each, UseOperator)}
+                return operators.with_symbol(node, words)
             case Unsuppress(_, rules), cst.TrailingWhitespace() | cst.EmptyLine():
                 return _unsuppressed(node, rules)
         return node

@@ -120,7 +120,8 @@ class _Surveyor:
         node = event.site.node
         is_worth_it = type(event.operand) is not Lazy or node in self._in_transitions
         if is_worth_it and is_condition(interp, event.operand):
-            misuse = Misuse(type(node.op).__name__.lower(), event.site)
+            all_conditions = all(is_condition(interp, each) for each in event.operands)
+            misuse = Misuse(type(node.op).__name__.lower(), event.site, all_conditions)
             if misuse not in self.found.misuses:
                 self.found.misuses.append(misuse)
 

@@ -219,6 +219,8 @@ class Misuse(NamedTuple):
 
     word: str
     site: Site
+    all_conditions: bool
+    """Whether every operand is certainly one."""
 
 
 class Unmet(NamedTuple):

@@ -12,7 +12,7 @@ SYMBOLS = {"and": "&", "or": "|", "not": "~"}
 
 
 def on_module(found: Survey) -> Iterator[Finding]:
-    for word, site in found.misuses:
+    for word, site, _ in found.misuses:
         problem = f"A condition has no truth value, so {quoted(word)} does not work on it"
         yield Finding(NAME, problem, site, None, f"use {SYMBOLS[word]}")
 

@@ -61,6 +61,8 @@ class TruthTested(Event):
 
     site: Site
     operand: Value
+    operands: list[Value]
+    """All of the expression's, as far as it was evaluated."""
 
 
 E = TypeVar("E", bound=Event)

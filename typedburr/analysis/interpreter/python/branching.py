@@ -160,24 +160,31 @@ def matches(subject: Value, pattern: ast.pattern, interp: Interpreter) -> bool |
     return False if is_none(subject) and may_be_none(subject) else None
 
 
-def note_truth_test(interp: Interpreter, value: Value, operand: ast.expr, node: ast.expr) -> None:
-    """A parameter does not count: ``condition or default`` is there for when it is ``None``."""
+def note_truth_test(
+    interp: Interpreter, values: list[Value], operand: ast.expr, node: ast.expr
+) -> None:
+    """``values`` has the operands so far, of which the last is tested, and gets the others later.
+
+    A parameter does not count: ``condition or default`` is there for when it is ``None``.
+    """
+    value = values[-1]
     if not isinstance(value, (LibraryCall, Lazy, External)) or interp.stack.in_action:
         return
     parameters = interp.stack.functions[-1].parameters if interp.stack.functions else []
     is_parameter = any(each.arg == getattr(operand, "id", None) for each in parameters)
     if not (is_parameter or interp.path.is_quiet):
-        interp.record(TruthTested(interp.frame.site(node), value))
+        interp.record(TruthTested(interp.frame.site(node), value, values))
 
 
 def boolean(interp: Interpreter, node: ast.BoolOp) -> Value:
     stops_on = isinstance(node.op, ast.Or)
     outcomes: list[Value] = []
+    operands: list[Value] = []
     stopped = []
     for operand in node.values[:-1]:
-        value = interp.evaluate(operand)
+        operands.append(value := interp.evaluate(operand))
         outcome = truth(value)
-        note_truth_test(interp, value, operand, node)
+        note_truth_test(interp, operands, operand, node)
         if outcome is stops_on:
             outcomes.append(value)
             break
@@ -186,7 +193,8 @@ def boolean(interp: Interpreter, node: ast.BoolOp) -> Value:
             narrow(interp, operand)
             stopped.append(split(interp, operand, not stops_on))
     else:
-        outcomes.append(interp.evaluate(node.values[-1]))
+        operands.append(interp.evaluate(node.values[-1]))
+        outcomes.append(operands[-1])
     joined = interp.join.all(map(interp.current, outcomes)) if len(outcomes) > 1 else outcomes[0]
     interp.path.go_on_from(interp.path.here(), *stopped)
     return joined

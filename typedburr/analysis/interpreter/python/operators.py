@@ -93,7 +93,7 @@ def unary(interp: Interpreter, node: ast.UnaryOp) -> Value:
     value = interp.evaluate(node.operand)
     if isinstance(node.op, ast.Not):
         outcome = branching.truth(value)
-        branching.note_truth_test(interp, value, node.operand, node)
+        branching.note_truth_test(interp, [value], node.operand, node)
         return UNKNOWN if outcome is None else Const(not outcome, interp.frame.site(node))
     if isinstance(node.op, ast.Invert):
         return (
