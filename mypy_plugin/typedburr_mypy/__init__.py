@@ -3,8 +3,9 @@
 ``main`` routes mypy's hooks. Once in each module ``trigger`` fires, and ``reporting`` shows the
 report that ``sources`` has for it; ``daemon`` tells dmypy when to do so again.
 
-The other modules give types: ``keys`` to reads, ``writes`` to writes, and ``bind`` to bound
-parameters. What they need from the source comes with the report as ``declared``. A read is
+The other modules give types: ``keys`` to reads, ``writes`` to writes, ``bind`` to bound
+parameters and ``inputs`` to a call's inputs; ``agreement`` compares two models, and ``fitting``
+allows for pydantic's conversions. What they need from the source comes with the report. A read is
 narrowed by ``narrowing``, which walks the function's ``flow``.
 """
 

@@ -11,6 +11,8 @@ from typedburr.analysis.reports.data import ModelPair, PlacedFinding
 from typedburr.analysis.rules import state_type
 from typedburr.wording import quoted
 from typedburr_mypy.fields import field_type
+from typedburr_mypy.fitting import can_fit
+from typedburr_mypy.unions import without_none
 
 LookUp = Callable[[str], SymbolTableNode | None]
 
@@ -20,7 +22,8 @@ def findings(pairs: Iterable[ModelPair], look_up: LookUp) -> Iterator[PlacedFind
         own = _instance(pair.own_model, look_up)
         applications = _instance(pair.application_model, look_up)
         if own is not None and applications is not None and own.type is not applications.type:
-            yield from _disagreements(pair, own, applications)
+            compare = _misfits if pair.is_subgraph else _disagreements
+            yield from compare(pair, own, applications)
 
 
 def _instance(model: str, look_up: LookUp) -> Instance | None:
@@ -34,12 +37,14 @@ def _instance(model: str, look_up: LookUp) -> Instance | None:
 def _disagreements(
     pair: ModelPair, own: Instance, applications: Instance
 ) -> Iterator[PlacedFinding]:
-    for key in sorted({*pair.reads, *pair.writes}):
+    for keys in sorted({*pair.reads, *pair.writes, *pair.requires}):
+        key = keys[0]
         expected, actual = field_type(own, key), field_type(applications, key)
         if expected is None or actual is None:
             continue
-        readable = key not in pair.reads or is_subtype(actual, expected)
-        writable = key not in pair.writes or is_subtype(expected, actual)
+        seen = without_none(actual) if keys in pair.requires else actual
+        readable = keys not in pair.reads + pair.requires or is_subtype(seen, expected)
+        writable = keys not in pair.writes or is_subtype(expected, actual)
         if not (readable and writable):
             problem = (
                 f"Action {quoted(pair.action)} takes {quoted(key)} to be {quoted(expected)}, as "
@@ -47,3 +52,19 @@ def _disagreements(
                 f"{quoted(actual)}"
             )
             yield PlacedFinding(pair.span, state_type.NAME, problem, "; give both the same type")
+
+
+def _misfits(pair: ModelPair, child: Instance, parent: Instance) -> Iterator[PlacedFinding]:
+    """A sub-graph's values are validated on their way, so they only have to be able to fit."""
+    moves = [(parent, outer, child, inner) for outer, inner in pair.reads]
+    moves += [(child, inner, parent, outer) for outer, inner in pair.writes]
+    for source, read, target, written in moves:
+        given, wanted = field_type(source, read), field_type(target, written)
+        if given is None or wanted is None:
+            continue
+        if not can_fit(without_none(given), wanted, parses_any_class=True):
+            problem = (
+                f"Sub-graph {quoted(pair.action)} puts {quoted(read)} of {source.type.name} "
+                f"({given}) into {quoted(written)} of {target.type.name}"
+            )
+            yield PlacedFinding(pair.span, state_type.NAME, problem, f"; that field takes {wanted}")

@@ -83,7 +83,7 @@ class Flow:
         self._in_function = isinstance(scope, FuncDef)
         self._loops: list[tuple[Join, Join]] = []
         """Where ``continue`` and ``break`` lead, for each open loop."""
-        self._bindings: list[Point] = []
+        self.bindings: list[Binding] = []
         self._run([scope] if isinstance(scope, FuncDef) else scope.defs, Start())
 
     def _block(self, block: Block | None, at: Point) -> Point:
@@ -161,13 +161,13 @@ class Flow:
         return after
 
     def _try(self, node: nodes.TryStmt, at: Point) -> Point:
-        first = len(self._bindings)
+        first = len(self.bindings)
         completed = self._block(node.body, at)
-        failed = Join([at, *self._bindings[first:]])
+        failed = Join([at, *self.bindings[first:]])
         ends = [self._block(each, failed) for each in node.handlers]
         after = Join([*ends, self._block(node.else_body, completed)])
         # An expression keeps its first point, so those in `finally` allow for an exception.
-        self._block(node.finally_body, Join([at, *self._bindings[first:]]))
+        self._block(node.finally_body, Join([at, *self.bindings[first:]]))
         return self._block(node.finally_body, after)
 
     def _match(self, node: nodes.MatchStmt, at: Point) -> Point:
@@ -186,8 +186,8 @@ class Flow:
     ) -> Point:
         if not isinstance(target, (nodes.TupleExpr, nodes.ListExpr)):
             self.targets.add(target)
-            self._bindings.append(Binding(at, target, value, is_whole))
-            return self._bindings[-1]
+            self.bindings.append(Binding(at, target, value, is_whole))
+            return self.bindings[-1]
         values = value.items if is_whole and isinstance(value, nodes.TupleExpr) else []
         paired = len(values) == len(target.items)
         for index, item in enumerate(target.items):

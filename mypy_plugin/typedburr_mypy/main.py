@@ -17,8 +17,9 @@ from mypy.plugin import (
 )
 from mypy.types import FunctionLike, Type
 
-from typedburr.analysis.api import WRITE_VERBS
+from typedburr.analysis.api import ANSWERING_METHODS, RUNNING_METHODS, WRITE_VERBS
 from typedburr_mypy import bind, fields, keys, names, registration, trigger, writes
+from typedburr_mypy.inputs import Inputs
 from typedburr_mypy.reporting import Reporter
 from typedburr_mypy.sources import Sources
 
@@ -31,6 +32,7 @@ class TypedBurrPlugin(Plugin):
         self._sources = Sources(options, lambda: self._modules or {})
         self._reporter = Reporter(self._sources, self.lookup_fully_qualified)
         self._keys = keys.Keys(self._sources)
+        self._inputs = Inputs(self._sources, self.lookup_fully_qualified)
 
     def set_modules(self, modules: dict[str, MypyFile]) -> None:
         super().set_modules(modules)
@@ -67,6 +69,8 @@ class TypedBurrPlugin(Plugin):
             return partial(writes.signature, self._keys, method)
         if method in keys.READS and names.is_view(owner) and self._is_state(owner):
             return keys.view_signature
+        if owner == names.APPLICATION and method in RUNNING_METHODS | ANSWERING_METHODS:
+            return self._inputs.check
         return bind.signature if fullname == names.BIND else None
 
     def get_attribute_hook(self, fullname: str) -> Callable[[AttributeContext], Type] | None:

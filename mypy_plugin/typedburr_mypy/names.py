@@ -1,6 +1,8 @@
 """The qualified names that the plugin hooks on, in typedburr and in Burr."""
 
 BASE_MODEL = "pydantic.main.BaseModel"
+ROOT_MODEL = "pydantic.root_model.RootModel"
+APPLICATION = "typedburr.application.core.Application"
 BIND = "typedburr.actions.decorator.ActionFunction.bind"
 WITH_ACTIONS = (
     "typedburr.application.builder.ApplicationBuilder.with_actions",

@@ -12,7 +12,7 @@ from mypy.version import __version__ as mypy_version
 from typedburr.analysis.api import is_api
 from typedburr.analysis.reports.data import PlacedFinding, Report
 from typedburr.analysis.reports.digests import digest
-from typedburr.analysis.rules import RULES, state_type
+from typedburr.analysis.rules import RULES, input_type, state_type
 from typedburr.analysis.settings import SettingsError
 from typedburr_mypy import agreement, daemon, trigger
 from typedburr_mypy.roots import is_users
@@ -92,7 +92,8 @@ class Reporter:
         except (SettingsError, SyntaxError) as error:  # it is reported when the module is checked
             return str(error)
         findings = [(each.span, each.rule, each.problem, each.advice) for each in shown.findings]
-        used = findings, shown.model_pairs, shown.constants, *shown.declared
+        inputs = [(each.name, each.takers) for each in shown.inputs]
+        used = findings, shown.model_pairs, inputs, shown.constants, *shown.declared
         return digest(json.dumps(used)) if any(used) else None
 
     def _selected(self, report: Report) -> Report:
@@ -100,12 +101,13 @@ class Reporter:
         rules = self._sources.settings.rules_for(report.path)
         findings = (each for each in report.findings if each.rule in rules and not each.typed)
         pairs = report.model_pairs if state_type.NAME in rules else ()
-        return report._replace(findings=tuple(findings), model_pairs=pairs)
+        inputs = report.inputs if input_type.NAME in rules else ()
+        return report._replace(findings=tuple(findings), model_pairs=pairs, inputs=inputs)
 
     def _show(self, report: Report, tree: MypyFile, errors: Errors) -> None:
         for finding in (*report.findings, *agreement.findings(report.model_pairs, self._look_up)):
             _emit(errors, finding)
-        if report.model_pairs:  # the types of their fields may come from any of these
+        if report.model_pairs or report.inputs:  # their types may come from any of these
             tree.module_refs.update(each.module for each in report.consulted if each.digest)
 
 

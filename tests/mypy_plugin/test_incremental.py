@@ -51,7 +51,7 @@ FILES = {
             return state.update(reply=text_of(state) + name)
 
         @action(reads=[], writes=["turns"])
-        def count(state: State[Chat]) -> State[Chat]:
+        def count(state: State[Chat], size: float = 0) -> State[Chat]:
             return state.update(turns=len(""))
     """,
     "classes.py": """
@@ -92,6 +92,9 @@ FILES = {
 
         def main():  # type: ignore[no-untyped-def]
             make().run(halt_after=["count"], inputs={"name": "x"})
+
+        def counted(amount: int) -> None:
+            make().run(inputs={"size": amount})
     """,
 }
 
@@ -116,6 +119,7 @@ EDITS = [
     ("models.py", "turns: int = 0", 'turns: str = ""', {("steps.py", "T")}),
     ("models.py", "Field(default=0)", "Field(ge=0)", {("views.py", "T")}),
     ("steps.py", "name", "title", {("main.py", "unknown-input")}),
+    ("steps.py", "size: float = 0", "size: str = ''", {("main.py", "input-type")}),
 ]
 
 _later = itertools.count(int(time.time()) + 10, 2)
@@ -136,7 +140,7 @@ def assert_follows_each_edit(folder, check):
         found = check()
         assert {(path, rule) for path, _, rule in found} == expected, (name, new)
         from_scratch = {(each.path.name, each.line, each.rule) for each in lint(folder)}
-        assert {each for each in found if each[2] != "T"} == from_scratch
+        assert {each for each in found if each[2] not in ("T", "input-type")} == from_scratch
         write(folder, {name: FILES[name]})
         edit(folder / name, old, old)
         assert check() == set(), (name, old)

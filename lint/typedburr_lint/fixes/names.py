@@ -7,7 +7,7 @@ from keyword import iskeyword
 
 from typedburr.analysis.conditions import split_keyword
 from typedburr.analysis.facts import Finding
-from typedburr.analysis.reports.making import position
+from typedburr.analysis.reports.spans import position
 from typedburr.wording import quoted
 from typedburr_lint.fixes.context import Context
 from typedburr_lint.fixes.edits import Fix, Rename

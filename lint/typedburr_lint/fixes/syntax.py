@@ -8,7 +8,7 @@ from typing import Any, TypeGuard
 
 from typedburr.analysis.project import Module
 from typedburr.analysis.reports.data import Position
-from typedburr.analysis.reports.making import position
+from typedburr.analysis.reports.spans import position
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -88,7 +88,8 @@ def _parameter(function: Function, node: ast.arg) -> Parameter:
         return found
 
     owner = frame.owner.qualified_name if frame.owner else frame.module.source.module
-    return Parameter(node.arg, default is None, shape, frame.site(node), f"{owner}.{function.name}")
+    name = f"{owner}.{function.name}" if frame.kind in ("module", "class") else ""
+    return Parameter(node.arg, default is None, shape, frame.site(node), name)
 
 
 def listed_inputs(interp: Interpreter, listed: Value, signature: Inputs) -> Inputs:

@@ -53,8 +53,26 @@ class ModelPair(NamedTuple):
     own_model: str
     application_model: str
     """Both are qualified names."""
-    reads: tuple[str, ...]
-    writes: tuple[str, ...]
+    is_subgraph: bool
+    reads: tuple[tuple[str, str], ...]
+    """The application's key and the action's, which differ only in a sub-graph's maps."""
+    writes: tuple[tuple[str, str], ...]
+    requires: tuple[tuple[str, str], ...]
+
+
+class Taker(NamedTuple):
+    action: str
+    function: str
+    """The qualified name of the function that has the parameter."""
+
+
+class TypedInput(NamedTuple):
+    """A value that a call passes to actions. Only mypy knows its type."""
+
+    line: int
+    """Of the method's name."""
+    name: str
+    takers: tuple[Taker, ...]
 
 
 class Consulted(NamedTuple):
@@ -81,6 +99,7 @@ class Report(NamedTuple):
     in_graphs: tuple[Definition, ...] = ()
     """The actions that its graphs are made of."""
     model_pairs: tuple[ModelPair, ...] = ()
+    inputs: tuple[TypedInput, ...] = ()
     constants: Mapping[str, str] = {}
     """The strings behind the names that it uses as keys, by their spelling."""
     declared: Declared = Declared()
@@ -105,6 +124,7 @@ def report_from(record: Json) -> Report:
         graphs=Tally(*flat.graphs),
         in_graphs=tuple(Definition(*each) for each in flat.in_graphs),
         model_pairs=tuple(map(_pair_from, flat.model_pairs)),
+        inputs=tuple(map(_input_from, flat.inputs)),
         declared=Declared(*flat.declared),
         consulted=tuple(Consulted(*each) for each in flat.consulted),
     )
@@ -116,5 +136,11 @@ def finding_from(record: Json) -> PlacedFinding:
 
 
 def _pair_from(record: Json) -> ModelPair:
-    span, action, own, applications, reads, writes = record
-    return ModelPair(_span_from(span), action, own, applications, tuple(reads), tuple(writes))
+    span, action, own, applications, is_subgraph, *groups = record
+    keys = (tuple(map(tuple, each)) for each in groups)
+    return ModelPair._make([_span_from(span), action, own, applications, is_subgraph, *keys])
+
+
+def _input_from(record: Json) -> TypedInput:
+    line, name, takers = record
+    return TypedInput(line, name, tuple(map(Taker._make, takers)))

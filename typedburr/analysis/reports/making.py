@@ -1,24 +1,20 @@
 """Turns a module's findings and facts, which refer to syntax trees, into its report."""
 
 import re
-from collections.abc import Iterator
 
 from typedburr.analysis.check import check_module
 from typedburr.analysis.extraction import constant_text, facts_of
-from typedburr.analysis.facts import ActionFacts, Finding, Site, Survey
-from typedburr.analysis.project import Module, column_in
+from typedburr.analysis.facts import ActionFacts, Finding
+from typedburr.analysis.project import Module
 from typedburr.analysis.reports.data import (
     Definition,
-    ModelPair,
     PlacedFinding,
-    Position,
     Report,
-    Span,
 )
 from typedburr.analysis.reports.declared import declared_in
-from typedburr.analysis.rules import RULES, state_type
-from typedburr.analysis.rules.base import texts
-from typedburr.analysis.suppression import Suppressions
+from typedburr.analysis.reports.spans import span_of
+from typedburr.analysis.reports.type_questions import TypeQuestions
+from typedburr.analysis.rules import RULES
 from typedburr.wording import advice
 
 _NAME_AS_KEY = re.compile(r"(?:\[|\.get\()\s*+([^\W\d][\w.]*+)\s*+[\]),]")
@@ -27,6 +23,7 @@ _NAME_AS_KEY = re.compile(r"(?:\[|\.get\()\s*+([^\W\d][\w.]*+)\s*+[\]),]")
 def analysed(report: Report, module: Module) -> Report:
     """``report``, which only names the module, with all that the analysis finds in it."""
     survey = facts_of(module)
+    questions = TypeQuestions(module, survey)
     actions = (node.action for graph, _ in survey.graphs for node in graph.nodes)
     return report._replace(
         analysed=True,
@@ -34,7 +31,8 @@ def analysed(report: Report, module: Module) -> Report:
         actions=survey.tally("action"),
         graphs=survey.tally("graph"),
         in_graphs=tuple(dict.fromkeys(filter(None, map(definition_of, actions)))),
-        model_pairs=tuple(dict.fromkeys(_model_pairs(module, survey))),
+        model_pairs=tuple(dict.fromkeys(questions.model_pairs())),
+        inputs=tuple(questions.inputs()),
         constants=_constants(module),
         declared=declared_in(module.tree, survey),
     )
@@ -43,7 +41,7 @@ def analysed(report: Report, module: Module) -> Report:
 def placed(module: Module, finding: Finding) -> PlacedFinding:
     assert finding.site is not None
     return PlacedFinding(
-        _span(module, finding.site),
+        span_of(module, finding.site),
         finding.rule,
         finding.problem,
         advice(finding.suggestion, finding.remedy),
@@ -58,37 +56,6 @@ def definition_of(action: ActionFacts | None) -> Definition | None:
     if action is None or (site := action.site) is None:
         return None
     return Definition(site.source.path, site.line, site.node.col_offset, action.name)
-
-
-def position(module: Module, line: int, offset: int) -> Position:
-    """``offset`` is a column of ``ast``'s, which counts bytes."""
-    return Position(line, column_in(module.lines[line - 1], offset) + 1)
-
-
-def _span(module: Module, site: Site) -> Span:
-    start = position(module, site.line, site.node.col_offset)
-    if site.last_line == site.node.end_lineno:
-        return Span(start, position(module, site.last_line, site.node.end_col_offset))
-    return Span(start, Position(site.line, len(module.lines[site.line - 1]) + 1))
-
-
-def _model_pairs(module: Module, survey: Survey) -> Iterator[ModelPair]:
-    suppressions = None
-    for graph, _ in survey.graphs:
-        for node in graph.nodes:
-            own, site = node.action and node.action.model, node.name.site
-            if not (own and graph.model and site and site.source is module.source):
-                continue
-            models = own.qualified_name, graph.model.qualified_name
-            if models[0] == models[1]:
-                continue
-            suppressions = suppressions or Suppressions(module.source)
-            if not suppressions.cover(Finding(state_type.NAME, "", site)):
-                reads, writes = (
-                    tuple(texts(each))
-                    for each in (node.declaration.readable, node.declaration.writes)
-                )
-                yield ModelPair(_span(module, site), node.name.text, *models, reads, writes)
 
 
 def _constants(module: Module) -> dict[str, str]:
