@@ -153,6 +153,10 @@ OTHER_EDITS = {
     "slots": (Slotted(TEXTS), lambda old, n: replace(old, items=[text(n), *old.items])),
     "named tuple": (Pair(TEXTS, 0), lambda old, n: Pair([*old.left, text(n)], n)),
     "extra field": (Note(more=TEXTS), in_a_copy(lambda note, n: note.more.append(text(n)))),
+    "many extra fields": (
+        Note(**{f"field {-n}": n for n in range(600)}),
+        lambda note, n: note.model_copy(update={f"new {n}": text(n)}),
+    ),
     "private attribute": (Note(body=TEXTS), in_a_copy(lambda note, n: note._drafts.append(n))),
     "beside arrays": (
         [{"vector": numpy.arange(40)} for _ in range(50)],

@@ -13,10 +13,9 @@ from typedburr.application.context import Services
 from typedburr.application.core import Application
 from typedburr.application.cursor import Cursor
 from typedburr.application.engine import Engine
-from typedburr.application.standing import Standing
-from typedburr.application.starting import Start, checked_graph, started
+from typedburr.application.starting import Start, checked_graph, fresh_start, started
 from typedburr.errors import GraphError, InputError, StateTypeError
-from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
+from typedburr.graph import Graph, GraphBuilder
 from typedburr.graph.builder import ActionLike, TransitionSpec
 from typedburr.identity import ParentPointer
 from typedburr.lifecycle import LifecycleAdapter
@@ -25,11 +24,11 @@ from typedburr.lifecycle.context import ApplicationInfo
 from typedburr.migrations.migration import Migration, Migrations
 from typedburr.models.typing_system import as_state
 from typedburr.state import State
-from typedburr.state.access import position_of, provenance_of, values_of
-from typedburr.state.admission import admit, combined, described, is_loaded
+from typedburr.state.access import provenance_of, values_of
+from typedburr.state.admission import combined, described, is_loaded
 from typedburr.state.core import ModelT_co
 from typedburr.state.typing_system import TypingSystem
-from typedburr.storage.session import Loader, Progress, Saver, verifying
+from typedburr.storage.session import Loader, Saver, verifying
 from typedburr.values.pydantic_models import is_model_type
 
 if TYPE_CHECKING:
@@ -322,10 +321,9 @@ class ApplicationBuilder(Generic[ModelT_co]):
     def _engine(self, *, can_wait: bool) -> drivers.Routine[Engine]:
         parts, entrypoint = self._beginning()
         given = combined(parts, self._typing)
-        keys = given.keys() - provenance_of(given).stored  # a stored key may yet be migrated
-        graph = checked_graph(
-            self.graph_builder, entrypoint, given.typing_system, [k for k in given if k in keys]
-        )
+        stored_keys = provenance_of(given).stored  # which may yet be migrated
+        keys = [key for key in given if key not in stored_keys]
+        graph = checked_graph(self.graph_builder, entrypoint, given.typing_system, keys)
         app_id = str(uuid.uuid4()) if self._app_id is None else self._app_id
         info = ApplicationInfo(
             app_id, self.partition_key, graph, self._spawned_by, migrations=self._migrations
@@ -344,10 +342,10 @@ class ApplicationBuilder(Generic[ModelT_co]):
         if resumption is not None and session is not None and stored is not None:
             info = info._replace(forked_from=stored.forked_from)
             if any(map(is_loaded, parts)):
-                given = self._fresh_start(parts, given, graph).standing.state
+                given = self._fresh_start(parts, given, info).standing.state
             start = resumption.start(stored, given, info, session)
         else:
-            start = self._fresh_start(parts, given, graph)
+            start = self._fresh_start(parts, given, info)
         # Without a claim, a crash in the first step would lose it, and so change the step's key.
         if start.stored_up_to is None and (session is None or session.can_claim):
             start = start._replace(progress=replace(start.progress, incarnation=token_hex(8)))
@@ -358,26 +356,9 @@ class ApplicationBuilder(Generic[ModelT_co]):
         session = None if saver is None else session
         return (yield from started(info, start, services, adapters, session, can_wait=can_wait))
 
-    def _fresh_start(
-        self, parts: list[object], given: State[Any], graph: ApplicationGraph
-    ) -> Start:
-        """``given`` is the ``parts`` combined."""
-
-        def admitted(state: State[Any]) -> State[Any]:
-            if self._resumption is not None:
-                return admit(state, (None, None))
-            prior, number = position_of(state)
-            graph.check_position(prior)
-            return admit(state, (prior, number if self._sequence_id is None else self._sequence_id))
-
-        if any(map(is_loaded, parts)):
-            from typedburr.application.upgrades import first_state  # which loads the codec
-
-            state = first_state(parts, given.typing_system, self._migrations, admitted)
-        else:
-            state = admitted(given)
-        number, progress = position_of(state)[1], Progress(version=self._migrations.version)
-        return Start(Standing(state), number, progress, stored_up_to=number)
+    def _fresh_start(self, parts: list[object], given: State[Any], info: ApplicationInfo) -> Start:
+        keeps_position = self._resumption is None
+        return fresh_start(parts, given, info, self._sequence_id, keeps_position=keeps_position)
 
     def _beginning(self) -> tuple[list[object], str | None]:
         """The parts of the initial state, and the entrypoint."""

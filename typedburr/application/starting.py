@@ -15,6 +15,9 @@ from typedburr.graph.checks import unknown_fields
 from typedburr.lifecycle.context import ApplicationInfo
 from typedburr.lifecycle.dispatch import NO_SUBSCRIBERS, Subscribers
 from typedburr.lifecycle.events import ApplicationCreated
+from typedburr.state import State
+from typedburr.state.access import position_of
+from typedburr.state.admission import admit, is_loaded
 from typedburr.state.typing_system import TypingSystem
 from typedburr.storage.session import Beginning, Progress, Session
 
@@ -45,6 +48,33 @@ def checked_graph(
     graph = ApplicationGraph(parts.plans, edges, entrypoint or "")
     check_sources(parts.plans)
     return graph
+
+
+def fresh_start(
+    parts: Sequence[object],
+    given: State[Any],
+    application: ApplicationInfo,
+    sequence_id: int | None,
+    *,
+    keeps_position: bool,
+) -> Start:
+    """For an application that no loader has. ``given`` is the ``parts`` of its state, combined."""
+
+    def admitted(state: State[Any]) -> State[Any]:
+        if not keeps_position:
+            return admit(state, (None, None))
+        prior, number = position_of(state)
+        application.graph.check_position(prior)
+        return admit(state, (prior, number if sequence_id is None else sequence_id))
+
+    if any(map(is_loaded, parts)):
+        from typedburr.application.upgrades import first_state  # which loads the codec
+
+        state = first_state(parts, given.typing_system, application.migrations, admitted)
+    else:
+        state = admitted(given)
+    number, progress = position_of(state)[1], Progress(version=application.migrations.version)
+    return Start(Standing(state), number, progress, stored_up_to=number)
 
 
 def started(

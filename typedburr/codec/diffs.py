@@ -7,7 +7,7 @@ from operator import is_, is_not
 from typing import Any
 
 from typedburr.codec.alignment import Alignment, Run
-from typedburr.codec.records import EXTRA, PRIVATE, dataclass_content, model_content
+from typedburr.codec.records import EXTRA, GIVEN, PRIVATE, dataclass_content, model_content
 from typedburr.codec.registry import registry
 from typedburr.codec.secrets import is_secret
 from typedburr.codec.shapes import misfits_of
@@ -263,10 +263,11 @@ class _Differ:
                 return None
         patch = Patch()
         misfits = sorted(misfits_of(type(new), after.fields)) if replaced or inside.edits else []
-        if replaced or misfits or before.given != after.given:
-            gone = [*map(before.fields.get, replaced), before.given]
-            noted = [misfits] if misfits else []
-            patch.add(path, "fields", replaced, after.given, *noted, removed=gone)
+        if replaced or misfits:
+            gone, noted = map(before.fields.get, replaced), [misfits] if misfits else []
+            patch.add(path, "fields", replaced, None, *noted, removed=gone)
+        if before.given != after.given:
+            patch.include(self._of_list(before.given, after.given, (*path, GIVEN)))
         patch.include(inside)
         return patch
 

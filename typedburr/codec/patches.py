@@ -124,7 +124,8 @@ class Patched:
     def _fields(self, target: Data, fields: Data, given: Data, *misfits: Data) -> None:
         content = self._items(target)
         self._own(content, 0).update(fields)
-        content[1] = given
+        if given is not None:
+            content[1] = given
         if misfits:
             content[_MISFITS:] = misfits
 

@@ -21,7 +21,7 @@ from typedburr.values.pydantic_models import (
     private_of,
 )
 
-PRIVATE, EXTRA = 2, 3
+GIVEN, PRIVATE, EXTRA = 1, 2, 3
 """Their places in ``ModelContent``, by which an edit's path leads to them."""
 OTHERS = "others"
 """Beside a dataclass's content: the names in it that are no fields."""
