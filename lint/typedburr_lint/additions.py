@@ -14,11 +14,6 @@ from typedburr.analysis.suppression import UNUSED_IGNORE
 from typedburr_lint.fixes.edits import Fix, fix_from, fix_record
 
 
-def finding_key(path: str, finding: PlacedFinding) -> str:
-    line, column = finding.span.start
-    return f"{path}:{line}:{column}: {finding.rule} {finding.problem}"
-
-
 @cache
 def fix_plans(rules: frozenset[str]) -> Addition:
     """By ``finding_key``: the fixes as the module alone would have them.

@@ -88,28 +88,28 @@ class Ignores(NamedTuple):
         projects = (each for each in folder.parents if os.path.exists(each / "pyproject.toml"))
         top = repository_of(folder) or next(projects, folder)
         way = [each for each in (*reversed(folder.parents), folder) if each.is_relative_to(top)]
-        ignores = cls()._with_lists_in(top)
+        ignores = cls().with_lists_in(top)
         for inner in way[1:]:
-            if ignores._verdict(inner, is_folder=True):
+            if ignores.matches(inner, is_folder=True):
                 kept = (each for each in ignores.lists if not each.verdict(inner, is_folder=True))
                 ignores = ignores._replace(lists=tuple(kept))
-            ignores = ignores._with_lists_in(inner)
+            ignores = ignores.with_lists_in(inner)
         return ignores
 
     def entering(self, folder: Path) -> "Ignores":
-        is_ignored = self._verdict(folder, is_folder=True)
-        return self._replace(is_ignored=is_ignored)._with_lists_in(folder)
+        is_ignored = self.matches(folder, is_folder=True)
+        return self._replace(is_ignored=is_ignored).with_lists_in(folder)
 
     def cover(self, path: Path, *, is_folder: bool) -> bool:
         """git ignores no file that it tracks."""
-        is_matched = self._verdict(path, is_folder=is_folder)
+        is_matched = self.matches(path, is_folder=is_folder)
         return is_matched and not (self.repository and self.repository.tracks(path))
 
-    def _verdict(self, path: Path, *, is_folder: bool) -> bool:
+    def matches(self, path: Path, *, is_folder: bool) -> bool:
         verdicts = (each.verdict(path, is_folder=is_folder) for each in self.lists)
         return self.is_ignored or next((each for each in verdicts if each is not None), False)
 
-    def _with_lists_in(self, folder: Path) -> "Ignores":
+    def with_lists_in(self, folder: Path) -> "Ignores":
         own = folder / ".gitignore"
         files = [] if os.path.islink(own) else [own]  # git does not follow that link
         outer = self

@@ -1,5 +1,6 @@
 """Code that leans on Burr's internals is listed, since it would fail or do nothing."""
 
+import sys
 from contextlib import closing
 
 import burr.core.persistence
@@ -79,6 +80,15 @@ def test_a_file_that_only_imports_the_application_is_listed_too(tmp_path, monkey
     for _ in ("before bot.py is ported", "after"):
         assert main(["migrate", "."]) == 1
         assert [line[:14] for line in capsys.readouterr().out.splitlines()] == ["server.py:2:1:"]
+
+
+def test_a_lazy_import_is_not_passed_over_in_silence():
+    code = b"lazy import json\nlazy from burr.core import State\n"
+    if sys.version_info < (3, 15):
+        with pytest.raises(SyntaxError, match="too new"):
+            migrate(code)
+    else:
+        assert [each.line for each in migrate(code).leftovers] == [2]
 
 
 def objects_of(api, store):

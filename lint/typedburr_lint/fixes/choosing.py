@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typedburr.analysis.reports.data import Definition, Json, PlacedFinding, Report
 from typedburr_lint import additions
 from typedburr_lint.diagnostics import Diagnostic
-from typedburr_lint.fixes.edits import Fix, fix_from
+from typedburr_lint.fixes.edits import Fix, finding_key, fix_from
 from typedburr_lint.linter import Checked, Job, Linter
 
 _BASES = re.compile(r"class\s+\w+[^:(\n]*+\(([^:]*)")
@@ -43,7 +43,7 @@ class _Plans:
                 self._inheriting[name].append(job)
 
     def fixes(self, job: Job, findings: Iterable[PlacedFinding]) -> dict[PlacedFinding, Fix | None]:
-        keys = {each: additions.finding_key(self._reports[job].path, each) for each in findings}
+        keys = {each: finding_key(self._reports[job].path, each) for each in findings}
         concerned = {each: self._concerned(job, each.about) for each in keys}
         choices = {each: self._choices(key, concerned[each]) for each, key in keys.items()}
         if all(len(each) == 1 for each in choices.values()):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, get_args
 
-from typedburr.analysis.reports.data import Json, Position
+from typedburr.analysis.reports.data import Json, PlacedFinding, Position
 
 
 class AddKey(NamedTuple):
@@ -54,6 +54,12 @@ class Fix(NamedTuple):
     """Of the file that is edited, which need not be the one with the finding."""
     edits: tuple[Edit, ...]
     safe: bool
+
+
+def finding_key(path: str, finding: PlacedFinding) -> str:
+    """What a planned fix is filed under."""
+    line, column = finding.span.start
+    return f"{path}:{line}:{column}: {finding.rule} {finding.problem}"
 
 
 _KINDS = {kind.__name__: kind for kind in get_args(Edit)}

@@ -8,10 +8,9 @@ from typedburr.analysis.facts import Finding, Survey
 from typedburr.analysis.project import Module
 from typedburr.analysis.reports.making import definition_of, placed
 from typedburr.analysis.rules import findings_in
-from typedburr_lint.additions import finding_key
 from typedburr_lint.fixes import conditions, keys, names, rebinding
 from typedburr_lint.fixes.context import Context
-from typedburr_lint.fixes.edits import Fix
+from typedburr_lint.fixes.edits import Fix, finding_key
 from typedburr_lint.fixes.syntax import Syntax
 
 Plans = dict[str, Fix | None]

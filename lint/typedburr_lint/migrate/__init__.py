@@ -8,7 +8,7 @@ from typing import NamedTuple
 from typedburr.analysis.project import parse_code
 from typedburr_lint.migrate.borrowing import Borrowed
 from typedburr_lint.migrate.internals import MENTION
-from typedburr_lint.migrate.remarks import Leftover, remarks
+from typedburr_lint.migrate.remarks import Leftover, imports_burr, remarks
 
 __all__ = ["Borrowed", "Leftover", "Migration", "migrate"]
 
@@ -36,7 +36,7 @@ def migrate(
     """
     is_related = is_related or _MENTION.search(data) is not None
     leftovers, cautions = set[Leftover](), set[str]()
-    if _MENTION.search(data) and any(map(_imports_burr, ast.walk(parse_code(data)))):
+    if _MENTION.search(data) and any(map(imports_burr, ast.walk(parse_code(data)))):
         from typedburr_lint.migrate.porting import port
 
         data, leftovers, cautions = port(data, borrowed, is_package=is_package)
@@ -44,10 +44,3 @@ def migrate(
         listed = {each[:2] for each in leftovers}  # a quoted annotation is also a string
         leftovers |= {each for each in remarks(data) if each[:2] not in listed}
     return Migration(data, sorted(leftovers), sorted(cautions))
-
-
-def _imports_burr(node: ast.AST) -> bool:
-    if isinstance(node, ast.ImportFrom):
-        return not node.level and str(node.module).partition(".")[0] == "burr"
-    names = node.names if isinstance(node, ast.Import) else ()
-    return any(each.name.partition(".")[0] == "burr" for each in names)

@@ -29,8 +29,21 @@ def remarks(data: bytes) -> Iterator[Leftover]:
         if isinstance(node, ast.Constant) and isinstance(node.value, str)
         if _PATH.fullmatch(node.value)
     )
-    for node, message in (*strings, *uses_of_internals(tree)):
+    lazy = (
+        (node, "a lazy import is not ported; migrate it without the word, and put that back")
+        for node in ast.walk(tree)
+        if isinstance(node, ast.stmt) and getattr(node, "is_lazy", False) and imports_burr(node)
+    )
+    listed: list[tuple[ast.expr | ast.stmt, str]] = [*strings, *lazy, *uses_of_internals(tree)]
+    for node, message in listed:
         yield Leftover(node.lineno, column_in(lines[node.lineno - 1], node.col_offset) + 1, message)
+
+
+def imports_burr(node: ast.AST) -> bool:
+    if isinstance(node, ast.ImportFrom):
+        return not node.level and str(node.module).partition(".")[0] == "burr"
+    names = node.names if isinstance(node, ast.Import) else ()
+    return any(each.name.partition(".")[0] == "burr" for each in names)
 
 
 def _advice(text: str) -> str:
