@@ -1,3 +1,6 @@
+from lsprotocol import types
+
+
 def test_hover_on_a_key_shows_its_type_and_who_uses_it(desk):
     assert desk.hover("app.py", "when(dr¦aft__isnot").split("\n\n") == [
         "```python\nTicket.draft: str | None = None\n```",
@@ -67,3 +70,19 @@ def test_a_key_without_a_model_is_defined_where_it_is_written(edit):
         }
     )
     assert editor.definitions("app.py", '["¦total"]')[0] == "app.py: @action([], [«TOTAL»])"
+
+
+def test_a_file_need_not_be_open(desk):
+    document = types.TextDocumentIdentifier(desk.uri("models.py"))
+    answer = desk.ask(types.TEXT_DOCUMENT_HOVER, types.HoverParams(document, types.Position(4, 5)))
+    assert "Ticket.question: str" in answer.contents.value
+
+
+def test_an_unsaved_edit_of_one_file_is_in_the_answers_about_another(desk):
+    assert "Written by: `listen`" in desk.hover("models.py", "¦question")
+    desk.open("steps.py")
+    desk.hover("models.py", "¦question")
+    desk.replace("steps.py", "def listen", "def hear")
+    assert "Written by: `hear`" in desk.hover("models.py", "¦question")
+    desk.replace("models.py", "question: str", "question: bytes")
+    assert "question: bytes" in desk.hover("steps.py", '["¦question"]')

@@ -187,7 +187,7 @@ class Many(MapStates):
     reads, writes = [], ["all"]
     def action(self, state, inputs): return answer
     def states(self, state, context, inputs): yield state
-    def reduce(self, state, states): return state.update(all=[each["«reply»"] for each in states])
+    def reduce(self, state, states): return state.update(all=[each["«reply»"] for each in sorted(states, key=lambda child: child["«reply»"])])
 ApplicationBuilder().with_actions(many=Many()).build()
 """,
     "an action that no graph is known to have": UNTYPED + """
@@ -209,11 +209,17 @@ print(last.name == "«ask»", app.get_next_action().name in ("«ask»", "x"), st
 print("ask", {"kind": "ask"}, input() == "ask")
 """,
     "events": GRAPH + """
+from typedburr.events import Item, StepFinished
 for event in app.events():
-    print(event.action == "«ask»")
+    print(event.action == "«ask»", event.path[0][0] == "«ask»", event.item == "ask")
+    match event:
+        case Item(path=[("«ask»", _)]) | StepFinished(action="«ask»"): pass
+name = app.get_next_action().name
+print(name == "«ask»", store.find(next_action="«ask»"))
 """,
     "calls of the function": GRAPH + """
 «ask»(State({}))
+app.run(halt_after=[«ask»]), app.run(halt_after=[«ask», "tell"])
 def other(ask): return ask
 __all__ = ["«ask»"]
 """,
@@ -279,6 +285,7 @@ ApplicationBuilder().with_graph(find_graph()).with_state(reply="").build()  # he
 """,
     "a computed transition": GRAPH.replace('"tell"))', "input()))  # here"),
     "an unknown halt": GRAPH + "app.run(halt_after=[input()])  # here",
+    "what may be an action's name": GRAPH + 'print(load().action == "ask")  # here',
     "a computed halt": GRAPH + 'app.run(halt_after=["a" + "sk"])  # here',
 }  # fmt: skip
 

@@ -148,7 +148,7 @@ class Server:
         if afresh:
             session.refresh()
         await self._index.update()
-        if (found := session.find(params.text_document.uri)) is None:
+        if (found := session.find_or_read(params.text_document.uri)) is None:
             return None
         buffer, document = found
         position = buffer.in_code(document, document.position(params.position))

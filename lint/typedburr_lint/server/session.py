@@ -13,7 +13,7 @@ from typedburr_lint.batch import Selection
 from typedburr_lint.diagnostics import Diagnostic
 from typedburr_lint.files import Finder
 from typedburr_lint.linter import Job, Linter
-from typedburr_lint.server.documents import Buffer, Document, Units, uri_of
+from typedburr_lint.server.documents import Buffer, Document, Units, path_of, uri_of
 from typedburr_lint.server.garbage import Collector
 from typedburr_lint.symbols.mentions import Place
 
@@ -79,6 +79,13 @@ class Session:
             (b, each) for b in self.buffers.values() for each in b.documents if each.uri == uri
         )
         return next(found, None)
+
+    def find_or_read(self, uri: str) -> tuple[Buffer, Document] | None:
+        """Some clients ask about a file without opening it."""
+        if (found := self.find(uri)) or not uri.startswith("file:"):
+            return found
+        buffer = self.buffer_at(path_of(uri, "", ""))
+        return (buffer, buffer.documents[0]) if buffer and buffer.documents else None
 
     def _open_at(self, path: str) -> Buffer | None:
         return next((each for each in self.buffers.values() if each.path == path), None)

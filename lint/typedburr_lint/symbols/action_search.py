@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from typedburr.analysis.walking import last_name
 from typedburr_lint.symbols import spelling
+from typedburr_lint.symbols.classes import is_api_name
 from typedburr_lint.symbols.grouping import Meaning
 from typedburr_lint.symbols.mentions import Role
 from typedburr_lint.symbols.scopes import Function, Scopes
@@ -16,7 +17,9 @@ from typedburr_lint.symbols.sightings import (
     unpacked_as,
 )
 
-_PARAMETERS = ("halt_after", "halt_before", "entrypoint", "default_entrypoint", "__PRIOR_STEP")
+_PARAMETERS = ("halt_after", "halt_before", "entrypoint", "default_entrypoint", "next_action")
+_NAMING_FIELDS = frozenset({"action", "path"})
+"""Those of an event or a request."""
 _CALLEES = ("with_entrypoint", "with_transitions", "get_action")
 
 
@@ -63,19 +66,20 @@ class ActionSearch:
 
     def _of_string(self, scopes: Scopes, node: ast.Constant) -> Verdict:
         call, keyword = argument_of(scopes, node)
-        if keyword.partition("__PRIOR_STEP")[1] or keyword in _PARAMETERS:
+        if keyword in _PARAMETERS or keyword.endswith("__PRIOR_STEP"):
             return Verdict.SAME_KIND
         if callee_of(call) in _CALLEES:
             return Verdict.SAME_KIND
         for outer in scopes.around(node):
             match outer:
                 case ast.Compare(left, _, others):
-                    is_name = any(_is_an_actions_name(scopes, each) for each in (left, *others))
-                    return Verdict.SAME_KIND if is_name else Verdict.UNRELATED
-                case ast.Match(subject) if _is_an_actions_name(scopes, subject):
-                    return Verdict.SAME_KIND
-                case ast.MatchClass(_, _, names) if "action" in names:
-                    return Verdict.SAME_KIND
+                    verdicts = (_as_an_actions_name(scopes, each) for each in (left, *others))
+                    return next(filter(None, verdicts), Verdict.UNRELATED)
+                case ast.Match(subject):
+                    return _as_an_actions_name(scopes, subject) or Verdict.UNRELATED
+                case ast.MatchClass(cls, _, names) if not _NAMING_FIELDS.isdisjoint(names):
+                    is_ours = is_api_name(scopes.symbol(cls), cls)
+                    return Verdict.SAME_KIND if is_ours else Verdict.UNRELATED
                 case ast.Assign([ast.Name("__all__")]):
                     exported = scopes.classes.definitions.look_up(_home(scopes), (self._name,))
                     is_ours = any(exported == (_home(s), (self._name,)) for s, _ in self._functions)
@@ -109,14 +113,29 @@ def _refers_to(scopes: Scopes, node: ast.AST, home: Scopes, function: Function) 
     return Verdict.SAME if is_local else None
 
 
-def _is_an_actions_name(scopes: Scopes, node: ast.AST) -> bool:
-    """As are ``action.name``, ``event.action`` and ``state["__PRIOR_STEP"]``."""
+def _as_an_actions_name(scopes: Scopes, node: ast.AST) -> Verdict | None:
+    """What to make of a string that is compared with ``node``, going by how that is spelt."""
     match node:
         case ast.Attribute(owner, "name"):
             maker = owner.func if isinstance(owner, ast.Call) else owner
-            return "action" in last_name(maker).lower() or unpacked_as(scopes, owner) == 0
-        case ast.Attribute(owner, "action"):
-            return any(word in last_name(owner).lower() for word in ("event", "request"))
-        case ast.Subscript(_, ast.Constant(key)) | ast.Call(_, [ast.Constant(key), *_]):
-            return bool(key == "__PRIOR_STEP")
-    return False
+            if "action" in last_name(maker).lower() or unpacked_as(scopes, owner) == 0:
+                return Verdict.SAME_KIND
+        case ast.Attribute(_, "next_action"):
+            return Verdict.SAME_KIND
+        case ast.Attribute(owner, field) if field in _NAMING_FIELDS:
+            if any(word in ast.unparse(owner).lower() for word in ("event", "request")):
+                return Verdict.SAME_KIND
+            return Verdict.UNRESOLVED if field == "action" else None
+        case ast.Subscript(_, ast.Constant("__PRIOR_STEP")):
+            return Verdict.SAME_KIND
+        case ast.Call(_, [ast.Constant("__PRIOR_STEP"), *_]):
+            return Verdict.SAME_KIND
+        case ast.Subscript(owner, ast.Constant(int())):
+            return _as_an_actions_name(scopes, owner)
+        case ast.Name(name):
+            for bound in scopes.bindings(name, node)[1]:
+                match scopes.parent(bound):
+                    case ast.Assign(_, ast.Attribute() | ast.Call() as value):
+                        return _as_an_actions_name(scopes, value)
+            return Verdict.UNRESOLVED if name.endswith("action_name") else None
+    return None

@@ -222,7 +222,7 @@ class _Reader:
             self.graph(graph)
         owners = tuple(owner_at("graph", each.site) for each in graphs if each.site)
         for name in (*(name for _, name in call.actions), *call.compared):
-            if not name.text.startswith("@tag:"):
+            if not (name.text.startswith("@tag:") or _is_a_function(name.site)):
                 self._name(Word("action", name.text), Role.OTHER, name.site, owners)
         for name, *_ in call.inputs:  # the inputs of Input("key") are called as its keys are
             takers = [node for node in call.graph.nodes if name.text in (node.inputs or ())]
@@ -298,6 +298,13 @@ class _Reader:
 
 def _is_within(place: Place, site: Site) -> bool:
     return spelling.place_of(site).covers(place.path, place.span.start)
+
+
+def _is_a_function(halt: Site | None) -> bool:
+    """As in ``halt_after=[answer]``, which goes on working whatever the action is called."""
+    nodes = walk(halt.node) if halt and not halt.origin else []
+    kinds = set(map(type, nodes))
+    return ast.Name in kinds and kinds.isdisjoint((ast.BinOp, ast.JoinedStr, ast.Call))
 
 
 def _gives_a_name(site: Site, spelt: Place | None) -> bool:

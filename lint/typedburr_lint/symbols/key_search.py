@@ -161,6 +161,8 @@ class KeySearch:
             return Verdict.SAME
         if unpacked_as(scopes, owner) == 2 or (is_copy and _looks_like_a_state(scopes, owner)):
             return Verdict.SAME_KIND
+        if any(_is_one_of_several_states(scopes, each) for each in bound):
+            return Verdict.SAME_KIND
         is_result = "result" in last_name(owner) or unpacked_as(scopes, owner) == 1
         if _looks_like_a_state(scopes, owner) or (is_result and self._is_in_result):
             return Verdict.UNRESOLVED
@@ -227,6 +229,15 @@ def _formats_a_state(scopes: Scopes, node: ast.AST) -> bool:
     spread = [each.value for each in node.keywords if each.arg is None]
     given = node.args if callee_of(node) == "format_map" else spread
     return any(_looks_like_a_state(scopes, each) for each in given)
+
+
+def _is_one_of_several_states(scopes: Scopes, bound: ast.AST) -> bool:
+    """As in ``max(states, key=lambda each: ...)`` or ``for each in states``."""
+    holder = scopes.parent(scopes.parent(bound) if isinstance(bound, ast.arg) else bound)
+    call = argument_of(scopes, holder)[0] if isinstance(holder, ast.Lambda) else None
+    sources = call.args if call else [getattr(holder, "iter", None)]
+    names = (last_name(each) for each in sources)
+    return any(name.endswith("s") and STATE_NAME.fullmatch(name[:-1]) for name in names)
 
 
 def _looks_like_a_state(scopes: Scopes, node: ast.AST) -> bool:

@@ -33,17 +33,23 @@ class Usage:
         for mention in group.mentions:
             if mention.spelling is None and mention.role is not Role.DEFINITION:
                 self._doubt(mention.place, "the name is not spelt out")
-        known = {each.spelling for module in project for each in module.by_word.get(word, ())}
+        known = self._spellings_of(word)
+        of_other_kind = self._spellings_of(
+            Word("action" if word.kind == "key" else "key", word.text)
+        )
         for place, verdict in dict.fromkeys(self._search.sightings()):
             if place in known:
                 continue
             if verdict is Verdict.SAME or (verdict is Verdict.SAME_KIND and meaning.is_sole):
                 self.spellings.add(place)
             elif verdict is Verdict.UNRELATED:
-                self.unrelated.append(place)
+                self.unrelated += [] if place in of_other_kind else [place]
             else:
                 self._doubt(place, f"it may or may not be this {word.kind}")
         self.places |= self.spellings
+
+    def _spellings_of(self, word: Word) -> set[Place | None]:
+        return {each.spelling for module in self._project for each in module.by_word.get(word, ())}
 
     def _doubt(self, place: Place, reason: str) -> None:
         self.doubts.append(Doubt(self._meaning.word.kind, place, (), reason))

@@ -8,6 +8,7 @@ from unittest.mock import MagicMock
 from steps import Client, Item, Note, Size, make
 
 from typedburr import ApplicationBuilder, State, action
+from typedburr.errors import InputError
 
 app = make()
 
@@ -86,7 +87,7 @@ def what_can_fit(
     app.run(inputs={"shared": [text]})
     app.run(inputs=form)
     app.run(inputs={"text": item})  # typedburr: ignore[input-type]
-    with suppress(ValueError):
+    with suppress(InputError):
         app.run(inputs={"text": item})
 
 
