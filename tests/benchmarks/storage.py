@@ -14,7 +14,7 @@ import tempfile
 import time
 import warnings
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, TypedDict
 
@@ -55,10 +55,9 @@ def connect(path):
     return connection
 
 
-def chat(lib, persister, style, partition_key=None):
-    builder = lib.ApplicationBuilder().with_transitions(("talk", "talk"))
-    empty = {"turns": 0, "history": []}
-    builder.with_identifiers("a", partition_key).initialize_from(persister, True, empty, "talk")
+@cache
+def talking(lib, style):
+    """The action, made once as a module would."""
     if style == "mapping":
 
         @lib.action(reads=["turns"], writes=["turns", "history"])
@@ -72,9 +71,17 @@ def chat(lib, persister, style, partition_key=None):
             state.turns += 1
             return state
 
+    return talk
+
+
+def chat(lib, persister, style, partition_key=None):
+    builder = lib.ApplicationBuilder().with_transitions(("talk", "talk"))
+    empty = {"turns": 0, "history": []}
+    builder.with_identifiers("a", partition_key).initialize_from(persister, True, empty, "talk")
+    if style == "model":
         typing = lib if lib is typedburr else burr.integrations.pydantic
         builder.with_typing(typing.PydanticTypingSystem(Chat))
-    return builder.with_actions(talk).with_state_persister(persister).build()
+    return builder.with_actions(talking(lib, style)).with_state_persister(persister).build()
 
 
 def timed(app, steps):
