@@ -185,3 +185,76 @@ def test_drafts_are_freed_without_the_collector(model):
         assert gc.collect() == 0
     finally:
         gc.enable()
+
+
+class Line(BaseModel):
+    text: str | int = ""
+
+
+class Script(BaseModel):
+    lines: list[Line] = [Line(text=n) for n in range(40)]
+
+
+def texts(lines):
+    return [line.text for line in lines]
+
+
+@pytest.mark.parametrize("keep", ["line", "vars(line)", "line.model_fields_set"])
+def test_a_draft_that_an_action_kept_is_not_handed_out_again(keep):
+    kept = []
+    app = application(
+        Script(),
+        model_step(
+            lambda state: kept.append([eval(keep, {"line": line}) for line in state.lines]),
+            writes=["lines"],
+        ),
+    )
+    app.step(), app.step()
+    assert not set(map(id, kept[0])) & set(map(id, kept[1]))
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "line.text = 'x'",
+        "line.text = float(line.text)",
+        "line.model_fields_set.clear()",
+        "vars(line)['other'] = vars(line).pop('text')",
+    ],
+)
+def test_an_edit_of_a_draft_that_was_not_committed_does_not_come_back(edit):
+    def fail(state):
+        exec(edit, {"line": list(state.lines)[30]})
+        raise TimeoutError
+
+    seen = []
+    look = model_step(lambda state: seen.append(picture(list(state.lines))), writes=["lines"])
+    start = application(Script(), look).step()[2].wipe(delete=["__PRIOR_STEP"])
+    try:
+        application(start, model_step(fail, writes=["lines"])).step()
+    except TimeoutError:
+        gc.collect()
+    assert application(start, look).step()[2]["lines"] is start["lines"]
+    assert seen[0] == seen[1]
+
+
+def test_two_places_of_one_message_get_a_draft_each_at_every_step():
+    def edit_one(state):
+        list(state.lines)[20].text += "a"
+
+    twice = model_step(lambda state: state.lines.extend([Line()] * 40), writes=["lines"])
+    look = model_step(lambda state: texts(state.lines), writes=["lines"])
+    app = application(Script(lines=[]), twice, look, model_step(edit_one, writes=["lines"]))
+    app.step(), app.step()
+    assert texts(app.step()[2]["lines"]) == [""] * 20 + ["a"] + [""] * 19
+
+
+def test_a_history_that_is_read_at_every_step_is_not_copied_again():
+    ids = []
+    look = model_step(lambda state: ids.append(list(map(id, state.lines))), writes=["lines"])
+    app = application(Script(), look)
+    app.step()
+    fillers = [Line() for _ in range(100)]  # these would take the place of drafts that were freed
+    app.step()
+    assert ids[0][10:] == ids[1][10:]
+    assert not set(ids[0][10:]) & set(map(id, fillers))

@@ -7,7 +7,7 @@ over all of them, so that no Python code runs for a single one.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, compress, repeat
-from operator import is_, is_not
+from operator import attrgetter, is_, is_not
 from typing import Any
 
 from typedburr.values.attributes import cache_names
@@ -23,6 +23,8 @@ from typedburr.values.pydantic_models import (
 
 ConvertItems = Callable[[list[Any]], list[Any]]
 
+dict_of: Callable[[Any], Any] = attrgetter("__dict__")
+"""``vars``, at half the cost."""
 _flat = chain.from_iterable
 
 
@@ -44,7 +46,7 @@ def copied_records(records: list[Any], convert: ConvertItems) -> list[Any] | Non
     cls = type(records[0])
     if not has_fields_dict(cls) or cache_names(cls):
         return None
-    fields: list[Any] = list(map(vars, records))
+    fields: list[Any] = list(map(dict_of, records))
     if not all(of_type(FrozenFields, fields)):
         return None
     if kind_of(cls) is not MODEL:
@@ -100,6 +102,23 @@ def are_unedited(drafts: list[Any], sources: Mapping[int, Any]) -> bool:
     return True
 
 
+def are_shallow_copies(records: list[Any], drafts: list[Any]) -> bool:
+    """Whether each draft holds the very objects that its record does. ``False`` if in doubt."""
+    cls = type(records[0])
+    if not has_fields_dict(cls) or {*map(type, records), *map(type, drafts)} != {cls}:
+        return False
+    old, new = list(map(dict_of, records)), list(map(dict_of, drafts))
+    if not all(map(is_, _flat(map(dict.values, old)), _flat(map(dict.values, new)))):
+        return False
+    if old != new or not all(of_type(FrozenFields, old)):  # == is for the names
+        return False
+    if kind_of(cls) is not MODEL:
+        return True
+    if any(any(map(get, each)) for get in (extra_of, private_of) for each in (records, drafts)):
+        return False
+    return list(map(fields_set_of, records)) == list(map(fields_set_of, drafts))
+
+
 def _lay_out(
     cls: type, old: list[Any], new: list[Any], before: list[Any], after: list[Any]
 ) -> bool:
@@ -117,7 +136,7 @@ def _lay_out(
                         return False
                     if not _lay_out(FrozenDict, was, now, before, after):
                         return False
-        old, new = list(map(vars, old)), list(map(vars, new))
+        old, new = list(map(dict_of, old)), list(map(dict_of, new))
     if list(map(len, old)) != list(map(len, new)):
         return False
     # The built-ins' own methods, as a draft's would make drafts of its items.

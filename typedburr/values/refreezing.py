@@ -5,7 +5,7 @@ from itertools import compress, count, repeat
 from operator import is_, is_not, length_hint
 from typing import Any
 
-from typedburr.values.bulk import are_unedited, for_each
+from typedburr.values.bulk import are_shallow_copies, are_unedited, for_each
 from typedburr.values.comparing import same_parts
 from typedburr.values.copying import FEW, Freezer
 from typedburr.values.drafts import Sources
@@ -62,6 +62,8 @@ class Refreezer(Freezer):
     def _refreeze_list(self, items: list[Any], source: FrozenList) -> FrozenList:
         size = len(source)
         changed = _differing(items, source)
+        if len(changed) == size >= FEW and are_shallow_copies(source, items[:size]):
+            items[:size], changed = source, []  # a history that was read from end to end
         places = [*changed, *range(size, len(items))]
         for_each(items.__setitem__, places, self.convert_items([items[at] for at in places]))
         kept = len(items) >= size and all(items[at] is source[at] for at in changed[:FEW])
