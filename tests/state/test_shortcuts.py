@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+from contextlib import suppress
 from typing import Annotated, Any
 
 import pytest
@@ -230,10 +231,9 @@ def test_an_edit_of_a_draft_that_was_not_committed_does_not_come_back(edit):
     seen = []
     look = model_step(lambda state: seen.append(picture(list(state.lines))), writes=["lines"])
     start = application(Script(), look).step()[2].wipe(delete=["__PRIOR_STEP"])
-    try:
+    with suppress(TimeoutError):
         application(start, model_step(fail, writes=["lines"])).step()
-    except TimeoutError:
-        gc.collect()
+    gc.collect()  # so that nothing refers to the edited draft
     assert application(start, look).step()[2]["lines"] is start["lines"]
     assert seen[0] == seen[1]
 
