@@ -89,8 +89,8 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in headings
 
 
-def test_the_demo_shows_three_errors_and_then_runs(tmp_path):
+def test_the_demo_shows_four_errors_and_then_runs(tmp_path):
     output = run(str(ROOT / "docs" / "examples" / "demo.py"), cwd=tmp_path)
     codes = re.findall(r"\[([a-z]+-[a-z]+)\]", output)
-    assert codes == ["undeclared-write", "arg-type", "unknown-action"]
+    assert codes == ["undeclared-write", "arg-type", "unmet-requirement", "unknown-action"]
     assert "assistant: Refunds reach your account" in output

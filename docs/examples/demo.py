@@ -1,4 +1,4 @@
-"""Makes three everyday slips in the support bot, has mypy find them, then runs it corrected."""
+"""Makes four everyday slips in the support bot, has mypy find them, then runs it corrected."""
 
 import shutil
 import subprocess
@@ -12,6 +12,7 @@ HERE = Path(__file__).parent
 SLIPS = [
     ("state.update(topic=topic)", 'state.update(topic=topic, reply="")', "undeclared-write"),
     ("handovers=ticket)", "handovers=str(ticket))", "arg-type"),
+    ("when(topic=None)", "when(topic__isnot=None)", "unmet-requirement"),
     ('("remember", "listen")', '("remember", "lisen")', "unknown-action"),
 ]
 
@@ -33,7 +34,7 @@ def main(folder: Path) -> bool:
         draft = draft.replace(right, slip)
     mypy = ("-m", "mypy", "--strict", "--pretty", bot.name)
 
-    print("1. docs/examples/support_bot.py, with three slips in it:")
+    print("1. docs/examples/support_bot.py, with four slips in it:")
     bot.write_text(draft)
     found = run(folder, *mypy).stdout
     caught = all(f"[{code}]" in found for _, _, code in SLIPS)

@@ -143,7 +143,8 @@ def fill(folder: str) -> None:
             chat(tracker, f"user-{number % 4}", number, *dice.sample(usual, dice.randint(1, 2)))
         chat(tracker, "user-1", 107, usual[1], "I would like a refund.")
         with suppress(Exception):
-            chat(tracker, "user-2", 108, usual[0]).run(inputs={"question": None})
+            app = chat(tracker, "user-2", 108, usual[0])
+            app.run(inputs={"question": None})  # typedburr: ignore[input-type]
         app = chat(tracker, "user-3", 109, *usual[:2], "My order seems lost.", "A refund, please.")
         app.answer(app.requests[0].id, {"amount": 24.5})
         app.run(halt_after=["answer"])

@@ -37,9 +37,9 @@ def classify(state: State[Support], pages: dict[str, str]) -> State[Support]:
     return state.update(topic=topic)
 
 
-@action(reads=["topic"], writes=["reply"])
+@action(reads=[], writes=["reply"], requires=["topic"])
 def answer(state: State[Support], pages: dict[str, str]) -> State[Support]:
-    return state.update(reply=pages[state["topic"] or ""])
+    return state.update(reply=pages[state["topic"]])
 
 
 @action(reads=["handovers"], writes=["reply", "handovers"])

@@ -331,3 +331,14 @@ def test_syntax_of_a_later_python_is_unknown(newer):
 
 if __name__ == "__main__":
     sys.exit(bool(sweep(sys.argv[1:])))
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="newer syntax")
+def test_unpacking_in_a_comprehension_is_followed_in_an_expression_too():
+    condition = "expr('{**each for each in pages}')"
+    builder = (
+        f"ApplicationBuilder().with_actions(act).with_transitions(('act', 'act', {condition}))"
+    )
+    text = "from typedburr import *\n" + an_action("return state") + f"{builder}.build()"
+    module = Project({}.get).add(Source("app", "app.py", text))
+    assert [each.key for each in check_module(module, ["unknown-key"])] == ["pages"]

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Collection, Sequence
 
+from typedburr.analysis.conditions import BUILTIN_PREFIX
 from typedburr.analysis.facts import ITEM, Clause, Comparison, Literal, Site
 from typedburr.analysis.walking import names_in
 
@@ -49,7 +50,7 @@ def of_comparison(key: str, operator: str, operands: Sequence[object]) -> Clause
     if operator == "in":
         return combination("or", [Clause("eq", (key,), each) for each in operands])
     if operator == "contains":
-        return Clause("other", (key,), (operator, operands[0]))
+        return Clause("other", (key,), (operator, operands[0]), unwraps=(key,))
     return Clause("eq" if operator == "is" else operator, (key,), operands[0])
 
 
@@ -64,8 +65,27 @@ def of_expression(node: ast.expr, keys: Collection[str], site: Site) -> Clause:
             return Clause("truthy", (key,))
         case ast.Compare() if (found := comparison_in(node, keys, site)) and not found.path:
             return of_comparison(found.key, found.operator, [each.value for each in found.operands])
-    named = dict.fromkeys(each.id for each in names_in(node) if each.id in keys)
-    return Clause("other", tuple(named), ast.dump(node))
+    named = tuple(dict.fromkeys(each.id for each in names_in(node) if each.id in keys))
+    clause = Clause("other", named, ast.dump(node), unwraps=_unwrapped(node))
+    if type(node) is not ast.Compare or len(node.ops) > 1:
+        return clause
+    asked = _OPERATORS[type(node.ops[0])]
+    question = ast.dump(node.left), _OPPOSITES.get(asked, asked), ast.dump(node.comparators[0])
+    clause = clause._replace(operand=question)
+    return negation(clause) if asked in _OPPOSITES else clause
+
+
+def _unwrapped(node: ast.expr) -> tuple[str, ...]:
+    """The key that an expression starts by looking into."""
+    match node:
+        case ast.Attribute(ast.Name(key)) | ast.Subscript(ast.Name(key)):
+            return (key,)
+        case ast.Call(ast.Name(function), [ast.Name(key)]) if function == BUILTIN_PREFIX + "len":
+            return (key,)
+        case ast.Compare(inner) | ast.Attribute(inner) | ast.Subscript(inner) | ast.Call(inner):
+            return _unwrapped(inner)
+        case _:
+            return ()
 
 
 def comparison_in(node: ast.Compare, keys: Collection[str], site: Site) -> Comparison | None:

@@ -111,7 +111,8 @@ def _children(node: ast.AST, bound: frozenset[str]) -> Iterator[_Scoped]:
             bound |= set(_targets(clause))
             yield from ((test, bound) for test in clause.ifs)
         results = (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,)
-        yield from ((result, bound) for result in results)
+        # Python 3.15's {**each for each in dicts} has no value.
+        yield from ((result, bound) for result in results if result)
     elif isinstance(node, _PLAIN):
         yield from ((child, bound) for child in ast.iter_child_nodes(node))
     else:

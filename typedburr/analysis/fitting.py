@@ -22,13 +22,18 @@ def is_accepted(given: Literal, shape: Shape, *, bounded: bool = True) -> bool:
     if isinstance(value, (list, dict)):
         return _holds(given, shape)
     if kind == "model":
-        model = shape.model() if shape.model else None
-        return model is None or model.derives or not model.closed
+        return converts_anything(shape)
     if kind == "choice":
         return any(_converts_to(value, choice) for choice in shape.choices)
     if value is None or kind not in _SCALARS:
         return value is None and kind == "none"
     return given.enum is not None or _converts_to_scalar(value, kind)
+
+
+def converts_anything(shape: Shape) -> bool:
+    """Whether a model may have code that makes one of itself from any value."""
+    model = shape.model() if shape.model else None
+    return shape.converts or model is None or model.derives or not model.closed
 
 
 def _holds(given: Literal, shape: Shape) -> bool:
@@ -39,7 +44,7 @@ def _holds(given: Literal, shape: Shape) -> bool:
     else:
         kinds, items = ("list", "deque", "set", "tuple"), list(cast(list[object], given.value))
     if shape.kind not in kinds:
-        return shape.kind == "model" and is_accepted(given._replace(value=None), shape)
+        return shape.kind == "model" and converts_anything(shape)
     return all(
         is_accepted(Literal(item, given.site), part) for part in shape.parts for item in items
     )

@@ -73,6 +73,8 @@ def sure_to_run(
 
 def last_actions(call: CallFacts, layout: Layout) -> list[Node]:
     """The actions whose results the call may return."""
+    if call.method.endswith("events"):
+        return call.graph.every_node or []
     is_run = call.method.endswith(("run", "stream_result"))
     if not (is_run and call.all_actions and layout.all_exits and layout.all_tags):
         return list(layout.graph.nodes)

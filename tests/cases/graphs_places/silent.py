@@ -104,3 +104,25 @@ def imported(name):
 
 def test_it(fixture_from_elsewhere):
     fixture_from_elsewhere.run(halt_after=["other"])
+
+
+class Pool:
+    def __init__(self, apps):
+        self.apps = apps
+
+    def open(self, user):
+        self.apps[user] = chat()
+
+    def reply(self, user):
+        self.apps[user].run(halt_after=["other"])
+
+
+class Stored:
+    def __init__(self):
+        self.apps = {"survey": survey()}
+
+    def open(self, user):
+        self.apps[user] = chat()
+
+    def reply(self, user):
+        self.apps[user].run(halt_after=["ask"])

@@ -1,5 +1,7 @@
 from flows import *
 
+from typedburr.events import StepFinished
+
 HI = {"text": "hi"}
 
 
@@ -66,3 +68,13 @@ async def what_is_returned():
         if step.name != "lsiten":  # E: unknown-action
             print(result["snet"])  # E: unknown-key
     print(branching().get_next_action().name == "lisen")  # E: unknown-action
+
+
+def states_and_events():
+    app = branching()
+    _, _, state = app.run(inputs=HI)
+    print(state["txet"], app.state["text"])  # E: unknown-key
+    for event in app.events():
+        match event:
+            case StepFinished(action="thinks"):  # E: unknown-action
+                print(event.result["thouhgts"])  # E: unknown-key

@@ -88,3 +88,20 @@ def what_is_returned(halt):
     print(result["age"])
     result["mine"] = 1
     print(result["mine"])
+
+
+def states_and_events():
+    app = branching()
+    _, _, state = app.run(inputs=HI)
+    print(state["text"], state.get("other"), state.update(mine=1)["mine"], state["__PRIOR_STEP"])
+    if "legacy" in app.state:
+        print(app.state["legacy"])
+    for event in app.events():
+        if event.action == "send":
+            print(event.result["sent"])
+
+
+def arguments_that_change_later():
+    inputs = {"text": ""}
+    branching().run(inputs=inputs)
+    inputs["other"] = 1

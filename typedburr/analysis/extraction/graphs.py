@@ -144,7 +144,7 @@ def _subgraph(interp: Interpreter, name: Name, built: BuiltGraph, arguments: Arg
     facts = ActionFacts(
         name.text,
         Declaration(reads, writes),
-        Effects(may_read=None, may_write=None, result_keys=None),
+        Effects(may_read=None, may_write=None),
         is_async=any(node.action and node.action.is_async and node.certain for node in graph.nodes),
     )
     children = Children((graph,), True, pairs[0] or (), pairs[1] or ())

@@ -2,30 +2,31 @@
 
 from typedburr.analysis.extraction.actions import Summary
 from typedburr.analysis.extraction.graphs import child_graphs
-from typedburr.analysis.facts import Access, ActionFacts, KeyUse, Name, Reduction
+from typedburr.analysis.facts import Access, ActionFacts, KeyUse, Lookup, Name
 from typedburr.analysis.interpreter.core.base_value import Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import Entries, FunctionNode, Instance
 from typedburr.analysis.interpreter.framework import models
 from typedburr.analysis.interpreter.framework.values import StateValue
+from typedburr.wording import quoted
 
 
-def reduction_of(interp: Interpreter, found: Summary) -> Reduction | None:
-    """``None`` unless the keys are known. Where the States name a model, that is asked instead."""
+def lookups_in_children(interp: Interpreter, found: Summary) -> list[Lookup]:
+    """Empty unless the keys are known. Where the States name a model, that is asked instead."""
     facts, fan_out = found.facts, found.fan_out
     uses = [use for use in facts.effects.key_uses if _is_of_a_child(use)]
     graphs = child_graphs(interp, fan_out.actions) if fan_out and uses else None
     if fan_out is None or not graphs or not all(graph.all_nodes for graph in graphs):
-        return None
+        return []
     groups = [_keys_of(interp, state, facts) for state in fan_out.states]
     declared = [node.declaration.writes for graph in graphs for node in graph.nodes]
     if None in groups or None in declared or any(use.key is None for use in uses):
-        return None
+        return []
     keys = {key for group in groups for key in group or ()}
     keys.update(key.text for group in declared for key in group or ())
     keys.update(str(use.key) for use in uses if use.verb != "reads")
-    reads = tuple(Name(str(use.key), use.site) for use in uses)
-    return Reduction(facts.name, reads, frozenset(keys))
+    whose = f"a child of {quoted(facts.name)}"
+    return [Lookup(Name(str(use.key), use.site), frozenset(keys), whose) for use in uses]
 
 
 def _is_of_a_child(use: KeyUse) -> bool:

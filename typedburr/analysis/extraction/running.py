@@ -26,6 +26,7 @@ _DEEPEST_LITERAL = 4
 def call_facts(interp: Interpreter, call: RunningCall, targets: list[BuiltGraph]) -> CallFacts:
     """``targets`` are the applications that it may be a call of."""
     graph, *others = (graph_facts(interp, each) for each in targets)
+    interp = interp.apart(interp.root)  # to which the arguments are as they were at the call
     halts: list[tuple[str, Name]] = []
     all_actions = True
     for part in call.halts:

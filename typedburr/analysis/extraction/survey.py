@@ -13,7 +13,7 @@ from typedburr.analysis.extraction.actions import condition_facts
 from typedburr.analysis.extraction.conditions import function_and_keys, is_condition
 from typedburr.analysis.extraction.declarations import keys_in
 from typedburr.analysis.extraction.graphs import graph_facts
-from typedburr.analysis.extraction.reductions import reduction_of
+from typedburr.analysis.extraction.reductions import lookups_in_children
 from typedburr.analysis.extraction.running import binding_facts, call_facts
 from typedburr.analysis.extraction.targets import applications_in, is_parameter
 from typedburr.analysis.extraction.visiting import actions_in, all_interpreters, everything
@@ -24,6 +24,7 @@ from typedburr.analysis.facts import (
     Effects,
     Gap,
     GraphFacts,
+    Lookup,
     Misuse,
     Site,
     Survey,
@@ -38,7 +39,12 @@ from typedburr.analysis.interpreter.core.recorder import (
     TruthTested,
 )
 from typedburr.analysis.interpreter.core.values import Function, Lazy
-from typedburr.analysis.interpreter.framework.events import Binding, GraphBuilt, RunningCall
+from typedburr.analysis.interpreter.framework.events import (
+    Binding,
+    GraphBuilt,
+    RunningCall,
+    StateLookedUp,
+)
 from typedburr.analysis.interpreter.framework.values import BuiltGraph
 from typedburr.analysis.project import Module
 from typedburr.analysis.walking import walk
@@ -91,8 +97,8 @@ class _Surveyor:
                 self.classes[event.cls] = summary.facts
             else:
                 self.found.actions.append(summary.facts)
-            if summary.fan_out and (reduction := reduction_of(interp, summary)):
-                self.found.reductions.append(reduction)
+            if summary.fan_out:
+                self.found.lookups += lookups_in_children(interp, summary)
 
     def _add_events(self, interp: Interpreter) -> None:
         for event in list(interp.recorder.events):
@@ -112,8 +118,24 @@ class _Surveyor:
                     facts = condition_facts(function, keys_in(interp, keys))
                     site = facts.site if function.frame.module is self.module else event.call.site
                     self.found.conditions.append(replace(facts, site=site))
+            elif type(event) is StateLookedUp and not event.is_guarded:
+                self._add_lookup(interp, event)
             elif type(event) is TruthTested:
                 self._add_truth_test(interp, event)
+
+    def _add_lookup(self, interp: Interpreter, event: StateLookedUp) -> None:
+        targets = applications_in(interp, event.application, self.module)
+        graphs = [graph_facts(interp, each) for each in targets]
+        groups = [graph.possible_keys for graph in graphs]
+        if not graphs or None in groups:
+            return
+        if not all(graph.model for graph in graphs):
+            others = interp.recorder.of_type(StateLookedUp)
+            is_tested = any(each.is_guarded and each.key.text == event.key.text for each in others)
+            if is_tested or "update_state" in self.module.source.text:
+                return
+        keys = frozenset(key for group in groups for key in group or ())
+        self.found.lookups.append(Lookup(event.key, keys, "this application"))
 
     def _add_truth_test(self, interp: Interpreter, event: TruthTested) -> None:
         """Working a call out may read other modules, so that is done only in a transition."""

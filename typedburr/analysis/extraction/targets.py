@@ -9,7 +9,14 @@ from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.recorder import PlaceFilled
-from typedburr.analysis.interpreter.core.values import FreeInput, OneOf, Place, is_none
+from typedburr.analysis.interpreter.core.values import (
+    Entries,
+    FreeInput,
+    OneOf,
+    Place,
+    is_none,
+    parts_of,
+)
 from typedburr.analysis.interpreter.framework.values import BuiltGraph
 from typedburr.analysis.project import Module
 
@@ -23,7 +30,7 @@ def applications_in(interp: Interpreter, value: Value, home: Module) -> list[Bui
         if type(value) is OneOf:
             pending += value.values - seen
             for place in value.places - seen:
-                pending += _values_in(place, home)
+                pending += _values_in(interp, place, home)
             seen |= value.places | value.values
         elif type(value) is BuiltGraph:
             found.append(value.original)
@@ -39,31 +46,37 @@ def is_parameter(value: Value) -> bool:
     )
 
 
-def _values_in(place: Place, home: Module) -> Iterator[Value]:
-    owner, modules = place.owner, [home]
+def _values_in(interp: Interpreter, place: Place, home: Module) -> Iterator[Value]:
+    owner = place.owner
+    if isinstance(owner, Class) and (shared := owner.look_up(str(place.name))) is not None:
+        yield shared
+    elif isinstance(owner, Module) and place.name in (root := top_level(owner).root).names:
+        yield root.memory.store.get((root, place.name), UNKNOWN)
+    elif isinstance(owner, Place):  # what the dict in that place starts with
+        for start in map(interp.force, _values_in(interp, owner, home)):
+            yield from parts_of(start) if type(start) is Entries else [start]
+    modules = dict.fromkeys([home, *_modules_of(place)])
+    fills = [
+        each for module in modules for each in _fills(module) if _may_be_same(each.place, place)
+    ]
+    # A parameter stands for its arguments, where calls that give them have been followed.
+    supplied = {each.statement for each in fills if not is_parameter(each.value)}
+    yield from (e.value for e in fills if not (is_parameter(e.value) and e.statement in supplied))
+
+
+def _modules_of(place: Place) -> list[Module]:
+    owner = place.owner
     if isinstance(owner, Class):
-        modules += [each.frame.module for each in owner.own_ancestors]
-        if (shared := owner.look_up(str(place.name))) is not None:
-            yield shared
-    elif isinstance(owner, Module):
-        modules.append(owner)
-        root = top_level(owner).root
-        if place.name in root.names:
-            yield root.memory.store.get((root, place.name), UNKNOWN)
-    for module in dict.fromkeys(modules):
-        yield from (each.value for each in _fills(module) if _may_be_same(each.place, place))
+        return [each.frame.module for each in owner.own_ancestors]
+    if isinstance(owner, Place):
+        return _modules_of(owner)
+    return [owner] if isinstance(owner, Module) else []
 
 
 def _fills(module: Module) -> list[PlaceFilled]:
     def collect() -> list[PlaceFilled]:
-        return [
-            each
-            for interp, _ in all_interpreters(module)
-            for each in interp.recorder.of_type(PlaceFilled)
-            # What __init__ is given is noted where the object is made.
-            if getattr(interp.stack.checked, "name", "") != "__init__"
-            or not is_parameter(each.value)
-        ]
+        interpreters = (interp for interp, _ in all_interpreters(module))
+        return [each for interp in interpreters for each in interp.recorder.of_type(PlaceFilled)]
 
     found: list[PlaceFilled] = module.project.once((module, "fills"), collect, [])
     return found
@@ -75,4 +88,6 @@ def _may_be_same(filled: Place, read: Place) -> bool:
     a, b = filled.owner, read.owner
     if isinstance(a, Class) and isinstance(b, Class):
         return a in b.ancestors or b in a.ancestors
+    if isinstance(a, Place) and isinstance(b, Place):
+        return _may_be_same(a, b)
     return a == b or (a is None and isinstance(b, (Class, Module, str)))

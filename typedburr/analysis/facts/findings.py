@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from typedburr.analysis.facts.actions import ActionFacts, KeyUse
-from typedburr.analysis.facts.graphs import CallFacts, GraphFacts, Misuse, Reduction, Unmet
+from typedburr.analysis.facts.graphs import CallFacts, GraphFacts, Lookup, Misuse, Unmet
 from typedburr.analysis.facts.sites import Site
 from typedburr.wording import advice
 
@@ -41,7 +41,7 @@ class Survey:
     unresolved: list[Unresolved] = field(default_factory=list)
     conditions: list[ActionFacts] = field(default_factory=list)
     """The functions of its ``lmda`` conditions."""
-    reductions: list[Reduction] = field(default_factory=list)
+    lookups: list[Lookup] = field(default_factory=list)
     misuses: list[Misuse] = field(default_factory=list)
     unmet: list[Unmet] = field(default_factory=list)
     subjects: set[tuple[str, Site]] = field(default_factory=set)

@@ -45,13 +45,13 @@ class Children(NamedTuple):
     writes: tuple[KeyPair, ...] = ()
 
 
-class Reduction(NamedTuple):
-    """What the ``reduce`` of a parallel action reads of its children's States."""
+class Lookup(NamedTuple):
+    """A key that is read of a State whose possible keys are known."""
 
-    action: str
-    reads: tuple[Name, ...]
+    key: Name
     keys: frozenset[str]
-    """All that those States can have."""
+    whose: str
+    """Whose State it is, as a message has it."""
 
 
 class Clause(NamedTuple):
@@ -66,6 +66,8 @@ class Clause(NamedTuple):
     ask: Callable[[Mapping[str, object]], bool | None] | None = None
     """The answer of a ``lmda``, given what some keys hold, if that decides it."""
     size: int = 1
+    unwraps: tuple[str, ...] = ()
+    """The keys that "other" raises on if they are ``None``, as ``len(key)`` does."""
 
 
 class Comparison(NamedTuple):
@@ -164,6 +166,20 @@ class GraphFacts(NamedTuple):
     ends_after: tuple[Name, ...] | None = ()
     """For a child, its ``halt_after``."""
     gaps: tuple[Gap, ...] = ()
+
+    @property
+    def possible_keys(self) -> frozenset[str] | None:
+        """All that the state of an application can ever have."""
+        if self.model is not None:
+            return frozenset(self.model.fields) if self.model.closed else None
+        writes = [node.declaration.writes for node in self.nodes]
+        if not (self.is_application and self.all_nodes and self.all_initial_keys) or None in writes:
+            return None
+        keys = {key.text for each in (self.initial_keys, *writes) for key in each or ()}
+        for action in filter(None, (node.action for node in self.nodes)):
+            keys.update(access.key for access in action.effects.writes)  # even if not declared
+            keys.update(action.model.fields if action.model else ())
+        return frozenset(keys)
 
     @property
     def every_node(self) -> list[Node] | None:

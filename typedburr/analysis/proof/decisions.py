@@ -128,6 +128,8 @@ class Decision:
             yield answer, known
         elif Content.MISSING in contents and clause.ask is None and edge.test.clause:
             return
+        elif any(known.of(key) is None for key in clause.unwraps):
+            return
         elif clause.operator != "other" and is_constant(contents[0]):
             if (answer := _answer(clause, contents[0])) is not None:
                 yield answer, known

@@ -57,7 +57,10 @@ class _Index:
 
     def __init__(self, graph: GraphFacts) -> None:
         self.graph, self.layout = graph, Layout(graph)
-        self.is_whole = self.layout.is_whole and len(graph.entrypoints) == 1
+        starts = [name.text in self.layout.nodes for name in graph.entrypoints]
+        is_known = graph.all_nodes and graph.all_entrypoints and self.layout.all_exits
+        self.is_whole = is_known and starts == [True]
+        """Whether every path is known. One ends at a wrong target, which is another finding."""
         self.paths, self.domains = Paths(self.layout), Domains(graph)
         self.needing: dict[str, list[str]] = defaultdict(list)
         self.writers: dict[str, list[Node]] = defaultdict(list)
@@ -70,7 +73,8 @@ class _Index:
         for node in graph.nodes:
             for key in keys_of(node.declaration.writes):
                 self.writers[key].append(node)
-        for name in self.paths.numbers if self.is_whole else ():
+        reached = self.paths.numbers if self.is_whole else ()
+        for name in (each for each in reached if each in self.layout.nodes):
             node, edges = self.layout.nodes[name], self.layout.exits.get(name, ())
             self.tested[name] = {key.text for edge in edges for key in edge.test.keys}
             for key in _needs(node):
@@ -190,7 +194,7 @@ class _Search:
         index = self._index
         later = -1 if self._graph.start.restarts else index.paths.descendants[visit.name]
         known = visit.known.only(lambda key: key == self._key or index.users[key] & later)
-        if (visit.name, known) not in self._seen:
+        if visit.name in index.layout.nodes and (visit.name, known) not in self._seen:
             self._seen.add((visit.name, known))
             self._visits.append(visit._replace(known=known))
 
@@ -284,8 +288,9 @@ class _Search:
                     if self._key in sources
                     else Content.KEPT
                 )
-                if (search := self._in_child(node, child.text, given)) is None or search.gaps:
+                if (search := self._in_child(node, child.text, given)) is None:
                     return None
+                self.gaps += search.gaps
                 # What the child ends without is not written.
                 ends = (Content.KEPT if e is Content.MISSING else e for e in search.finals)
                 outcome[self._key] = frozenset(ends)

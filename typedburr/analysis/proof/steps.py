@@ -107,7 +107,8 @@ class Step:
             return [Content.TIED]
         # A flag that is worked out from the key, or from what is tied to it, is a verdict on it.
         is_informed = any(
-            each == self._key or known.of(each) is Content.TIED for each in self._reads
+            known.of(each) is Content.TIED or (each == self._key and is_unmet(known.of(each)))
+            for each in self._reads
         )
         is_verdict = is_informed and not self._domains.is_switch(key)
         return [Content.TIED] if is_verdict and Content.UNKNOWN in values else values

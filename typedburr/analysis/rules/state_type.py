@@ -15,7 +15,7 @@ from typedburr.analysis.facts import (
     Shape,
     TypedUse,
 )
-from typedburr.analysis.fitting import is_accepted, is_comparable, part_of
+from typedburr.analysis.fitting import converts_anything, is_accepted, is_comparable, part_of
 from typedburr.analysis.layout import Layout
 from typedburr.analysis.rules.base import Rule, described, options, shown, where
 from typedburr.wording import near_match, quoted
@@ -128,6 +128,8 @@ def _clashes(given: Shape, wanted: Shape) -> bool:
 def _differ(given: Shape, wanted: Shape) -> bool:
     if given.kind == wanted.kind:
         return any(map(_clashes, given.parts, wanted.parts))
+    if wanted.kind == "model":
+        return given.kind in _PLAIN and given.kind != "dict" and not converts_anything(wanted)
     is_plain = given.kind in _PLAIN and wanted.kind in _PLAIN and not wanted.converts
     return is_plain and wanted.kind not in _WIDER.get(given.kind, ())
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from typedburr.analysis.facts import ANY_TARGET, CallFacts, Finding, Name
+from typedburr.analysis.facts import ANY_TARGET, CallFacts, Finding, GraphFacts, Name
 from typedburr.analysis.layout import TAG, Layout
 from typedburr.analysis.rules.base import Rule, texts
 from typedburr.wording import listed, near_match, quoted
@@ -64,6 +64,10 @@ def on_call(call: CallFacts) -> Iterator[Finding]:
     names = _Names(Layout(call.graph))
     for role, name in call.actions:
         yield from names.check(name, f"{role} has", may_be_tag=True)
+    if call.compared and call.method.endswith("events"):  # those of children come too
+        nodes = call.graph.every_node or []
+        is_named = all(node.children is None or node.children.is_subgraph for node in nodes)
+        names = _Names(Layout(GraphFacts(tuple(nodes), all_nodes=is_named and bool(nodes))))
     for name in call.compared:
         yield from names.check(name, "An action's name is compared with", may_be_tag=False)
 
@@ -73,7 +77,7 @@ RULE = Rule(
     summary="A transition, entrypoint or halt list names an action or tag that does not exist.",
     explanation="""\
 The names are those given to `with_actions`, and `@tag:name` for the actions with that tag. The rule
-also looks at what the `.name` of an action that a call returns is compared with. It is silent if
+also looks at what `action.name` and `event.action` are compared with, after a call. It is silent if
 the builder may have been given actions that the analysis cannot see.""",
     reported="""\
 app = (

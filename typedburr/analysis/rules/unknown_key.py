@@ -9,7 +9,6 @@ from typedburr.analysis.facts import (
     CallFacts,
     Declaration,
     Finding,
-    GraphFacts,
     Model,
     Name,
     Node,
@@ -76,20 +75,8 @@ def on_graph(layout: Layout) -> Iterator[Finding]:
             yield _finding(model, key, site, ", but the initial state has it", None)
 
 
-def _provided(graph: GraphFacts) -> set[str] | None:
-    """All the keys that the state of an application without a model can have."""
-    writes = [node.declaration.writes for node in graph.nodes]
-    if not (graph.is_application and graph.all_nodes and graph.all_initial_keys) or None in writes:
-        return None
-    keys = {key for each in (graph.initial_keys, *writes) for key in texts(each)}
-    for action in filter(None, (node.action for node in graph.nodes)):
-        keys.update(access.key for access in action.effects.writes)  # even if it is not declared
-        keys.update(action.model.fields if action.model else ())
-    return keys
-
-
 def _unprovided(layout: Layout) -> Iterator[Finding]:
-    if (keys := _provided(layout.graph)) is None:
+    if (keys := layout.graph.possible_keys) is None:
         return
     for edge in layout.graph.edges:
         for key, site in edge.test.keys:
@@ -123,7 +110,7 @@ def _of_subgraph(node: Node) -> Iterator[Finding]:
     """The keys that it takes from its child's last State."""
     children, name = node.children, node.name.text
     for graph in children.graphs or () if children and children.writes else ():
-        keys = _provided(graph) if graph.model is None else None
+        keys = graph.possible_keys
         for _, (key, site) in children.writes if children else ():
             if graph.model is not None and graph.model.lacks(key):
                 context = f", but sub-graph {quoted(name)} takes it from its child"
@@ -155,13 +142,10 @@ def on_call(call: CallFacts) -> Iterator[Finding]:
 
 
 def on_module(found: Survey) -> Iterator[Finding]:
-    for action, reads, keys in found.reductions:
-        for key in reads:
-            if key.text not in keys and not key.text.startswith("__"):
-                problem = (
-                    f"Action {quoted(action)} reads {quoted(key.text)} of a child that never has it"
-                )
-                yield _never_there(problem, key, keys, action)
+    for key, keys, whose in found.lookups:
+        if key.text not in keys and not key.text.startswith("__"):
+            problem = f"The state of {whose} never has the key {quoted(key.text)}"
+            yield _never_there(problem, key, keys, None)
 
 
 RULE = Rule(
@@ -174,8 +158,9 @@ the initial state, and at both sides of a sub-graph's maps. An action that names
 that of the application it is added to.
 
 Without a model, it reports a condition's key that is not in the initial state and that no action
-writes, and a key that a child never has when `reduce` reads it. It also reports a key that is
-looked up in the result of a call, if no action that the call can end with returns it.""",
+writes. The same goes for `app.state["key"]`, and for a child's State in `reduce`. It also reports
+a key that is looked up in the result of a call, if no action that the call can end with returns
+it.""",
     reported="""\
 @action(reads=["histroy"], writes=["turns"])  # E: unknown-key
 def count(state: State[Chat]) -> State[Chat]:

@@ -12,7 +12,7 @@ NAME = "unresolved"
 def on_module(found: Survey) -> Iterator[Finding]:
     for kind, subject, site, reason in found.unresolved:
         name = getattr(subject.node, "name", None)
-        what = f"Action {quoted(name)}" if name else f"The {kind} on line {subject.line}"
+        what = f"Action {quoted(name)}" if name else f"The {kind}"
         yield Finding(NAME, f"{what} is checked only in part: {reason}", site, action=name)
 
 

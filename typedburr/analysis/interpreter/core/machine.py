@@ -165,7 +165,7 @@ class Interpreter(ABC):
     def fill(self, place: Place, value: Value) -> None:
         """Note what is put where other functions can get it."""
         if not self.stack.in_action:
-            self.record(PlaceFilled(place, value))
+            self.record(PlaceFilled(place, value, self.statement))
 
     def filled(self, place: Place) -> Value:
         """What is in such a place."""

@@ -1,5 +1,6 @@
 """What an interpreter has seen, as typed events. Those of our API are in ``framework.events``."""
 
+import ast
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
@@ -53,6 +54,7 @@ class NotFollowed(Event):
 class PlaceFilled(Event):
     place: Place
     value: Value
+    statement: ast.AST | None
 
 
 @dataclass(slots=True)

@@ -290,7 +290,7 @@ class Place(NamedTuple):
     """A global, an attribute or an entry that one function may fill and another use."""
 
     owner: object
-    """A module, a class, the identity of a dict, or a word for an object of a library."""
+    """A module, a class, a dict's identity or its own place, or a word for a library's object."""
     name: object
     """``None`` for an entry whose key is unknown."""
 

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from typedburr.analysis.api import (
     ANSWERING_METHODS,
@@ -30,12 +30,18 @@ from typedburr.analysis.interpreter.core.values import (
 from typedburr.analysis.interpreter.framework import builders
 from typedburr.analysis.interpreter.framework.events import RunningCall
 from typedburr.analysis.interpreter.framework.values import BuiltGraph, StateValue
+from typedburr.analysis.interpreter.python import branching
 from typedburr.analysis.project import Module
 from typedburr.analysis.walking import last_name, walk
 
 METHODS = RUNNING_METHODS | UPDATING_METHODS | ANSWERING_METHODS | {"get_next_action"}
 
 _HALTS = ("halt_after", "halt_before")
+_ATTRIBUTES = {
+    ("action", "name"): "name",
+    ("event", "action"): "name",
+    ("event", "result"): "result",
+}
 _LEAVES_A_LOOP = (ast.Break, ast.Return, ast.Raise, ast.Yield)
 _CALLS_ONE = re.compile(rf"\.(?:{'|'.join(sorted(RUNNING_METHODS | ANSWERING_METHODS))})\(")
 _SOUNDS_LIKE_ONE = re.compile("agent|app|bot|build|create|flow|graph|machine|make", re.IGNORECASE)
@@ -47,7 +53,7 @@ class Returned(Value):
 
     call: RunningCall
     part: str
-    """"action", its "name", the "result", or a stream's "container"."""
+    """"action", its "name", the "result", a stream's "container", or an "event"."""
 
     def joined(self, other: "Returned", lose: Callable[[Value], None]) -> Value | None:
         """Each pass of a loop makes the call anew, and only the last pass is kept."""
@@ -124,15 +130,17 @@ def _returned(interp: Interpreter, call: RunningCall) -> Value:
     elif name in ("stream_result", "stream_iterate"):
         step = Items("tuple", (action, Returned(call, "container")))
     else:
-        return UNKNOWN
+        return Items("list", rest=Returned(call, "event")) if name == "events" else UNKNOWN
     return Items("list", rest=step, depth=2) if name.endswith("iterate") else step
 
 
 def state_of(interp: Interpreter, app: Value) -> Value:
+    state = StateValue("other", sets_unknown=True, writes_unknown=True, taken_from=app)
+    if type(app) is OneOf:
+        return replace(state, origin="parameter")  # it may be no State at all
     if type(app) is not BuiltGraph or not app.builder.is_application:
         return UNKNOWN
-    model = builders.model_class(interp, app.builder)
-    return StateValue("other", model, sets_unknown=True, writes_unknown=True, application=app.site)
+    return replace(state, model=builders.model_class(interp, app.builder), application=app.site)
 
 
 def may_be_one(interp: Interpreter, callee: Value, argument: Value) -> bool:
@@ -158,7 +166,7 @@ def _has(module: Module, pattern: re.Pattern[str]) -> bool:
     return bool(module.project.once((module, pattern), lambda: pattern.search(module.source.text)))
 
 
-def _attribute(interp: Interpreter, app: BuiltGraph, name: str, node: ast.AST) -> Value | None:
+def _attribute(interp: Interpreter, app: Value, name: str, node: ast.AST) -> Value | None:
     return state_of(interp, app) if name == "state" else None
 
 
@@ -167,8 +175,17 @@ def _escape(interp: Interpreter, value: Value, intact: bool) -> None:
         interp.path.touched.add(value)
 
 
-def _name_of(interp: Interpreter, value: Returned, name: str, node: ast.AST) -> Value | None:
-    return Returned(value.call, "name") if (value.part, name) == ("action", "name") else None
+def _part_of(interp: Interpreter, value: Returned, name: str, node: ast.AST) -> Value | None:
+    part = _ATTRIBUTES.get((value.part, name))
+    return Returned(value.call, part) if part else None
+
+
+def _match(interp: Interpreter, value: Returned, pattern: ast.pattern) -> None:
+    """``case StepFinished(action="name")``."""
+    if value.part == "event" and isinstance(pattern, ast.MatchClass):
+        for name, inner in zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True):
+            if name == "action":
+                branching.matches(Returned(value.call, "name"), inner, interp)
 
 
 def _compared(interp: Interpreter, value: Returned, other: Value, node: ast.AST) -> None:
@@ -207,9 +224,11 @@ def _method(
 
 
 BEHAVIOUR = Behaviour(attribute=_attribute, method=method, escape=_escape)
+ONE_OF = Behaviour(attribute=_attribute)
 RETURNED = Behaviour(
-    attribute=_name_of,
+    attribute=_part_of,
     compared=_compared,
+    match=_match,
     item=_item,
     contains=_contains,
     method=_method,

@@ -80,6 +80,15 @@ class TrailLost(Event):
     gap: Gap
 
 
+@dataclass(slots=True)
+class StateLookedUp(Event):
+    """A read of the State of an application whose model, if it has one, is not known yet."""
+
+    application: Value
+    key: Name
+    is_guarded: bool
+
+
 class ContentsLost(Event):
     """A trial cannot tell what the action leaves in its keys."""
 

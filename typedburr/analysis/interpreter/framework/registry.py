@@ -2,7 +2,7 @@
 
 from typedburr.analysis.api import API_NAMES
 from typedburr.analysis.interpreter.core.modelling import Behaviour, Models
-from typedburr.analysis.interpreter.core.values import Declared, FreeInput, LibraryCall
+from typedburr.analysis.interpreter.core.values import Declared, FreeInput, LibraryCall, OneOf
 from typedburr.analysis.interpreter.framework import (
     actions,
     applications,
@@ -34,6 +34,7 @@ MODELS = Models(
         LibraryCall: Behaviour(call=actions.apply, decorate=actions.decorate),
         Builder: Behaviour(method=builders.builder_method),
         BuiltGraph: applications.BEHAVIOUR,
+        OneOf: applications.ONE_OF,
         applications.Returned: applications.RETURNED,
         Declared: typed_values.BEHAVIOUR,
         FreeInput: typed_values.BEHAVIOUR,

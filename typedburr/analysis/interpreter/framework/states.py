@@ -11,6 +11,7 @@ from typedburr.analysis.facts import (
     Gap,
     KeyUse,
     Literal,
+    Name,
     Site,
     TypedUse,
     Wipe,
@@ -37,6 +38,7 @@ from typedburr.analysis.interpreter.framework.events import (
     MayRead,
     MayWrite,
     Read,
+    StateLookedUp,
     TrailLost,
     access_to,
 )
@@ -109,6 +111,9 @@ def read(
         name = str(each.value)
         access = access_to(interp, name, "reads", node)
         note_use(interp, state, access, each.site)
+        if state.taken_from is not None and state.model is None:
+            is_guarded = bool(guarded or interp.path.catching or interp.path.is_quiet)
+            interp.record(StateLookedUp(state.taken_from, Name(name, access.site), is_guarded))
         if own:
             interp.record(MayRead(name))
         if own and not (name in seen or state.sets_unknown or interp.path.is_quiet):
@@ -199,6 +204,7 @@ def with_writes(
         sets_unknown=state.sets_unknown or (unknown and sets),
         writes_unknown=state.writes_unknown or unknown or interp.path.is_quiet,
         contents=state.contents and state.contents.written(verb, entries),
+        taken_from=None,
     )
 
 
@@ -312,6 +318,7 @@ def _merge(interp: Interpreter, state: StateValue, other: Value, node: ast.AST) 
         seen=state.seen | other.seen,
         surely_seen=state.surely_seen | other.surely_seen,
         writes=state.writes | writes,
+        taken_from=None,
         sets_unknown=state.sets_unknown or other.sets_unknown or not known,
         writes_unknown=state.writes_unknown or other.writes_unknown or not known,
         contents=state.contents

@@ -61,6 +61,8 @@ class StateValue(Value):
     """The ``build()`` of the application that it was taken from."""
     contents: KeyContents | None = None
     """What its keys hold, if that is followed."""
+    taken_from: Value | None = field(default=None, compare=False)
+    """What is or may be an application, as long as this is its State unchanged."""
 
     @property
     def is_free_input(self) -> bool:
@@ -83,13 +85,16 @@ class StateValue(Value):
             self.unsure | other.unsure | (self.writes ^ other.writes),
             self.application or other.application,
             (self.contents or other.contents) and KeyContents.joined(self.contents, other.contents),
+            self.taken_from if self.taken_from is other.taken_from else None,
         )
 
     def or_unknown(self) -> "StateValue":
         return replace(self.after_unknown_code(), may_be_other=True)
 
     def after_unknown_code(self) -> "StateValue":
-        return replace(self.without_contents(), sets_unknown=True, writes_unknown=True)
+        return replace(
+            self.without_contents(), sets_unknown=True, writes_unknown=True, taken_from=None
+        )
 
     def without_contents(self) -> "StateValue":
         return replace(self, contents=self.contents.lost()) if self.contents else self

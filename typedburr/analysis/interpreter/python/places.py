@@ -14,6 +14,7 @@ from typedburr.analysis.interpreter.core.values import (
     Entries,
     External,
     Instance,
+    OneOf,
     Place,
 )
 from typedburr.analysis.walking import last_name
@@ -40,6 +41,8 @@ def of_entry(interp: Interpreter, owner: Value, key: Value) -> Place | None:
         return Place(owner.name, name) if name is not None else None
     if type(owner) is Entries and owner.rest is not None and not interp.stack.in_action:
         return Place(owner.identity, name)
+    if type(owner) is OneOf and len(owner.places) == 1 and not owner.values:
+        return Place(next(iter(owner.places)), name)
     return None
 
 
