@@ -18,6 +18,7 @@ UNSTEADY = re.compile(r'\[(import-not-found|unused-ignore)\]|Module "bot" has no
 
 def errors(folder, *arguments, module="mypy"):
     output = mypy_runs.run(folder, *arguments, ".", module=module)
+    output = re.sub(r"use narrower \[.*?\]", "", output)  # mypy lists these in any order
     return sorted(line for line in output.splitlines() if ": error: " in line)
 
 
