@@ -1,6 +1,6 @@
 """A stored child goes through its parent's migrations when it goes on."""
 
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 
@@ -194,6 +194,29 @@ def test_a_class_in_a_child_s_state_is_found_through_its_model(release, store):
 @action(reads=["dollars", "number"], writes=["paid"])
 def pay(state: State) -> State:
     return state.update(paid=state["dollars"])
+
+
+@action(reads=["dollars", "number"], writes=["paid"])
+def flaky(state: State) -> State:
+    RAN.append(state["number"])
+    if RAN == [0, 1]:
+        raise OSError
+    return state.update(paid=state["dollars"])
+
+
+@pytest.mark.parametrize(
+    ("function", "ran", "paid"),
+    [(lambda old: {**old, "new": 1}, [1], 5), (lambda old: {**old, "dollars": 6}, [0, 1], 6)],
+)
+def test_a_finished_child_of_a_failed_step_is_reused_unless_it_was_given_other_values(
+    sqlite, function, ran, paid
+):
+    options = {"state": {"dollars": 5}, "executor": lambda: ThreadPoolExecutor(1)}
+    with pytest.raises(OSError):
+        parent(sqlite, Map("dollars", flaky), **options).run()
+    migration = Migration(function, {"claims": "refunds"})
+    app = parent(sqlite, Map("dollars", flaky), migration, name="refunds", **options)
+    assert (app.run()[2]["paid"], RAN[2:]) == (paid, ran)
 
 
 def test_a_lambda_does_not_keep_children_from_other_processes(sqlite):

@@ -11,6 +11,7 @@ from migrations.releases import JsonPersister, load, resuming, save, writer
 from typedburr import ApplicationBuilder, Migration, State, action
 from typedburr.errors import ConflictError, GraphError, InputError, StateTypeError, StorageError
 from typedburr.persistence import AsyncSQLitePersister, InMemoryPersister
+from typedburr.storage.records import Ids
 from typedburr.tracking import LocalTrackingClient
 
 
@@ -279,6 +280,37 @@ def test_a_removed_key_gets_its_default_but_a_deleted_one_does_not(release, stor
     )
 
 
+def test_a_secret_can_be_moved_and_stays_encrypted(release, sqlite, tmp_path):
+    source = "class Key(BaseModel):\n  {}: SecretStr\nclass Pad(BaseModel):\n  login: Key = None"
+    save(sqlite, release(source.format("word")).Pad, login={"word": "hunter2"})
+    model = release(source.format("phrase")).Pad
+
+    def upgrade(old):
+        old["login"]["phrase"] = old["login"].pop("word")
+        return old
+
+    resuming(sqlite, model, Migration(upgrade)).build().step()
+    assert load(sqlite, model, Migration(upgrade))["login"].phrase.get_secret_value() == "hunter2"
+    assert not any(b"hunter2" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_what_burr_serialized_can_be_migrated(release):
+    note = {"__burr_serde__": "pydantic", "__pydantic_class": "gone.Note", "id": "1", "body": "a"}
+    store, model = JsonPersister(), release(AFTER.replace("Tagged", "str")).Pad
+    store.rows[None, "a"] = [(0, "go", json.dumps({"notes": [note]}), "completed")]
+    assert load(store, model, RENAME)["notes"][0].text == "a"
+    with pytest.raises(StateTypeError, match=r"body.* has no place"):
+        load(store, release(AFTER.replace("text: Ann", "more: str = ''  # ")).Pad)
+
+
+def test_a_migration_stores_no_more_than_it_changes(release, sqlite):
+    model = release(BEFORE).Pad
+    save(sqlite, model, notes=[{"id": str(number), "body": "x" * 400} for number in range(100)])
+    edit = changing("notes", lambda notes: [notes[0] | {"body": ""}, *notes[1:]])
+    resuming(sqlite, model, edit).build().step()
+    assert len(sqlite.backing_store.log.changes(Ids(None, "a"), "notes")[-1].data) < 1000
+
+
 def test_an_exception_passes_through_and_the_store_is_untouched(sqlite):
     save(sqlite, n=[1])
 
@@ -348,6 +380,20 @@ def test_actions_may_be_renamed_again_and_swapped(store, has_failed):
     app = chain(store, ["x", "a", "c"], *renames)
     assert (app.state["__PRIOR_STEP"], app.step()[0].name) == ("x", "a")
     assert chain(store, ["x", "a", "c"], *renames).get_next_action().name == "c"
+
+
+def test_a_step_keeps_its_key_when_its_action_is_renamed(sqlite):
+    keys = []
+
+    @action(reads=[], writes=[])
+    def charge(state, *, __context):
+        keys.append(__context.step_key)
+        raise OSError
+
+    for name, *migrations in ["b"], ["x", Migration(actions={"b": "x"})]:
+        with pytest.raises(OSError):
+            chain(sqlite, ["a", name], *migrations, second=charge).run()
+    assert keys[0] == keys[1]
 
 
 def reviewer(key, annotation=bool):

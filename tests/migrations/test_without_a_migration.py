@@ -99,6 +99,24 @@ def test_a_plain_dict_that_becomes_a_record_loses_no_key(release, store, kind):
     assert dumped(model, load(store, model)) == [{"text": "a", "mood": "calm"}]
 
 
+def test_a_message_whose_role_is_gone_is_refused_without_being_shown(release, store):
+    source = """
+        class User(TypedDict):
+            role: Literal["user"]
+        class Other(TypedDict):
+            role: Literal["system", "{}"]
+        class Chat(BaseModel):
+            messages: list[User | Other]
+    """
+    messages = [{"role": "user"}, {"role": "hunter2"}]
+    save(store, chat=release(source.format("hunter2")).Chat(messages=messages))
+    assert load(store)["chat"].messages == messages
+    release(source.format("tool"))
+    with pytest.raises(StateTypeError, match=r'field "messages" \(Its role') as caught:
+        load(store)
+    assert "hunter2" not in str(caught.value)
+
+
 FAMILY = """
     class Mood(enum.Enum):
         CALM = 1

@@ -148,6 +148,10 @@ class Turn(BaseModel):
     calls: list[dict] = []
 
 
+class Open(Turn, extra="allow"):
+    pass
+
+
 class Aside(Turn):
     _seen: int = 0
 
@@ -161,6 +165,15 @@ def test_a_long_history_of_models_is_decoded_as_its_messages_are_one_by_one(odd_
     assert [each.model_fields_set for each in decoded[:20]] == [{"text"}] * 20
     with pytest.raises(TypedBurrError):
         decoded[0].text = "changed"
+
+
+@pytest.mark.parametrize("last", [Open(text=""), Open(text="", more=[1])])
+def test_so_is_one_of_several_classes(last):
+    history = [*(cls(text=str(number)) for number in range(9) for cls in (Turn, Open)), last]
+    decoded = EXACT.decode("k", EXACT.encode("k", history))
+    assert list(map(picture, decoded)) == list(map(picture, State({"k": history})["k"]))
+    with pytest.raises(TypedBurrError):
+        decoded[1].model_extra["more"] = 1
 
 
 def test_the_deepest_value_that_a_state_holds_comes_back():

@@ -53,7 +53,8 @@ class Step:
     def key(self) -> str:
         """``__context.step_key``. A new request is a new visit, even if no step lies between."""
         asked = [each.id for each in self.standing.waits.requests] if self.plan.waits else []
-        return self.cursor.step_key(self.state, self.plan.name, *asked)
+        name = self.application.migrations.first_name(self.plan.name)
+        return self.cursor.step_key(self.state, *name, *asked)
 
     def arguments(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         """The action's keywords: those of ``inputs`` that it takes, and what is injected."""

@@ -4,7 +4,6 @@ from collections import defaultdict, deque
 from collections.abc import Set
 from itertools import chain, repeat, starmap
 from operator import contains, eq
-from types import NoneType
 from typing import Any, NamedTuple, cast
 
 from typedburr.codec import secrets
@@ -147,23 +146,29 @@ class Decoder:
             frozen = list(map(dict.__new__, repeat(FrozenDict, len(data))))
             deque(map(dict.update, frozen, data), maxlen=0)
             return frozen_list(frozen)
-        models = len(data) >= _MANY and self._alike_models(data, depth + 1, walked)
-        return frozen_list(models or self._items(data, depth, walked))
+        if len(data) < _MANY or set(map(type, data)) != {dict} or set(map(len, data)) != {2}:
+            return frozen_list(self._items(data, depth, walked))
+        by_kind = defaultdict(list)
+        for item in data:
+            by_kind[str(item.get(KIND))].append(item)
+        decoded = {
+            kind: iter(self._models(items, depth + 1, walked) or self._items(items, depth, walked))
+            for kind, items in by_kind.items()
+        }
+        return frozen_list([next(decoded[str(item.get(KIND))]) for item in data])
 
-    def _alike_models(self, items: list[Data], depth: int, walked: bool) -> list[Any] | None:
-        """``_model`` for a whole history at once; ``None`` if any item needs more than this."""
-        if set(map(type, items)) != {dict} or set(map(len, items)) != {2}:
-            return None
-        kinds, contents = (list(map(dict.get, items, repeat(key))) for key in (KIND, "value"))
-        if not (type(kinds[0]) is str and ":" in kinds[0] and kinds.count(kinds[0]) == len(items)):
+    def _models(self, items: list[Data], depth: int, walked: bool) -> list[Any] | None:
+        """``_model`` for all of a history's items of one class; ``None`` if any needs more."""
+        if len(items) < _MANY or type(kind := items[0].get(KIND)) is not str or ":" not in kind:
             return None
         cls, names, is_plain, takes_extra = self._stored_class(items[0])
-        if cls is None or not is_plain or takes_extra or is_root_model(cls):
+        if cls is None or not is_plain or is_root_model(cls):
             return None
+        contents = list(map(dict.get, items, repeat("value")))
         if set(map(type, contents)) != {list} or set(map(len, cast(Any, contents))) != {4}:
             return None
         fields, given, private, extra = zip(*contents, strict=True)
-        if {*map(type, private), *map(type, extra)} != {NoneType}:
+        if private.count(None) + extra.count({} if takes_extra else None) != 2 * len(items):
             return None
         if not all(map(eq, map(dict.keys, fields), repeat(names))):
             return None
@@ -174,7 +179,8 @@ class Decoder:
             fields = tuple(self._entries(each, depth, walked) for each in fields)
         self._unchecked[cls] += fields
         frozen = many_frozen_fields(cls, fields)
-        return assemble_models(cls, frozen, map(set, given), private, extra)
+        extras = map(frozen_dict, extra) if takes_extra else extra
+        return assemble_models(cls, frozen, map(set, given), private, extras)
 
     def _dict(self, entries: dict[str, Any]) -> Any:
         return frozen_dict(entries)

@@ -183,7 +183,8 @@ class Restorer:
         return build_model(cls, content)
 
     def _from_dump(self, cls: type[Any], stored: StoredObject, place: Place) -> Any:
-        fields = thaw(self.restore(dict(stored), Expected(cls), place))
+        fields = self.restore(dict(stored), Expected(cls), place)
+        fields = thaw(DictSorter().restore(fields, Expected(cls), place))
         try:
             return freeze(cls.model_validate(fields, strict=False, by_name=True))
         except ValueError as error:

@@ -4,6 +4,7 @@ A model's schema describes its input. Its *shape* describes the values once they
 the types and constraints, without the code that made them.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -94,7 +95,9 @@ class Shape:
             return {"type": "any"}
         if kind == "tagged-union":
             choices = {id(each): each for each in node["choices"].values()}
-            return {"type": "union", "choices": list(map(inner, choices.values()))}
+            return self._union(list(choices.values()), inner)
+        if kind == "union":
+            return self._union([e[0] if type(e) is tuple else e for e in node["choices"]], inner)
         if kind == "function-after":
             beneath = inner(node["schema"], dropped=dropped | _CONSTRAINTS if checks else dropped)
             if is_pydantics_own(node) and beneath["type"] == "enum":  # use_enum_values
@@ -109,9 +112,37 @@ class Shape:
             dropped |= {"pattern"}
         return map_children({k: v for k, v in node.items() if k not in dropped}, inner)
 
+    def _union(self, choices: list[Schema], convert: Callable[[Schema], Schema]) -> Schema:
+        """An SDK's messages are TypedDicts that differ in their role. Going by that is several
+        times as fast as trying each."""
+        tags = [_tags_of(self._schema.resolve(each)) for each in choices]
+        converted = list(map(convert, choices))
+        for name in tags[0]:
+            values = [value for each in tags for value in each.get(name, [None])]
+            if {*map(type, values)} == {str} and len({*values}) == len(values):
+                pairs = zip(tags, converted, strict=True)
+                return {
+                    "type": "tagged-union",
+                    "discriminator": name,
+                    "choices": {tag: schema for each, schema in pairs for tag in each[name]},
+                    "custom_error_type": "unknown_tag",  # pydantic's own message quotes the value
+                    "custom_error_message": f"Its {name} is none of those that the type allows",
+                }
+        return {"type": "union", "choices": converted}
+
     def _changes_case(self, node: Schema) -> bool:
         config = self._schema.config or {}
         return any(node.get(name) or config.get(f"str_{name}") for name in _CHANGES_OF_CASE)
+
+
+def _tags_of(node: Schema) -> dict[str, list[Any]]:
+    """The values that each required ``Literal`` key of a TypedDict may have."""
+    fields = node["fields"] if node["type"] == "typed-dict" else {}
+    return {
+        name: field["schema"]["expected"]
+        for name, field in fields.items()
+        if field.get("required") and field["schema"]["type"] == "literal"
+    }
 
 
 def _keeps_unknown_keys(node: Schema) -> bool:

@@ -89,3 +89,13 @@ class Migrations:
         for step in self.steps:
             action = step.actions.get(action, action)
         return action
+
+    def first_name(self, action: str) -> tuple[object, ...]:
+        """What tells an action from all others and outlasts a renaming: the name that it began
+        with, and the version that gave it that name if another action had it before."""
+        for version, step in reversed(list(enumerate(self.steps, self.start + 1))):
+            if earlier := [old for old, new in step.actions.items() if new == action]:
+                action = earlier[0]
+            elif action in step.actions:
+                return action, version
+        return (action,)
