@@ -174,7 +174,7 @@ def with_a_default(question):
 
 
 def bound_to_a_closure(question):
-    return noted.bind(client=functools.partial(lambda: question))
+    return noted.bind(client=functools.partial(functools.cache(lambda: question)))
 
 
 def with_an_attribute(question):

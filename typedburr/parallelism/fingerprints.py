@@ -114,8 +114,9 @@ class _Describer:
             if isinstance(value, Iterator):
                 raise _Opaque from None
             return self._identity(value), self._attributes(value, getattr(value, "__dict__", {}))
-        if isinstance(reduced, str):
-            return getattr(value, "__module__", None), reduced
+        if isinstance(reduced, str):  # its name, which a cached local function only claims to have
+            inner = self.describe(getattr(value, "__wrapped__", None))
+            return getattr(value, "__module__", None), reduced, inner
         make, arguments, state, *items = chain(reduced, [None])
         made = self._each(make, arguments, *(list(each or ()) for each in items[:2]))
         if type(state) is dict and hasattr(value, "__dict__"):
