@@ -66,14 +66,14 @@ def result_of(run: Routine[T]) -> T:
 
 async def awaited_result_of(run: Routine[T]) -> T:
     """``result_of``, for a run that yields only what is to be awaited."""
-
-    def yielding_it() -> Routine[None]:
-        yield ((yield from run),)
-
-    if (last := await advance(yielding_it())) is None:
+    if (last := await advance(_yielding_its_result(run))) is None:
         raise Abandoned
     result: T = last[0]
     return result
+
+
+def _yielding_its_result(run: Routine) -> Routine[None]:
+    yield ((yield from run),)
 
 
 async def advance(run: Routine, error: BaseException | None = None) -> Any:

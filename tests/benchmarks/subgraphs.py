@@ -193,10 +193,10 @@ def peak_mebibytes(size: int, awaits: bool) -> float:
 
 
 def memory() -> None:
-    print("\n| Peak memory, 100 children (MiB) | 10,000 items | 1,000,000 items |\n|---|--:|--:|")
+    print("\n| Peak memory, 100 children (MiB) | 100,000 items | 1,000,000 items |\n|---|--:|--:|")
     for title, awaits in ("Threads", False), ("asyncio", True):
         peak_mebibytes(100, awaits)  # for the imports
-        peaks = (f"{peak_mebibytes(size, awaits):.2f}" for size in (10_000, 1_000_000))
+        peaks = (f"{peak_mebibytes(size, awaits):.2f}" for size in (100_000, 1_000_000))
         print(f"| {title} | {' | '.join(peaks)} |", flush=True)
 
 

@@ -32,7 +32,6 @@ class Graph:
                 self.error_exits.setdefault(source, []).append((condition, self.plans[target]))
             else:
                 self.exits[source].append((condition, self.plans[target]))
-        self._plans, self._edges = self.plans, self.edges
         self.has_waits = any(plan.waits for plan in self.plans.values())
         self.bare_actions = frozenset(name for name in self.plans if self._is_bare(name))
         """Those whose steps are one attempt, with nothing to decide before or after it."""

@@ -9,10 +9,7 @@ from typedburr.lifecycle.context import ApplicationInfo
 Failure: TypeAlias = Any
 """``BaseException | None``. Left open, so that an override may also say ``Exception | None``."""
 Handlers = Mapping[type, Callable[[Any, Any], object]]
-"""For each class of event, a function of the event and of its application or step.
-
-Only the async running methods await one that is async.
-"""
+"""For each class of event, a sync function of the event and of its application or step."""
 
 
 class LifecycleAdapter(ABC):  # noqa: B024

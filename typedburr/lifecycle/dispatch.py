@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
-from inspect import iscoroutinefunction
 from typing import Any, Generic, TypeVar, get_args
 
 from typedburr.events import Item, StepFailed, StepFinished, StepStarted
@@ -143,8 +142,7 @@ class Subscribers:
     def _add(self, adapter: object) -> None:
         if isinstance(adapter, Subscriber) and self._application is not None:
             for kind, handler in adapter.subscribe(self._application).items():
-                channel = self._channels.setdefault(kind, Channel())
-                (channel.awaited if iscoroutinefunction(handler) else channel.plain).append(handler)
+                self._channels.setdefault(kind, Channel()).plain.append(handler)
         for name, is_async in hooks_of(adapter).items():
             call, kinds = HOOK_CALLS[name]
             for kind in kinds:

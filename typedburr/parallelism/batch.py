@@ -1,8 +1,8 @@
 """``Batch``: the children of one run of a parallel action, drawn lazily and handed on in order."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Generator
 from contextlib import suppress
+from types import GeneratorType
 from typing import Any
 
 from typedburr.application import ApplicationContext
@@ -39,7 +39,7 @@ class Batch:
         self.has_started = False
         """Whether anything has asked for a state."""
         self.suspension: BaseException | None = None
-        self._tasks = each_async(tasks) if can_wait else each(tasks)
+        self._tasks: Any = each_async(tasks) if can_wait else each(tasks)
         self._spawner = spawner
         self._states = states
         self._context = context
@@ -81,7 +81,7 @@ class Batch:
         try:
             yield from self._workers.stop(stopped)
         finally:
-            if isinstance(self._tasks, Generator):
+            if isinstance(self._tasks, GeneratorType):
                 self._tasks.close()
             else:
                 yield Wait(self._tasks.aclose())
@@ -116,9 +116,9 @@ class Batch:
 
     def _draw(self) -> Routine[object]:
         try:
-            if isinstance(self._tasks, AsyncGenerator):
-                return (yield Wait(anext(self._tasks, _END)))
-            return next(self._tasks, _END)
+            if isinstance(self._tasks, GeneratorType):
+                return next(self._tasks, _END)
+            return (yield Wait(anext(self._tasks, _END)))
         except KeyError as error:
             if self._spawner.started_before:
                 add_note(error, "After an answer the tasks are made again, from that call's inputs")

@@ -136,7 +136,8 @@ class Child:
             application, start, self.services, hooks, session, can_wait=can_wait
         )
         cursor = engine.cursor
-        cursor.first_number = Work.of(start.progress).first_number
+        if start.sequence_id is not None:
+            cursor.first_number = Work.of(start.progress).first_number
         if session is not None and session.can_claim and start.stored_up_to is not None:
             yield from self._claim(cursor, session, can_wait)
         mode = MODES[("a" if can_wait else "") + ("events" if self.reports_events else "run")]

@@ -2,9 +2,10 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 AnyFuture = Future[Any] | asyncio.Future[Any]
@@ -14,19 +15,16 @@ class _Raised(NamedTuple):
     error: BaseException
 
 
-def as_task(work: Awaitable[Any]) -> asyncio.Future[Any]:
+def as_task(work: Callable[[], Awaitable[Any]]) -> asyncio.Future[Any]:
     """A task for ``outcome_of``. An ordinary one would stop the loop with a ``SystemExit``."""
+    return asyncio.create_task(_guarded(work))
 
-    async def guarded() -> Any:
-        try:
-            return await work
-        except BaseException as error:
-            return _Raised(error)
 
-    task = asyncio.create_task(guarded())
-    if isinstance(work, Coroutine):  # a task that is cancelled early never awaits it
-        task.add_done_callback(lambda _: work.close())
-    return task
+async def _guarded(work: Callable[[], Awaitable[Any]]) -> Any:
+    try:
+        return await work()
+    except BaseException as error:
+        return _Raised(error)
 
 
 def outcome_of(future: AnyFuture) -> Any:
@@ -47,7 +45,7 @@ class _TaskFuture(Future[Any]):
         self.is_child = is_child
         self._loop = loop
 
-    def start(self, work: Awaitable[Any]) -> None:
+    def start(self, work: Callable[[], Awaitable[Any]]) -> None:
         self._task = as_task(work)
         self._task.add_done_callback(self._pass_on)
 
@@ -74,7 +72,7 @@ class LoopBridge:
         self._unfinished: set[_TaskFuture] = set()
         self._takes_children = self._is_open = True
 
-    def submit(self, work: Awaitable[Any], *, is_child: bool) -> Future[Any]:
+    def submit(self, work: Callable[[], Awaitable[Any]], *, is_child: bool) -> Future[Any]:
         future = _TaskFuture(self._loop, is_child=is_child)
         with self._lock:
             if self._takes_children if is_child else self._is_open:
@@ -82,20 +80,16 @@ class LoopBridge:
                 future.add_done_callback(lambda _: self._unfinished.discard(future))
                 self._loop.call_soon_threadsafe(future.start, work)
                 return future
-        if isinstance(work, Coroutine):
-            work.close()
         raise asyncio.CancelledError
 
     def blocking(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """``function``, which now waits for the loop to await whatever it returns."""
+        """``function``, which the loop now calls and awaits while the caller waits."""
 
-        def call(*arguments: Any) -> Any:
+        async def on_the_loop(*arguments: Any) -> Any:
             outcome = function(*arguments)
-            if not isinstance(outcome, Awaitable):
-                return outcome
-            return outcome_of(self.submit(outcome, is_child=False))
+            return await outcome if isinstance(outcome, Awaitable) else outcome
 
-        return call
+        return lambda *given: outcome_of(self.submit(partial(on_the_loop, *given), is_child=False))
 
     def cancel_children(self) -> None:
         """Other work goes on, so that a thread can still save the step that it has run."""

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 from types import coroutine
 from typing import Any, TypeVar
 
@@ -92,7 +93,7 @@ def _relayed(step: Step, work: Callable[[Events], Routine[T]]) -> Routine[T]:
     events, can_wait = Events(_BACKLOG), step.call.can_wait
     interruptions: list[BaseException] = []
     if can_wait:
-        task = as_task(_timed(step, work(events)))
+        task = as_task(partial(_timed, step, work(events)))
         try:
             task.add_done_callback(lambda _: events.post(None))
             yield Opened(step.plan.action, _each(events, True, interruptions))

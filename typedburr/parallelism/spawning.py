@@ -147,9 +147,8 @@ class Spawner:
         services = services_for(self.services, *adapters)
         inputs = runnable.checked.taken_of(self._renewed(inputs) if self.started_before else inputs)
         self._may_wait |= runnable.checked.may_wait
-        is_recorded = (services.tracker, services.state_persister, services.state_initializer) != (
-            (None,) * 3
-        )
+        recorders = services.tracker, services.state_persister, services.state_initializer
+        is_recorded = recorders != (None, None, None)
         if app_id is not None:
             self._reserve(app_id, is_recorded)
         if self._may_wait:

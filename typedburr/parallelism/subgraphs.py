@@ -1,6 +1,7 @@
 """``subgraph``: a whole graph as one action, with a state of its own."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from typedburr.actions import Action, Retry
@@ -65,10 +66,12 @@ class SubGraph(ParentAction, HoldsGraph):
         return Kinship(name, keys, actions=self.graph.plans, fields=self.typing.field_names())
 
     def _run_children_(self, state: State[Any], step: Step) -> Routine[Outcome]:
-        def work(events: Events | None) -> Routine[Outcome]:
-            return self._run(state, Spawner.of_step(step, step.inputs, events), step.call.can_wait)
+        if step.plan.timeout is None:
+            return self._attempt(state, step, None)
+        return supervised(step, partial(self._attempt, state, step))
 
-        return work(None) if step.plan.timeout is None else supervised(step, work)
+    def _attempt(self, state: State[Any], step: Step, events: Events | None) -> Routine[Outcome]:
+        return self._run(state, Spawner.of_step(step, step.inputs, events), step.call.can_wait)
 
     def _run(self, state: State[Any], spawner: Spawner, can_wait: bool) -> Routine[Outcome]:
         seen = values_of(state)

@@ -89,7 +89,8 @@ class Workers:
     def start(self, job: Job) -> None:
         child = job.child
         if child.runnable.checked.is_async:
-            child.inheritance = child.inheritance._replace(pool=self._pool)
+            is_first_attempt, loop, _, holds_a_worker = child.inheritance
+            child.inheritance = Inheritance(is_first_attempt, loop, self._pool, holds_a_worker)
             return self._add(Running(job, self._start_on_the_loop(job)))
         executor = self._pool.executor()
         if not self._is_open:
@@ -164,10 +165,10 @@ class Workers:
 
     def _start_on_the_loop(self, job: Job) -> AnyFuture:
         if self._can_wait:
-            return as_task(job.arun())
+            return as_task(job.arun)
         if self._loop is None:
             raise ActionError("A sync call cannot run an async child", remedy="use arun()")
-        return self._loop.submit(job.arun(), is_child=True)
+        return self._loop.submit(job.arun, is_child=True)
 
     def _open(self) -> None:
         executor, self._is_open = self._pool.executor(), True
