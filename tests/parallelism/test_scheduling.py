@@ -36,6 +36,7 @@ from parallelism.kit import (
 )
 from typedburr import ApplicationContext, Retry, State, action, on_error
 from typedburr.errors import ActionError
+from typedburr.lifecycle import PostRunStepHookAsync
 from typedburr.parallelism import map_reduce_action
 from typedburr.persistence import AsyncBaseStateSaver
 
@@ -578,3 +579,16 @@ def test_a_worker_that_dies_fails_the_step_and_names_a_child():
     with pytest.raises(BrokenExecutor) as caught:
         run_async(builder)
     assert "child 0 " in notes(caught.value)
+
+
+def test_an_async_hook_that_follows_children_on_threads_is_awaited_on_the_loop():
+    heard = []
+
+    class Follower(PostRunStepHookAsync):
+        follows_children = True
+
+        async def post_run_step(self, *, action, **future_kwargs):
+            heard.append((action.name, threading.current_thread() is threading.main_thread()))
+
+    assert run_async(parent(Fan(square), [2, 3]).with_hooks(Follower())) == [4, 9]
+    assert heard == [("square", True), ("square", True), ("fan", True)]

@@ -22,6 +22,7 @@ from typedburr import (
 )
 from typedburr.errors import ActionError, ConflictError, InputError, RequestError, StorageError
 from typedburr.parallelism import MapActions, RunnableGraph, SubGraphTask, map_reduce_action
+from typedburr.tracking import LocalTrackingClient
 
 THREADS = Backend("threads")
 
@@ -277,3 +278,17 @@ def test_a_task_that_is_run_by_hand_cannot_wait():
     assert SubGraphTask(square, {}, State({"n": 2})).run(context)["out"] == 4
     with pytest.raises(ActionError, match="cannot wait for an answer here"):
         SubGraphTask(Confirm(), {}, State()).run(context)
+
+
+def test_a_tracker_alone_keeps_children_waiting(diary, tmp_path):
+    def built():
+        tracker = LocalTrackingClient("project", storage_dir=tmp_path / "runs")
+        builder = ApplicationBuilder().with_actions(fan=Fan(researchers())).with_tracker(tracker)
+        builder.with_identifiers("app").initialize_from(tracker, True, {"ns": [0, 1]}, "fan")
+        return builder.build()
+
+    built().run(inputs={"diary": diary})
+    [request] = built().requests
+    answer_all(built(), approved=True)
+    assert built().run(inputs={"diary": diary})[2]["outs"][1] == request.state["draft"]
+    assert set(diary.events().values()) == {1}
