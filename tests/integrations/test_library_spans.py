@@ -196,3 +196,26 @@ print(tracer.start_span("a").is_recording())
 def test_a_process_without_a_provider_gets_one_even_by_unpickling(otel):
     sent = pickle.dumps(record_library_spans())
     assert subprocess.check_output([sys.executable, "-c", UNPICKLE], input=sent).strip() == b"True"
+
+
+def test_the_tokens_of_a_real_agent_are_counted_once(otel, tracker):
+    from pydantic_ai import Agent
+    from pydantic_ai.models.instrumented import InstrumentationSettings
+    from pydantic_ai.models.test import TestModel
+
+    agent = Agent(TestModel(), tools=[roll])
+    agent.instrument = InstrumentationSettings(tracer_provider=otel.provider)
+
+    @action(reads=[], writes=[])
+    async def ask(state):
+        usage = (await agent.run("Roll the die")).usage
+        return {"tokens": (usage.input_tokens, usage.output_tokens)}, state
+
+    builder = loop(ask).with_entrypoint("work").with_tracker(tracker, use_otel_tracing=True)
+    _, result, _ = asyncio.run(builder.build().astep())
+    [usage] = entries(tracker)[-1]["usage"]
+    assert (usage["calls"], usage["input_tokens"], usage["output_tokens"]) == (2, *result["tokens"])
+
+
+def roll() -> int:
+    return 4

@@ -1,6 +1,7 @@
 """Where a run stands, and what resuming from the tracker keeps of that."""
 
 import sqlite3
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from tracking.kit import (
 from typedburr import ApplicationBuilder, GraphBuilder, Migration, action, subgraph
 from typedburr.errors import SerializationError, StorageError
 from typedburr.persistence import InMemoryPersister
-from typedburr.tracking import LocalTrackingClient
+from typedburr.tracking import LocalTrackingClient, outbox
 from typedburr.ui.questions import Questions
 
 
@@ -114,6 +115,20 @@ def test_another_machines_run_has_crashed_once_it_is_silent(tracker, silence, st
     with closing(sqlite3.connect(Path(tracker.storage_dir, "tracking.db"))) as file, file:
         file.execute(f"UPDATE tracking_runs {change}", [silence * 10**6])
     assert standing(tracker)[0] == status
+
+
+def test_a_long_step_gives_signs_of_life(tracker, monkeypatch):
+    monkeypatch.setattr(outbox, "LEASE", 0.04)
+
+    @action(reads=[], writes=[])
+    def linger(state):
+        seen, deadline = set(), time.monotonic() + 20
+        while len(seen) < 3 and time.monotonic() < deadline:
+            seen.update(tracker.archive().select("SELECT seen FROM {T_runs}"))
+            time.sleep(0.01)
+        return {"signs": len(seen)}, state
+
+    assert tracked(tracker, linger).step()[1] == {"signs": 3}
 
 
 def test_an_app_that_only_burrs_logs_have_does_not_start_afresh(tracker):

@@ -87,7 +87,8 @@ class LocalTrackingClient(Subscriber, BaseStateLoader):
         cls, project: str, app_id: str, storage_dir: StorageDir = DEFAULT_STORAGE_DIR
     ) -> bool:
         """Whether a step of this application has been recorded, in any partition."""
-        return LocalTrackingClient(project, storage_dir)._run_with_steps(app_id) is not None
+        tracker = LocalTrackingClient(project, storage_dir)
+        return tracker._run_with_steps(app_id) is not None
 
     @classmethod
     def load_state(

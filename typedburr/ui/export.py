@@ -5,7 +5,7 @@ and of stretches of the container that it replaced. A row names the container th
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from typedburr.codec.alignment import Run as Stretch
@@ -105,7 +105,7 @@ class _File:
             is_longer = str(value).startswith(str(was))
             return self._made(value, old, [Stretch(0, 0, len(was) // CHUNK)] if is_longer else [])
         if grew:
-            return self._made(value, old, [Stretch(0, 0, len(was.items))])
+            return self._grown(value, old)
         if was.kind != value.kind:
             return self._made(value, None, [])
         stretches = aligned(was.items, value.items).runs()
@@ -117,12 +117,32 @@ class _File:
         ]
         return self._made(value, old, kept)
 
+    def _grown(self, value: Shape, old: Filed) -> Filed:
+        """It takes over ``old.inner``, which a long history would else copy at each step."""
+        length, size = len(old.inner), len(value.items)
+        made = [self._row(value, index, old, ()) for index in range(length, size)]
+        pieces = [{"start": 0, "length": length}, {"rows": [row for row, _ in made]}]
+        self.containers.append({"size": size, "pieces": pieces, "base": old.container})
+        old.inner.extend(filed for _, filed in made)
+        return Filed(value, len(self.containers) - 1, old.inner)
+
+    def _row(
+        self, value: Shape | str, index: int, old: Filed | None, grown: Collection[str]
+    ) -> tuple[Any, Filed | None]:
+        """A part's row, and the part itself if it has parts."""
+        [row] = values.parts(value, index, index + 1)
+        if not (isinstance(value, Shape) and isinstance(row, dict) and "size" in row):
+            return row, None
+        part, grew = inside(value.part(index)) or "", row.get("label") in grown
+        filed = self._container(part, _replaced(old, value, index), grew)
+        return row | {"inside": filed.container}, filed
+
     def _made(
         self,
         value: Shape | str,
         old: Filed | None,
         kept: Sequence[Stretch],
-        grown: Sequence[str] | set[str] = (),
+        grown: Collection[str] = (),
         completed: Callable[[Any], Any] = lambda row: row,
     ) -> Filed:
         size = -(-len(value) // CHUNK) if isinstance(value, str) else len(value.items)
@@ -130,18 +150,9 @@ class _File:
         inner: list[Filed | None] = []
         for start, old_start, length in [*kept, Stretch(size, 0, 0)]:
             if len(inner) < start:
-                rows = []
-                for index in range(len(inner), start):
-                    [row] = values.parts(value, index, index + 1)
-                    filed = None
-                    if isinstance(value, Shape) and isinstance(row, dict) and "size" in row:
-                        part = inside(value.part(index)) or ""
-                        grew = row.get("label") in grown
-                        filed = self._container(part, _replaced(old, value, index), grew)
-                        row["inside"] = filed.container
-                    rows.append(completed(row))
-                    inner.append(filed)
-                pieces.append({"rows": rows})
+                made = [self._row(value, at, old, grown) for at in range(len(inner), start)]
+                pieces.append({"rows": [completed(row) for row, _ in made]})
+                inner += [filed for _, filed in made]
             if length and old is not None:
                 inner += old.inner[old_start : old_start + length]
                 last = pieces[-1] if pieces else {}

@@ -8,7 +8,7 @@ from typedburr.codec.chains import DELETE, EXTEND, SET, Change, data_of
 from typedburr.codec.forms import PART, SHARED, Data, kind_in
 from typedburr.storage.database import Connection
 from typedburr.storage.log import Chain
-from typedburr.storage.records import App, Ids
+from typedburr.storage.records import NO_RECORD, App, Ids
 from typedburr.tracking.archive import Archive
 from typedburr.tracking.schema import Run
 
@@ -42,7 +42,9 @@ def after(before: Versions, changes: Iterable[Change]) -> Versions:
             versions.pop(change.key, None)
         else:
             chain = [(change.operation, change.data)]
-            versions[change.key] = _followed(before.get(change.key), chain, *change[1:4:2])
+            versions[change.key] = _followed(
+                before.get(change.key), chain, change.revision, change.place
+            )
     return versions if versions.keys() == before.keys() else _in_order(versions)
 
 
@@ -82,13 +84,7 @@ class States:
             kept.append(base)
             if base.revision == last.revision:
                 return base
-        first = 0 if base is None else base.revision + 1
-        if base is None and last.operation != SET:
-            chain = log.chain(connection, app, last)
-        elif last.operation == SET:
-            chain = [(SET, last.data)]
-        else:
-            chain = log.chain(connection, app, last, after=first - 1)
+        chain = log.chain(connection, app, last, NO_RECORD if base is None else base.revision)
         if len(chain) > 2 * _LOOK_BACK and (
             back := log.end(connection, app.tip.app, last.key, last.revision - _LOOK_BACK)
         ):
