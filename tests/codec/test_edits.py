@@ -17,7 +17,8 @@ from pydantic import BaseModel, PrivateAttr
 from codec.chain import Chain, frozen
 from state.kit import doubled
 from typedburr.codec import alignment, chains, diffs
-from typedburr.codec.coding import EXACT, Coding, Placeholder
+from typedburr.codec.coding import EXACT, Coding
+from typedburr.codec.stored import Placeholder
 from typedburr.values.comparing import same
 
 

@@ -8,7 +8,8 @@ from pydantic import BaseModel, Secret, SecretBytes, SecretStr
 from codec.chain import Chain
 from state.kit import everything_said
 from typedburr import State
-from typedburr.codec.coding import Coding, Placeholder, outline
+from typedburr.codec.coding import outline
+from typedburr.codec.stored import Placeholder
 from typedburr.errors import SerializationError
 
 OLD, NEW = "o" * 32, "n" * 40
@@ -87,10 +88,14 @@ def test_the_next_save_moves_a_secret_to_the_first_key(keys):
     assert chain.load().value == Login(password="s")
 
 
-def test_a_secret_that_was_stored_readable_loads_and_is_encrypted_once_there_is_a_key(keys):
+def test_a_secret_that_was_stored_readable_loads_and_is_encrypted_once_there_is_a_key(
+    keys, monkeypatch
+):
     keys()
-    chain = Chain(SecretStr("hunter2"), Coding(readable_secrets=True))
-    chain.coding = Coding()
+    with monkeypatch.context() as format_1:
+        format_1.setattr("typedburr.codec.encoder.secrets.is_secret", lambda cls: False)
+        chain = Chain(SecretStr("hunter2"))
+    assert b"hunter2" in chain.changes[0].data
     chain.link = chain.load()
     assert chain.value == SecretStr("hunter2") and chain.save(chain.value) is None
     keys(NEW)

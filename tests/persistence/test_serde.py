@@ -17,8 +17,9 @@ from persistence.apps import builder
 from persistence.format_1 import FIRST, SECOND
 from state.kit import Box, everything_said, picture, through_json
 from typedburr import State, serde
-from typedburr.codec.coding import EXACT, Coding, Placeholder
+from typedburr.codec.coding import EXACT, Coding
 from typedburr.codec.registry import registry
+from typedburr.codec.stored import Placeholder
 from typedburr.errors import SerializationError, StateTypeError, TypedBurrError
 from typedburr.persistence import InMemoryPersister, SQLitePersister
 

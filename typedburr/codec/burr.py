@@ -4,7 +4,7 @@ Burr marks what a codec wrote with ``__burr_serde__``, and leaves a field codec'
 """
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from typedburr.codec.classes import imported_class
@@ -29,26 +29,21 @@ def imported(row: Mapping[str, Data]) -> dict[str, Any]:
     """
     values = {key: data for key, data in row.items() if not key.startswith("__")}
     return {
-        key: BurrValue(data) if type(data) is dict or any(codecs_in(data)) else data
+        key: BurrValue(data) if type(data) is dict or _has_marks(data) else data
         for key, data in values.items()
     }
 
 
-def codecs_in(data: Data) -> Iterator[str]:
-    """The name of the codec for each marked value in Burr's data."""
+def _has_marks(data: Data) -> bool:
     pending = [data]
     while pending:
         if type(data := pending.pop()) is list:
             pending += data
         elif type(data) is dict and data.get(BURR_KEY) is not None:
-            yield str(data[BURR_KEY])
+            return True
         elif type(data) is dict:
             pending += data.values()
-
-
-def is_built_in(codec: str) -> bool:
-    """Whether a value of this codec loads without a deserializer of the user's."""
-    return codec in _READERS
+    return False
 
 
 def opened_from_burr(key: str | None, data: Data, kwargs: Kwargs) -> Any:

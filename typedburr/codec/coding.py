@@ -10,16 +10,14 @@ from typedburr.analysis.conditions import POSITION_KEYS
 from typedburr.codec.annotations import ANYTHING
 from typedburr.codec.decoder import NESTED, ClassesChanged, Decoder
 from typedburr.codec.encoder import Encoder, is_plain, placeholder
-from typedburr.codec.forms import KIND as KIND
-from typedburr.codec.forms import SHARED, Data, kind_in
+from typedburr.codec.forms import KIND, SHARED, Data, kind_in
 from typedburr.codec.opening import Opener, Outliner
 from typedburr.codec.options import NO_CONTENTS, Contents, Options
 from typedburr.codec.paths import Place, located, path_to
 from typedburr.codec.registry import registry
 from typedburr.codec.restoring import Restorer
 from typedburr.codec.stored import BurrValue, Undecoded
-from typedburr.codec.stored import Placeholder as Placeholder
-from typedburr.errors import SerializationError, StateTypeError, StoredStateTypeError
+from typedburr.errors import SerializationError, StateTypeError, StoredStateTypeError, add_note
 from typedburr.values.copying import MAX_DEPTH, thaw
 from typedburr.values.frozen import Frozen
 from typedburr.values.measures import height
@@ -91,7 +89,9 @@ class Coding(Options):
         try:
             return naming(key, MALFORMED, restore, opened(key, data, self), ANYTHING, Place(key))
         except StateTypeError as error:
-            raise StoredStateTypeError(error.args[0], key=key, remedy=error.remedy) from None
+            failure = StoredStateTypeError(error.args[0], key=key, remedy=error.remedy)
+        add_note(failure, "No migration has run: load a changed class through initialize_from()")
+        raise failure
 
 
 EXACT = Coding()

@@ -168,7 +168,7 @@ class Encoder:
             return data
         if is_named_tuple(cls):
             return form(self._name(cls), self._items(list(value), depth + 1))
-        if secrets.is_secret(cls) and not self._options.readable_secrets:
+        if secrets.is_secret(cls):
             return self._secret(value, cls)
         if found := class_codec(cls):
             return self._leaf(self._name(cls), found, value, depth)

@@ -16,8 +16,6 @@ class Options:
     _: KW_ONLY
     defer: bool = False
     """Give an ``Undecoded`` for a value whose classes have changed, for the builder to restore."""
-    readable_secrets: bool = False
-    """Encode a secret as what it holds. For digests, and never for what is stored."""
     main_module: str | None = None
     """Where to look for a class of ``__main__``, now that the script is imported as a module."""
 
