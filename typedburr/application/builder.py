@@ -3,7 +3,6 @@
 import uuid
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from copy import copy
 from dataclasses import replace
 from secrets import token_hex
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast, overload
@@ -318,6 +317,18 @@ class ApplicationBuilder(Generic[ModelT_co]):
         application.builder = self
         yield application
 
+    def _loader_(self) -> Loader | None:
+        return self._resumption and self._resumption.loader
+
+    def _rehearse_(
+        self, app_id: str, partition_key: str | None, *, can_wait: bool
+    ) -> drivers.Routine[Cursor]:
+        """Resume this application for ``typedburr verify``. The builder loses its saver."""
+        self._saver = self._sequence_id = None
+        self._app_id, self.partition_key = app_id, partition_key
+        self._resumption = self._resumption and replace(self._resumption, fork=None)
+        return (yield from self._engine(can_wait=can_wait)).cursor
+
     def _engine(self, *, can_wait: bool) -> drivers.Routine[Engine]:
         parts, entrypoint = self._beginning()
         given = combined(parts, self._typing)
@@ -370,21 +381,6 @@ class ApplicationBuilder(Generic[ModelT_co]):
                 remedy="give it those as default_state and default_entrypoint",
             )
         return [self._resumption.default_state], self._resumption.entrypoint
-
-
-def loader_of(builder: ApplicationBuilder[Any]) -> Loader | None:
-    return builder._resumption and builder._resumption.loader
-
-
-def rehearsal(
-    builder: ApplicationBuilder[Any], app_id: str, partition_key: str | None, *, can_wait: bool
-) -> drivers.Routine[Cursor]:
-    """Resume this application for ``typedburr verify``, without its saver."""
-    inert = copy(builder)
-    inert._saver = None
-    inert._app_id, inert.partition_key, inert._sequence_id = app_id, partition_key, None
-    inert._resumption = builder._resumption and replace(builder._resumption, fork=None)
-    return (yield from inert._engine(can_wait=can_wait)).cursor
 
 
 def _entrypoint_name(action: object, parameter: str) -> str:

@@ -9,10 +9,11 @@ import traceback
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import redirect_stdout, suppress
 from contextvars import copy_context
+from copy import copy
 from typing import Any
 
 from typedburr.application import Application, ApplicationBuilder
-from typedburr.application.builder import Intercepted, intercepting, loader_of, rehearsal
+from typedburr.application.builder import Intercepted, intercepting
 from typedburr.cli._streams import emit
 from typedburr.cli._tally import Tally, counted
 from typedburr.cli._targets import TargetError, look_up, module_of, users_code
@@ -84,7 +85,7 @@ class _Verifier:
     def loader(self, partitions: list[str] | None) -> object:
         with users_code(f"calling {self._target}"):
             made = self._made(Ids(partitions[0] if partitions else None, _NO_APP))
-        return loader_of(self._builder(made))
+        return self._builder(made)._loader_()
 
     def stored(self, loader: Any, partitions: list[Any] | None) -> Iterator[Ids]:
         """Children are left out: they are tried through their parents."""
@@ -118,7 +119,7 @@ class _Verifier:
     def failure_of(self, ids: Ids) -> str | None:
         try:
             builder = self._builder(self._made(ids))
-            can_wait = is_async(loader_of(builder), "load")
+            can_wait = is_async(builder._loader_(), "load")
             trial = _trial(builder, ids, can_wait)
             is_whole = self._outcome(awaited_result_of(trial)) if can_wait else result_of(trial)
             self.in_part += not is_whole
@@ -142,7 +143,7 @@ class _Verifier:
         if not isinstance(made, ApplicationBuilder):
             kind = type(made).__name__
             raise TargetError(f"{self._target} returns {kind}, not a builder or an application")
-        if loader_of(made) is None:
+        if made._loader_() is None:
             raise TargetError(f"{self._target} does not call initialize_from(), so it has no store")
         return made
 
@@ -174,7 +175,7 @@ def _trial(builder: ApplicationBuilder[Any], ids: Ids, can_wait: bool) -> Routin
 
     Returns whether its waiting children could all be tried too.
     """
-    cursor = yield from rehearsal(builder, ids.app_id, ids.partition_key, can_wait=can_wait)
+    cursor = yield from copy(builder)._rehearse_(ids.app_id, ids.partition_key, can_wait=can_wait)
     standing, application = cursor.standing, cursor.application
     plan, state = standing.decide(application.graph), standing.state
     for key in plan.requires if plan else ():
@@ -182,7 +183,7 @@ def _trial(builder: ApplicationBuilder[Any], ids: Ids, can_wait: bool) -> Routin
             problem = f"The next action, {quoted(plan.name)}, requires {quoted(key)}"
             remedy = "the stored state has no value for it; give it one with a Migration"
             raise RequirementError(problem, key=key, remedy=remedy)
-    if isinstance(loader := loader_of(builder), BuiltIn):
+    if isinstance(loader := builder._loader_(), BuiltIn):
         store = loader.backing_store
         if (latest := store.load(ids, for_a_diff=True)) is not None:
             encode(latest.head.stored, values_of(state), store.coding, 0, written=())

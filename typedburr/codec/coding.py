@@ -76,9 +76,9 @@ class Coding(Options):
         if type(data) not in NESTED:
             return data, NO_CONTENTS
         decoder = Decoder(key, self)
-        return self._decoded_by(decoder, key, data), decoder.contents
+        return self.decoded_by(decoder, key, data), decoder.contents
 
-    def _decoded_by(self, decoder: Decoder, key: str | None, data: Data) -> Any:
+    def decoded_by(self, decoder: Decoder, key: str | None, data: Data) -> Any:
         value = naming(key, MALFORMED, _as_stored, decoder, data)
         if value is not _CHANGED:
             return value
@@ -155,7 +155,7 @@ def decode_either(key: str | None, data: Data, coding: Coding) -> Any:
     data = thaw(data) if isinstance(data, Frozen) else data
     is_of_a_field_codec = key in registry.fields and type(data) is dict and KIND not in data
     decoder = Decoder(key, coding)
-    value = None if is_of_a_field_codec else coding._decoded_by(decoder, key, data)
+    value = None if is_of_a_field_codec else coding.decoded_by(decoder, key, data)
     if is_of_a_field_codec or decoder.is_burrs:
         return coding.decode(key, EXACT.encode(None, BurrValue(data)))
     if decoder.height >= MAX_DEPTH and naming(key, MALFORMED, height, value) > MAX_DEPTH:

@@ -67,7 +67,13 @@ class Patched:
         if verb == "splice":
             self._splice(holder, place, *operands)
         else:
-            _VERBS[verb](self, self._own(holder, place), *operands)
+            verbs: dict[str, Callable[..., None]] = {
+                "arrange": self._arrange,
+                "update": self._update,
+                "members": self._members,
+                "fields": self._fields,
+            }
+            verbs[verb](self._own(holder, place), *operands)
 
     def _splice(
         self, holder: Any, place: Any, start: int | None, stop: int | None, new: Data
@@ -168,14 +174,6 @@ class Patched:
         *parts, data = _renumbered(data["value"], len(self._parts))
         self._parts += parts
         return data
-
-
-_VERBS: dict[str, Callable[..., None]] = {
-    "arrange": Patched._arrange,
-    "update": Patched._update,
-    "members": Patched._members,
-    "fields": Patched._fields,
-}
 
 
 def _opened(kind: str, content: Data) -> Any:
