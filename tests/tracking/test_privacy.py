@@ -10,6 +10,7 @@ from pydantic import AnyUrl, BaseModel, Field, SecretBytes, SecretStr
 
 from tracking.kit import all_bytes, command, entries, page_of, resumed, runs, take, tracked
 from typedburr import action
+from typedburr.masking import Mask
 from typedburr.persistence import InMemoryPersister
 from typedburr.tracing import trace
 from typedburr.tracking import LocalTrackingClient
@@ -224,3 +225,13 @@ def test_a_resumed_application_masks_as_the_first_did(tracker):
         resumed(tracker, work, source=persister).step()
     assert [each.get("masked") for each in entries(tracker)[1:]] == [["log"]] * 5
     assert_no_trace(tracker)
+
+
+def test_a_page_masks_a_state_that_was_recorded_unmasked_as_version_1_did(tracker, monkeypatch):
+    monkeypatch.setattr(Mask, "state", lambda *_: {})
+    credentials = {"pin": "", "notes": "a long text " * 50}
+    app = tracked(tracker, api_key=SECRET, credentials=credentials, db=f"pg://ann:{SECRET}@db/")
+    app.update_state(app.state.update(credentials=credentials | {"pin": SECRET}))
+    assert entries(tracker)[-1]["changes"][0][0] == "patch"
+    assert SECRET.encode() in all_bytes(tracker)
+    assert SECRET not in page_of(tracker).read_text("utf-8")

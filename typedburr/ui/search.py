@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from typedburr.codec.chains import DELETE, PATCH, Change
-from typedburr.codec.forms import from_bytes, kind_in
+from typedburr.codec.forms import Data, from_bytes, kind_in
+from typedburr.masking import is_credential
 from typedburr.storage.records import Ids
 from typedburr.tracking.archive import Archive
 from typedburr.tracking.notes import AGAIN, AS_IN_STATE
@@ -79,7 +80,8 @@ def _of_change(change: Change) -> Iterator[str]:
     if change.operation != PATCH:
         return texts_of(named({change.key: operand}))
     # An edit is a path, a verb and operands, of which the bare numbers are places.
-    edits = [edit for edit in operand if type(edit) is list]
-    return texts_in(
-        [part for _, _, *operands in edits for part in operands if type(part) is not int]
-    )
+    parts: list[Data] = []
+    for path, _, *operands in (edit for edit in operand if type(edit) is list):
+        if not any(is_credential(name, operands) for name in (change.key, *path)):
+            parts += [part for part in operands if type(part) is not int]
+    return texts_in(parts)
