@@ -57,6 +57,7 @@ def type_a_line(editor, name, *, completing):
         if not completing or re.search(r'state\["\w*$', before):
             times.append(milliseconds(strike, before, after))
             line = f"{ANCHOR}{before}{after}\n"
+            editor.diagnostics(name)  # the next keystroke finds the server idle
     editor.replace(name, line, ANCHOR)
     editor.diagnostics(name)
     return times
@@ -64,7 +65,7 @@ def type_a_line(editor, name, *, completing):
 
 def row(work, times):
     cells = (
-        f"{statistics.median(each):.0f} / {statistics.quantiles(each, n=20)[-1]:.0f}"
+        f"{statistics.median(each):.0f} / {statistics.quantiles(each, n=20, method='inclusive')[-1]:.0f}"
         if len(each) > 1
         else f"{each[0]:.0f}"
         for each in times

@@ -145,6 +145,14 @@ def test_each_workspace_folder_has_its_own_settings_and_modules(edit, tmp_path):
     editor.change_folders([tmp_path], folders)
 
 
+def test_a_workspace_folder_that_is_deleted_and_made_anew(edit, tmp_path):
+    editor = edit({"step.py": STEP})
+    assert editor.findings("step.py") == MISTAKE
+    shutil.rmtree(tmp_path)
+    write(tmp_path, {"other.py": STEP})
+    assert editor.findings("other.py") == MISTAKE
+
+
 def test_a_cancelled_request_is_answered_and_the_next_one_served(desk):
     params = types.ReferenceParams(types.ReferenceContext(True), **desk.at("app.py", '["¦draft"]'))
 

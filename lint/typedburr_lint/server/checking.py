@@ -12,6 +12,8 @@ from typedburr_lint.server.documents import Buffer, Document
 from typedburr_lint.server.index import BREATH, Index
 from typedburr_lint.server.session import Session
 
+_HEAD_START = 0.004
+"""Seconds for a completion that comes with a keystroke to go ahead of that keystroke's check."""
 _QUIET = 0.5
 """Seconds without a change, after which the project is indexed."""
 
@@ -52,6 +54,7 @@ class Checker:
         for uri in self._published.keys() - is_open:
             del self._published[uri]
             self._publish(types.PublishDiagnosticsParams(uri, []))
+        await asyncio.sleep(_HEAD_START)
         for buffer in reversed(list(session.buffers.values())):  # the last one edited comes first
             await asyncio.sleep(BREATH)
             try:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -73,10 +72,7 @@ class Server:
             types.WORKSPACE_DID_CHANGE_WATCHED_FILES: (self._refresh, None),
             types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: (self._folders_changed, None),
             types.TEXT_DOCUMENT_CODE_ACTION: (self._code_actions, types.CodeActionOptions(kinds)),
-            types.TEXT_DOCUMENT_COMPLETION: (
-                self._complete,
-                types.CompletionOptions(['"', "'", "("]),
-            ),
+            types.TEXT_DOCUMENT_COMPLETION: (self._complete, types.CompletionOptions([*"\"'("])),
             types.TEXT_DOCUMENT_HOVER: (self._hover, None),
             types.TEXT_DOCUMENT_DEFINITION: (self._definition, None),
             types.TEXT_DOCUMENT_REFERENCES: (self._references, None),
@@ -98,8 +94,7 @@ class Server:
         session.units = Units(types.PositionEncodingKind(encoding).value)
         uris = [each.uri for each in params.workspace_folders or ()] or [workspace.root_uri or ""]
         session.folders = _paths(uris)
-        with suppress(IndexError, OSError):  # a project with no marked root starts here
-            os.chdir(session.folders[0])
+        session.refresh()
 
     def _initialized(self, params: types.InitializedParams) -> None:
         workspace = self._lsp.client_capabilities.workspace
@@ -112,13 +107,10 @@ class Server:
         self._checker.start()
 
     def _folders_changed(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
-        added, removed = (
-            _paths([each.uri for each in folders])
-            for folders in (params.event.added, params.event.removed)
-        )
-        self._session.folders = [
-            each for each in self._session.folders if each not in removed
-        ] + added
+        session, event = self._session, params.event
+        removed = _paths([each.uri for each in event.removed])
+        kept = [each for each in session.folders if each not in removed]
+        session.folders = kept + _paths([each.uri for each in event.added])
         self._refresh(params)
 
     def _refresh(self, params: object) -> None:

@@ -59,6 +59,10 @@ class Session:
     def refresh(self) -> None:
         """Look at the disk anew, and at the settings there."""
         self.edited = None
+        # For the linter, a project with no marked root starts in the current folder.
+        if folder := next(filter(os.path.isdir, self.folders), None):
+            with suppress(OSError):
+                os.chdir(folder)
         self.linter.workspace.refresh()
         self.settings = Settings(self._refuse_settings)
 
