@@ -107,7 +107,7 @@ class Reader:
             case ast.Subscript(origin, index):
                 return self._applied(self.read(origin), index)
             case ast.Call():
-                return self._constrained(node)
+                return self.constrained(node)
             case ast.Name() | ast.Attribute():
                 return self._named(node)
         return ANY
@@ -121,10 +121,10 @@ class Reader:
             return ANY
         value = getattr(self.definitions.definition(symbol), "value", None)
         if isinstance(value, ast.Call) and callee(value) not in _DECLARES_A_TYPE:
-            return Reader(self.definitions, symbol.module)._constrained(value)  # checkers refuse it
+            return Reader(self.definitions, symbol.module).constrained(value)  # checkers refuse it
         return Named(symbol)
 
-    def _constrained(self, call: ast.Call) -> Type:
+    def constrained(self, call: ast.Call) -> Type:
         kind = _CONSTRAINED.get(callee(call))
         return ANY if kind is None else named("builtins", kind, *map(self.read, call.args[:1]))
 

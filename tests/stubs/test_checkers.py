@@ -1,5 +1,6 @@
 """The views of ``views_project``, under real checkers and a real language server."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -8,9 +9,17 @@ from pathlib import Path
 import pytest
 
 from support import mypy_runs
-from support.checkers import ENVIRONMENT, by_mypy, by_pyrefly, by_pyright, by_ty, output_of
+from support.checkers import (
+    ENVIRONMENT,
+    SOURCE_ROOT,
+    by_mypy,
+    by_pyrefly,
+    by_pyright,
+    by_ty,
+    output_of,
+)
 from support.editor import CURSOR, PYRIGHT, PYRIGHT_SETTINGS, Editor
-from support.markers import assert_lint_matches_markers, marked
+from support.markers import assert_lint_matches_markers, marked, write
 from typedburr.cli import main
 
 
@@ -99,3 +108,22 @@ def test_a_language_server_completes_keys_keywords_and_fields(generated):
         for line in ("state.append(|)", "state.extend(|)"):
             assert offered(line) & keys == {"content", "spares"}
         assert offered("chat.increment(|)") & {"turns", "price", "reply"} == {"turns", "price"}
+
+
+def test_pyright_narrows_and_types_a_required_key_as_the_manual_says(tmp_path):
+    page = (SOURCE_ROOT / "docs" / "ide.md").read_text("utf-8")
+    usage = """
+        from page import Job
+        from page_views import JobView, PlannedView
+        from typedburr import State
+
+        def sizes(job: JobView, planned: PlannedView, plain: State[Job]) -> None:
+            print(len(planned["plan"]))
+            print(len(plain.data.plan))  # T
+            assert job["plan"] is not None
+            print(len(job["plan"]))  # T
+    """
+    code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    write(tmp_path, {"page.py": code, "usage.py": usage})
+    assert main(["stubs", str(tmp_path / "page.py")]) == 0
+    assert by_pyright(tmp_path).keys() == {each[:2] for each in marked(tmp_path)}
