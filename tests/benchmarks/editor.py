@@ -63,14 +63,11 @@ def type_a_line(editor, name, *, completing):
     return times
 
 
-def row(work, times):
-    cells = (
-        f"{statistics.median(each):.0f} / {statistics.quantiles(each, n=20, method='inclusive')[-1]:.0f}"
-        if len(each) > 1
-        else f"{each[0]:.0f}"
-        for each in times
-    )
-    print(f"| {work} | {' | '.join(cells)} |", flush=True)
+def cell(times):
+    if len(times) == 1:
+        return f"{times[0]:.0f}"
+    slow = statistics.quantiles(times, n=20, method="inclusive")[-1]
+    return f"{statistics.median(times):.0f} / {slow:.0f}"
 
 
 def session(folder, command):
@@ -101,7 +98,7 @@ def compare(folder, per_module):
     print(f"| {per_module} actions in a file (ms: median / 95th percentile) | ", end="")
     print(f"{' | '.join(SERVERS)} |\n|---|--:|--:|")
     for work in results[0]:
-        row(work, [each[work] for each in results])
+        print(f"| {work} | {' | '.join(cell(each[work]) for each in results)} |")
     print()
 
 

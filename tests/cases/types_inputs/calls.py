@@ -7,7 +7,7 @@ from unittest.mock import MagicMock
 
 from steps import Client, Item, Note, Size, make
 
-from typedburr import ApplicationBuilder, State, action
+from typedburr import Application, ApplicationBuilder, State, action
 from typedburr.errors import InputError
 
 app = make()
@@ -63,6 +63,13 @@ async def answers(text: str, item: Item, values: dict[str, str]) -> None:
     app.answer(text, {"approved": text, "due": date.today(), "note": Note(text)})
     app.answer(text, values)
     await app.arun(inputs={"text": item})  # T
+
+
+def given_the_application(given: Application[Any], item: Item) -> None:
+    given.run(inputs={"text": item})  # T
+
+
+given_the_application(make(), Item(name=""))
 
 
 def what_can_fit(

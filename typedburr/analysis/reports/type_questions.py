@@ -93,10 +93,10 @@ class TypeQuestions:
 
 def _takers(call: CallFacts, name: str) -> Iterator[Taker | None]:
     """``None`` stands for an action that may take a value of any type."""
-    nodes = None if call.alternatives else unknown_input.takers(call)
-    if nodes is None or any(node.inputs is None for node in nodes):
+    nodes = unknown_input.takers(call) or ()
+    if call.alternatives or any(node.inputs is None for node in nodes):
         yield None
-    for node in nodes or ():
+    for node in nodes:
         for parameter in node.parameters:
             if parameter.name == name:
                 is_typed = parameter.function and not _may_convert(parameter.shape())
