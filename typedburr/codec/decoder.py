@@ -148,14 +148,14 @@ class Decoder:
             return frozen_list(frozen)
         if len(data) < _MANY or set(map(type, data)) != {dict} or set(map(len, data)) != {2}:
             return frozen_list(self._items(data, depth, walked))
-        by_kind = defaultdict(list)
-        for item in data:
-            by_kind[str(item.get(KIND))].append(item)
-        decoded = {
-            kind: iter(self._models(items, depth + 1, walked) or self._items(items, depth, walked))
-            for kind, items in by_kind.items()
-        }
-        return frozen_list([next(decoded[str(item.get(KIND))]) for item in data])
+        kinds = list(map(str, map(dict.get, data, repeat(KIND))))
+        by_kind, decoded = defaultdict(list), {}
+        for kind, item in zip(kinds, data, strict=True):
+            by_kind[kind].append(item)
+        for kind, items in by_kind.items():
+            models = self._models(items, depth + 1, walked)
+            decoded[kind] = iter(models or self._items(items, depth, walked))
+        return frozen_list(list(map(next, map(decoded.__getitem__, kinds))))
 
     def _models(self, items: list[Data], depth: int, walked: bool) -> list[Any] | None:
         """``_model`` for all of a history's items of one class; ``None`` if any needs more."""
