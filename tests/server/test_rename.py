@@ -12,6 +12,7 @@ from pygls.exceptions import JsonRpcException
 
 from support.editor import CURSOR
 from support.markers import lint
+from typedburr.cli import main
 
 HEAD = """\
 from dataclasses import dataclass, replace
@@ -157,6 +158,47 @@ for _, _, later in app.iterate():
         app = ApplicationBuilder().with_actions(listen).with_entrypoint("listen").build()
         app.run(inputs={"reply": ""})
     """,
+    "f-strings": MODEL + '''
+@action(["«reply»"], [])
+def show(state: State[Chat]):
+    print(f"é {state['«reply»']!r:>{9}} reply {state.data.«reply»} {state['«reply»']}")
+    print(f"""é
+        reply: {state["«reply»"]}
+        {state.data.«reply»} {state["«reply»"]}""")
+    print("reply "
+          f"{state['«reply»']} "
+          f"{state['«reply»']=}")
+    return state
+''',
+    "a hook and a stored state": UNTYPED.replace('.with_entrypoint("answer")', '.initialize_from(store, True, {"«reply»": ""}, "answer")') + """
+class Logger(PostRunStepHook):
+    def post_run_step(self, *, state: State, action, **rest):
+        print(state["«reply»"], state.get("«reply»"), rest.get("reply"))
+run_action(answer, {"«reply»": ""})
+""",
+    "the result of Result": UNTYPED.replace("(answer)", '(answer, end=Result("«reply»"))') + """
+_, result, _ = app.run(halt_after=["end"])
+print(result["«reply»"])
+""",
+    "a factory of actions": """
+        def copier(source, target):
+            @action([source], [target])
+            def copy(state): return state.update(**{target: state[source]})
+            return copy
+        ApplicationBuilder().with_actions(a=copier("x", "«reply»"), b=copier("«reply»", "y")).with_state(«¦reply»=1).build()
+    """,
+    "actions that a helper makes": """
+        def clear(state): return state.wipe(delete=["«reply»"])
+        def steps(key): return {"a": Result(key), "b": action([], [key])(clear)}
+        ApplicationBuilder().with_actions(**steps("«reply»")).with_state(«¦reply»=1).build()
+    """,
+    "a helper that is given the key": UNTYPED + """
+def pick(state, key): return state[key]
+@action(["«reply»", "other"], [])
+def show(state):
+    print(pick(state, "«reply»"), [state[each] for each in ("«reply»", "other")])
+    return state
+""",
     "a second application's key": UNTYPED + """
 @action([], ["reply"])
 def other(state): return state.update(reply="")
@@ -263,6 +305,22 @@ def test_the_project_runs_as_before(desk, tmp_path, name, marked):
     assert '{"status": "draft", "step": "write"}, Mail(draft=False).draft' in desk.text("steps.py")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_a_closed_file_with_other_line_ends_and_another_encoding(desk, tmp_path, encoding):
+    text = f'# coding: {encoding}\r\nfrom app import app\r\nprint("é", app.state["rounds"])\r\n'
+    (tmp_path / "show.py").write_bytes(text.encode(encoding))
+    desk.texts["show.py"] = text  # as the editor will read it
+    assert desk.rename("models.py", "¦rounds", "new")["show.py"] == text.replace("rounds", "new")
+
+
+def test_generated_views_do_not_hide_a_use(desk, tmp_path):
+    assert main(["stubs", str(tmp_path / "models.py")]) == 0
+    text = 'from models_views import TicketView\ndef f(t: TicketView): t["rounds"], t.data.rounds'
+    (tmp_path / "show.py").write_text(text)
+    assert desk.rename("models.py", "¦rounds", "new")["show.py"] == text.replace("rounds", "new")
+    assert "typedburr stubs" in desk.client.messages[-1].message
+
+
 def test_the_migration_is_shown(desk):
     desk.rename("app.py", '"¦deliver"', "post")
     assert 'Migration(actions={"deliver": "post"})' in desk.client.messages[-1].message
@@ -275,6 +333,11 @@ UNRESOLVED = {
     "a computed declaration": UNTYPED.replace("(answer)", "(answer, other)").replace(
         "app =", "@action(input().split(), [])  # here\ndef other(state): return state\napp ="
     ),
+    "a computed declaration in no graph": """
+@action(input().split(), ["¦reply"])  # here
+def alone(state): return state.update(reply=state[input()])
+""",
+    "a key that an input names": UNTYPED.replace("(state):", "(state, key):\n    state.update(**{key: 1})  # here"),
     "a computed key": MODEL + APP + "app.state[input()]  # here",
     "a key in pieces": UNTYPED + 'app.state["re" + "ply"]  # here',
     "an escape": UNTYPED + 'app.state["r\\x65ply"]  # here',

@@ -1,10 +1,8 @@
 """A module's mentions of keys and actions, from the facts that the rules see."""
 
 import ast
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
-from typedburr.analysis.api import RUNNING_METHODS
 from typedburr.analysis.extraction import constant_text, facts_of
 from typedburr.analysis.facts import (
     ANY_TARGET,
@@ -19,15 +17,27 @@ from typedburr.analysis.facts import (
     Name,
     Node,
     Site,
-    Survey,
 )
 from typedburr.analysis.project import Module
 from typedburr.analysis.walking import walk
 from typedburr_lint.symbols import spelling
 from typedburr_lint.symbols.classes import dotted
-from typedburr_lint.symbols.mentions import Doubt, Mention, Mentions, Owner, Place, Role, Word
+from typedburr_lint.symbols.mentions import (
+    Counts,
+    Doubt,
+    Mention,
+    Mentions,
+    Owner,
+    Place,
+    Role,
+    Word,
+    owner_at,
+)
+from typedburr_lint.symbols.open_ends import open_ends
 
 Fields = Mapping[str, Site]
+
+_COMPUTED = "its keys are computed"
 
 
 def mentions_in(module: Module) -> Mentions:
@@ -40,39 +50,8 @@ def mentions_in(module: Module) -> Mentions:
         reader.graph(graph)
     for call in survey.calls:
         reader.call(call)
-    reader.found.doubts += _open_ends(survey)
+    reader.found.doubts += open_ends(survey)
     return reader.found
-
-
-def _open_ends(survey: Survey) -> Iterator[Doubt]:
-    """Of all that the analysis leaves unresolved, what may hide a name.
-
-    A factory is followed by itself, and again with its arguments. One of those will do.
-    """
-    graphs, calls = defaultdict(list), defaultdict(list)
-    for graph, site in survey.graphs:
-        graphs[site].append(graph)
-    for call in survey.calls:
-        if call.site and call.graph.site and call.method in RUNNING_METHODS:
-            calls[call.site].append(call)
-    for site, versions in graphs.items():
-        if ("graph", site) not in survey.subjects:
-            continue
-        owners: tuple[Owner, ...] = (owner_at("graph", site),)
-        gaps = versions[0].gaps
-        place = spelling.place_of(gaps[0].site if gaps else site)
-        if not any(each.all_edges and each.all_entrypoints for each in versions):
-            yield Doubt("action", place, owners, "a transition or the entrypoint is computed")
-        if not any(each.all_nodes for each in versions):
-            yield Doubt("key", place, owners, "its actions are not all known", is_about_twins=True)
-    for site, runs in calls.items():
-        if not any(each.all_actions for each in runs):
-            owners = tuple(owner_at("graph", each.graph.site) for each in runs if each.graph.site)
-            yield Doubt("action", spelling.place_of(site), owners, "where it halts is computed")
-
-
-def owner_at(kind: str, site: Site) -> Owner:
-    return Owner(kind, site.source.path, site.line, site.node.col_offset)
 
 
 def fields_of(model: Model | None) -> Fields:
@@ -103,13 +82,17 @@ class _Reader:
         for role, keys in declared_keys(action).items():
             for key in keys or ():
                 self._name(Word("key", key.text), role, key.site, owners, fields, action.name)
+        is_computed = action.site is not None and None in action.declaration
         for use in action.effects.key_uses:
+            if use.key is None and is_computed:
+                continue
             self._use(use, owners, self._fields(use.model) or fields, action.name)
         if action.site is not None:
             self._definition(Word("action", action.name), action, owners)
-            if None in declared_keys(action).values():
+            if is_computed:
                 place = spelling.place_of(action.maker or action.site)
-                self.found.doubts.append(Doubt("key", place, owners, "its keys are computed"))
+                doubt = Doubt("key", place, owners, _COMPUTED, Counts.WITHOUT_A_GRAPH)
+                self.found.doubts.append(doubt)
 
     def condition(self, facts: ActionFacts) -> None:
         """The function of a ``lmda``. Its listed keys tie it to the graphs that have it."""
@@ -162,6 +145,8 @@ class _Reader:
     def _node(self, node: Node, graph: GraphFacts, owner: Owner) -> None:
         word, action, site = Word("action", node.name.text), node.action, node.name.site
         if action is not None and action.site is not None:
+            if not _is_plain(action.site, action.maker):
+                self.action(action)
             self._definition(word, action, (owner,))
             if node.shared or not graph.is_application:
                 member = owner_at("member", action.site)
@@ -202,7 +187,7 @@ class _Reader:
             self.found.links[Word("key", key)].add((graph, owner_at("action", site)))
         if None in declared:
             place = spelling.place_of(action.maker or site)
-            self.found.doubts.append(Doubt("key", place, (graph,), "its keys are computed"))
+            self.found.doubts.append(Doubt("key", place, (graph,), _COMPUTED))
 
     def _edge(self, edge: Edge, owner: Owner, holders: tuple[Owner, ...], fields: Fields) -> None:
         test = "" if edge.test is DEFAULT else _condition_text(edge)
@@ -224,6 +209,11 @@ class _Reader:
         for name in (*(name for _, name in call.actions), *call.compared):
             if not (name.text.startswith("@tag:") or _is_a_function(name.site)):
                 self._name(Word("action", name.text), Role.OTHER, name.site, owners)
+        halts = call.halts("halt_after")
+        last = [node.action for node in call.graph.nodes if node.name.text in halts]
+        if last and all(each is not None and each.name == "Result" for each in last):
+            for name in call.result_keys:
+                self._name(Word("key", name.text), Role.OTHER, name.site, owners)
         for name, *_ in call.inputs:  # the inputs of Input("key") are called as its keys are
             takers = [node for node in call.graph.nodes if name.text in (node.inputs or ())]
             kinds = {node.action is not None and node.action.name == "Input" for node in takers}
@@ -298,6 +288,13 @@ class _Reader:
 
 def _is_within(place: Place, site: Site) -> bool:
     return spelling.place_of(site).covers(place.path, place.span.start)
+
+
+def _is_plain(definition: Site, maker: Site | None) -> bool:
+    """Whether an action is in its own module's facts. One that a factory makes may not be."""
+    decorators = getattr(definition.node, "decorator_list", ())
+    is_global = isinstance(definition.node, spelling.Definition) and not definition.node.col_offset
+    return is_global and (maker is None or maker.node in decorators)
 
 
 def _is_a_function(halt: Site | None) -> bool:

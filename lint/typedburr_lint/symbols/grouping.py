@@ -5,7 +5,16 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from typedburr.analysis.reports.data import Position
-from typedburr_lint.symbols.mentions import Doubt, Mention, Mentions, Owner, Place, Role, Word
+from typedburr_lint.symbols.mentions import (
+    Counts,
+    Doubt,
+    Mention,
+    Mentions,
+    Owner,
+    Place,
+    Role,
+    Word,
+)
 
 
 class Group(NamedTuple):
@@ -66,15 +75,24 @@ def meaning_of(mention: Mention, modules: Sequence[Mentions]) -> Meaning:
     else:
         reason = f'it may mean another {word.kind} "{word.text}"'
         doubts = [Doubt(word.kind, each.mentions[0].place, (), reason) for each in adrift]
-    # Two models keep their keys apart. Otherwise a twin may be part of an unknown graph.
-    has_model = bool(own.having(Role.FIELD))
     twins = [each for each in anchored if each is not own] if len(anchored) > 1 else []
-    twins = [each for each in twins if not (has_model and each.having(Role.FIELD))]
-    shared = own.owners.union(*(each.owners for each in twins)) if twins else set()
-    for doubt in (each for module in modules for each in module.doubts if each.kind == word.kind):
-        if not (shared if doubt.is_about_twins else own.owners).isdisjoint(doubt.owners):
-            doubts.append(doubt)
+    doubts += _doubts_about(word, own, twins, modules)
     return Meaning(word, own, len(anchored) <= 1, doubts)
+
+
+def _doubts_about(
+    word: Word, own: Group, twins: list[Group], modules: Sequence[Mentions]
+) -> list[Doubt]:
+    if own.having(Role.FIELD):  # two models keep their keys apart
+        twins = [each for each in twins if not each.having(Role.FIELD)]
+    has_graph = any(owner.kind == "graph" for owner in own.owners)
+    concerned: dict[Counts, set[Owner]] = {
+        Counts.ALWAYS: own.owners,
+        Counts.WITH_A_TWIN: own.owners.union(*(g.owners for g in twins)) if twins else set(),
+        Counts.WITHOUT_A_GRAPH: set() if has_graph else own.owners,
+    }
+    doubts = (each for module in modules for each in module.doubts if each.kind == word.kind)
+    return [each for each in doubts if not concerned[each.counts].isdisjoint(each.owners)]
 
 
 def _is_spelt(group: Group) -> bool:

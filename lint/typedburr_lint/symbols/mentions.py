@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
+from typedburr.analysis.facts import Site
 from typedburr.analysis.reports.data import Position, Span
 
 
@@ -31,6 +32,10 @@ class Owner(NamedTuple):
     path: str
     line: int
     offset: int
+
+
+def owner_at(kind: str, site: Site) -> Owner:
+    return Owner(kind, site.source.path, site.line, site.node.col_offset)
 
 
 class Role(Enum):
@@ -61,6 +66,16 @@ class Mention(NamedTuple):
     """For a hover: a field's declaration, who uses a key, a contract, or an edge."""
 
 
+class Counts(Enum):
+    """When a doubt stops a rename."""
+
+    ALWAYS = auto()
+    WITH_A_TWIN = auto()
+    """If another word is spelt alike, and may mean the same."""
+    WITHOUT_A_GRAPH = auto()
+    """A graph has doubts of its own, and may know more, as of the actions that a factory makes."""
+
+
 class Doubt(NamedTuple):
     """Code that may use any word of this kind which belongs to one of the owners."""
 
@@ -68,8 +83,7 @@ class Doubt(NamedTuple):
     place: Place
     owners: tuple[Owner, ...]
     reason: str
-    is_about_twins: bool = False
-    """Whether it only leaves open if two words that are spelt alike mean the same."""
+    counts: Counts = Counts.ALWAYS
 
 
 @dataclass

@@ -12,8 +12,8 @@ from typedburr.analysis.project import Module
 from typedburr.analysis.walking import first_line, walk
 from typedburr_lint.symbols import spelling
 from typedburr_lint.symbols.classes import definitions_in
-from typedburr_lint.symbols.extraction import Fields, declared_keys, fields_of, is_whole, owner_at
-from typedburr_lint.symbols.mentions import Owner, Role
+from typedburr_lint.symbols.extraction import Fields, declared_keys, fields_of, is_whole
+from typedburr_lint.symbols.mentions import Owner, Role, owner_at
 
 Choices = dict[str, str]
 """Names, each with a few words about it, such as a key's type."""
