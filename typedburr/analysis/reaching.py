@@ -1,10 +1,14 @@
 """Which actions a call of an application is sure to run, and which it may end with."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import islice
 
 from typedburr.analysis.clauses import ALWAYS, negation
 from typedburr.analysis.facts import CallFacts, Edge, GraphFacts, Node
 from typedburr.analysis.layout import Layout
+
+_MOST_WANTED = 20
+"""Each takes a pass over the graph, so only the nearest ones are looked at."""
 
 
 def always_leaves(edges: Sequence[Edge]) -> bool:
@@ -65,9 +69,9 @@ def sure_to_run(
 
     if first not in layout.nodes or layout.nodes[first].waits is not False:
         return
-    for name in reached("")[0] if layout.all_exits else [first]:
-        node = layout.nodes[name]
-        if node.certain and wanted(node) and (name == first or not reached(name)[1]):
+    nodes = (layout.nodes[name] for name in (reached("")[0] if layout.all_exits else [first]))
+    for node in islice(filter(wanted, nodes), _MOST_WANTED):
+        if node.certain and (node.name.text == first or not reached(node.name.text)[1]):
             yield node
 
 

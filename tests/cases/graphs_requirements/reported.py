@@ -176,3 +176,9 @@ def resumed_at_the_entrypoint():
     builder = ApplicationBuilder().with_actions(use)  # E: unmet-requirement
     builder.with_actions(discard).with_transitions(("use", "discard"))
     builder.initialize_from(InMemoryPersister(), False, Job(plan="tea"), "use").build()
+
+
+def a_forgotten_value_of_an_input():
+    builder = ApplicationBuilder().with_state(Job()).with_actions(use)  # E: unmet-requirement
+    builder.with_actions(first=for_most_sizes).with_entrypoint("first")
+    builder.with_transitions(("first", "use")).build()

@@ -221,3 +221,33 @@ def one_of_two_shapes(careful):
     else:
         builder = builder.with_transitions(("first", "first", expr("not plan")))
     builder.with_transitions(("first", "use")).with_entrypoint("first").build()
+
+
+def a_callback():
+    builder = ApplicationBuilder().with_state(Job()).with_actions(use)
+    builder.with_actions(first=by_a_callback).with_entrypoint("first")
+    builder.with_transitions(("first", "use")).build()
+
+
+def a_value_that_was_used():
+    builder = ApplicationBuilder().with_state(Job()).with_actions(use)
+    builder.with_actions(first=after_using_it).with_entrypoint("first")
+    builder.with_transitions(("first", "use")).build()
+
+
+def a_local_flag():
+    builder = ApplicationBuilder().with_state(Job()).with_actions(use)
+    builder.with_actions(first=once_found).with_entrypoint("first")
+    builder.with_transitions(("first", "use")).build()
+
+
+def a_loop_that_is_not_empty():
+    builder = ApplicationBuilder().with_state(Job()).with_actions(use)
+    builder.with_actions(first=from_some_lines).with_entrypoint("first")
+    builder.with_transitions(("first", "use")).build()
+
+
+def every_value_of_an_input():
+    builder = ApplicationBuilder().with_state(Job()).with_actions(use)
+    builder.with_actions(first=for_each_mode).with_entrypoint("first")
+    builder.with_transitions(("first", "use")).build()

@@ -225,3 +225,62 @@ class Giving(Action):
 
     def update(self, result: dict[str, Any], state: State[Job]) -> State[Job]:
         return state.update(**result)
+
+
+@action(reads=[], writes=["plan"])
+def by_a_callback(state: State[Job]) -> State[Job]:
+    plan = None
+
+    def on_done(reply: str) -> None:
+        nonlocal plan
+        plan = reply
+
+    llm("").then(on_done)
+    return state.update(plan=plan)
+
+
+@action(reads=[], writes=["plan"])
+def after_using_it(state: State[Job]) -> State[Job]:
+    plan = llm("") if llm("") else None
+    print(plan.upper())
+    return state.update(plan=plan)
+
+
+@action(reads=[], writes=["plan"])
+def once_found(state: State[Job]) -> State[Job]:
+    found, plan = False, None
+    for line in llm(""):
+        if line:
+            found, plan = True, line
+            break
+    if not found:
+        raise LookupError
+    return state.update(plan=plan)
+
+
+@action(reads=[], writes=["plan"])
+def from_some_lines(state: State[Job], lines: list[str]) -> State[Job]:
+    if not lines:
+        raise LookupError
+    for line in lines:
+        state = state.update(plan=line)
+    return state
+
+
+@action(reads=[], writes=["plan"])
+def for_each_mode(state: State[Job], mode: Mode) -> State[Job]:
+    match mode:
+        case Mode.QUICK:
+            state = state.update(plan="tea")
+        case Mode.SLOW:
+            state = state.update(plan="dinner")
+    return state
+
+
+@action(reads=[], writes=["plan"])
+def for_most_sizes(state: State[Job], size: Literal["small", "medium", "large"]) -> State[Job]:
+    if size == "small":
+        state = state.update(plan="tea")
+    elif size == "large":
+        state = state.update(plan="dinner")
+    return state

@@ -78,3 +78,10 @@ def states_and_events():
         match event:
             case StepFinished(action="thinks"):  # E: unknown-action
                 print(event.result["thouhgts"])  # E: unknown-key
+
+
+def after_looking_at_it():
+    app = branching()
+    app.visualize("graph.svg")
+    print(app.uid)
+    app.run()  # E: missing-input

@@ -105,3 +105,14 @@ def arguments_that_change_later():
     inputs = {"text": ""}
     branching().run(inputs=inputs)
     inputs["other"] = 1
+
+
+def after_asking_where_it_is():
+    app = branching()
+    if app.get_next_action().name != "listen":
+        app.step()
+
+
+def stand_ins_and_stored_keys():
+    send.bind(to="a stand-in")
+    print(stored().state["from_an_earlier_version"])

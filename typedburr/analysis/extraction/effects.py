@@ -179,7 +179,11 @@ class Followed(NamedTuple):
 
 
 def follow_stages(
-    stages: Iterable[Stage], state: StateValue, *, model_style: bool
+    stages: Iterable[Stage],
+    state: StateValue,
+    inputs: Mapping[str, Value] = {},
+    *,
+    model_style: bool,
 ) -> Iterator[Followed]:
     """Those that take a state, each given the result of the one before."""
     result: Value = UNKNOWN
@@ -193,6 +197,7 @@ def follow_stages(
         arguments: dict[str, Value] = {
             names[position]: ModelValue(own, "own") if model_style else own
         }
+        arguments |= {name: value for name, value in inputs.items() if name in names}
         if position == 1:
             arguments[names[0]] = result  # update(result, state)
         if stage.reduces and len(names) > 1:

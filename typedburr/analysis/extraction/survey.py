@@ -132,7 +132,8 @@ class _Surveyor:
         if not all(graph.model for graph in graphs):
             others = interp.recorder.of_type(StateLookedUp)
             is_tested = any(each.is_guarded and each.key.text == event.key.text for each in others)
-            if is_tested or "update_state" in self.module.source.text:
+            may_be_stored = any(graph.start.resumes for graph in graphs)  # by earlier code
+            if is_tested or may_be_stored or "update_state" in self.module.source.text:
                 return
         keys = frozenset(key for group in groups for key in group or ())
         self.found.lookups.append(Lookup(event.key, keys, "this application"))

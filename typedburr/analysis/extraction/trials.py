@@ -2,17 +2,22 @@
 
 from collections.abc import Mapping
 
+from typedburr.analysis.extraction.declarations import inputs_of
 from typedburr.analysis.extraction.effects import Followed, Stage, ends_of, follow_stages, state_in
 from typedburr.analysis.facts import Outcome, TryAction
+from typedburr.analysis.interpreter.assembly import interpreter_in
 from typedburr.analysis.interpreter.core.base_value import Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.recorder import NotFollowed
 from typedburr.analysis.interpreter.core.values import Entries, Function, Instance
+from typedburr.analysis.interpreter.framework import models
 from typedburr.analysis.interpreter.framework.events import ContentsLost, MayWrite
 from typedburr.analysis.interpreter.framework.key_contents import Case, KeyContents
 from typedburr.analysis.interpreter.framework.values import ModelValue, StateValue
 from typedburr.analysis.interpreter.python import branching
+
+_MOST_CHOICES = 16
 
 
 def trial_of(stages: list[Stage], model: Class | None, *, model_style: bool) -> TryAction:
@@ -22,18 +27,32 @@ def trial_of(stages: list[Stage], model: Class | None, *, model_style: bool) -> 
         start = KeyContents(watched, frozenset(assumed.items()))
         if start not in known:
             state = StateValue("action", model, contents=start)
-            followed = list(follow_stages(stages, state, model_style=model_style))
-            known[start] = _outcomes(followed, start) if len(followed) == len(stages) else None
+            cases: set[Case] | None = set()
+            for inputs in _choices_of(stages[0].function) if stages else [{}]:
+                followed = list(follow_stages(stages, state, inputs, model_style=model_style))
+                found = _cases(followed, start) if len(followed) == len(stages) else None
+                cases = None if cases is None or found is None else cases | found
+            known[start] = None if cases is None else tuple(map(dict, sorted(cases, key=_spelling)))
         return known[start]
 
     return trial
 
 
-def _outcomes(followed: list[Followed], start: KeyContents) -> tuple[Outcome, ...] | None:
+def _choices_of(function: Function) -> list[dict[str, Value]]:
+    """Each value of the inputs that are a ``Literal`` or an enum, as its branches may cover all."""
+    interp, ways = interpreter_in(function.frame), [dict[str, Value]()]
+    for parameter in inputs_of(function).parameters:
+        options = [models.constant_for(interp, each) for each in parameter.shape().choices]
+        if 0 < len(options) * len(ways) <= _MOST_CHOICES:
+            ways = [{**way, parameter.name: option} for way in ways for option in options]
+    return ways
+
+
+def _cases(followed: list[Followed], start: KeyContents) -> set[Case] | None:
     if not any(each.stage.commits for each in followed) or any(map(_is_lost, followed)):
         return None
     if not all(each.outcomes for each in followed):
-        return ()  # it can only raise
+        return set()  # it can only raise
     cases: set[Case] = set()
     for stage, interp, outcomes, _ in followed:
         for outcome in ends_of(outcomes) if stage.commits else ():
@@ -41,7 +60,7 @@ def _outcomes(followed: list[Followed], start: KeyContents) -> tuple[Outcome, ..
                 if (found := _contents(interp, state, start).cases) is None:
                     return None
                 cases |= found
-    return tuple(dict(case) for case in sorted(cases, key=_spelling))
+    return cases
 
 
 def _spelling(case: Case) -> list[tuple[str, list[str]]]:

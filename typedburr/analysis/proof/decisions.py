@@ -9,6 +9,7 @@ from typedburr.analysis.facts import Clause, Content, Edge, GraphFacts
 from typedburr.analysis.proof.knowledge import Knowledge, is_constant, is_unmet
 
 _MOST_VALUES = 16
+_MOST_WAYS = 64
 _VALUES: dict[str, tuple[object, ...]] = {"bool": (False, True), "none": (None,)}
 _COMPARE: dict[str, Callable[[Any, Any], object]] = {
     "eq": operator.eq,
@@ -95,13 +96,20 @@ class Decision:
         for edge in edges:
             clause = edge.test.clause or Clause("other", (self._key,), edge.site)
             answers = [each for known in undecided for each in self._ask(clause, known, edge)]
-            undecided = list(dict.fromkeys(known for answer, known in answers if not answer))
+            undecided = self._distinct((known for answer, known in answers if not answer), edge)
             taken = [known for answer, known in answers if answer]
             if edge.certain:
                 yield from ((edge, known) for known in taken)
             elif taken:
                 self.doubts.append(edge)
         yield from ((None, known) for known in undecided)
+
+    def _distinct(self, ways: Iterable[Knowledge], edge: Edge) -> list[Knowledge]:
+        """Each further condition may double them."""
+        distinct = list(dict.fromkeys(ways))
+        if len(distinct) > _MOST_WAYS:
+            self.doubts.append(edge)
+        return distinct[:_MOST_WAYS]
 
     def _ask(self, clause: Clause, known: Knowledge, edge: Edge) -> Answers:
         """A path on which the condition raises has no answer."""
@@ -112,7 +120,7 @@ class Decision:
             for part in clause.parts:
                 answers = [each for way in open_ways for each in self._ask(part, way, edge)]
                 yield from (each for each in answers if each[0] is deciding)
-                open_ways = list(dict.fromkeys(k for a, k in answers if a is not deciding))
+                open_ways = self._distinct((k for a, k in answers if a is not deciding), edge)
             yield from ((not deciding, way) for way in open_ways)
         else:
             key = clause.keys[0] if len(clause.keys) == 1 else self._key

@@ -23,8 +23,8 @@ from typedburr.analysis.proof.knowledge import Knowledge, is_constant, is_unmet
 from typedburr.analysis.proof.steps import Step, keys_of
 from typedburr.wording import quoted
 
-_MOST_VISITS = 5_000
-"""For one key, beyond one for each action."""
+_MOST_WORK = 100_000
+"""For one graph. A visit to an action costs one, and one for each thing that the path knows."""
 
 
 def required_keys(graph: GraphFacts) -> list[str]:
@@ -62,6 +62,7 @@ class _Index:
         self.is_whole = is_known and starts == [True]
         """Whether every path is known. One ends at a wrong target, which is another finding."""
         self.paths, self.domains = Paths(self.layout), Domains(graph)
+        self.work = 0
         self.needing: dict[str, list[str]] = defaultdict(list)
         self.writers: dict[str, list[Node]] = defaultdict(list)
         self.entries: dict[str, list[tuple[str, Edge]]] = defaultdict(list)
@@ -99,7 +100,7 @@ class _Index:
         return model.fields[key].default if model and has_default else Content.MISSING
 
     def plainly_delivers(self, key: str) -> bool:
-        """Whether every way back from the actions that need ``key`` ends at a sure write."""
+        """Whether every way back from the actions that need ``key`` ends at a guard or a sure write."""
         graph, names = self.graph, list(self.needing[key])
         seen = set(names)
         for name in names:  # it grows on the way
@@ -107,12 +108,23 @@ class _Index:
             if name == graph.entrypoints[0].text and (graph.start.restarts or not is_given):
                 return False
             for source, edge in self.entries[name]:
+                if key in self.tested[source] and self._is_guarded(source, edge, key):
+                    continue
                 left = {Content.KEPT} if edge.test.on_error else self._left_by(source, key)
                 if key in self.tested[source] or any(map(is_unmet, left)):
                     return False
                 if Content.KEPT in left and source not in seen:
                     seen.add(source)
                     names.append(source)
+        return True
+
+    def _is_guarded(self, source: str, edge: Edge, key: str) -> bool:
+        """Whether ``edge`` is never taken while ``key`` is unmet."""
+        edges = [e for e in self.layout.exits[source] if e.test.on_error == edge.test.on_error]
+        for content in (None, Content.MISSING):
+            decision = Decision(self.domains, key, Knowledge().holding({key: content}))
+            if any(taken is edge for taken, _ in decision.ways(edges)) or decision.doubts:
+                return False
         return True
 
     def _left_by(self, name: str, key: str) -> set[object]:
@@ -153,6 +165,8 @@ class _Search:
         if index.is_left_to_the_model(key):
             self._doubt(None, "a validator may set it")
             self.finals.add(Content.UNKNOWN)
+        elif index.work > _MOST_WORK:
+            self._doubt(None, "there are too many paths")
         else:
             self._run(index.initial(key) if given is Content.KEPT else given)
 
@@ -171,8 +185,8 @@ class _Search:
         known = Knowledge().holding({key: self._first_of(key) for key in self._watched})
         cause = "nothing on the way writes it"
         self._go(_Visit(entrypoint, known.holding({self._key: first}), (entrypoint,), cause))
-        for number, visit in enumerate(self._visits):  # it grows on the way
-            if number > len(self._graph.nodes) + _MOST_VISITS:
+        for visit in self._visits:  # it grows on the way
+            if self._index.work > _MOST_WORK:
                 return self._doubt(None, "there are too many paths")
             self._visit(visit)
 
@@ -192,6 +206,7 @@ class _Search:
 
     def _go(self, visit: _Visit) -> None:
         index = self._index
+        index.work += 1 + len(visit.known.contents) + len(visit.known.answers)
         later = -1 if self._graph.start.restarts else index.paths.descendants[visit.name]
         known = visit.known.only(lambda key: key == self._key or index.users[key] & later)
         if visit.name in index.layout.nodes and (visit.name, known) not in self._seen:

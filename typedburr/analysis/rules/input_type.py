@@ -13,7 +13,8 @@ NAME = "input-type"
 
 def on_call(call: CallFacts) -> Iterator[Finding]:
     spelt_out = [each for each in call.inputs if each.literal is not None]
-    nodes = unknown_input.takers(call) if spelt_out and not call.is_quiet else None
+    is_validated = call.method != "bind" and not call.is_quiet
+    nodes = unknown_input.takers(call) if spelt_out and is_validated else None
     for (name, _), site, given, _ in spelt_out if nodes else ():
         takers = [node for node in nodes or () if node.inputs is None or name in node.inputs]
         shapes = [_shape(node, name) for node in takers]
@@ -28,7 +29,7 @@ def on_call(call: CallFacts) -> Iterator[Finding]:
             given.value, [each for each in options(shapes[0]) if isinstance(each, str)]
         )
         remedy = f"it takes {described(shapes[0])}"
-        yield Finding(NAME, problem, site, near, remedy, action, name, typed=call.method == "bind")
+        yield Finding(NAME, problem, site, near, remedy, action, name)
 
 
 def _shape(node: Node, name: str) -> Shape:

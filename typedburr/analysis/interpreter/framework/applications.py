@@ -42,6 +42,7 @@ _ATTRIBUTES = {
     ("event", "action"): "name",
     ("event", "result"): "result",
 }
+ONLY_LOOK = frozenset("has_next_action partition_key uid visualize".split())
 _LEAVES_A_LOOP = (ast.Break, ast.Return, ast.Raise, ast.Yield)
 _CALLS_ONE = re.compile(rf"\.(?:{'|'.join(sorted(RUNNING_METHODS | ANSWERING_METHODS))})\(")
 _SOUNDS_LIKE_ONE = re.compile("agent|app|bot|build|create|flow|graph|machine|make", re.IGNORECASE)
@@ -83,8 +84,7 @@ def method(
     call.may_repeat = bool(interp.path.loops or helper_call)
     call.is_quiet = interp.path.is_quiet
     interp.record(call)
-    if name != "get_next_action":
-        interp.path.touched.add(target)
+    interp.path.touched.add(target)
     if name in RUNNING_METHODS:
         streams = "stream" in name
         call.halts = tuple(
@@ -167,7 +167,9 @@ def _has(module: Module, pattern: re.Pattern[str]) -> bool:
 
 
 def _attribute(interp: Interpreter, app: Value, name: str, node: ast.AST) -> Value | None:
-    return state_of(interp, app) if name == "state" else None
+    if name == "state":
+        return state_of(interp, app)
+    return UNKNOWN if name in ONLY_LOOK and type(app) is BuiltGraph else None
 
 
 def _escape(interp: Interpreter, value: Value, intact: bool) -> None:

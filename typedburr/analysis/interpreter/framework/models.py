@@ -78,8 +78,13 @@ def as_field(interp: Interpreter, cls: Class | None, key: str, value: Value) -> 
     for member in model.shape(key).members if model else ():
         for choice in member.choices:
             if type(value) is Const and choice.enum and choice.value == value.value:
-                return replace(value, enum=interp.project.once((choice, "enum"), lambda: None))
+                return constant_for(interp, choice)
     return value
+
+
+def constant_for(interp: Interpreter, choice: Literal) -> Const:
+    """The way back, for a value of a ``Literal`` or a member of an enum."""
+    return Const(choice.value, choice.site, interp.project.once((choice, "enum"), lambda: None))
 
 
 def _read_model(interp: Interpreter, cls: Class) -> Model | None:

@@ -55,7 +55,7 @@ MODELS = Models(
         **dict.fromkeys(applications.METHODS, applications.method),
     },
     has_method=lambda name: name in _METHODS or name.startswith("with_"),
-    attributes={"state"},
+    attributes={"state", *applications.ONLY_LOOK},
     may_be_tracked=applications.may_be_one,
     result_dropped=states.result_dropped,
 )

@@ -74,6 +74,8 @@ def narrow(interp: Interpreter, test: ast.expr) -> None:
         while node.id not in home.names and home.kind == "comprehension" and home.parent:
             home = home.parent
         value = interp.current(interp.path.store.get((home, node.id), UNKNOWN))
+        if type(value) is Choice and interp.stack.in_trial:
+            correlation.forget_what_varies(interp)  # a flag, such as `found`, may go with any of it
         if type(value) is Const and varies and not value.settable:
             interp.path.store[home, node.id] = UNKNOWN
         elif type(value) is Entries and (sure := value.on_every_path()) is not None:

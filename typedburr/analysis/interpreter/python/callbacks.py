@@ -3,12 +3,18 @@
 import ast
 
 from typedburr.analysis.interpreter.core.machine import Interpreter
+from typedburr.analysis.interpreter.core.recorder import NotFollowed
 from typedburr.analysis.interpreter.core.values import ANY_ARGUMENTS, Arguments, Function
+from typedburr.analysis.walking import walk
 
 
 def call_back(interp: Interpreter, function: Function) -> None:
     reaches_state = function.receiver is not None and interp.tracks(function.receiver)
     if (reaches_state or interp.is_closure(function)) and function not in interp.stack.functions:
+        if interp.stack.in_trial and any(
+            type(each) is ast.Nonlocal for each in walk(function.node)
+        ):
+            interp.record(NotFollowed(interp.reported_site(), "a callback may be sure to run"))
         _call_perhaps(interp, function, ANY_ARGUMENTS, function.node)
 
 

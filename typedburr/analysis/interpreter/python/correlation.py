@@ -12,7 +12,7 @@ from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import Store
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.path_state import Narrowing
-from typedburr.analysis.interpreter.core.values import Const, Entries, External
+from typedburr.analysis.interpreter.core.values import Const, Entries, External, Mutable
 from typedburr.analysis.interpreter.python import scopes
 from typedburr.analysis.walking import names_in, walk
 
@@ -91,6 +91,21 @@ def note_test(interp: Interpreter, test: ast.expr) -> None:
                     narrowing = Narrowing(key, interp.path.store[key], value)
                     interp.path.tests.narrowings.setdefault(test, []).append(narrowing)
                 interp.path.store[key] = value
+
+
+def forget_what_varies(interp: Interpreter) -> None:
+    """Keep of the function's variables only what holds on every path that leads here."""
+    for key in ((interp.frame, name) for name in interp.frame.names):
+        value = _surely(interp, interp.path.store.get(key, UNKNOWN))
+        if isinstance(value, Mutable):
+            interp.change(value, value)
+        elif value is not None:
+            interp.path.store[key] = value
+
+
+def was_tested(interp: Interpreter, source: ast.expr) -> bool:
+    """Whether an earlier test has looked at ``source``, and so may have found it not empty."""
+    return any(ast.dump(source) in ast.dump(test) for test in interp.path.tests.maybe_dead)
 
 
 def note_loop(interp: Interpreter, source: ast.expr) -> None:

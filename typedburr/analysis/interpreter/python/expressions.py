@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
+from typedburr.analysis.interpreter.core.base_value import MAYBE_NONE, UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import LAST_YIELD
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import Const, Items, parts_of
@@ -56,6 +56,8 @@ def _chain(interp: Interpreter, node: ast.expr) -> Value:
             links.append(node)
         node = node.func if isinstance(node, ast.Call) else node.value
     value = interp.evaluate(node)
+    if value is MAYBE_NONE and links and type(node) is ast.Name:
+        interp.bind(node.id, UNKNOWN)  # a path on which it is None ends here
     while links:
         link = links.pop()
         if isinstance(link, ast.Call):

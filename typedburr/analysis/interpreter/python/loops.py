@@ -78,7 +78,8 @@ def _for_each(
     correlation.note_loop(interp, source)
     any_item = lists.any_item(interp, items)
     first_breaks = []
-    if items.items and interp.stack.in_trial and not interp.budget.is_empty:
+    is_tried = interp.stack.in_trial and not interp.budget.is_empty
+    if is_tried and (items.items or correlation.was_tested(interp, source)):
         first_breaks = _pass(interp, partial(one_pass, any_item, False))  # it is not empty
         if not interp.path.alive:
             return first_breaks
