@@ -11,8 +11,8 @@ ACTION_CLASSES = PARALLEL_ACTIONS | frozenset(
 )
 API_NAMES = (ACTION_DECORATORS | ACTION_CLASSES) | frozenset(
     "Application ApplicationBuilder Condition GraphBuilder Input PydanticTypingSystem Result "
-    "RunnableGraph State default expr lmda map_reduce_action on_error safe_expr subgraph "
-    "when".split()
+    "RunnableGraph State SubGraphTask default expr lmda map_reduce_action on_error "
+    "safe_expr subgraph when".split()
 )
 
 SYNC_METHODS = frozenset("step run iterate stream_result stream_iterate events".split())

@@ -1,7 +1,7 @@
 """The static check of each action's source that ``build()`` makes."""
 
 import weakref
-from collections.abc import Iterable
+from collections.abc import Collection
 from types import CodeType
 from typing import Any
 
@@ -23,7 +23,7 @@ It goes by identity, since code in two files may be equal though its globals dif
 """
 
 
-def check_sources(plans: Iterable[Plan]) -> None:
+def check_sources(plans: Collection[Plan]) -> None:
     """Raise for the first certain breach. An action without source is left to the run time."""
     reader = None
     for plan in plans:
@@ -42,6 +42,8 @@ def check_sources(plans: Iterable[Plan]) -> None:
             verdicts[case] = reader.first_breach(plan, origin)
         breach = verdicts[case]
         if breach is not None and not _overrides_the_key(plan.action, breach.key):
+            if any(breach.key in (*each.contract.reads, *each.contract.writes) for each in plans):
+                breach = breach._replace(suggestion=None)  # a key that is declared is no typo
             raise _error(plan.name, breach)
 
 

@@ -1,7 +1,14 @@
 from parts import *
 
 from typedburr import subgraph
-from typedburr.parallelism import MapActions, MapStates, RunnableGraph
+from typedburr.parallelism import (
+    MapActions,
+    MapStates,
+    RunnableGraph,
+    SubGraphTask,
+    TaskBasedParallelAction,
+    map_reduce_action,
+)
 
 
 def desk(*edges, first="child"):
@@ -93,3 +100,29 @@ class Both(MapActions):
 def parallel():
     alone(Lengths()).run(inputs={"seperator": ","})  # E: unknown-input
     alone(Both()).run(inputs={"unit": "cm"})  # E: unknown-input
+
+
+class Tasks(TaskBasedParallelAction):
+    reads, writes = [], ["notes"]
+
+    def tasks(self, state, context, inputs):
+        graph = RunnableGraph(always, "look", ["summarize"])
+        yield SubGraphTask(graph, inputs, State({"topic": "tea"}))
+
+    def reduce(self, state, states):
+        return state.update(notes=[each["sumary"] for each in states])  # E: unknown-key
+
+
+def words(state, context, inputs):
+    return [state.update(word=word) for word in inputs["words"]]
+
+
+def total(state, states):
+    return state.update(rounds=sum(each["size"] for each in states))  # E: unknown-key
+
+
+def without_a_map():
+    alone(Tasks()).run(inputs={"dpeth": 1})  # E: unknown-input
+    lengths = map_reduce_action(measure, words, total, [], ["rounds"], ["words"])
+    alone(lengths).run(inputs={"words": [], "units": "cm"})  # E: unknown-input
+    alone(lengths).run()  # E: missing-input

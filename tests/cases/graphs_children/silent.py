@@ -1,7 +1,13 @@
 from parts import *
 
 from typedburr import Migration, subgraph
-from typedburr.parallelism import MapStates
+from typedburr.parallelism import (
+    MapStates,
+    RunnableGraph,
+    SubGraphTask,
+    TaskBasedParallelAction,
+    map_reduce_action,
+)
 
 
 def desk(*edges, first="child"):
@@ -80,3 +86,29 @@ def parallel():
     alone(Lengths()).run(inputs={"separator": ",", "unit": "cm"})
     alone(FromTheInputs()).run(inputs={"anything": 1})
     alone(OfAnyAction()).run(inputs={"anything": 1})
+
+
+class Tasks(TaskBasedParallelAction):
+    reads, writes = [], ["notes"]
+
+    def tasks(self, state, context, inputs):
+        graph = RunnableGraph(always, "look", ["summarize"])
+        yield SubGraphTask(graph, inputs, State({"topic": "tea"}))
+
+    def reduce(self, state, states):
+        return state.update(notes=[each["summary"] for each in states])
+
+
+def words(state, context, inputs):
+    return [state.update(word=word) for word in inputs["words"]]
+
+
+def total(state, states):
+    return state.update(rounds=sum(each["length"] for each in states))
+
+
+def without_a_map(other):
+    alone(Tasks()).run(inputs={"depth": 1})
+    lengths = map_reduce_action(measure, words, total, [], ["rounds"], ["words"])
+    alone(lengths).run(inputs={"words": [], "unit": "cm"})
+    alone(map_reduce_action(measure, other, total, [], ["rounds"])).run(inputs={"anything": 1})

@@ -23,6 +23,7 @@ from typedburr.analysis.extraction.effects import (
     follow_stages,
     own_parameters,
 )
+from typedburr.analysis.extraction.fan_outs import FanOut, fan_out_of_class, made_by
 from typedburr.analysis.extraction.trials import trial_of
 from typedburr.analysis.facts import ActionFacts, Content, Declaration, Effects, Name, Parameter
 from typedburr.analysis.interpreter.assembly import interpreter_in
@@ -31,29 +32,21 @@ from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
     Arguments,
+    Entries,
     Function,
     Instance,
     Items,
     LibraryCall,
     is_none,
-    parts_of,
 )
 from typedburr.analysis.interpreter.framework import annotations, models
 from typedburr.analysis.interpreter.framework.parameter_values import model_in
 from typedburr.analysis.interpreter.framework.values import ActionValue, StateValue
-from typedburr.analysis.interpreter.python import containers, instances
-from typedburr.analysis.walking import walk
+from typedburr.analysis.interpreter.python import instances
 
 _WHOLE_STEP = ("run_and_update", "stream_run_and_update")
 _FIRST_HALF = ("run", "stream_run")
 _FAN_OUT = ("tasks", "states", "actions", "action", "state")
-
-
-class FanOut(NamedTuple):
-    """What a parallel action makes its children of."""
-
-    actions: tuple[Value, ...]
-    states: tuple[Value, ...]
 
 
 class Summary(NamedTuple):
@@ -183,11 +176,7 @@ def _of_class(cls: Class) -> Summary:
         inputs = inputs_used_by(stage.function for stage in stages if not stage.commits)
     if (listed := attribute("inputs")) is not None:
         own = listed_inputs(interp, listed, Inputs() if parallel else inputs)
-        inputs = (
-            Inputs(inputs.parameters + own.parameters, inputs.takes_others or own.takes_others)
-            if parallel
-            else own
-        )
+        inputs = inputs.plus(own) if parallel else own
     requires = attribute("requires")
     facts = replace(
         facts,
@@ -203,7 +192,7 @@ def _of_class(cls: Class) -> Summary:
         waits=is_true(interp, attribute("waits")),
         is_async=facts.is_async and cls.look_up("is_async") is None,
     )
-    fan_out = _fan_out(followed) if parallel else None
+    fan_out = fan_out_of_class(followed) if parallel else None
     return Summary(
         facts, name_set(interp, attribute("tags")), inputs, _interpreters(followed), fan_out
     )
@@ -221,30 +210,6 @@ def _stages(attribute: Callable[[str], Value | None], *, parallel: bool) -> list
         return [Stage(whole[-1])]
     stages = [Stage(each, commits=False) for each in methods(*_FIRST_HALF)[-1:]]
     return stages + [Stage(each, position=1) for each in methods("update")]
-
-
-def _fan_out(followed: list[Followed]) -> FanOut:
-    made = {each.stage.function.name: each for each in followed}
-
-    def values(one: str, several: str) -> tuple[Value, ...]:
-        if "tasks" in made or not (found := made.get(several) or made.get(one)):
-            return (UNKNOWN,)
-        return _given_by(found, several=several in made)
-
-    return FanOut(values("action", "actions"), values("state", "states"))
-
-
-def _given_by(followed: Followed, *, several: bool) -> tuple[Value, ...]:
-    """What a method returns or yields, or with ``several`` the items of what it returns."""
-    interp, function = followed.interp, followed.stage.function
-    if function.wrapped or any(type(node) is ast.YieldFrom for node in walk(function.node)):
-        return (UNKNOWN,)
-    if followed.yields:
-        return tuple(map(interp.force, followed.yields))
-    if not several:
-        return tuple(followed.outcomes)
-    groups = (containers.iterate(interp, each) for each in followed.outcomes)
-    return tuple(interp.force(part) for group in groups for part in parts_of(group))
 
 
 def _of_builtin(interp: Interpreter, library_call: LibraryCall) -> Summary:
@@ -279,17 +244,19 @@ def _of_map_reduce(interp: Interpreter, library_call: LibraryCall) -> Summary:
     stages += [Stage(reducer, reduces=True)] if type(reducer) is Function else []
     facts, followed = _followed(interp, stages, _first_model(interp, stages))
     facts.effects.may_read = facts.effects.result_keys = None
+    inputs = inputs_used_by(stage.function for stage in stages if not stage.commits)
+    if not isinstance(state, (Function, Items, Entries, Instance, StateValue)):
+        inputs = Inputs()  # it may be a function that takes any
+    inputs = inputs.plus(listed_inputs(interp, given(5, "inputs") or Items("list"), Inputs()))
     facts = replace(
         facts,
         name=library_call.name,
-        declaration=_declaration(
-            interp, given(3, "reads"), given(4, "writes"), given(None, "requires")
-        ),
+        declaration=_declaration(interp, given(3, "reads"), given(4, "writes"), None),
         site=library_call.site,
+        parameters=inputs.parameters,
     )
-    return Summary(
-        facts, frozenset(), Inputs(), _interpreters(followed), FanOut((UNKNOWN,), (UNKNOWN,))
-    )
+    fan_out = FanOut(made_by(interp, action, followed), made_by(interp, state, followed))
+    return Summary(facts, frozenset(), inputs, _interpreters(followed), fan_out)
 
 
 def condition_facts(function: Function, keys: tuple[Name, ...] | None) -> ActionFacts:

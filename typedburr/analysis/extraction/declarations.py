@@ -12,7 +12,7 @@ from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import Const, Function, Items, is_none, strings
 from typedburr.analysis.interpreter.framework import models
 from typedburr.analysis.interpreter.python import containers
-from typedburr.analysis.walking import names_in, walk
+from typedburr.analysis.walking import last_name, names_in, walk
 
 
 def listed_names(interp: Interpreter, value: Value) -> tuple[tuple[Name, ...], bool]:
@@ -54,6 +54,9 @@ class Inputs(NamedTuple):
     @property
     def names(self) -> frozenset[str] | None:
         return None if self.takes_others else frozenset(each.name for each in self.parameters)
+
+    def plus(self, other: "Inputs") -> "Inputs":
+        return Inputs(self.parameters + other.parameters, self.takes_others or other.takes_others)
 
     def without(self, bound: frozenset[str], *, all_bound: bool) -> "Inputs":
         """If more may be bound, no parameter is sure to be required."""
@@ -125,6 +128,9 @@ def inputs_used_by(functions: Iterable[Function]) -> Inputs:
                 ) if variable in variables:
                     names.add(name)
                     uses -= 1
+                case ast.Call(callee, given, keywords) if last_name(callee) == "SubGraphTask":
+                    passed_on = [*given[1:2], *(k.value for k in keywords if k.arg == "inputs")]
+                    uses -= sum(getattr(each, "id", None) in variables for each in passed_on)
         if uses or function.wrapped or function.node.args.vararg:
             return Inputs()
     return Inputs(tuple(Parameter(name, False) for name in sorted(names)), takes_others=False)

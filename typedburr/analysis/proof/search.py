@@ -100,7 +100,7 @@ class _Index:
         return model.fields[key].default if model and has_default else Content.MISSING
 
     def plainly_delivers(self, key: str) -> bool:
-        """Whether every way back from the actions that need ``key`` ends at a guard or a sure write."""
+        """Whether every way back from where ``key`` is needed ends at a guard or a sure write."""
         graph, names = self.graph, list(self.needing[key])
         seen = set(names)
         for name in names:  # it grows on the way
