@@ -14,7 +14,7 @@ from typing import Any
 MODULES = {
     "typedburr": "applications.md",
     "typedburr.state": "state.md",
-    "typedburr.events": "applications.md",
+    "typedburr.events": "subgraphs.md",
     "typedburr.persistence": "persistence.md",
     "typedburr.serde": "serialization.md",
     "typedburr.parallelism": "parallelism.md",
@@ -29,8 +29,9 @@ MODULES = {
 """Each public module, and the page that explains it."""
 
 INTERNAL = """
-    accept_stored apply as_change check_position checked_edges child_hooks code delay_after follow
-    follow_failure holds on_usage prepare subscribe tests_state validate_changes verb vouched_for_by
+    accept_stored apply as_change backing_store catch_up check_position checked checked_edges
+    child_hooks code delay_after dumps follow follow_failure holds is_behind log_in new_span
+    on_usage prepare subscribe tests_state validate_changes verb vouched_for_by
     Application.__init__ ApplicationGraph.__init__ Graph.__init__
 """.split()
 """Members that have no underscore only because typedburr's other packages call them."""

@@ -19,7 +19,7 @@ def expose_edits(tree: MypyFile, digest: str) -> None:
     An edit then fires the module's wildcard trigger, and the imports pass that on.
     """
     variable = Var(_MARK + digest, AnyType(TypeOfAny.special_form))
-    variable._fullname = f"{tree.fullname}.{variable.name}"
+    variable._fullname = f"{tree.fullname}.{variable.name}"  # noqa: SLF001 (mypy has no setter)
     tree.names[variable.name] = SymbolTableNode(GDEF, variable, module_public=False)
     depend(tree, make_wildcard_trigger(tree.fullname), _edited(tree.fullname))
     for module in imported(tree):

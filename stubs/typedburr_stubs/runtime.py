@@ -1,10 +1,10 @@
 """What a generated ``_views.py`` runs. Users commit those files, so its call must keep working."""
 
-import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from inspect import currentframe
 from pathlib import Path
-from types import FrameType, GenericAlias
+from types import GenericAlias
 from typing import Any
 
 from typedburr import State
@@ -40,7 +40,7 @@ def _models(views: Mapping[str, Any]) -> Mapping[str, Any]:
     """The globals of the models' module. If it is running, as a script too, it is not run again."""
     own = Path(views["__file__"])
     source = own.with_stem(own.stem.removesuffix(MODULE_SUFFIX))
-    frame: FrameType | None = sys._getframe()
+    frame = currentframe()
     while frame is not None:
         running = Path(frame.f_globals.get("__file__") or "")
         if running.name == source.name and running.resolve() == source.resolve():
