@@ -26,6 +26,7 @@ class Claim(BaseModel):
     paid: int = 0
 
 
+YES = {"approved": True}
 DECLARED = {"reads": ["amount"], "writes": ["ok", "verdicts"], "waits": True}
 
 
@@ -104,6 +105,13 @@ def stored(store, builder=None, app_id="c", at_next_action=True, **options):
     builder = (builder or graph()).with_identifiers(app_id=app_id).with_state_persister(store)
     builder.initialize_from(store, at_next_action, Claim(), "read", **options)
     return asyncio.run(builder.abuild()) if store.is_async() else builder.build()
+
+
+def asked(store, builder=None):
+    app = stored(store, builder)
+    app.run()
+    (request,) = app.requests
+    return request
 
 
 def drive(app, method, **options):

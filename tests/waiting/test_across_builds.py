@@ -1,6 +1,7 @@
 """Requests and answers in a store: each line builds the application anew, as a server would."""
 
 import asyncio
+import copy
 import time
 
 import pytest
@@ -10,10 +11,9 @@ from support import postgres
 from typedburr import action, on_error, when
 from typedburr.errors import ConflictError, HookError, RequestError, SerializationError
 from typedburr.persistence import AsyncInMemoryPersister, PostgresPersister, SQLitePersister
+from typedburr.tracking import LocalTrackingClient
 from waiting import claims
-from waiting.claims import OwnPersister, graph, stored
-
-YES = {"approved": True}
+from waiting.claims import YES, OwnPersister, asked, graph, stored
 
 
 @pytest.fixture(scope="module")
@@ -33,13 +33,6 @@ def store(request, tmp_path):
         conninfo = request.getfixturevalue("server").conninfo()
         with PostgresPersister(conninfo, f"t{abs(hash(request.node.nodeid))}") as persister:
             yield persister
-
-
-def asked(store, builder=None):
-    app = stored(store, builder)
-    app.run()
-    (request,) = app.requests
-    return request
 
 
 def test_a_request_and_its_answer_outlive_the_application(store):
@@ -212,3 +205,67 @@ def test_an_async_persister_needs_aanswer():
     asyncio.run(app.aanswer(request.id, YES))
     assert asyncio.run(stored(store).arun())[2]["paid"] == 480
     asyncio.run(store.cleanup())
+
+
+def test_the_target_of_a_timeout_runs_again_if_it_fails_and_still_sees_the_error(store):
+    attempts = []
+
+    @action(reads=[], writes=[])
+    def escalate(state, *, __context):
+        attempts.append((__context.step_key, type(__context.error)))
+        if len(attempts) == 1:
+            raise OSError
+        return state
+
+    def escalating():
+        edge = "review", "escalate", on_error(TimeoutError)
+        return graph(claims.TwoParts().with_timeout(1e-6), edge, escalate=escalate)
+
+    with pytest.raises(OSError):
+        stored(store, escalating()).run()
+    assert stored(store, escalating()).step()[0].name == "escalate"
+    assert attempts == [(attempts[0][0], TimeoutError)] * 2
+
+
+def test_a_fork_of_an_escalated_request_stays_escalated(store):
+    def escalating():
+        edge = "review", "boss", on_error(TimeoutError)
+        return graph(claims.TwoParts().with_timeout(1e-6), edge, boss=claims.review)
+
+    request = asked(store, escalating())
+    fork = stored(store, escalating(), app_id="fork", fork_from_app_id="c")
+    fork.update_state(fork.state.update(note="x"))
+    assert [(each.action, each.id == request.id) for each in fork.requests] == [("boss", False)]
+
+
+@pytest.mark.parametrize("change", ["answer", "update"])
+def test_a_deep_copy_is_stale_once_the_original_has_changed(tmp_path, change):
+    with SQLitePersister(tmp_path / "s.db") as store:
+        app = stored(store)
+        app.run()
+        (request,), twin = app.requests, copy.deepcopy(app)
+        if change == "answer":
+            app.answer(request.id, {"approved": False})
+        else:
+            app.update_state(app.state.update(note="x"))
+        with pytest.raises(ConflictError):
+            twin.answer(request.id, YES)
+
+
+def test_one_answer_counts_if_the_loader_is_not_the_saver(tmp_path):
+    store = SQLitePersister(tmp_path / "s.db")
+    tracker = LocalTrackingClient("claims", storage_dir=str(tmp_path))
+
+    def build():
+        builder = graph().with_identifiers(app_id="c").with_state_persister(store)
+        builder.initialize_from(tracker, True, claims.Claim(), "read")
+        return builder.with_tracker(tracker).build()
+
+    build().run()
+    first, second = build(), build()
+    first.answer(first.requests[0].id, YES)
+    with pytest.raises(ConflictError):
+        second.answer(second.requests[0].id, {"approved": False})
+    assert build().run()[2]["paid"] == 480
+    tracker.close()
+    store.cleanup()

@@ -1,12 +1,12 @@
 """``Cursor``: an application's place, and the only way to move it."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
 from typedburr.application.context import ApplicationContext, Services
+from typedburr.application.fingerprints import fingerprints
 from typedburr.application.standing import Standing
 from typedburr.application.waits import Waits, new_request
 from typedburr.drivers import Routine, Wait
@@ -48,6 +48,8 @@ class Cursor:
         self.sequence_id = sequence_id
         """The number of the last step that was started, even if it failed."""
         self.keeps_records = session is not None or subscribers.recorded is not None
+        self.is_unsaved = False
+        """Whether an update is to be saved with the next record, as an async persister has it."""
         self.first_number = 0
         """Above 0 for a child that has started again under an id that has steps."""
         self._lasting = progress
@@ -70,10 +72,11 @@ class Cursor:
         if plan is None or not plan.waits or standing.waits.requests or not standing.is_ready():
             return standing
         request = new_request(plan, standing.state, self.application.path, self.next_number)
-        return standing.but(waits=Waits((request,)))
+        return standing.but(waits=Waits((request,), fingerprints=fingerprints(request.state)))
 
     def progress(self, standing: Standing, status: AppStatus, next_action: str | None) -> Progress:
-        waits: Mapping[str, Any] = self._stored_waits(standing) if standing.waits.requests else {}
+        has_timed_out = isinstance(standing.error, TimeoutError) and standing.resumes_at_its_plan
+        waits = self._stored_waits(standing) if standing.waits.requests or has_timed_out else {}
         lasting = self._lasting
         return Progress(
             status, next_action, lasting.version, lasting.incarnation, waits, lasting.work
@@ -89,7 +92,10 @@ class Cursor:
 
     def move(self, standing: Standing, commit: Commit | None, *, can_wait: bool) -> Routine[None]:
         if commit is not None and self.session is not None:
-            yield from self.session.commit(commit, can_wait=can_wait)
+            is_put_off = commit.is_update and not can_wait and self.session.is_async
+            if not is_put_off:
+                yield from self.session.commit(commit, can_wait=can_wait)
+            self.is_unsaved = is_put_off
         self.standing = standing
 
     def announce(self, commit: Commit | None) -> Routine[None]:
@@ -150,7 +156,9 @@ class Cursor:
 
     def _stored_waits(self, standing: Standing) -> dict[str, Any]:
         waits, path = standing.waits, self.application.path
-        route = {"by_error_edge": True} if standing.resume_by else {}
+        route: dict[str, Any] = {"by_error_edge": True} if standing.resume_by else {}
+        if isinstance(standing.error, TimeoutError):
+            route["timeout"] = True
         if self.session is not None:
             return waits.to_json(path, self.session.serde_kwargs) | route
         with suppress(SerializationError):  # a tracker never fails a run

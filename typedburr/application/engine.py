@@ -149,12 +149,11 @@ class Engine:
         return True
 
     def _open_request(self, call: Call) -> Routine[None]:
-        """Unless it was opened along with the step before."""
+        """Unless it was opened and stored along with the step before, and still holds."""
         cursor = self.cursor
-        if not cursor.standing.waits.requests:
-            standing = cursor.prepared(cursor.standing)
-            if standing.waits.requests:
-                yield from cursor.update_waits(standing, can_wait=call.can_wait)
+        standing = cursor.prepared(cursor.standing.after_edits_in_place())
+        if standing.waits.requests and (standing is not cursor.standing or cursor.is_unsaved):
+            yield from cursor.update_waits(standing, can_wait=call.can_wait)
 
     def _take(self, plan: Plan, call: Call, steps_left: int | None) -> Routine[tuple[Outcome, Any]]:
         cursor = self.cursor

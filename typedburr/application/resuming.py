@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from typedburr.actions.plan import Plan
+from typedburr.analysis.conditions import POSITION_KEYS
 from typedburr.application.standing import Standing
 from typedburr.application.starting import Start
-from typedburr.application.stored_waits import WaitsReader
+from typedburr.application.stored_waits import WaitsReader, without_requests
 from typedburr.application.upgrades import renamed_position, with_new_names
 from typedburr.codec.coding import deferring
 from typedburr.drivers import Routine
@@ -62,7 +63,9 @@ class Resumption:
             raise _absent(wanted, "fork from" if self.fork else "rewind to")
         if found is None or self.fork is None:
             return found
-        progress = Progress(next_action=found.progress.next_action, version=found.progress.version)
+        theirs = found.progress
+        route = without_requests(theirs.waits)
+        progress = Progress(next_action=theirs.next_action, version=theirs.version, waits=route)
         parent = replace(wanted, sequence_id=found.sequence_id)
         return replace(found, progress=progress, forked_from=parent)
 
@@ -76,6 +79,8 @@ class Resumption:
         """``defaults`` is the State that the application would start with, were none stored."""
         pending = application.migrations.since(stored.progress.version)
         stored = with_new_names(stored, pending)
+        if not stored.edited.isdisjoint(POSITION_KEYS):  # it has been sent elsewhere
+            stored = replace(stored, progress=replace(stored.progress, next_action=None, waits={}))
         prior, completed = _position_after(stored, pending)
         position = prior if self.at_next_action else None, completed
         loaded, changed = stored.state, list[str]()
@@ -83,13 +88,10 @@ class Resumption:
             loaded = as_stored(loaded, stored.deleted, None)
 
         def admitted(state: State[Any]) -> State[Any]:
-            before = values_of(state)
-            changed[:] = (
-                key
-                for key, value in self.overrides.items()
-                if key not in before or not same(before[key], value)
-            )
-            return admit(admission.resumed(state, defaults, self.overrides), position)
+            after = admit(admission.resumed(state, defaults, self.overrides), position)
+            if self.overrides or stored.edited:
+                changed[:] = *stored.edited, *_differences(state, after, self.overrides)
+            return after
 
         state, migrated = upgraded(
             loaded, pending, defaults.typing_system, admitted, self.overrides
@@ -128,13 +130,20 @@ def at_next_action(
         return Standing(state)
     standing = Standing(state).going_to(plan)
     if progress.waits:
-        waits = reader.read(progress.waits, plan, state)
-        by_error_edge = progress.waits.get("by_error_edge") and plan.name
-        standing = standing.but(waits=waits, resume_by=by_error_edge or None)
+        standing = standing.but(waits=reader.read(progress.waits, plan, state))
+    if progress.waits.get("by_error_edge"):
+        error = TimeoutError("The time ran out") if progress.waits.get("timeout") else None
+        standing = standing.but(resume_by=plan.name, error=error)
     if not overridden:
         return standing
     updated = standing.after_update(state, overridden, graph)
     return updated.going_to(plan) if has_failed and not updated.waits.requests else updated
+
+
+def _differences(before: State[Any], after: State[Any], written: Values) -> list[str]:
+    """The ``written`` keys that have changed, and those that a validator has changed with them."""
+    old, new = values_of(before), values_of(after)
+    return [k for k in new if (not same(old[k], new[k]) if k in old else k in written)]
 
 
 def _position_after(stored: Checkpoint, pending: Migrations) -> Position:

@@ -8,6 +8,7 @@ from typedburr.application.waits import NO_WAITS, Waits
 from typedburr.graph import ApplicationGraph
 from typedburr.state import State
 from typedburr.state.access import position_of
+from typedburr.state.commit import replacement
 
 
 class Standing:
@@ -55,6 +56,10 @@ class Standing:
         except Exception as error:
             self._condition_error = error
 
+    @property
+    def resumes_at_its_plan(self) -> bool:
+        return self.plan is not None and self.resume_by in (None, self.plan.name)
+
     def is_ready(self) -> bool:
         """Whether the action's requirements are met. If not, nobody is asked for an answer."""
         plan = self.plan
@@ -82,6 +87,14 @@ class Standing:
         if self.plan is None or not (self.waits.requests or self.children):
             return after
         after.decide_early(graph)
-        if after.plan == self.plan and self.plan.contract.read_set.isdisjoint(changed):
+        changed = self.plan.contract.read_set.intersection(changed)
+        if after.plan == self.plan and (not changed or changed <= self.waits.unaltered(state)):
             return after.but(waits=self.waits, children=self.children)
         return after
+
+    def after_edits_in_place(self) -> "Standing":
+        """If a value that the request shows has been edited: with that written, and no request."""
+        state = self.state
+        if len(self.waits.unaltered(state)) == len(self.waits.fingerprints):
+            return self
+        return self.but(state=replacement(state, state, position_of(state)), waits=NO_WAITS)

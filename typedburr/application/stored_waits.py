@@ -8,6 +8,7 @@ from typing import Any, cast
 from typedburr.actions.inputs import annotations_of
 from typedburr.actions.plan import Plan
 from typedburr.application.children import ActionWithChildren
+from typedburr.application.fingerprints import fingerprints
 from typedburr.application.waits import NO_WAITS, Json, Waits, request_of
 from typedburr.errors import StorageError
 from typedburr.events import Request
@@ -16,6 +17,11 @@ from typedburr.migrations.children import Kinship, of_child
 from typedburr.migrations.migration import Migrations
 from typedburr.migrations.requests import shown_values, stored_answer
 from typedburr.state import State
+
+
+def without_requests(data: Json) -> Json:
+    """What is left says whether an error edge has led to the next action."""
+    return {name: value for name, value in data.items() if name not in ("requests", "note")}
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,10 @@ class WaitsReader:
                     answers[request.id] = answer
         if note and self.changed_keys:  # the children are migrated later, when they go on
             note = {**note, "migrated": sorted({*note.get("migrated", ()), *self.changed_keys})}
-        return Waits(tuple(requests), answers, note) if requests else NO_WAITS
+        if not requests:
+            return NO_WAITS
+        shown = fingerprints(requests[0].state) if plan.waits else {}
+        return Waits(tuple(requests), answers, note, shown)
 
     def _childs_request(self, entry: Json, plan: Plan, since: datetime) -> Request:
         (_, index), *inner = entry["path"]

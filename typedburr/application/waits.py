@@ -9,6 +9,7 @@ from typing import Any
 
 from typedburr.actions.inputs import answer_schema
 from typedburr.actions.plan import Plan
+from typedburr.application.fingerprints import fingerprint
 from typedburr.errors import RequestError
 from typedburr.events import Request
 from typedburr.identity import Path
@@ -27,6 +28,8 @@ class Waits:
     """By the id of the request: the validated values."""
     note: Any = None
     """JSON data by which an action finds its waiting children again."""
+    fingerprints: Mapping[str, bytes] = field(default_factory=dict)
+    """Of the values that the action's own request shows, and that could be edited in place."""
 
     @cached_property
     def open(self) -> tuple[Request, ...]:
@@ -35,6 +38,11 @@ class Waits:
     def block(self) -> bool:
         """Whether running the step now could only end in the same wait."""
         return bool(self.requests) and not self.answers and not any(map(is_overdue, self.requests))
+
+    def unaltered(self, state: State[Any]) -> set[str]:
+        """The keys with a fingerprint that ``state`` still matches."""
+        known = self.fingerprints.items()
+        return {key for key, old in known if key in state and fingerprint(key, state[key]) == old}
 
     def find(self, request_id: object) -> Request:
         """The open request with this id."""

@@ -42,7 +42,7 @@ def deleted_keys_of(state: State[Any]) -> frozenset[str]:
 def progress_of(state: State[Any]) -> Mapping[str, Any] | None:
     """JSON data on where the application of a stored State stands.
 
-    It has ``"edited": True`` if the State was derived from the one that was stored.
+    If the State was derived from the one that was stored, ``"edited"`` lists the keys that differ.
     """
     return state._origin().progress
 

@@ -236,10 +236,11 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
         _check_keys(operands)
         kind.apply(values, operands)
         position = _take_position(place, NOWHERE)
-        return cast(Self, new_state(values, self._typing, position, self._origin().edited(), ()))
+        origin = self._origin().edited(operands | moves if moves else operands)
+        return cast(Self, new_state(values, self._typing, position, origin, ()))
 
     def _narrow(self, values: Values, keys: Iterable[str]) -> Self:
-        origin = self._origin().edited()
+        origin = self._origin().edited(key for key in self._values if key not in values)
         return cast(Self, new_state(values, self._typing, self._position, origin, ()))
 
     def _merged_values(self) -> Values:

@@ -1,6 +1,6 @@
 """Where the values of a State came from, which decides what ``admit`` has to do to each."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -23,11 +23,12 @@ class Provenance:
     progress: Mapping[str, Any] | None = None
     """JSON data on where the application stands, such as its next action."""
 
-    def edited(self) -> "Provenance":
-        """For a State that was changed after loading: its next action is open again."""
-        if not self.progress or self.progress.get("edited"):
+    def edited(self, keys: Iterable[str]) -> "Provenance":
+        """For a State in which these keys were changed after loading, as by ``update_state``."""
+        if not self.progress:
             return self
-        return replace(self, progress={**self.progress, "edited": True})
+        edited = sorted({*self.progress.get("edited", ()), *keys})
+        return replace(self, progress={**self.progress, "edited": edited})
 
 
 UNCHECKED = Provenance()

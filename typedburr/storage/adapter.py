@@ -32,7 +32,7 @@ _THREAD_BOUND = (
     "Under an async call, typedburr calls a sync persister on a thread of its own, one call at a "
     "time: connect with check_same_thread=False"
 )
-_keep_versions: WeakSet[type] = WeakSet()
+_keep_progress: WeakSet[type] = WeakSet()
 
 
 class Adapter:
@@ -83,12 +83,9 @@ class Adapter:
                 )
         state = record["state"]
         envelope = Envelope.of(state) or Envelope()
-        progress = envelope.progress
-        if envelope.is_edited:  # what was decided, asked or answered was for other values
-            progress = replace(progress, next_action=None, waits={})
         checkpoint = Checkpoint(
             *(record["sequence_id"], record["position"], record["status"], state),
-            *(deleted_keys_of(state), progress, envelope.forked_from),
+            *(deleted_keys_of(state), envelope.progress, envelope.forked_from, envelope.edited),
         )
         return checkpoint, envelope.source
 
@@ -96,21 +93,25 @@ class Adapter:
         arguments = *ids, commit.sequence_id, commit.position, state, commit.status
         yield from self._call("save", *arguments, can_wait=can_wait)
 
-    def check_version(self, ids: Ids, commit: Commit, *, can_wait: bool) -> Routine[None]:
-        """Once for each class of loader, see that a record which was saved has kept its version."""
-        cls = type(self.persister)
-        if cls in _keep_versions or store_behind(self.persister, "load") is not None:
+    def check_kept(self, ids: Ids, commit: Commit, *, can_wait: bool) -> Routine[None]:
+        """Once for each class of loader, see that a saved version or request comes back."""
+        cls, saved = type(self.persister), commit.progress
+        is_trusted = cls in _keep_progress or store_behind(self.persister, "load") is not None
+        if is_trusted or not (saved.version or saved.asked):
             return
         with deferring():
             own = ParentPointer(ids.app_id, ids.partition_key, None)
             found = yield from self.load(own, can_wait=can_wait)
         if found is None:
             return
-        if found[0].progress.version:
-            _keep_versions.add(cls)
-        elif found[0].sequence_id == commit.sequence_id and not commit.is_update:
+        if found[0].progress.version or found[0].progress.asked:
+            _keep_progress.add(cls)
+        elif found[0].sequence_id == commit.sequence_id:
+            loss = "the open request, so a later build could not answer it"
+            if saved.version:
+                loss = "the state's version, so each load would migrate it again"
             raise StorageError(
-                f"{cls.__name__} loses the state's version, so each load would migrate it again",
+                f"{cls.__name__} loses {loss}",
                 remedy="store all of state.serialize(), and load it with State.deserialize()",
             )
 

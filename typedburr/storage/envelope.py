@@ -46,6 +46,8 @@ class Sender(NamedTuple):
     last_completed: int | None = None
     has_saved: bool = False
     spawned_by: ParentPointer | None = None
+    asked: str = ""
+    """``Progress.asked`` as of that step. An answer has no number of its own to be missed by."""
 
 
 class Delivery(NamedTuple):
@@ -69,8 +71,8 @@ class Envelope:
     """Put there by a built-in ``load``."""
     delivery: Delivery | None = None
     """Put there for ``save``."""
-    is_edited: bool = False
-    """Whether the State has been changed since the envelope was put around it."""
+    edited: frozenset[str] = frozenset()
+    """The keys that have been changed since the envelope was put around the State."""
 
     def around(self, state: State[Any], deleted: Iterable[str]) -> State[Any]:
         data: dict[str, Any] = {name: getattr(self.progress, name) for name in _KINDS}
@@ -78,8 +80,8 @@ class Envelope:
         data["forked_from"] = pointer_data(self.forked_from)
         data["source"] = _source_data(self.source)
         if self.delivery is not None:
-            (writer, source, *middle, spawned_by), *rest = self.delivery
-            sender = [f"{writer:x}", _source_data(source), *middle, pointer_data(spawned_by)]
+            (writer, source, *middle, spawned_by, asked), *rest = self.delivery
+            sender = [f"{writer:x}", _source_data(source), *middle, pointer_data(spawned_by), asked]
             data["delivery"] = [sender, *rest]
         return as_stored(state, deleted, {name: value for name, value in data.items() if value})
 
@@ -100,16 +102,16 @@ class Envelope:
             raise TypeError
         progress, delivery = Progress(**fields), None
         if "delivery" in data:
-            (writer, source, up_to, completed, has_saved, spawned_by), *rest = data["delivery"]
-            place = _read_source(source), up_to, completed, has_saved
-            delivery = Delivery(Sender(int(writer, 16), *place, read_pointer(spawned_by)), *rest)
+            (writer, source, up_to, completed, has_saved, parent, asked), *rest = data["delivery"]
+            place = _read_source(source), up_to, completed, has_saved, read_pointer(parent), asked
+            delivery = Delivery(Sender(int(writer, 16), *place), *rest)
         source = _read_source(data.get("source"))
         return cls(
             progress,
             read_pointer(data.get("forked_from")),
             source,
             delivery,
-            bool(data.get("edited")),
+            frozenset(data.get("edited", ())),
         )
 
 

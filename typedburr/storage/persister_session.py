@@ -74,9 +74,11 @@ class _Session:
         self.serde_kwargs = built_in[0].backing_store.coding.serde_kwargs if built_in else {}
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy is another writer, which knows only the number that it goes on from."""
-        sender = self._sender._replace(has_saved=False)
-        if self._sender.has_saved:
+        """A copy is another writer, which goes on from the same record."""
+        sender, store = self._sender._replace(has_saved=False), self._store()
+        if store and self._writer and (head := self._writer.head):
+            sender = sender._replace(source=Source(store.log.id, *self._ids, head.tip.stamp))
+        elif self._sender.has_saved:  # a user's own ``save`` has not told us the stamp
             sender = sender._replace(source=None)
         unshared = {"_loaded": (None, None), "_writer": None, "_claim": None, "has_claim": False}
         return vars(self) | unshared | {"_sender": sender}
@@ -108,6 +110,7 @@ class _Session:
             stored_up_to=beginning.stored_up_to,
             last_completed=position_of(beginning.state)[1],
             spawned_by=beginning.spawned_by,
+            asked=beginning.progress.asked,
         )
         yield from self._make_ready(can_wait)
         if self._saver is None or (store := self._store()) is None:
@@ -129,9 +132,10 @@ class _Session:
             claim = self._claim = Claim(store.log, self._ids, store.lease, self)
             if is_direct and writer.head is None:
                 hints = self._hints(state, state)
-                encoded = writer.prepare(self._start(state, progress), hints, is_start=True)
+                start = self._start(state, progress)
+                encoded = writer.prepare(start, hints, is_start=True)
                 yield from deliver(threads, writer, encoded, claim.holder, claim)
-                self._note_saved(encoded.addition.entry.sequence_id, state, hints)
+                self._note_saved(start, hints)
                 assert writer.head is not None
                 incarnation = writer.head.progress.incarnation
             elif threads is None:
@@ -155,8 +159,8 @@ class _Session:
                 self._writer = None
                 state = self._in_an_envelope(commit, hints, holder)
                 yield from self._saver.save(self._ids, commit, state, can_wait=can_wait)
-                if commit.progress.version and self._loader is not None:
-                    yield from self._loader.check_version(self._ids, commit, can_wait=can_wait)
+                if self._loader is not None and commit.sequence_id != self._sender.stored_up_to:
+                    yield from self._loader.check_kept(self._ids, commit, can_wait=can_wait)
             else:
                 writer = self._writer or (
                     yield from self._join(store, commit.state, True, can_wait)
@@ -167,7 +171,7 @@ class _Session:
             if isinstance(error, Interruption) or (can_wait and not isinstance(error, Exception)):
                 self._abandon("failed")  # rather than wait for the database once more
             raise
-        self._note_saved(commit.sequence_id, commit.state, hints)
+        self._note_saved(commit, hints)
         if commit.progress.status != "running":
             if store is None:  # a subclass may have saved elsewhere, or not at all
                 yield from self.release(commit.progress.status, can_wait=can_wait)
@@ -243,10 +247,11 @@ class _Session:
         envelope = Envelope(commit.progress, self._beginning.forked_from, delivery=delivery)
         return envelope.around(commit.state, hints.deleted)
 
-    def _note_saved(self, sequence_id: int, state: State[Any], hints: Hints) -> None:
-        writer, source, _, _, _, spawned_by = self._sender
-        sender = Sender(writer, source, sequence_id, position_of(state)[1], True, spawned_by)
-        self._sender, self._saved, self._deleted = sender, state, hints.deleted
+    def _note_saved(self, commit: Commit, hints: Hints) -> None:
+        old, place = self._sender, (commit.sequence_id, position_of(commit.state)[1])
+        asked = commit.progress.asked if commit.progress.waits else ""
+        self._sender = Sender(old.writer, old.source, *place, True, old.spawned_by, asked)
+        self._saved, self._deleted = commit.state, hints.deleted
 
 
 def _check_unused(store: Store, ids: Ids) -> None:

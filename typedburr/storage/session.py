@@ -39,9 +39,15 @@ class Progress:
     incarnation: str = ""
     """Tells the application from a deleted one of the same id. It never changes."""
     waits: Mapping[str, Any] = field(default_factory=dict)
-    """JSON data on the open requests and the answers. A store keeps it and does not read it."""
+    """JSON data on the open requests and the answers."""
     work: str = ""
     """For a child, a digest of what it was given."""
+
+    @property
+    def asked(self) -> str:
+        """A text that changes when a request is opened, answered or withdrawn."""
+        requests = self.waits.get("requests", ())
+        return " ".join(each["id"] + "!" * ("answer" in each) for each in requests)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +62,8 @@ class Checkpoint:
     """The keys that the application had, and deleted."""
     progress: Progress
     forked_from: ParentPointer | None
+    edited: frozenset[str] = frozenset()
+    """The keys that a user's ``save`` or ``load`` has changed since ``progress`` was decided."""
 
 
 @dataclass(frozen=True, slots=True)

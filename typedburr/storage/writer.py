@@ -304,4 +304,8 @@ def _goes_on_from(latest: Snapshot, sender: Sender) -> bool:
     """
     theirs, ours = position_of(latest.state)[1], sender.last_completed
     has_missed_a_step = theirs is not None and (ours is None or ours < theirs)
-    return latest.record.sequence_id == sender.stored_up_to and not has_missed_a_step
+    is_level = (latest.record.sequence_id, latest.progress.asked) == (
+        sender.stored_up_to,
+        sender.asked,
+    )
+    return is_level and not has_missed_a_step
