@@ -2,17 +2,22 @@
 
 # ruff: noqa: E501
 
+import random
 import re
+import shutil
 import subprocess
 import sys
 import textwrap
+from contextlib import suppress
 
 import pytest
 from pygls.exceptions import JsonRpcException
 
 from support.editor import CURSOR
-from support.markers import lint
+from support.markers import CASES, lint
+from typedburr.analysis.settings import DEFAULT_RULES
 from typedburr.cli import main
+from typedburr_lint import Linter
 
 HEAD = """\
 from dataclasses import dataclass, replace
@@ -192,6 +197,11 @@ print(result["«reply»"])
         def steps(key): return {"a": Result(key), "b": action([], [key])(clear)}
         ApplicationBuilder().with_actions(**steps("«reply»")).with_state(«¦reply»=1).build()
     """,
+    "a condition on a field that only an action's model has": MODEL + """
+@action([], [])
+def idle(state: State[Chat]): return state
+ApplicationBuilder().with_actions(idle).with_transitions(("idle", "idle", when(«reply»=""))).build()
+""",
     "a helper that is given the key": UNTYPED + """
 def pick(state, key): return state[key]
 @action(["«reply»", "other"], [])
@@ -287,6 +297,19 @@ def test_an_action_is_renamed_exactly(edit, kind):
     assert_renames(edit, {"app.py": ACTIONS[kind]})
 
 
+def test_an_action_that_gets_its_name_by_way_of_another_module(edit):
+    parts = """
+@action([], [])
+def ask(state): return state
+def graph_of(**actions): return GraphBuilder().with_actions(**actions).build()
+"""
+    app = """
+from parts import ask, graph_of
+ApplicationBuilder().with_graph(graph_of(«ask»=ask)).with_entrypoint("«¦ask»").build()
+"""
+    assert_renames(edit, {"parts.py": parts, "app.py": app})
+
+
 def test_imports_follow_an_actions_function(edit):
     uses = "import app\nfrom app import «ask» as first\nprint(app.«ask», first, 'ask')"
     assert_renames(edit, {"app.py": GRAPH, "uses.py": uses, "other.py": "def ask(): ask()"})
@@ -319,6 +342,28 @@ def test_generated_views_do_not_hide_a_use(desk, tmp_path):
     (tmp_path / "show.py").write_text(text)
     assert desk.rename("models.py", "¦rounds", "new")["show.py"] == text.replace("rounds", "new")
     assert "typedburr stubs" in desk.client.messages[-1].message
+
+
+@pytest.mark.parametrize("case", ["graphs_children", "graphs_imports", "actions_helpers"])
+def test_no_rename_brings_out_a_new_finding(edit, tmp_path, case):
+    paths = sorted(shutil.copytree(CASES / case, tmp_path, dirs_exist_ok=True).rglob("*.py"))
+    editor, renames = edit({}), 0
+
+    def findings(texts):
+        linter = Linter()
+        for name, text in texts.items():
+            linter.edit(tmp_path / name, text.encode())
+        return {(d.path, d.line, d.rule) for p in paths for d in linter.check(p, DEFAULT_RULES)}
+
+    before = findings({})
+    quoted = {m[0]: (p, m) for p in paths for m in re.finditer(r'"\w+"', p.read_text("utf-8"))}
+    for path, match in random.Random(0).sample(list(quoted.values()), min(12, len(quoted))):
+        marked = match.string[: match.start() + 1] + CURSOR
+        with suppress(JsonRpcException):
+            if texts := editor.rename(path.relative_to(tmp_path).as_posix(), marked, "new"):
+                renames += 1
+                assert findings(texts) <= before, match[0]
+    assert renames
 
 
 def test_the_migration_is_shown(desk):

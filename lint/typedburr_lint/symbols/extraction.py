@@ -125,6 +125,9 @@ class _Reader:
             return
         self._graphs[id(graph)] = graph
         owner, fields = owner_at("graph", graph.site), self._fields(graph.model)
+        if graph.model is None:  # its conditions test the fields that its actions know
+            models = dict.fromkeys(node.action.model for node in graph.nodes if node.action)
+            fields = {key: site for each in models for key, site in self._fields(each).items()}
         # A piece of a graph says nothing about whose keys its conditions test.
         holders = (owner,) if is_whole(graph) else ()
         for key, site in fields.items():

@@ -33,6 +33,8 @@ class Usage:
         for mention in group.mentions:
             if mention.spelling is None and mention.role is not Role.DEFINITION:
                 self._doubt(mention.place, "the name is not spelt out")
+        if word.kind == "action" and not group.having(Role.REGISTRATION):
+            self._doubt(group.mentions[0].place, "no graph is known to have this action")
         known = self._spellings_of(word)
         of_other_kind = self._spellings_of(
             Word("action" if word.kind == "key" else "key", word.text)

@@ -276,7 +276,8 @@ class _Reader:
         imported = value.site.source is not part.site.source
         for node in inner.nodes:
             if imported:
-                node = node._replace(name=Name(node.name.text, part.site), shared=True)
+                site = node.name.site.used_at(part.site) if node.name.site else part.site
+                node = node._replace(name=Name(node.name.text, site), shared=True)
             self.nodes.append(node._replace(certain=node.certain and part.certain))
         for edge in inner.edges:
             if imported:
