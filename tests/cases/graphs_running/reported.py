@@ -59,7 +59,7 @@ async def sync_calls():
 async def what_is_returned():
     last, result, _ = await straight().arun(halt_after=["think"], inputs=HI)
     print(result["thougts"])  # E: unknown-key
-    print(result.get("text"))  # E: unknown-key
+    print(result["text"])  # E: unknown-key
     print(last.name in ("think", "sned"))  # E: unknown-action
     match last.name:
         case "thinks":  # E: unknown-action

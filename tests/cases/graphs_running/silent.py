@@ -79,7 +79,7 @@ async def async_calls(other):
 
 def what_is_returned(halt):
     last, result, _ = branching().run(halt_after=["think"], inputs=HI)
-    print(result["thoughts"], result.get("other", 0), last.name == "send")
+    print(result["thoughts"], result.get("other"), last.name == "send")
     _, result, _ = branching().run(halt_after=[halt], inputs=HI)
     print(result["thoughts"], result["sent"])
     if "cost" in result:

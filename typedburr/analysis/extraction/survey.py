@@ -72,6 +72,7 @@ class _Surveyor:
         for interp, is_action in all_interpreters(self.module):
             self._add_actions(interp, is_action=is_action)
             with suppress(RecursionError):
+                self._add_built(interp)
                 self._add_events(interp)
         # A class that is abstract, or only ever a base, leaves its contract to its subclasses.
         bases = {each for cls in self.classes for each in cls.own_ancestors[1:]} - self.instantiated
@@ -100,14 +101,22 @@ class _Surveyor:
             if summary.fan_out:
                 self.found.lookups += lookups_in_children(interp, summary)
 
+    def _add_built(self, interp: Interpreter) -> None:
+        """A fragment needs no check of its own if it is sure to be a part of a whole graph."""
+        events = interp.recorder.of_type(GraphBuilt)
+        wholes = (each.graph.builder for each in events if not each.is_fragment)
+        used = {id(part) for builder in wholes for part in builder.parts}
+        for event in events:
+            if event.is_fragment:
+                if used.issuperset(map(id, event.graph.builder.parts)):
+                    continue
+                self.fragments.add(event.graph)
+            self.graphs[event.graph] = graph_facts(interp, event.graph)
+
     def _add_events(self, interp: Interpreter) -> None:
         for event in list(interp.recorder.events):
             if type(event) is Instantiated:
                 self.instantiated.add(event.cls)
-            elif type(event) is GraphBuilt:
-                self.graphs[event.graph] = graph_facts(interp, event.graph)
-                if event.is_fragment:
-                    self.fragments.add(event.graph)
             elif type(event) is RunningCall:
                 self._add_call(interp, event)
             elif type(event) is Binding:

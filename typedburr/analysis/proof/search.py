@@ -62,6 +62,8 @@ class _Index:
         self.is_whole = is_known and starts == [True]
         """Whether every path is known. One ends at a wrong target, which is another finding."""
         self.paths, self.domains = Paths(self.layout), Domains(graph)
+        self.derived = graph.model.derived if graph.model else frozenset[str]()
+        """The keys that the model's validators may set."""
         self.work = 0
         self.needing: dict[str, list[str]] = defaultdict(list)
         self.writers: dict[str, list[Node]] = defaultdict(list)
@@ -88,7 +90,7 @@ class _Index:
     def is_left_to_the_model(self, key: str) -> bool:
         """Whether a validator may set it, or make something else of what is written."""
         model = self.graph.model
-        return model is not None and (key in model.derived or model.shape(key).converts)
+        return model is not None and (key in self.derived or model.shape(key).converts)
 
     def initial(self, key: str) -> object:
         start, model = self.graph.start, self.graph.model
@@ -194,11 +196,7 @@ class _Search:
         """A key that no action writes is a setting, which may be given any value."""
         writers, first = self._index.writers[other], self._index.initial(other)
         if self._index.is_left_to_the_model(other):
-            return (
-                Content.TIED
-                if other in getattr(self._graph.model, "derived", ())
-                else Content.UNKNOWN
-            )
+            return Content.TIED if other in self._index.derived else Content.UNKNOWN
         if not writers or first is Content.MISSING:
             return Content.UNKNOWN
         goes_with_it = all(self._key in keys_of(each.declaration.writes) for each in writers)
@@ -280,7 +278,7 @@ class _Search:
                 cause = f"{quoted(visit.name)} can {what}"
             elif is_mixed:
                 cause = f"{quoted(visit.name)} writes it on some paths only"
-            derived = self._watched.intersection(getattr(self._graph.model, "derived", ()))
+            derived = self._watched & self._index.derived
             after = after.holding(dict.fromkeys(derived, Content.TIED))
             yield visit._replace(known=after, cause=cause)
         if step.is_in_doubt:
@@ -312,7 +310,8 @@ class _Search:
         return (outcome,)
 
     def _in_child(self, node: Node, key: str, given: object) -> "_Search | None":
-        (graph,) = node.children.graphs or () if node.children else ()
+        assert node.children is not None and node.children.graphs
+        (graph,) = node.children.graphs
         if given is Content.MISSING:  # it is not passed on, and the child has its own default
             contents = {k: v for k, v in graph.start.contents.items() if k != key}
             given = _Index(graph._replace(start=graph.start._replace(contents=contents))).initial(

@@ -220,9 +220,8 @@ def _method(
     if (value.part, name) == ("container", "get"):
         result = Returned(value.call, "result")
         return Items("tuple", (result, state_of(interp, value.call.target)))
-    if (value.part, name) == ("result", "get") and len(arguments.values()) == 1:
-        return _item(interp, value, arguments.values()[0], node)
-    return None
+    # It allows for a key that the result lacks, and leaves the result as it is.
+    return interp.unknown_call(arguments) if (value.part, name) == ("result", "get") else None
 
 
 BEHAVIOUR = Behaviour(attribute=_attribute, method=method, escape=_escape)
