@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import weakref
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -249,12 +250,18 @@ def test_two_places_of_one_message_get_a_draft_each_at_every_step():
     assert texts(app.step()[2]["lines"]) == [""] * 20 + ["a"] + [""] * 19
 
 
-def test_a_history_that_is_read_at_every_step_is_not_copied_again():
-    ids = []
-    look = model_step(lambda state: ids.append(list(map(id, state.lines))), writes=["lines"])
-    app = application(Script(), look)
-    app.step()
-    fillers = [Line() for _ in range(100)]  # these would take the place of drafts that were freed
-    app.step()
-    assert ids[0][10:] == ids[1][10:]
-    assert not set(ids[0][10:]) & set(map(id, fillers))
+def test_a_weak_reference_to_a_draft_does_not_reach_into_another_application():
+    references = []
+
+    def watch(state):
+        references.extend(map(weakref.ref, state.lines))
+
+    def read_while_another_edits(state):
+        lines = list(state.lines)
+        for line in filter(None, (reference() for reference in references)):
+            line.text = "another user's"
+        assert texts(lines) == list(range(40))
+
+    start = application(Script(), model_step(watch, writes=["lines"])).step()[2]
+    other = model_step(read_while_another_edits, writes=["lines"])
+    application(start.wipe(delete=["__PRIOR_STEP"]), other).step()

@@ -7,6 +7,6 @@ frozen model or dataclass keeps its exact class, on which ``guards`` puts a chec
 knows how deep a frozen value is, and whether it holds anything by reference.
 
 For the model style, ``drafts`` makes editable copies and ``refreezing`` freezes them again;
-``bulk`` and ``spares`` make both quick for a long history. ``pydantic_models`` and ``schemas``
+``bulk`` makes both quick for a long history. ``pydantic_models`` and ``schemas``
 alone know pydantic's internals.
 """

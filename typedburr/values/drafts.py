@@ -9,7 +9,6 @@ from typedburr.values.copying import FEW, Walk
 from typedburr.values.frozen import DraftFields, FrozenDict, FrozenList
 from typedburr.values.kinds import ATOMS, Kind, StandIn, is_constant_type, kind_for
 from typedburr.values.measures import is_frozen
-from typedburr.values.spares import reused_drafts
 
 _MOST_COPIES = 256
 """How often one deep part is copied in one go. Its further occurrences stay frozen."""
@@ -115,7 +114,7 @@ class Drafts(Walk):
             for_each(setattr, drafts, repeat("drafts"), repeat(self))
         else:
             self._descend()
-            drafts = reused_drafts(values) or copied_records(values, self.convert_items)
+            drafts = copied_records(values, self.convert_items)
             self._depth -= 1
         if drafts is None:
             return list(map(self.convert, values))

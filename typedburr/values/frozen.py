@@ -58,14 +58,12 @@ class FrozenSet(Frozen, set[Any]):
 class FrozenFields(Frozen, dict[str, Any]):
     """The ``__dict__`` of a frozen model or dataclass, or a model's private attributes."""
 
-    __slots__ = ("measure", "owner", "spare")
+    __slots__ = ("measure", "owner")
     ordinary = dict
     storable = False
     measure: int
     owner: type[Any]
     """The class of the instance."""
-    spare: Any
-    """The last draft of the instance, which ``spares`` may hand out again."""
 
     def __setitem__(self, name: str, value: object) -> None:
         if is_cache(self.owner, name):
