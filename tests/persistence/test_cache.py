@@ -1,7 +1,10 @@
 """A persister keeps decoded values, and never gives one that the store no longer has."""
 
+import heapq
 import sqlite3
 from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
 
 import pytest
 
@@ -79,6 +82,29 @@ def test_two_loads_never_share_an_object_that_can_change():
     box.items.append(2)
     persister.load(None, "a")["state"]["boxes"][0].items.append(3)
     assert persister.load(None, "a")["state"]["boxes"][0].items == [1]
+
+
+@dataclass
+class Text:
+    text: str
+
+    @cached_property
+    def words(self):
+        return self.text.split()
+
+
+def test_two_loads_never_share_the_result_of_a_cached_property():
+    persister = InMemoryPersister()
+    persister.save(None, "a", 0, "go", State({"texts": [Text("a b")]}), "completed")
+    persister.load(None, "a")["state"]["texts"][0].words.pop()
+    assert persister.load(None, "a")["state"]["texts"][0].words == ["a", "b"]
+
+
+def test_a_list_that_heapq_has_edited_is_loaded_as_it_is_stored():
+    persister = InMemoryPersister()
+    persister.save(None, "a", 0, "go", State({"jobs": {"open": [1, 2, 3]}}), "completed")
+    for _ in range(2):
+        assert heapq.heappop(persister.load(None, "a")["state"]["jobs"]["open"]) == 1
 
 
 def test_the_cache_keeps_to_its_limit():

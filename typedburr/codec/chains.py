@@ -15,8 +15,10 @@ from typedburr.codec.options import NO_CONTENTS, Contents, Reference
 from typedburr.codec.patches import Patched
 from typedburr.codec.registry import registry
 from typedburr.errors import SerializationError
+from typedburr.values.attributes import cache_names
 from typedburr.values.frozen import FrozenList, frozen_list
 from typedburr.values.pydantic_models import declared_fields
+from typedburr.values.seals import changed_list
 
 SET, EXTEND, PATCH, DELETE = "set", "extend", "patch", "delete"
 _SCALARS = frozenset({int, float, bool, type(None)})
@@ -138,12 +140,14 @@ def _is_as_stored(reference: Reference, coding: Coding) -> bool:
         return False
 
 
-def is_reusable(key: str, link: Link) -> bool:
+def is_reusable(link: Link) -> bool:
     """Whether decoding the chain now would give the link's value, and others may share that."""
     contents = link.contents
     if contents.references or contents.is_stale or not contents.is_repeatable:
         return False
     classes = contents.classes.items()
+    if any(cache_names(cls) for _, cls in classes) or changed_list(link.value) is not None:
+        return False  # a cached_property's result is not frozen, and heapq edits what is
     return all(imported_class(name, parameters_of(cls)) is cls for name, cls in classes)
 
 
@@ -160,8 +164,6 @@ def end_of(rows: Rows, last: Change, coding: Coding, base: Link | None = None) -
         raise ValueError
     if base and not rows:
         return base._replace(place=last.place)
-    if base and not is_reusable(last.key, base):
-        raise ValueError
     size = len(whole) + (base.size if base else 0)
     if base is None:
         data, waste = naming(last.key, MALFORMED, _replayed, rows, _NO_DATA)

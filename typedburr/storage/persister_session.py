@@ -1,5 +1,6 @@
 """The session that serves every persister: a built-in one directly, any other by its methods."""
 
+import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -62,6 +63,7 @@ class _Session:
         self._saver = self._loader if saver is loader else None if saver is None else Adapter(saver)
         self._ids = ids
         self._sender = Sender(random_number())
+        self._process = os.getpid()
         self._loaded: tuple[Source | None, Head | None] = None, None
         self._writer: Writer | None = None
         self._claim: Claim | None = None
@@ -85,7 +87,12 @@ class _Session:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._sender = self._sender._replace(writer=random_number())
+        self._sender, self._process = self._sender._replace(writer=random_number()), os.getpid()
+
+    def _notice_a_fork(self) -> None:
+        """Or each forked process would take the others' records for its own, and replace them."""
+        if self._process != os.getpid():
+            self.__setstate__(self.__getstate__())
 
     def load(self, wanted: ParentPointer, *, can_wait: bool) -> Routine[Checkpoint | None]:
         assert self._loader is not None
@@ -121,6 +128,7 @@ class _Session:
             self._writer = Writer(store, self._ids, head=head, number=self._sender.writer)
 
     def claim(self, state: State[Any], progress: Progress, *, can_wait: bool) -> Routine[str]:
+        self._notice_a_fork()
         incarnation = progress.incarnation
         if self._saver is None or (store := self._store()) is None:
             return incarnation
@@ -151,6 +159,7 @@ class _Session:
 
     def commit(self, commit: Commit, *, can_wait: bool) -> Routine[None]:
         assert self._saver is not None
+        self._notice_a_fork()
         hints = self._hints(commit.state, commit.previous)
         claim = self._claim if self.has_claim else None
         holder = "" if claim is None else claim.holder
@@ -180,6 +189,7 @@ class _Session:
                 claim.forget()
 
     def release(self, status: AppStatus, *, can_wait: bool) -> Routine[None]:
+        self._notice_a_fork()
         claim = self._claim
         self._abandon(status)
         if claim is not None and self._saver is not None:

@@ -114,7 +114,7 @@ class Loader(Protocol):
 class Session(Protocol):
     """One ``Application`` object's dealings with its loader and its saver.
 
-    A copy or a pickle of it is another writer.
+    A copy, a pickle or a forked process's twin of it is another writer.
     """
 
     has_claim: bool

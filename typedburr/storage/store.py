@@ -215,7 +215,7 @@ class Store:
         is_current = (cached.revision, base.checksum) == (last.revision, last.checksum)
         if is_current and is_ours and for_a_diff:
             return _Unread(last, [], base)
-        if not chains.is_reusable(last.key, base):
+        if not chains.is_reusable(base):
             return _Unread(last, read(), None)
         # Another reader spares us the decoding alone, so that damaged rows are still noticed.
         if not (is_ours or self.log.is_intact(connection, app, last)):

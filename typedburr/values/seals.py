@@ -16,15 +16,22 @@ def check_seals(value: Any, key: str) -> None:
 
     Otherwise the list would pass for the one that is stored already.
     """
+    if (changed := changed_list(value)) is not None:
+        list.__setitem__(changed, slice(None), changed.seal)
+        problem = "A list in a State was changed in place by a C function, such as heappush"
+        error = StateMutationError(problem, remedy=spelling(key, value))
+        error.name_key(key)
+        raise error
+
+
+def changed_list(value: Any) -> FrozenList | None:
+    """A list in ``value`` that is no longer as it was frozen."""
     pending = [value]
     for part in pending:
         if type(part) is FrozenList and not _is_intact(part):
-            list.__setitem__(part, slice(None), part.seal)
-            problem = "A list in a State was changed in place by a C function, such as heappush"
-            error = StateMutationError(problem, remedy=spelling(key, value))
-            error.name_key(key)
-            raise error
+            return part
         pending += _values_in(part, _MOST_CONTAINERS - len(pending))
+    return None
 
 
 def _values_in(part: Any, room: int) -> list[Any]:
