@@ -23,6 +23,8 @@ EDITS = 10_000
 ANCHOR = "    text = last_text(state)\n"
 TYPED = 'words = state["history"][-1].content.split(" ")[: state["turns"]]'
 """Typed one character at a time, by an editor that closes each bracket and quote."""
+BETWEEN_KEYSTROKES = 0.05
+"""Seconds from one keystroke's diagnostics to the next keystroke."""
 CLOSERS = {"[": "]", "(": ")", '"': '"'}
 SERVERS = {"typedburr": TYPEDBURR, "pyright": PYRIGHT}
 
@@ -57,7 +59,8 @@ def type_a_line(editor, name, *, completing):
         if not completing or re.search(r'state\["\w*$', before):
             times.append(milliseconds(strike, before, after))
             line = f"{ANCHOR}{before}{after}\n"
-            editor.diagnostics(name)  # the next keystroke finds the server idle
+            editor.diagnostics(name)
+            time.sleep(BETWEEN_KEYSTROKES)
     editor.replace(name, line, ANCHOR)
     editor.diagnostics(name)
     return times

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 
 from lsprotocol import types
@@ -13,7 +14,10 @@ from typedburr_lint.server.index import BREATH, Index
 from typedburr_lint.server.session import Session
 
 _HEAD_START = 0.004
-"""Seconds for a completion that comes with a keystroke to go ahead of that keystroke's check."""
+"""Seconds for a completion that comes with a keystroke to go ahead of that keystroke's check.
+
+It gets a tenth of the last check's time as well: the longer that is, the more there is to lose.
+"""
 _QUIET = 0.5
 """Seconds without a change, after which the project is indexed."""
 
@@ -41,6 +45,7 @@ class Checker:
         self._session, self._index, self._publish = session, index, publish
         self._published: dict[str, tuple[Document, list[types.Diagnostic]]] = {}
         self._task: asyncio.Task[None] | None = None
+        self._last_check = 0.0
 
     def start(self) -> None:
         """Something has changed. A run that is under way gives way to this one."""
@@ -54,13 +59,17 @@ class Checker:
         for uri in self._published.keys() - is_open:
             del self._published[uri]
             self._publish(types.PublishDiagnosticsParams(uri, []))
-        await asyncio.sleep(_HEAD_START)
-        for buffer in reversed(list(session.buffers.values())):  # the last one edited comes first
+        await asyncio.sleep(_HEAD_START + self._last_check / 10)
+        buffers = list(reversed(session.buffers.values()))  # the last one edited comes first
+        for buffer in buffers:
             await asyncio.sleep(BREATH)
+            started = time.perf_counter()
             try:
                 self._check(buffer)
             except Exception:
                 logger.exception("Could not check %s", buffer.path)
+            if buffer is buffers[0]:
+                self._last_check = time.perf_counter() - started
         session.collector.after_edit()
         await asyncio.sleep(_QUIET)
         await self._index.update()
