@@ -1,5 +1,6 @@
 """The rules of masking, apart from those who use them."""
 
+import json
 import os
 import random
 import time
@@ -64,6 +65,8 @@ def spelt(value):
         {f"redis://:{SECRET}@cache"},
         AnyUrl(f"https://example.com/v1?q=1&key={SECRET}"),
         {f"https://example.com/?access_token={SECRET}": "a page"},
+        ["deploy", "--password", SECRET, "--force"],
+        json.dumps({"api_key": SECRET, "notes": "long " * 1000}).encode(),
     ],
     ids=lambda value: type(value).__name__,
 )
@@ -88,10 +91,65 @@ def test_a_credential_is_masked_wherever_it_is_and_so_is_its_text(value):
         {"tool": {"properties": {"password": {"type": "string"}}}, "fields": ["password", "email"]},
         {"reply": "Use postgresql://user:password@host/db, or https://a.com/?api_key=YOUR_API_KEY"},
         {"reply": 'Write {"api_key": "abc"}, or see http://example.com:80/a@b?key=name'},
+        {"logprobs": [{"token": each} for each in (" understanding", "Tokenization", "<|end|>")]},
+        {"model_key": "gpt-4o-mini", "prompt_key": "summarize_document", "doc_key": "3f" * 16},
+        {"customer_key": "550e8400-e29b-41d4-a716-446655440000", "api_key_last4": "abcd1234"},
+        {"needs_password": "yes", "authorization": "approved", "prior_authorization": {"code": 1}},
+        {"cookies": ["chocolate chip", "oat"], "favorite_cookie": "oat", "credentials": "MD, PhD"},
+        {"first_pass": "On internationalization", "secret_scan_report": "Nothing in src/app2.py"},
+        {"reply": "Connect to postgresql://postgres:postgres@localhost/db as a risk-" + "a1" * 12},
+        {"reply": 'Try:\nlogin(password="hunter2", api_key=os.environ["KEY"], token=next_token_2)'},
+        {"reply": "In .env put\nAPI_KEY=your-api-key-goes-here\nThe password: something memorable"},
+        {"arguments": json.dumps({"code": "def f(token: CancellationToken, password='abc'): ..."})},
+        {"arguments": json.dumps({"author": "ann", "key": "PROJ-1", "max_tokens": 5})},
     ],
 )
 def test_ordinary_values_stay(values):
     assert Mask().state(dict(State(values))) == {}
+
+
+TEXTS = [
+    json.dumps({"arguments": json.dumps({"user": "ann", "password": SECRET})}),
+    json.dumps({"password": f"a\"b'c {SECRET}"}),
+    json.dumps({"credentials": {"user": "ann", "value": SECRET}}),
+    json.dumps([{"name": "API_KEY", "value": SECRET}]),
+    json.dumps({"db": f"postgres://ann:{SECRET}@db/shop"}).replace("/", "\\/"),
+    json.dumps({"arguments": json.dumps({"api_key": SECRET, "cut": "short"})})[:-9],
+    "Error code: 401 - " + repr({"error": {"api_key": SECRET}}),
+    f"Client(timeout=3, api_key='{SECRET}')",
+    f"GET / HTTP/1.1\r\nAuthorization: Basic {SECRET}\r\nAccept: */*",
+    f"Set-Cookie: theme=dark; session={SECRET}",
+    f"curl -H 'X-Api-Key: {SECRET}' https://example.com",
+    f"DEBUG=1\nexport GITHUB_TOKEN={SECRET}\n",
+    f"db:\n  password: {SECRET}\n",
+    f"client_secret={SECRET}&grant_type=client_credentials",
+    f"Command {['deploy', '--token', SECRET]} failed, as did deploy --api-key {SECRET}",
+    f"<login><password>{SECRET}</password></login>",
+    f"My key is sk-{SECRET}-Zx81hQ0aLm4Tt7Ww2Yy9, is it valid?",
+]
+
+
+@pytest.mark.parametrize("text", TEXTS)
+def test_a_credential_inside_a_text_is_masked(text):
+    for masked in Mask().state({"text": text})["text"], Mask().text(f"It failed: {text}"):
+        assert SECRET not in masked and "<masked>" in masked
+        assert Mask().state({"text": masked}) == {}
+
+
+def test_a_tool_calls_arguments_stay_json_and_even_a_short_password_is_masked():
+    masked = Mask().state({"arguments": '{"user":"Zoë","password":"abc","n":[1.0]}'})
+    assert json.loads(masked["arguments"]) == {"user": "Zoë", "password": "<masked>", "n": [1.0]}
+
+
+def test_source_code_keeps_the_names_of_its_variables():
+    code = "def f(api_key: str, pw):\n  return g(api_key=api_key, password=pw, token=env.TOKEN)"
+    assert Mask().text(code) == code
+
+
+def test_the_dummy_password_of_a_local_server_is_just_a_word():
+    mask = Mask()
+    mask.search({"db_password": "postgres"}, 50)
+    assert mask.state({"question": "Is postgres quick?"}) == {}
 
 
 def test_what_is_only_searched_is_masked_in_an_error():
@@ -148,7 +206,9 @@ def test_only_the_new_parts_of_a_state_are_looked_at():
 
 
 @pytest.mark.parametrize("unit", ["a", "a=", "?a", "://a:", "://", "'a':", '"', "a1", " a="])
-def test_no_text_takes_long(unit):
+@pytest.mark.parametrize("name", ["", "a_key", "{sk-\\"])
+def test_no_text_takes_long(name, unit):
+    unit = name + unit
     start = time.process_time()
-    Mask().named({"some_key": unit * 50_000, "log": unit * 50_000 + "@="}, is_log=True)
-    assert time.process_time() - start < 5
+    Mask().named({"some_key": unit * 20_000, "log": unit * 20_000 + "@="}, is_log=True)
+    assert time.process_time() - start < 2

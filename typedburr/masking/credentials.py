@@ -1,70 +1,75 @@
-"""What counts as a credential: by its name, and inside a text.
+"""What counts as a credential, by its name and its value.
 
-A false alarm has a price, since a record with a masked value cannot be resumed from. So a name that
-only may mean a credential, such as ``token``, counts only if its value looks like one too.
+A false alarm has a price, since a record with a masked value cannot be resumed from. So the less
+that a name says, the more its value has to look like a credential.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal
 
 MASKED_TEXT = "<masked>"
 
+Suspicion = Literal["sure", "likely", "token", "possible"]
+"""As for ``api_key``, ``openai_key``, ``github_token`` and ``weather_key``."""
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ALWAYS = r"""
-    pass\ ?(word|wd|phrase|code)s? | \b(secrets?|credentials?|creds|authorization|bearer|jwt)
+    pass\ ?(word|wd|phrase|code)s? | \b(secrets?|credentials?|creds|bearer|jwt)
     | (api|\baccess|\bauth|\brefresh|\bsecret|\bprivate)\ ?(key|token)s?
     | \b(signing|encryption|license|subscription)\ keys?
 """
-_SURE = re.compile(rf"({_ALWAYS}|\b(cookies?|conninfo|connection\ string))$", re.VERBOSE)
-_LIKELY = re.compile(
-    rf"""
-    ({_ALWAYS})\b | token$ | \ key$
-    | \b(auth|pass|pwd|dsn|(database|db)\ ur[il])$
+_HEADER = r"^((proxy|http|set|session|auth|x)\ )*(authorization|cookies?)"
+_ISSUERS = """
+    open\\ ?ai|anthropic|claude|gemini|google|azure|aws|cohere|mistral|groq|hf|llm|stripe|github
+    |slack|app|client|consumer|master|admin|service|account|ssh|deploy|webhook|hmac|shared
+"""
+_LEVELS: dict[Suspicion, str] = {
+    "sure": rf"({_ALWAYS}|{_HEADER}|\b(conninfo|connection\ string))$",
+    "token": r"(token|\bpwd)$",
+    "likely": rf"""
+        ({_ALWAYS}|\bauthorization|\bauth|\bcookie)(\ (value|header|hash|prod|dev|test|new|old))?$
+        | (\b({_ISSUERS})|^x\ .*)\ key$ | \b(pass|dsn|(database|db)\ ur[il])$
     """,
-    re.VERBOSE,
-)
+    "possible": rf"({_ALWAYS})\b | \ key$",
+}
 _ORDINARY = re.compile(
     r"""
-    \b(first|last|next|prev|previous|current|page|continuation|cursor|sync|max|min|per
+    \b(first|last|next|prev|previous|current|page|continuation|cursor|sync|resume|max|min|per
       |stop|start|end|eos|bos|pad|unk|sep|cls|mask|special|cancel|cancellation)\ token$
     | \b(partition|cache|sort|primary|foreign|state|step|idempotency|public|object|s|file|row|hash
-      |lookup|group|routing|dedupe?|unique|answer|input|output|memory|issue|project|thread)\ key$
+      |lookup|group|routing|dedupe?|unique|answer|input|output|memory|issue|project|thread
+      |doc|document|chunk|item|record|entity|node|message|task|job|content|blob)\ key$
     | \ (at|id|name|path|file|dir|env|var|type|status|state|policy|hint|prompt|url|uri|arn)$
       (?<!database\ ur.)(?<!db\ ur.)
     """,
     re.VERBOSE,
 )
-_NO_WORD = re.compile(r"\S{8,}|(?=.*[\d_-])\S{6,}")
-"""Enough under a name that ends in ``token`` or ``pwd``, where a short word is a model's token."""
-_GENERATED = re.compile(r"\S{16}|(?<!\S)(?=\S*\d)(?=\S*[a-z])\S{8}")
-_JSON_TYPES = ("string", "object", "array", "integer")
-
-_URL_KEYS = ("key", "sig", "signature", "x-amz-signature", "x-goog-signature")
-_USER_INFO = re.compile(r"://(?:[^\s/:@]{0,256}:([^\s/]{1,256})|([\w-]{32,256}))(?=@)")
-_QUERY = re.compile(r"[?&#](?:amp;)?([\w.-]{1,64})=([^\s&#\"'<>)\]]+)")
-_STAND_IN = re.compile(
-    r"[<{$%\[*.].*|x+|(your|my)?[_-]?(pass(word)?|pw|secret|(api[_-]?)?key|token)([_-]here)?",
+_VERDICT = re.compile(
+    r"yes|no|true|false|none|null|n/a|(not )?(set|required)|missing|invalid|expired"
+    r"|approved|granted|denied|pending",
     re.IGNORECASE,
 )
-"""What a manual or a model writes where the reader's own credential goes."""
-_QUOTED = re.compile(r"""(?<![\w.-])([\w.-]{1,64})["']? ?[:=,] ?b?["']([^"'\n]+)(?=["'])""")
-_ASSIGNED = re.compile(r"(?:^|(?<=[\s;]))([\w.-]{1,64})=([^\s;&\"'(),\[]+)(?![^\s;&])")
-_BEARER = re.compile(r"\bBearer ([\w.~+/=-]{16,})")
-_HEADER_OR_SETTINGS = re.compile(r"([\w-]{1,64}: )?Bearer \S+$|\w+( \w+)?=[^\s;]+[ ;]+\w+( \w+)?=")
-"""How a text begins that is a header's value or a connection string, and no prose about one."""
-
-Found = Callable[[str], object]
-"""Is told of each credential that is taken out of a text."""
+"""What is said about a credential, as under ``needs_password`` or ``authorization``."""
+_WORDS = re.compile(r"(?!(Basic|Bearer|Token) )[^\W\d_]{1,15}([,.]? [^\W\d_]{1,15})+\.?")
+_HAS_ANOTHER_MEANING = ("credential", "credentials", "cookie", "cookies", "authorization")
+_PIECE_OF_TEXT = re.compile(r"[A-Z]?[^\W\dA-Z_]{1,19}|<.*>")
+"""What a language model calls a token."""
+_NO_WORD = re.compile(r"\S{8,}|(?=.*[\d_-])\S{6,}")
+_GENERATED = re.compile(r"((Basic|Bearer|Token) )?(\S{16,}|(?=\S*\d)(?=\S*[a-z])\S{8,})")
+_RANDOM = re.compile(r"^[spr]k[-_]|(?<![^\W_])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{16}")
+_JSON_TYPES = ("string", "object", "array", "integer")
 
 
 @lru_cache(maxsize=4096)
-def suspicion(name: str) -> Literal["sure", "likely"] | None:
+def suspicion(name: str) -> Suspicion | None:
     words = " ".join(_WORD.findall(name[-100:])).lower()
-    if _SURE.search(words):
-        return "sure"
-    return "likely" if _LIKELY.search(words) and not _ORDINARY.search(words) else None
+    found = (level for level, pattern in _LEVELS.items() if re.search(pattern, words, re.VERBOSE))
+    level = next(found, None)
+    if level != "sure" and _ORDINARY.search(words):
+        return None
+    return "likely" if level == "possible" and name.isupper() else level  # as in the environment
 
 
 def is_credential(name: object, value: object) -> bool:
@@ -79,56 +84,33 @@ def is_credential(name: object, value: object) -> bool:
         return name.lower().endswith(("password", "passcode"))
     if isinstance(value, (str, bytes)):
         text = value if isinstance(value, str) else value.decode("latin-1")
-        return bool(text) if level == "sure" else _looks_generated(name, text)
+        return _fits(name.lower(), level, text)
     if isinstance(value, Mapping) and value.get("type") in _JSON_TYPES:
         return False  # a tool's schema, which describes a parameter of that name
     if isinstance(value, (Mapping, list, tuple, set)) and not value:
         return False
+    if isinstance(value, list) and name.lower().endswith(("cookies", "credentials")):
+        return not all(isinstance(each, str) and _WORDS.fullmatch(f"a {each}") for each in value)
     return level == "sure" or name.lower().endswith("auth")
 
 
-def _looks_generated(name: str, text: str) -> bool:
-    """Not a word or a sentence. Nor a path, or a URL, which has rules of its own."""
-    is_place = "://" in text or (text.startswith(("/", "~/")) and text.count("/") > 1)
-    is_token = name.lower().endswith(("token", "pwd")) and _NO_WORD.fullmatch(text)
-    return not is_place and bool(is_token or _GENERATED.search(text))
+def looks_generated(text: str) -> bool:
+    """No word and no sentence, though it may be a name such as ``gpt-4o-mini``."""
+    return _GENERATED.fullmatch(text.strip()) is not None or looks_random(text)
 
 
-def without_url_credentials(text: str, found: Found) -> str:
-    """For any text. Returns ``text`` itself if it has none."""
-    if len(text) < 1000 and ("=" in text or "Bearer " in text) and _HEADER_OR_SETTINGS.match(text):
-        text = _replace(_ASSIGNED, _replace(_BEARER, text, found), found, is_credential)
-    if "://" in text and "@" in text:
-        text = _replace(_USER_INFO, text, found)
-    if "=" in text:
-        text = _replace(_QUERY, text, found, _is_url_key)
-    return text
+def looks_random(text: str) -> bool:
+    return _RANDOM.search(text) is not None
 
 
-def without_credentials(text: str, found: Found) -> str:
-    """For errors, source code and what libraries log, which also quote headers and settings."""
-    text = _replace(_BEARER, without_url_credentials(text, found), found)
-    return _replace(_ASSIGNED, _replace(_QUOTED, text, found, is_credential), found, is_credential)
-
-
-def _is_url_key(name: str, value: str) -> bool:
-    return is_credential("token" if name.lower() in _URL_KEYS else name, value)
-
-
-def _replace(
-    pattern: re.Pattern[str],
-    text: str,
-    found: Found,
-    applies: Callable[[str, str], bool] = lambda name, value: True,
-) -> str:
-    """Mask the last group of each match, if that ``applies`` under the name in the first."""
-
-    def masked(match: re.Match[str]) -> str:
-        group = match.lastindex or 0
-        if _STAND_IN.fullmatch(match[group]) or not applies(match[1], match[group]):
-            return match[0]
-        found(match[group])
-        return text[match.start() : match.start(group)] + MASKED_TEXT
-
-    changed = pattern.sub(masked, text)
-    return text if changed == text else changed
+def _fits(name: str, level: Suspicion, text: str) -> bool:
+    if level == "sure":
+        is_prose = name.endswith(_HAS_ANOTHER_MEANING) and _WORDS.fullmatch(text)
+        return bool(text) and not (is_prose or _VERDICT.fullmatch(text))
+    if "://" in text or (text.startswith(("/", "~/")) and text.count("/") > 1):
+        return False  # a path, or a URL, which has rules of its own
+    if level == "possible":
+        return looks_random(text) and len(text.split(None, 2)) < 3
+    if name == "token" and _PIECE_OF_TEXT.fullmatch(text.strip()):
+        return False
+    return looks_generated(text) or (level == "token" and bool(_NO_WORD.fullmatch(text)))

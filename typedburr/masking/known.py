@@ -1,20 +1,17 @@
 """The texts of the credentials that one application has met."""
 
+import json
 import re
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
-from typedburr.masking.credentials import (
-    MASKED_TEXT,
-    is_credential,
-    without_credentials,
-    without_url_credentials,
-)
+from typedburr.masking.credentials import MASKED_TEXT, is_credential
 from typedburr.masking.parts import is_secret, is_url, named_parts
+from typedburr.masking.texts import without_credentials
 
 LONGEST_URL = 4096
 _SHORTEST = 8
@@ -22,6 +19,11 @@ _SHORTEST = 8
 _SHORTEST_WORD = 4
 _MOST_KEPT = 1000
 _WIDEST = 200
+_DUMMY = re.compile(
+    r"password|postgres(ql)?|anything|placeholder|not[-_ ]needed|lm-studio|ollama|empty|test(ing)?",
+    re.IGNORECASE,
+)
+"""What a local database or model is given for a credential. In other text it is just a word."""
 _PUBLIC_PART = re.compile(r"user|name|mail|host|type|ur[il]|id$|region|scope", re.IGNORECASE)
 """The keys of a group of credentials whose values are not worth hiding in other text."""
 
@@ -35,23 +37,26 @@ class KnownCredentials:
         self._texts: tuple[str, ...] = ()
         self._words: tuple[str, ...] = ()
 
-    def masked(self, text: str) -> str:
-        return self._unquoted(without_url_credentials(text, self.add))
-
-    def masked_log(self, text: str) -> str:
-        text = self._unquoted(without_credentials(text, self.add))
-        for word in filter(text.__contains__, self._words):
+    def unquoted(self, text: str, is_log: bool) -> str:
+        """``text`` without any of them."""
+        if self._texts and len(text) >= _SHORTEST:
+            for credential in sorted(filter(text.__contains__, self._texts), key=len, reverse=True):
+                text = text.replace(credential, MASKED_TEXT)
+        for word in filter(text.__contains__, self._words if is_log else ()):
             text = re.sub(rf"(?<!\w){re.escape(word)}(?!\w)", MASKED_TEXT, text)
         return text
 
     def add(self, text: str) -> None:
-        if len(text) < _SHORTEST_WORD or text in (MASKED_TEXT, *self._texts, *self._words):
+        if len(text) < _SHORTEST_WORD or _DUMMY.fullmatch(text):
+            return
+        if text in (MASKED_TEXT, *self._texts, *self._words):
             return
         self.count += 1
         if len(text) < _SHORTEST:
             self._words = (*self._words, text)[-_MOST_KEPT:]
             return
-        spellings = {text, repr(text)[1:-1], quote(text, safe="", errors="replace")}
+        spellings = {text, repr(text)[1:-1], json.dumps(text)[1:-1]}
+        spellings |= {each(text, safe="", errors="replace") for each in (quote, quote_plus)}
         self._texts = (*self._texts, *spellings)[-_MOST_KEPT:]
         if text.startswith(("Bearer ", "Basic ", "Token ")):
             self.add(text.partition(" ")[2])
@@ -63,7 +68,7 @@ class KnownCredentials:
         if isinstance(value, (str, bytes)):
             text = value if isinstance(value, str) else value.decode("latin-1")
             self.add(text)
-            without_url_credentials(text, self.add)
+            without_credentials(text, self.add)
         elif depth:
             for name, part in named_parts(value):
                 if is_secret(part) or not _PUBLIC_PART.search(str(name)):
@@ -78,14 +83,8 @@ class KnownCredentials:
                 if is_secret(value) or is_credential(name, value):
                     self.add_all(value)
                 elif isinstance(value, str) or is_url(value):
-                    without_url_credentials(str(value)[:LONGEST_URL], self.add)
+                    without_credentials(str(value)[:LONGEST_URL], self.add)
                 elif room:
                     parts = [*islice(named_parts(value), min(room, _WIDEST))]
                     room -= len(parts)
                     waiting += parts
-
-    def _unquoted(self, text: str) -> str:
-        if self._texts and len(text) >= _SHORTEST:
-            for credential in sorted(filter(text.__contains__, self._texts), key=len, reverse=True):
-                text = text.replace(credential, MASKED_TEXT)
-        return text

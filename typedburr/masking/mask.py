@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from typedburr.masking.known import KnownCredentials
+from typedburr.masking.texts import may_have_credentials
 from typedburr.masking.twins import Twin, Walk, changed_keys
 
 
@@ -53,7 +54,7 @@ class Mask:
 
     def text(self, text: str) -> str:
         """An error, source code, or what a library logs."""
-        return self.known.masked_log(text)
+        return Walk(self.known, is_log=True).text(text)
 
     def _passes(self) -> Iterator[None]:
         """A second if the first met a new credential, which an earlier value may quote."""
@@ -61,3 +62,8 @@ class Mask:
         yield None
         if self.known.count != count:
             yield None
+
+
+def masked_text(text: str) -> str:
+    """For a value that belongs to no application."""
+    return Walk(KnownCredentials()).text(text) if may_have_credentials(text) else text

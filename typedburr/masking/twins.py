@@ -3,7 +3,10 @@
 The parts of a State never change, so a part that the value before it also had is not looked at.
 """
 
+import json
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import is_dataclass
 from itertools import compress, islice
 from operator import is_, is_not, not_
@@ -25,6 +28,7 @@ from typedburr.masking.parts import (
     with_fields,
     with_items,
 )
+from typedburr.masking.texts import may_have_credentials, without_credentials
 from typedburr.values.attributes import attributes_of
 from typedburr.values.copying import freeze
 from typedburr.values.kinds import is_constant_type
@@ -32,6 +36,9 @@ from typedburr.values.kinds import is_constant_type
 MASKED = Placeholder("masked")
 UNREADABLE = Placeholder("unreadable")
 _NO_TEXT = frozenset({int, float, bool, type(None), Placeholder})
+_OPTION = re.compile(r"--[\w-]+")
+_DECODER = json.JSONDecoder(strict=False)
+_JSON = re.compile(r'(?:\[\s*){0,9}[\[{]\s*"')
 
 
 class Twin(NamedTuple):
@@ -54,13 +61,12 @@ class Walk:
     list that is known to be its ``old`` with more items.
     """
 
-    __slots__ = ("_known", "_masked", "_only_grew", "_seen")
+    __slots__ = ("_is_log", "_known", "_only_grew", "_seen")
 
     def __init__(
         self, known: KnownCredentials, *, is_log: bool = False, only_grew: object = None
     ) -> None:
-        self._known, self._only_grew = known, only_grew
-        self._masked = known.masked_log if is_log else known.masked
+        self._known, self._only_grew, self._is_log = known, only_grew, is_log
         self._seen: dict[int, tuple[Any, Twin | None]] = {}
         """By id, so that a part which occurs many times is visited once."""
 
@@ -71,6 +77,23 @@ class Walk:
             return self._named(name, value, old, was)
         except Exception:  # it is nested too deeply, or will not even say what its class is
             return Twin(UNREADABLE)
+
+    def text(self, text: str) -> str:
+        """JSON is masked as the data that it spells: a whole text of it, or the first in a log."""
+        if may_have_credentials(text):
+            before, data, after = _around_json(text, self._is_log)
+            if data is None:
+                text = self._plain(text)
+            else:
+                twin = self.twin("", data)
+                middle = text[len(before) : len(text) - len(after)]
+                if twin is not None:
+                    middle = json.dumps(twin.value, ensure_ascii=False, default=repr)
+                text = self._plain(before) + middle + self._plain(after)
+        return self._known.unquoted(text, self._is_log)
+
+    def _plain(self, text: str) -> str:
+        return without_credentials(text, self._known.add, is_log=self._is_log)
 
     def _named(self, name: object, value: Any, old: Any, was: Twin | None) -> Twin | None:
         if is_credential(name, value) and not (is_secret(value) or type(value) is Placeholder):
@@ -96,7 +119,7 @@ class Walk:
         if clean and len(clean) > LONGEST_URL and text.startswith(clean):
             if self._text(text[len(clean) - LONGEST_URL :]) is None:
                 return None
-        masked = self._masked(text)
+        masked = self.text(text)
         return None if masked == text else Twin(masked)
 
     def _object(self, value: Any, old: Any, was: Twins) -> Twin | None:
@@ -119,7 +142,7 @@ class Walk:
             return Twin(Placeholder(name))
         if is_url(value):
             return self._text(str(value))
-        if type(value) is bytes and len(value) <= LONGEST_URL:
+        if type(value) is bytes and (len(value) <= LONGEST_URL or value[:1] in b"[{"):
             return self._text(value.decode("latin-1"))
         if is_constant_type(type(value)):
             return None
@@ -169,13 +192,28 @@ class Walk:
                 replaced = old[-1]  # as a rule the last message, which now has more text
             if was:
                 inner = {each: was[each] for each in was.keys() & set(map(id, new))}
+        option = None
         for item in fresh:
-            if is_pair(item) and is_credential(*item):
+            if option and is_credential(option, item):  # in a command's arguments
+                self._known.add_all(item)
+                inner[id(item)] = Twin(MASKED)
+            elif is_pair(item) and is_credential(*item):
                 self._known.add_all(item[1])
                 inner[id(item)] = Twin(with_items(item, [item[0], MASKED]))
             elif twin := self._value(item, replaced, was.get(id(replaced))):
                 inner[id(item)] = twin
+            option = item if type(item) is str and _OPTION.fullmatch(item) else None
         if not inner:
             return None
         twins = {identity: twin.value for identity, twin in inner.items()}
         return Twin(with_items(new, [*map(twins.get, map(id, new), new)]), inner)
+
+
+def _around_json(text: str, anywhere: bool) -> tuple[str, Any, str]:
+    """The text before it, its data, and the text after it. The data is ``None`` without any."""
+    start = _JSON.search(text) if anywhere else _JSON.match(text, len(text) - len(text.lstrip()))
+    if start is not None:
+        with suppress(ValueError, RecursionError):
+            data, end = _DECODER.raw_decode(text, start.start())
+            return text[: start.start()], data, text[end:]
+    return text, None, ""

@@ -8,8 +8,7 @@ from typedburr.codec.coding import EXACT, outline
 from typedburr.codec.forms import FIELD, KIND, REGISTERED, Data, kind_in
 from typedburr.codec.stored import Placeholder
 from typedburr.errors import SerializationError
-from typedburr.masking import is_credential
-from typedburr.masking.credentials import without_url_credentials
+from typedburr.masking import is_credential, masked_text
 
 Row = dict[str, Any]
 """A value for the page: its ``kind`` and ``text``, and its ``size`` if it has parts to ask for."""
@@ -42,7 +41,7 @@ class Shape(NamedTuple):
         is_form = type(data) is dict and KIND in data
         if self.keys and not is_form and is_credential(self.keys[index], data):
             return _MASKED
-        return without_url_credentials(data, str) if type(data) is str else data
+        return masked_text(data) if type(data) is str else data
 
     def label(self, index: int) -> str:
         key = self.keys[index]
