@@ -3,6 +3,8 @@
 import json
 from collections.abc import Collection, Iterable
 
+SHOWN_MIGRATION = "Migration(state=upgrade)"
+"""How an error about a stored value spells the migration that it asks for."""
 _MOST_LISTED = 20
 
 

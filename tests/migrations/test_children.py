@@ -223,3 +223,79 @@ def test_a_lambda_does_not_keep_children_from_other_processes(sqlite):
     lambda_ = Migration(lambda old: old)
     options = {"state": {"dollars": 5}, "executor": lambda: ProcessPoolExecutor(1)}
     assert parent(sqlite, Map("dollars", pay), lambda_, **options).run()[2]["paid"] == 5
+
+
+OFFERS = """
+    class Offer(BaseModel):
+        {cents}: int
+    class Claim(BaseModel):
+        dollars: int = 0
+        {offer}: Offer = Offer({cents}=70)
+        {note}: str = ""
+        paid: Any = None
+"""
+
+
+def offering(model, key, *, depth=1):
+    graph = claim_graph(key)
+    children = subgraph(graph, "prepare", model=model, reads=["dollars"], writes=["paid"])
+    for _ in range(1, depth):
+        graph = GraphBuilder().with_actions(inner=children).build()
+        children = subgraph(graph, "inner", reads=["dollars"], writes=["paid"])
+    return children
+
+
+def rename_all(old):
+    old["remark"], old["offer"] = old.pop("note"), old.pop("quote")
+    old["offer"]["cents"] = old["offer"].pop("amount")
+    return old
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_request_is_migrated_with_the_keys_that_it_does_not_show(release, store, depth):
+    old = release(OFFERS.format(cents="amount", offer="quote", note="note"))
+    ids = waiting(store, offering(old.Claim, "quote", depth=depth))
+    new = release(OFFERS.format(cents="cents", offer="offer", note="remark"))
+    migration = Migration(children={"claims" if depth == 1 else "inner": Migration(rename_all)})
+
+    def build():
+        return parent(store, offering(new.Claim, "offer", depth=depth), migration)
+
+    assert [(r.id, r.state) for r in build().requests] == [(ids[0], {"offer": new.Offer(cents=70)})]
+    assert answered(build, ids)["paid"] == new.Offer(cents=70)
+
+
+def test_a_sub_graph_s_request_is_that_of_today_s_action(store):
+    [request_id] = waiting(store, sub("dollars"))
+
+    @action(reads=["dollars"], writes=["paid"], waits=True)
+    def sign(state, share: float):
+        return state.update(paid=share * state["dollars"])
+
+    graph = GraphBuilder().with_actions(sign).build()
+    children = subgraph(graph, "sign", reads=["dollars"], writes=["paid"])
+    app = parent(store, children, Migration(actions={"check": "sign"}))
+    assert app.requests[0].schema["required"] == ["share"]
+    app.answer(request_id, {"share": "0.5"})
+    assert app.run()[2]["paid"] == 2.5
+
+
+@pytest.mark.parametrize("name", ["claims", "refunds"])
+def test_a_child_s_migration_goes_by_either_name_and_keeps_the_renamed_actions(store, name):
+    ids = waiting(store, sub("dollars"))
+    renamed = {"claims": "refunds", "check": "review"}
+    migration = Migration(actions=renamed, children={name: Migration(to_cents)})
+    children = sub("dollars", "cents", "review")
+    assert answered(lambda: parent(store, children, migration, name="refunds"), ids)["paid"] == 500
+
+
+def test_the_error_for_a_child_s_own_key_shows_a_migration_for_the_child(release, store):
+    old = release(OFFERS.format(cents="cents", offer="quote", note="note"))
+    ids = waiting(store, offering(old.Claim, "quote", depth=2))
+    new = release(OFFERS.format(cents="cents", offer="bid", note="remark"))
+    with pytest.raises(StateTypeError) as caught:
+        answered(lambda: parent(store, offering(new.Claim, "bid", depth=2)), ids)
+    inner = 'Migration(children={"inner": Migration(state=upgrade)})'
+    assert f'with_migrations(Migration(children={{"claims": {inner}}}))' in str(caught.value)
+    assert 'old["..."] = old.pop("quote")' in str(caught.value)  # either field could be meant
+    assert '"bid" or "remark"' in str(caught.value)

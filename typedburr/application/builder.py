@@ -8,6 +8,7 @@ from secrets import token_hex
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast, overload
 
 from typedburr import drivers
+from typedburr.application.children import with_current_requests
 from typedburr.application.context import Services
 from typedburr.application.core import Application
 from typedburr.application.cursor import Cursor
@@ -364,6 +365,9 @@ class ApplicationBuilder(Generic[ModelT_co]):
         adapters = [] if verifying.get() else self._adapters
         followers = [each for each in adapters if getattr(each, "follows_children", False)]
         services = self._services._replace(child_hooks=tuple(followers))
+        if start.standing.waits.note:
+            standing = yield from with_current_requests(info, services, start.standing, can_wait)
+            start = start._replace(standing=standing)
         session = None if saver is None else session
         return (yield from started(info, start, services, adapters, session, can_wait=can_wait))
 

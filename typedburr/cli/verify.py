@@ -14,13 +14,13 @@ from typing import Any
 
 from typedburr.application import Application, ApplicationBuilder
 from typedburr.application.builder import Intercepted, intercepting
+from typedburr.application.children import innermost
 from typedburr.cli._streams import emit
 from typedburr.cli._tally import Tally, counted
 from typedburr.cli._targets import TargetError, look_up, module_of, users_code
 from typedburr.codec.coding import deferring
 from typedburr.drivers import Routine, awaited_result_of, result_of
 from typedburr.errors import RequirementError, TypedBurrError
-from typedburr.parallelism.stored import load_children
 from typedburr.state.access import progress_of, values_of
 from typedburr.storage.built_in import BuiltIn, is_async
 from typedburr.storage.encoder import encode
@@ -187,7 +187,8 @@ def _trial(builder: ApplicationBuilder[Any], ids: Ids, can_wait: bool) -> Routin
         store = loader.backing_store
         if (latest := store.load(ids, for_a_diff=True)) is not None:
             encode(latest.head.stored, values_of(state), store.coding, 0, written=())
-    return (yield from load_children(application, cursor.services, standing, can_wait=can_wait))
+    inner = yield from innermost(application, cursor.services, standing, can_wait)
+    return not inner.waits.note
 
 
 def _cause(error: Exception, ids: Ids) -> str:

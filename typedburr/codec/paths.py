@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from typedburr.errors import StateTypeError
 from typedburr.values.kinds import kind_of
-from typedburr.wording import near_match, quoted
+from typedburr.wording import SHOWN_MIGRATION, near_match, quoted
 
 _LONGEST_KEY = 30
 _HIDDEN_KEY = "[...]"
@@ -82,7 +82,8 @@ class Place(NamedTuple):
         """The error for a value that ``cls`` has no field for. It has the ``unfilled`` ones."""
         *outer, (_, last) = ("", f"[{quoted(self.key or '')}]"), *self.steps
         name = last[1:-1] if last and last.startswith("[") else "..."
-        new = near_match(name.strip('"'), unfilled) or min(unfilled, default=None)
+        near = near_match(name.strip('"'), unfilled)
+        candidates = [near] if near else sorted(unfilled)
         lines, holder = ["def upgrade(old):"], "old"
         for _, taken in outer:
             if taken is None or taken.startswith("."):
@@ -92,12 +93,14 @@ class Place(NamedTuple):
                 holder += taken
         change = f"del {holder}[{name}]"
         remedy = "say what becomes of it in a migration"
-        if new is not None:
-            change = f"{holder}[{quoted(new)}] = {holder}.pop({name})  # or: {change}"
-            alias = f"validation_alias=AliasChoices({quoted(new)}, {name})"
-            remedy = f"if it was renamed, give the new field {alias}; or {remedy}"
+        if candidates:  # of several, a guess would put the value into the wrong field
+            new = quoted(candidates[0] if len(candidates) == 1 else "...")
+            to = "" if len(candidates) == 1 else " to " + " or ".join(map(quoted, candidates))
+            change = f"{holder}[{new}] = {holder}.pop({name})  # or: {change}"
+            alias = f"validation_alias=AliasChoices({new}, {name})"
+            remedy = f"if it was renamed{to}, give the new field {alias}; or {remedy}"
         code = ["    " * depth + line for depth, line in enumerate([*lines, change], 1)]
-        code += ["        return old", "", "    builder.with_migrations(Migration(state=upgrade))"]
+        code += ["        return old", "", f"    builder.with_migrations({SHOWN_MIGRATION})"]
         remedy = "\n".join([f"{remedy}:", "", *code, ""])
         return self.error(f"has no place in today's {cls.__name__}", remedy=remedy)
 

@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from typedburr.errors import StateTypeError
+from typedburr.errors import StateTypeError, TypedBurrError, add_note
+from typedburr.identity import Path
 from typedburr.migrations.migration import Migration, Migrations, StateFunction, name_of
-from typedburr.wording import quoted
+from typedburr.wording import SHOWN_MIGRATION, quoted
 
 
 class Kinship(NamedTuple):
@@ -27,14 +28,25 @@ class Kinship(NamedTuple):
 def of_child(parents: Migrations, child: Kinship) -> Migrations:
     steps, names = [], {child.action}
     for step in reversed(parents.steps):
-        if (own := next((step.children[n] for n in names if n in step.children), None)) is None:
-            function = step.state and _OnSomeKeys(step.state, child)
-            actions = {old: new for old, new in step.actions.items() if old not in child.actions}
-            own = Migration(function, actions, step.children)
-        steps.append(own)
         earlier = {old for old, new in step.actions.items() if new in names}
+        either = *sorted(names), *sorted(earlier.difference(step.actions.values()))
+        actions = {old: new for old, new in step.actions.items() if old not in child.actions}
+        if (own := next((step.children[n] for n in either if n in step.children), None)) is None:
+            function = step.state and _OnSomeKeys(step.state, child)
+            steps.append(Migration(function, actions, step.children))
+        else:
+            steps.append(Migration(own.state, {**actions, **own.actions}, own.children))
         names = earlier | (names - step.actions.keys())
     return Migrations(tuple(reversed(steps)), parents.start)
+
+
+def advise_for_child(error: TypedBurrError, path: Path) -> None:
+    """The migration that ``error`` shows would be run on the parent, which lacks the key."""
+    migration = SHOWN_MIGRATION
+    for action, _ in reversed(path):
+        migration = f"Migration(children={{{quoted(action)}: {migration}}})"
+    error.remedy = error.remedy and error.remedy.replace(SHOWN_MIGRATION, migration)
+    add_note(error, f"In a child of action {quoted(path[-1][0])}")
 
 
 @dataclass(frozen=True)

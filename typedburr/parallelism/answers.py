@@ -13,6 +13,7 @@ from typedburr.actions import Action
 from typedburr.actions.functions import FunctionAction, waiting_functions
 from typedburr.actions.inputs import answer_schema, validated_answer
 from typedburr.actions.plan import Plan
+from typedburr.application.standing import Standing
 from typedburr.errors import InputError
 from typedburr.events import Request
 from typedburr.wording import listed, quoted
@@ -21,8 +22,13 @@ _UNCHECKED = "not validated"
 """The key of an answer that the child has yet to validate. No parameter can have this name."""
 
 
-def name_of_asker(plan: Plan) -> str:
-    return _name(plan.action._annotated_())
+def askers_of(standing: Standing) -> dict[str, str]:
+    """By the id of each open request, the name of the function that asks."""
+    plan, waits = standing.plan, standing.waits
+    assert plan is not None
+    if plan.runs_children:
+        return dict(waits.note["askers"])
+    return {each.id: _name(plan.action._annotated_()) for each in waits.open}
 
 
 def _name(function: Any) -> str:

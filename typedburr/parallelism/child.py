@@ -27,6 +27,7 @@ from typedburr.errors import (
 from typedburr.identity import ParentPointer, Path
 from typedburr.lifecycle.context import ApplicationInfo
 from typedburr.lifecycle.dispatch import logger
+from typedburr.migrations.children import advise_for_child
 from typedburr.migrations.migration import Migrations
 from typedburr.parallelism import adapters, answers
 from typedburr.parallelism.graphs import RunnableGraph
@@ -120,12 +121,8 @@ class Child:
         standing, self.place = start.standing, start
         if standing.decide(graph) is not None and not standing.waits.block():
             standing = yield from self._run_from(start, application, session, can_wait)
-        if (waits := standing.waits).requests:
-            assert standing.plan is not None
-            if standing.plan.runs_children:
-                raise ChildrenWaiting(waits.open, waits.note["askers"])
-            asker = answers.name_of_asker(standing.plan)
-            raise ChildrenWaiting(waits.open, {each.id: asker for each in waits.open})
+        if standing.waits.requests:
+            raise ChildrenWaiting(standing.waits.open, answers.askers_of(standing))
         return standing.state
 
     def _run_from(
@@ -191,8 +188,9 @@ class Child:
             try:
                 start = self._resumed(stored, self.info, loader, session)
                 return start, None if saver is None else session
-            except (StateTypeError, SerializationError, GraphError):
+            except (StateTypeError, SerializationError, GraphError) as error:
                 if self.was_waited_for:  # any other child can as well run again
+                    advise_for_child(error, self.path)
                     raise
         if loader is not saver and self.is_stored:
             session = self._session(saver, saver, can_wait)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from typedburr.application.children import ActionWithChildren
+from typedburr.application.standing import Standing
 from typedburr.events import Request
-from typedburr.parallelism.answers import checked_answer
+from typedburr.parallelism.answers import askers_of, checked_answer
 
 
 class ParentAction(ActionWithChildren):
@@ -15,3 +16,6 @@ class ParentAction(ActionWithChildren):
         self, request: Request, values: Mapping[str, Any], note: Any
     ) -> Mapping[str, Any]:
         return checked_answer(request, values, note["askers"][request.id])
+
+    def _note_for_(self, note: Any, child: Standing) -> Any:
+        return note | {"askers": note["askers"] | askers_of(child)}

@@ -9,13 +9,18 @@ from typedburr.actions.base import ResultDict
 from typedburr.actions.declaration import checked_keys
 from typedburr.actions.parameters import Parameters
 from typedburr.application import ApplicationContext
+from typedburr.application.context import Services
+from typedburr.application.standing import Standing
 from typedburr.application.step import Step
 from typedburr.drivers import Routine, awaited_result_of, result_of
 from typedburr.errors import GraphError
 from typedburr.graph import Graph
 from typedburr.graph.drawing.drawable import HoldsGraph
+from typedburr.identity import ParentPointer
+from typedburr.lifecycle.context import ApplicationInfo
 from typedburr.migrations.children import Kinship
 from typedburr.models.typing_system import PydanticTypingSystem
+from typedburr.parallelism.child import Inheritance
 from typedburr.parallelism.graphs import RunnableGraph
 from typedburr.parallelism.parents import ParentAction
 from typedburr.parallelism.relaying import Events, supervised
@@ -64,6 +69,21 @@ class SubGraph(ParentAction, HoldsGraph):
     def _kinship_(self, name: str) -> Kinship:
         keys = {own: key for each in (self.written_from, self.read_as) for key, own in each.items()}
         return Kinship(name, keys, actions=self.graph.plans, fields=self.typing.field_names())
+
+    def _stored_child_(
+        self, parent: ApplicationInfo, services: Services, standing: Standing, can_wait: bool
+    ) -> Routine[tuple[ApplicationInfo, Standing]]:
+        assert standing.plan is not None
+        name, pointer = standing.plan.name, ParentPointer(parent.app_id, parent.partition_key, None)
+        spawner = Spawner(
+            *(pointer, name, "", services, Inheritance(False), {}, parent.path),
+            migrations=parent.migrations,
+            waits=standing.waits,
+            kinship=self._kinship_(name),
+        )
+        child = spawner.spawn(self.runnable, State({}, self.typing), {})
+        start, _ = yield from child.start(can_wait)
+        return child.info, start.standing
 
     def _run_children_(self, state: State[Any], step: Step) -> Routine[Outcome]:
         if step.plan.timeout is None:
