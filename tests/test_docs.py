@@ -83,7 +83,9 @@ def test_the_rule_reference_is_current():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        text = (page.parent / path if path else page).read_text("utf-8")
+        target = page.parent / path if path else page
+        assert target.exists()
+        text = target.read_text("utf-8") if anchor else ""
         titles = re.findall(r"(?m)^#+ (.*)", text.lower())
         headings = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in titles]
         assert not anchor or anchor in headings
