@@ -32,7 +32,8 @@ INTERNAL = """
     accept_stored apply as_change backing_store catch_up check_position checked checked_edges
     child_hooks code delay_after dumps follow follow_failure holds is_behind log_in new_span
     on_usage prepare subscribe tests_state validate_changes verb vouched_for_by
-    Application.__init__ ApplicationGraph.__init__ Graph.__init__
+    open_span publish ActionSpanTracer.__init__ Application.__init__ ApplicationGraph.__init__
+    Graph.__init__ TracerFactory.__init__ _Container.__init__
 """.split()
 """Members that have no underscore only because typedburr's other packages call them."""
 
@@ -53,11 +54,15 @@ def reference() -> str:
     lines = [INTRODUCTION]
     for wanted, page in MODULES.items():
         lines.append(f"## `{wanted}`\n\nExplained in [{page}]({page}).\n")
-        for name, (home, thing) in homes.items():
-            if home == wanted:
-                lines += entries.of(name, thing)
+        for name in sorted(homes, key=with_its_sync_twin):
+            if homes[name][0] == wanted:
+                lines += entries.of(name, homes[name][1])
         lines.append("")
     return "\n".join(lines).rstrip() + "\n"
+
+
+def with_its_sync_twin(name: str) -> tuple[str, int]:
+    return name.removeprefix("Async").lower(), len(name)
 
 
 class Entries:
@@ -77,7 +82,7 @@ class Entries:
             yield item(f"{title}, from `{bases[0].__name__}`" if bases else title, thing.__doc__)
             yield from self.members(name, thing, bases)
         elif is_ours(type(thing)) and callable(thing):
-            yield item(f"**`{name}{parameters(type(thing).__call__)}`**", thing.__doc__)
+            yield item(f"**`{name}{parameters(thing)}`**", thing.__doc__ or thing.__call__.__doc__)
             yield from self.members(name, type(thing), [])
         else:
             yield item(f"**`{name}`**", thing.__doc__ if is_ours(type(thing)) else None)
@@ -118,15 +123,19 @@ def defined_in(cls: type) -> Iterator[tuple[str, str, str | None]]:
                 yield name, "", None
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name), _:
                 member = getattr(cls, name, None)  # some are declared for type checkers alone
-                yield name, parameters(member) if callable(member) else "", member.__doc__
+                if callable(member):
+                    yield name, parameters(member), member.__doc__
+                else:
+                    yield name, "", ast.get_docstring(node)
 
 
 def constructor(cls: type) -> str:
-    """A dataclass's would only repeat its fields."""
-    written = vars(cls).get("__init__")
-    if not inspect.isfunction(written) or f"{cls.__name__}.__init__" in INTERNAL:
+    """A dataclass's would only repeat its fields, and users do not call an error's."""
+    written = inspect.getattr_static(cls, "__init__")
+    if not inspect.isfunction(written) or issubclass(cls, Exception):
         return ""
-    return parameters(written) if written.__code__.co_filename.endswith(".py") else ""
+    is_shown = written.__qualname__ not in INTERNAL and written.__code__.co_filename.endswith(".py")
+    return parameters(written) if is_shown and is_ours(written) else ""
 
 
 def parameters(function: Callable[..., Any]) -> str:
@@ -134,7 +143,7 @@ def parameters(function: Callable[..., Any]) -> str:
     bare = [
         each.replace(annotation=each.empty, default=each.default if is_literal(each) else ...)
         for each in inspect.signature(function).parameters.values()
-        if each.name not in ("self", "cls")
+        if each.name != "self"
     ]
     return str(inspect.Signature(bare)).replace("=Ellipsis", "=...")
 
@@ -149,8 +158,8 @@ def item(title: str, docstring: str | None) -> str:
     return f"- {title}: {first.replace('``', '`')}" if first else f"- {title}"
 
 
-def is_ours(cls: type) -> bool:
-    return cls.__module__.startswith("typedburr")
+def is_ours(thing: Callable[..., Any]) -> bool:
+    return thing.__module__.startswith("typedburr")
 
 
 if __name__ == "__main__":

@@ -80,6 +80,12 @@ def test_the_rule_reference_is_current():
     assert (ROOT / "docs" / "rules.md").read_text("utf-8") == reference()
 
 
+def test_the_api_reference_is_current():
+    """Write it again with ``python docs/make_reference.py > docs/reference.md``."""
+    made = run("docs/make_reference.py", cwd=ROOT)
+    assert (ROOT / "docs" / "reference.md").read_text("utf-8") == made
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
