@@ -1,5 +1,6 @@
 """One record for many machines."""
 
+import asyncio
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from urllib.parse import quote
@@ -10,6 +11,7 @@ import pytest
 from support import postgres
 from tracking.kit import outline, page_of, resumed, run_of, summaries, take, tracked
 from tracking.test_usage import Fan, spend, totals
+from typedburr import action
 from typedburr.tracking import LocalTrackingClient
 from typedburr.ui.questions import Questions
 
@@ -70,3 +72,33 @@ def test_a_run_goes_on_while_the_server_is_away_and_its_record_catches_up(tracke
     tracker.close()
     assert outline(tracker)[1:] == [(number, "completed") for number in range(6)]
     assert "The run goes on" in caplog.text and PASSWORD not in caplog.text
+
+
+def test_an_async_call_waits_for_the_database_without_blocking_the_loop(tracker, caplog):
+    app = take(tracked(tracker), 1)
+
+    async def step_while_locked():
+        with psycopg.connect(tracker.storage_dir) as other:
+            other.execute("LOCK TABLE typedburr_tracking_runs")
+            step = asyncio.create_task(app.astep())
+            await asyncio.sleep(0.1)
+            assert not step.done()
+        await step
+        app.step()  # as in a notebook
+
+    asyncio.run(step_while_locked())
+    assert outline(tracker)[1:] == [(number, "completed") for number in range(3)]
+    assert (summaries(tracker), caplog.text) == ([("app", "halted", 3)], "")
+
+
+def test_a_cancelled_call_is_recorded_in_order(tracker):
+    @action(reads=[], writes=[])
+    async def stall(state, *, __context):
+        __context.record_usage("small", input_tokens=5)
+        asyncio.current_task().cancel()
+        await asyncio.Event().wait()
+
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(tracked(tracker, stall).astep())
+    assert outline(tracker)[1:] == [(0, "unfinished")]
+    assert run_of(tracker).status != "running" and totals(tracker)[0] == (5, 0, 0)

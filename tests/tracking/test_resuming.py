@@ -216,3 +216,17 @@ def test_every_step_of_a_long_run_is_there_once(tracker):
     assert outline(tracker) == ["initial state", *completed(*range(steps))]
     counts = [tracker.load(None, "app", number)["state"]["count"] for number in range(steps)]
     assert counts == list(range(1, steps + 1))
+
+
+@pytest.mark.parametrize("earlier", [0, 2])
+@pytest.mark.parametrize("source", [lambda: None, InMemoryPersister], ids=["tracker", "persister"])
+def test_looking_at_an_application_in_the_middle_of_a_call_leaves_no_run(tracker, source, earlier):
+    source = source()
+
+    @action(reads=["count"], writes=["count"])
+    def work(state):
+        resumed(tracker, source=source)
+        return state.increment(count=1)
+
+    take(resumed(tracker, work, source=source), earlier + 1)
+    assert summaries(tracker) == [("app", "halted", earlier + 1)]

@@ -98,17 +98,17 @@ class Cursor:
             self.is_unsaved = is_put_off
         self.standing = standing
 
-    def announce(self, commit: Commit | None) -> Routine[None]:
+    def announce(self, commit: Commit | None, *, can_wait: bool) -> Routine[None]:
         if commit is not None and (channel := self.subscribers.recorded):
             event = Recorded(commit, self.standing.waits.open)
-            if pending := channel.publish(event, self.application):
+            if pending := channel.publish(event, self.application, can_wait=can_wait):
                 yield Wait(pending)
 
     def update(self, standing: Standing, *, can_wait: bool) -> Routine[None]:
         """Make a move that is no step, such as to a new state."""
         commit = self.update_record(standing)
         yield from self.move(standing, commit, can_wait=can_wait)
-        yield from self.announce(commit)
+        yield from self.announce(commit, can_wait=can_wait)
 
     def update_waits(self, standing: Standing, *, can_wait: bool) -> Routine[None]:
         """Open a request, or answer one.
@@ -121,7 +121,7 @@ class Cursor:
             number = commit.sequence_id = self.next_number
         yield from self.move(standing, commit, can_wait=can_wait)
         self.sequence_id = number
-        yield from self.announce(commit)
+        yield from self.announce(commit, can_wait=can_wait)
 
     def update_record(self, standing: Standing) -> Commit | None:
         """It is filed under the last number that was used."""

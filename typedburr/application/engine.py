@@ -181,7 +181,7 @@ class Engine:
         finally:
             if channel := cursor.subscribers.call_ended:
                 event = CallEnded(call.method, cursor.standing.state, failure, status)
-                if pending := channel.publish(event, cursor.application):
+                if pending := channel.publish(event, cursor.application, can_wait=call.can_wait):
                     yield Wait(pending)
 
     def _take_over(self, can_wait: bool, caller: object) -> Routine[None]:

@@ -36,7 +36,7 @@ def take(step: Step, *, is_last: bool) -> Routine[tuple[Outcome, Any]]:
     try:
         if channel or reports:
             event = StepStarted(step.plan.name, step.sequence_id, step.application.path)
-            if channel and (pending := channel.publish(event, step)):
+            if channel and (pending := channel.publish(event, step, can_wait=step.call.can_wait)):
                 yield Wait(pending)
             if reports:
                 yield event
@@ -70,11 +70,11 @@ def _complete(step: Step, result: Any, state: State[Any], is_last: bool) -> Rout
     channel = cursor.subscribers.step_finished
     try:
         if commit is not None:
-            yield from cursor.announce(commit)
+            yield from cursor.announce(commit, can_wait=step.call.can_wait)
     finally:
         if channel or call.reports_events:
             event = StepFinished(name, step.sequence_id, step.application.path, result, state)
-            if channel and (pending := channel.publish(event, step)):
+            if channel and (pending := channel.publish(event, step, can_wait=step.call.can_wait)):
                 yield Wait(pending)
     if call.reports_events:
         yield event
@@ -89,7 +89,7 @@ def _suspend(step: Step, waiting: ChildrenWaiting) -> Routine[None]:
         yield from _report_failure(step, error)
         raise
     channel = cursor.subscribers.step_suspended
-    if channel and (pending := channel.publish(StepSuspended(), step)):
+    if channel and (pending := channel.publish(StepSuspended(), step, can_wait=step.call.can_wait)):
         yield Wait(pending)
 
 
@@ -131,13 +131,13 @@ def _record_failure(step: Step, detour: Standing | None) -> Routine[None]:
     except Exception:  # the step's own failure is the one to raise
         logger.exception("The failure of action %r could not be saved", name)
     else:
-        yield from cursor.announce(commit)
+        yield from cursor.announce(commit, can_wait=step.call.can_wait)
 
 
 def _report_failure(step: Step, error: BaseException) -> Routine[None]:
     event = StepFailed(step.plan.name, step.sequence_id, step.application.path, raised(error))
     channel = step.cursor.subscribers.step_failed
-    if channel and (pending := channel.publish(event, step)):
+    if channel and (pending := channel.publish(event, step, can_wait=step.call.can_wait)):
         yield Wait(pending)
     if step.call.reports_events and isinstance(error, Exception):  # or the consumer has gone
         yield event

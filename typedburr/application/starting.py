@@ -104,7 +104,7 @@ def started(
         if channel.awaited and not can_wait:
             raise HookError("build() cannot await post_application_create", remedy="use abuild()")
         event = ApplicationCreated(state, start.sequence_id, start.progress)
-        if pending := channel.publish(event, application):
+        if pending := channel.publish(event, application, can_wait=can_wait):
             yield Wait(pending)
     place = start.progress, start.standing, start.sequence_id
     return Engine(Cursor(application, services, subscribers, session, *place))

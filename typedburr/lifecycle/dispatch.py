@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar, get_args
 from typedburr.events import Item, StepFailed, StepFinished, StepStarted
 from typedburr.lifecycle import events
 from typedburr.lifecycle.adapters import hooks_of
-from typedburr.lifecycle.base import Subscriber
+from typedburr.lifecycle.base import OnAThread, Subscriber
 from typedburr.lifecycle.context import ApplicationInfo, StepInfo
 from typedburr.lifecycle.hook_calls import HOOK_CALLS
 
@@ -39,13 +39,18 @@ class Channel(Generic[EventT, AboutT]):
     ) -> Awaitable[None] | None:
         """Call the sync handlers, in order. If there are async ones, return what to await."""
         errors: tuple[BaseException, ...] = ()
+        unfinished: tuple[OnAThread, ...] = ()
         for handler in self.plain:
             try:
-                handler(event, about)
+                if type(outcome := handler(event, about)) is OnAThread:
+                    if can_wait:
+                        unfinished += (outcome,)
+                    else:
+                        outcome.work.result()
             except BaseException as error:
                 errors += (error,)
-        if self.awaited and can_wait:
-            return self.finish(event, about, raised, errors)
+        if unfinished or (self.awaited and can_wait):
+            return self.finish(event, about, raised, errors, unfinished)
         if errors:
             _report(errors, event, raised)
         return None
@@ -56,26 +61,35 @@ class Channel(Generic[EventT, AboutT]):
         about: AboutT,
         raised: Raised | None,
         errors: Iterable[BaseException] = (),
+        unfinished: Iterable[OnAThread] = (),
     ) -> None:
         """Run the async handlers, concurrently."""
         errors = list(errors)
+        awaited = self.awaited.copy()
+        awaited += (partial(_end_of, each) for each in unfinished)
         failure = _failure_in(event)
         interrupted = failure is not None and not isinstance(failure, Exception)
-        if len(self.awaited) == 1 and not interrupted:
+        if len(awaited) == 1 and not interrupted:
             try:
-                await self.awaited[0](event, about)
+                await awaited[0](event, about)
             except Exception as error:
                 errors.append(error)
         else:
             import asyncio
 
-            calls = (handler(event, about) for handler in self.awaited)
+            calls = (handler(event, about) for handler in awaited)
             ends = asyncio.gather(*calls, return_exceptions=True)
             # A cancellation would keep them from starting, and anyio repeats it at each await.
             _shielded.add(ends)
             ends.add_done_callback(_shielded.discard)
             errors += [end for end in await asyncio.shield(ends) if isinstance(end, BaseException)]
         _report(errors, event, raised)
+
+
+async def _end_of(unfinished: OnAThread, *_: object) -> None:
+    import asyncio
+
+    await asyncio.shield(asyncio.wrap_future(unfinished.work))
 
 
 def _failure_in(event: object) -> BaseException | None:

@@ -38,7 +38,7 @@ class CurrentRun:
         """An application that goes on with a run leaves no mark until it does something."""
         self.progress = progress
         self._outbox.notice_removal()
-        if self._run_to_go_on_with(number) is None:
+        if self._run_to_go_on_with(number, even_running=True) is None:
             self._begin(state, number)
 
     def add(self, state: State[Any], number: int | None, add: Callable[[Journal], object]) -> None:
@@ -81,18 +81,20 @@ class CurrentRun:
         journal.go_on(run, latest)
         return self._open(journal, "resumed", state, number)
 
-    def _run_to_go_on_with(self, number: int | None) -> Run | None:
+    def _run_to_go_on_with(self, number: int | None, *, even_running: bool = False) -> Run | None:
+        """A run that another worker is running may be free by the time that this one moves."""
         if self._outbox.is_behind:
             return None
         with suppress(StorageError, OSError):  # the first write will complain of it
             archive = Archive(self._outbox.place, self._outbox.open())
             run = archive.latest(self._names, even_new=self.progress is None)
-            if run is not None and run.status != "running":
+            if run is not None and (even_running or run.status != "running"):
                 reached, forked_from, incarnation = archive.reached(run)
                 is_ours = self._application.forked_from in (None, forked_from)
                 if number is None and self.progress is not None:  # it may be new, or have waited
                     is_ours &= self.progress.incarnation == incarnation
-                if is_ours and reached <= (BEFORE_THE_FIRST if number is None else number):
+                is_past = reached > (BEFORE_THE_FIRST if number is None else number)
+                if is_ours and (run.status == "running" or not is_past):
                     return run
         return None
 

@@ -13,7 +13,7 @@ from typedburr.codec.forms import KIND
 from typedburr.errors import StreamClosedError
 from typedburr.events import Item, Request, StepFailed, StepFinished, StepStarted
 from typedburr.lifecycle import events
-from typedburr.lifecycle.base import Handlers
+from typedburr.lifecycle.base import Handlers, OnAThread
 from typedburr.lifecycle.context import ApplicationInfo, StepInfo
 from typedburr.masking import Mask
 from typedburr.masking.steps import given_to, learn_from
@@ -22,6 +22,7 @@ from typedburr.storage.records import to_json
 from typedburr.storage.session import BEFORE_THE_FIRST, Commit, Progress
 from typedburr.tracking.current_run import CurrentRun
 from typedburr.tracking.journal import Journal, Standing
+from typedburr.tracking.lane import Lane
 from typedburr.tracking.notes import AGAIN, AS_IN_STATE, LibrarySpan, StepNote, encoded
 from typedburr.tracking.outbox import Outbox
 from typedburr.tracking.schema import Entry, EntryStatus, Note, Usage
@@ -45,6 +46,7 @@ class Recorder:
         self._recorded: events.Recorded | None = None
         """The record of the step that is about to end."""
         self._writing = threading.RLock()
+        self._lane = Lane() if outbox.place.folder is None else None
 
     def handlers(self) -> Handlers:
         of_a_step: dict[type, Callable[[StepNote, Any], object]] = {
@@ -58,7 +60,7 @@ class Recorder:
             Item: lambda note, _: note.count_item(),
             events.StreamEnded: lambda note, _: note.close_stream(),
         }
-        handlers: dict[type, Callable[[Any, Any], object]] = {
+        writing: dict[type, Callable[[Any, Any], object]] = {
             events.ApplicationCreated: self._created,
             events.Recorded: self._on_record,
             events.CallEnded: self._call_ended,
@@ -66,13 +68,21 @@ class Recorder:
             StepFinished: self._step_finished,
             StepFailed: self._step_failed,
             events.StepSuspended: lambda _, step: self._end_step(step, "waiting", {}),
-            **{kind: partial(self._add_to_step, add) for kind, add in of_a_step.items()},
         }
-        return {kind: partial(self._harmlessly, each) for kind, each in handlers.items()}
+        return {kind: partial(self._write, each) for kind, each in writing.items()} | {
+            kind: partial(self._harmlessly, self._add_to_step, add)
+            for kind, add in of_a_step.items()
+        }
 
-    def _harmlessly(self, handler: Callable[[Any, Any], object], event: object, about: Any) -> None:
+    def _write(self, work: Callable[..., object], *arguments: object) -> OnAThread | None:
+        if self._lane is not None:
+            return self._lane.do(partial(self._harmlessly, work, *arguments))
+        self._harmlessly(work, *arguments)
+        return None
+
+    def _harmlessly(self, work: Callable[..., object], *arguments: object) -> None:
         try:
-            handler(event, about)
+            work(*arguments)
         except Exception as error:
             self._outbox.complain(error)
 
@@ -217,16 +227,16 @@ class Recorder:
 
     def _attempt_failed(self, note: StepNote, event: events.AttemptFailed) -> None:
         note.retry(event.attempt, event.error, event.delay)
-        self._save_step()
+        self._write(self._save_step)
 
     def _attributes_logged(self, note: StepNote, event: events.AttributesLogged) -> None:
         if note.log(event.span.uid if event.span else None, event.attributes):
-            self._save_step()
+            self._write(self._save_step)
 
     def _usage_recorded(self, note: StepNote, event: events.UsageRecorded) -> None:
         usage = Usage(event.input_tokens, event.output_tokens, event.cost or 0.0)
         note.add_call(Call(event.model, usage))
-        self._save_step()
+        self._write(self._save_step)
 
     def _library_span(self, note: StepNote, span: LibrarySpan) -> None:
         if not span.has_ended:
@@ -235,7 +245,7 @@ class Recorder:
         error = span.error and {"type": span.error[0], "message": self._mask.text(span.error[1])}
         note.close_span(span.id, span.name, error)
         if span.attributes and note.log(span.id, span.attributes):
-            self._save_step()
+            self._write(self._save_step)
 
 
 def _span_started(note: StepNote, event: events.SpanStarted) -> None:

@@ -1,0 +1,40 @@
+"""Keeps the tracker's talk with a database server off the event loop."""
+
+import os
+import sys
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import lru_cache
+
+from typedburr.lifecycle.base import OnAThread
+
+
+class Lane:
+    """Does one application's work in order, though a cancelled call does not wait for its part."""
+
+    def __init__(self) -> None:
+        self._last: Future[None] | None = None
+
+    def do(self, work: Callable[[], object]) -> OnAThread | None:
+        """On a thread if this one has an event loop, and else at once."""
+        before = self._last
+
+        def in_turn() -> None:
+            if before is not None:
+                wait([before])
+            work()
+
+        if (asyncio := sys.modules.get("asyncio")) is not None:
+            with suppress(RuntimeError):  # there is no loop, or the interpreter is shutting down
+                asyncio.get_running_loop()
+                self._last = last = _threads(os.getpid()).submit(in_turn)
+                return OnAThread(last)
+        in_turn()
+        return None
+
+
+@lru_cache(maxsize=1)
+def _threads(process: int) -> ThreadPoolExecutor:
+    """Not the loop's own, which blocking actions may fill. A forked child needs new ones."""
+    return ThreadPoolExecutor(10, "typedburr-tracker")
