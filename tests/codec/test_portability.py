@@ -1,5 +1,6 @@
 """What one process saves, another loads; and a refusal says where the trouble is."""
 
+import datetime as dt
 import json
 import logging
 import subprocess
@@ -114,3 +115,8 @@ def test_an_outline_needs_no_class():
     shown = outline(json.loads(json.dumps(data).replace(__name__, "elsewhere")))
     assert shown == [{"held": {"content": (1,)}}, {"items": [1]}]
     assert [each.class_name for each in shown] == ["elsewhere:Item", "elsewhere:Page[int]"]
+
+
+def test_a_fixed_offset_keeps_its_name():
+    noon = dt.datetime(2030, 1, 1, 12, tzinfo=dt.timezone(dt.timedelta(hours=1), "CET"))
+    assert State.deserialize(State({"at": noon}).serialize())["at"].tzname() == "CET"

@@ -445,3 +445,15 @@ async def later(old):
 def test_a_mistake_in_declaring_one_is_refused(mistake):
     with pytest.raises(InputError, match="Migration"):
         mistake()
+
+
+def test_an_edit_of_what_is_held_by_reference_is_stored(store):
+    numpy = pytest.importorskip("numpy")
+
+    def to_percent(old):
+        old["scores"]["all"] *= 100
+        return old
+
+    save(store, scores={"all": numpy.ones(2)})
+    save(store, None, Migration(to_percent))
+    assert load(store, None, Migration(to_percent))["scores"]["all"].tolist() == [100, 100]

@@ -190,3 +190,93 @@ def test_deserialize_refuses_too(release):
     release(pad("model", "text: str = ''"))
     with pytest.raises(StateTypeError, match="body"):
         State.deserialize(data)
+
+
+def levels(*names, kind="Enum"):
+    members = "".join(f"    {name} = enum.auto()\n" for name in names)
+    return f"class Level(enum.{kind}):\n{members}class Pad(BaseModel):\n    notes: dict[Level, str]"
+
+
+@pytest.mark.parametrize("module", ["shop", "moved"])
+@pytest.mark.parametrize("kind", ["Enum", "IntEnum", "Flag"])
+def test_a_member_stays_itself_when_auto_numbers_it_anew(release, store, kind, module):
+    old = release(levels("LOW", "HIGH", kind=kind))
+    save(store, old.Pad, notes={old.Level.LOW: "a" * 500, old.Level.HIGH: "b"})
+    new = release(levels("NONE", "LOW", "HIGH", kind=kind), module)
+    notes = load(store, new.Pad)["notes"]
+    assert notes == {new.Level.LOW: "a" * 500, new.Level.HIGH: "b"}
+    edited = save(store, new.Pad, notes=notes | {new.Level.HIGH: "c"})
+    assert load(store, new.Pad) == edited
+
+
+def test_combined_flags_stay_themselves_too(release, store):
+    old = release(levels("A", "B", kind="Flag"))
+    save(store, old.Pad, notes={old.Level.A | old.Level.B: "", old.Level(0): ""})
+    new = release(levels("B", "C", "A", kind="Flag"))
+    assert list(load(store, new.Pad)["notes"]) == [new.Level.A | new.Level.B, new.Level(0)]
+
+
+def test_a_renamed_member_is_found_but_none_takes_the_place_of_a_removed_one(release, store):
+    old = release(levels("LOW", "HIGH"))
+    save(store, old.Pad, notes={old.Level.LOW: "a"})
+    new = release(levels("MINOR", "HIGH"))
+    assert load(store, new.Pad)["notes"] == {new.Level.MINOR: "a"}
+    with pytest.raises(StateTypeError, match="Level no longer has"):
+        load(store, release(levels("HIGH")).Pad)
+
+
+def test_a_key_that_was_stored_without_its_names_can_be_edited(release, sqlite, monkeypatch):
+    shop = release(levels("LOW", "HIGH"))
+    with monkeypatch.context() as format_1:
+        format_1.setattr("typedburr.codec.encoder.label_of", lambda member: None)
+        save(sqlite, shop.Pad, notes={shop.Level.LOW: "a" * 500, shop.Level.HIGH: "b"})
+    shop = release(levels("LOW", "HIGH"))
+    save(sqlite, shop.Pad, notes={shop.Level.LOW: "a" * 500})
+    shop = release(levels("LOW", "HIGH"))
+    assert load(sqlite, shop.Pad)["notes"] == {shop.Level.LOW: "a" * 500}
+
+
+@pytest.mark.parametrize(
+    ("fields", "outcome"),
+    [
+        ("to: str; by: str", {"by": "Ann", "to": "Bob"}),
+        ("by: str; cc: str = ''; to: str = ''", {"by": "Ann", "cc": "", "to": "Bob"}),
+        ("by: str; recipient: str", {"by": "Ann", "recipient": "Bob"}),
+        ("to: str; cc: str = ''", None),
+    ],
+)
+def test_the_items_of_a_named_tuple_go_by_their_names(release, store, fields, outcome):
+    old = release(pad_of_tuples("by: str; to: str"))
+    save(store, old.Pad, notes=[old.Note("Ann", "Bob")])
+    model = release(pad_of_tuples(fields)).Pad
+    if outcome is None:
+        with pytest.raises(StateTypeError, match="an item that Note has no field for"):
+            load(store, model)
+    else:
+        assert load(store, model)["notes"][0]._asdict() == outcome
+
+
+def pad_of_tuples(fields):
+    return f"class Note(NamedTuple):\n    {fields}\nclass Pad(BaseModel):\n    notes: list[Note]"
+
+
+def test_a_model_may_become_a_typed_dict(release, store):
+    save(store, release(pad("model", "body: str")).Pad, notes=[{"body": "old"}])
+    assert load(store, release(pad("TypedDict", "body: str")).Pad)["notes"] == [{"body": "old"}]
+
+
+@pytest.mark.parametrize("secret", ["SecretStr", "Secret[str]", "SecretStr | None"])
+def test_a_text_that_becomes_a_secret_does_not_stay_readable(release, store, monkeypatch, secret):
+    monkeypatch.setenv("TYPEDBURR_SECRET_KEY", "k" * 32)
+    save(store, release("class Pad(BaseModel):\n    key: str").Pad, key="hunter2")
+    state = save(store, release(f"class Pad(BaseModel):\n    key: {secret}").Pad)
+    assert state["key"].get_secret_value() == "hunter2"
+    assert "hunter2" not in str(store.load(None, "a")["state"].serialize())
+
+
+def test_in_a_nested_model_that_takes_a_migration_unless_it_is_the_default(release, store):
+    save(store, release(pad("model", "key: str")).Pad, notes=[{"key": "none"}])
+    with pytest.raises(StateTypeError, match='no longer fits in its field "key"'):
+        load(store, release(pad("model", "key: SecretStr")).Pad)
+    model = release(pad("model", "key: SecretStr = 'none'")).Pad
+    assert load(store, model)["notes"][0].key == "none"

@@ -4,7 +4,9 @@ import copy
 import heapq
 from collections import Counter
 from functools import reduce
+from typing import Annotated
 
+import pydantic
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -233,3 +235,16 @@ def test_random_edits_equal_the_same_edits_on_a_deep_copy(items, script):
     assert picture(reduce(State.apply_operation, after.deltas, before).get_all()) == picture(
         after.get_all()
     )
+
+
+def test_a_field_of_a_dataclass_that_validates_assignments_is_validated_once():
+    @pydantic.dataclasses.dataclass(config={"validate_assignment": True})
+    class Shout:
+        text: Annotated[str, pydantic.AfterValidator(lambda text: text + "!")]
+
+    box = Box(item=Shout("a"))
+    assert (
+        edited(box, lambda state: setattr(state.item, "text", "b"), ["item"])["item"].text == "b!"
+    )
+    box.item.text = "c"
+    assert box.item.text == "c!"

@@ -1,10 +1,12 @@
 """Turns JSON data into a frozen value, provided that its classes are as they were."""
 
 from collections import defaultdict, deque
-from collections.abc import Set
+from enum import Enum
 from itertools import chain, repeat, starmap
 from operator import contains, eq
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
+
+from typing_extensions import is_typeddict
 
 from typedburr.codec import secrets
 from typedburr.codec.classes import class_name, imported_class, not_imported
@@ -27,15 +29,19 @@ from typedburr.codec.forms import (
     kind_in,
 )
 from typedburr.codec.leaves import class_codec, library_codec
+from typedburr.codec.members import LABEL, label_of, member_of
 from typedburr.codec.options import Contents, Options, Reference
 from typedburr.codec.records import (
+    NAMES,
     OTHERS,
     UNSET,
     ModelContent,
+    StoredClass,
     build_dataclass,
     build_model,
-    field_names,
+    described,
     has_codec,
+    has_same_positions,
     is_dataclass_type,
     with_private_defaults,
 )
@@ -47,13 +53,11 @@ from typedburr.errors import SerializationError
 from typedburr.values.copying import build_frozen, freeze, thaw
 from typedburr.values.frozen import FrozenDict, frozen_dict, frozen_list
 from typedburr.values.guards import frozen_fields, many_frozen_fields
-from typedburr.values.kinds import MODEL, kind_of, ordinary_type
+from typedburr.values.kinds import kind_of, ordinary_type
 from typedburr.values.measures import holds_references
 from typedburr.values.pydantic_models import (
-    allows_extra,
     assemble_model,
     assemble_models,
-    declared_private,
     is_model_type,
     is_root_model,
 )
@@ -68,16 +72,6 @@ _MOST_UNFOLDED = 5_000_000
 
 class ClassesChanged(Exception):
     """The data is not as today's classes would have written it."""
-
-
-class StoredClass(NamedTuple):
-    """What a stored name means today."""
-
-    cls: type[Any] | None
-    fields: Set[str] = frozenset()
-    is_plain_model: bool = False
-    """Whether it is a model with no private attributes, of which a history has thousands."""
-    takes_extra: bool = False
 
 
 class Decoder:
@@ -283,7 +277,7 @@ class Decoder:
             cls = imported_class(name, parameters)
             if cls is None and (module := self._options.main_module) and name[:9] == "__main__:":
                 cls = imported_class(module + name.removeprefix("__main__"), parameters)
-            self._classes[spelling] = _described(cls)
+            self._classes[spelling] = described(cls)
             if cls is not None:
                 self.contents.classes[name] = cls
                 self.contents.is_stale |= class_name(cls) != name
@@ -304,9 +298,12 @@ class Decoder:
                 self.contents.references.append(Reference(value, data))
             return value
         if is_named_tuple(cls):
-            if type(content) is not list or len(content) != len(stored.fields):
+            if not has_same_positions(cls, data):
                 raise ClassesChanged
+            self.contents.is_stale |= NAMES not in data
             return cls._make(self._items(content, depth, walked))
+        if is_typeddict(cls):
+            raise ClassesChanged
         return self._constant(cls, data, depth)
 
     def _constant(self, cls: type[Any], data: Data, depth: int) -> Any:
@@ -319,11 +316,16 @@ class Decoder:
             return self._leaf(codec, data, depth)
         held = self._ordinary(self._decode(data["value"], depth + 1, True))
         try:
-            return codec.join(held)
+            if not issubclass(cls, Enum):
+                return codec.join(held)
+            member = member_of(cls, held, data.get(LABEL))
         except ValueError:
-            return self._lost_member(cls, data[KIND], held)
+            return self._lost_member(cls, data, held)
+        # An edit names a dict's key by its data, which has to be as it would be written today.
+        self.contents.is_stale |= (member.value, label_of(member)) != (held, data.get(LABEL))
+        return member
 
-    def _lost_member(self, cls: type[Any], name: str, held: Any) -> Any:
+    def _lost_member(self, cls: type[Any], data: Data, held: Any) -> Any:
         raise ClassesChanged
 
     def _model(
@@ -369,16 +371,6 @@ class Decoder:
             self.contents.is_repeatable = False
             self.contents.is_stale |= has_codec(ordinary_type((private or {})[name]))
         return private
-
-
-def _described(cls: type[Any] | None) -> StoredClass:
-    if cls is None or not (is_model_type(cls) or is_dataclass_type(cls) or is_named_tuple(cls)):
-        return StoredClass(cls)
-    fields = dict.fromkeys(field_names(cls)).keys()
-    if not is_model_type(cls):
-        return StoredClass(cls, fields)
-    is_plain = kind_of(cls) is MODEL and not declared_private(cls)
-    return StoredClass(cls, fields, is_plain, allows_extra(cls))
 
 
 def _are_flat_dicts(items: list[Data]) -> bool:

@@ -1,6 +1,7 @@
 """Turns a value into JSON data."""
 
 import math
+from enum import Enum
 from typing import Any
 
 from typedburr.codec import secrets
@@ -29,8 +30,10 @@ from typedburr.codec.forms import (
     to_bytes,
 )
 from typedburr.codec.leaves import class_codec, library_codec, library_kind
+from typedburr.codec.members import LABEL, label_of
 from typedburr.codec.options import Contents, Options, Reference
 from typedburr.codec.records import (
+    NAMES,
     OTHERS,
     UNSET,
     dataclass_content,
@@ -167,7 +170,10 @@ class Encoder:
                 self.contents.references.append(Reference(value, data))
             return data
         if is_named_tuple(cls):
-            return form(self._name(cls), self._items(list(value), depth + 1))
+            data = form(self._name(cls), self._items(list(value), depth + 1))
+            return data | {NAMES: list(cls._fields)}
+        if isinstance(value, Enum) and (label := label_of(value)):
+            return form(self._name(cls), self._encode(value.value, depth + 1)) | {LABEL: label}
         if secrets.is_secret(cls):
             return self._secret(value, cls)
         if found := class_codec(cls):

@@ -5,7 +5,7 @@ from typing import Any
 from typedburr.codec.annotations import ANYTHING
 from typedburr.codec.burr import opened_from_burr
 from typedburr.codec.containers import build_ordinary, is_named_tuple
-from typedburr.codec.decoder import Decoder, StoredClass
+from typedburr.codec.decoder import Decoder
 from typedburr.codec.forms import (
     BURR,
     BURR_KEY,
@@ -18,8 +18,9 @@ from typedburr.codec.forms import (
     kind_in,
 )
 from typedburr.codec.leaves import class_codec
+from typedburr.codec.members import LABEL
 from typedburr.codec.paths import Place
-from typedburr.codec.records import OTHERS, UNSET
+from typedburr.codec.records import NAMES, OTHERS, UNSET, StoredClass, has_same_positions
 from typedburr.codec.restoring import Restorer
 from typedburr.codec.stored import Origin, Placeholder, StoredMember, StoredObject, StoredTuple
 from typedburr.values.copying import thaw
@@ -48,8 +49,8 @@ class Opener(Decoder):
         serialized = self._decode(data["value"]["data"], depth, True)
         return opened_from_burr(self._key, serialized, self._options.serde_kwargs)
 
-    def _lost_member(self, cls: type[Any], name: str, held: Any) -> Any:
-        return StoredMember(Origin(name, cls), held)
+    def _lost_member(self, cls: type[Any], data: Data, held: Any) -> Any:
+        return StoredMember(Origin(data[KIND], cls), held, data.get(LABEL))
 
     def _instance(self, data: Data, stored: StoredClass, depth: int, walked: bool) -> Any:
         cls, content, origin = stored.cls, data["value"], Origin(data[KIND], stored.cls)
@@ -62,10 +63,11 @@ class Opener(Decoder):
             origin = origin._replace(hidden=hidden, misfits=unset, lists_others=OTHERS in data)
             return StoredObject.of(origin, fields)
         if type(content) is not list:
-            return StoredMember(origin, self._decode(content, depth + 1, True))
-        if cls is not None and is_named_tuple(cls) and len(content) == len(stored.fields):
+            return StoredMember(origin, self._decode(content, depth + 1, True), data.get(LABEL))
+        if cls is not None and is_named_tuple(cls) and has_same_positions(cls, data):
             return cls._make(self._items(content, depth, walked))
-        if not _is_of_a_model(content) or (cls is not None and is_named_tuple(cls)):
+        if NAMES in data or not _is_of_a_model(content) or (cls and is_named_tuple(cls)):
+            origin = origin._replace(positions=tuple(data.get(NAMES, ())))
             return StoredTuple.of(origin, self._items(content, depth, walked))
         fields, given, private, extra, *noted = content
         origin = origin._replace(

@@ -2,16 +2,18 @@
 
 import dataclasses
 import pickle
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any, NamedTuple
 
 from typedburr.codec.containers import CONTAINERS, is_named_tuple
+from typedburr.codec.forms import Data
 from typedburr.codec.leaves import class_codec, library_kind
 from typedburr.codec.registry import registry
 from typedburr.codec.scalars import SCALARS
 from typedburr.values.copying import build_frozen, freeze
 from typedburr.values.kinds import ATOMS, DATACLASS, MODEL, kind_of, ordinary_type
 from typedburr.values.pydantic_models import (
+    allows_extra,
     declared_fields,
     declared_private,
     extra_of,
@@ -27,6 +29,8 @@ OTHERS = "others"
 """Beside a dataclass's content: the names in it that are no fields."""
 UNSET = "unset"
 """Likewise: the fields that the instance does not have, or reads from its class."""
+NAMES = "names"
+"""Beside a named tuple's items: its fields."""
 
 
 class ModelContent(NamedTuple):
@@ -47,6 +51,33 @@ def field_names(cls: type[Any]) -> Iterable[str]:
     if is_model_type(cls):
         return declared_fields(cls)
     return cls._fields if is_named_tuple(cls) else [each.name for each in dataclasses.fields(cls)]
+
+
+class StoredClass(NamedTuple):
+    """What a stored name means today."""
+
+    cls: type[Any] | None
+    fields: Set[str] = frozenset()
+    is_plain_model: bool = False
+    """Whether it is a model with no private attributes, of which a history has thousands."""
+    takes_extra: bool = False
+
+
+def described(cls: type[Any] | None) -> StoredClass:
+    if cls is None or not (is_model_type(cls) or is_dataclass_type(cls) or is_named_tuple(cls)):
+        return StoredClass(cls)
+    fields = dict.fromkeys(field_names(cls)).keys()
+    if not is_model_type(cls):
+        return StoredClass(cls, fields)
+    is_plain = kind_of(cls) is MODEL and not declared_private(cls)
+    return StoredClass(cls, fields, is_plain, allows_extra(cls))
+
+
+def has_same_positions(cls: type[Any], data: Data) -> bool:
+    """Whether a stored named tuple's items are those of its class today. Format 1 has no names."""
+    if type(data["value"]) is not list or len(data["value"]) != len(cls._fields):
+        return False
+    return bool(tuple(data.get(NAMES, cls._fields)) == cls._fields)
 
 
 def has_codec(cls: type) -> bool:

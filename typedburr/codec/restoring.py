@@ -10,6 +10,7 @@ from typing_extensions import is_typeddict
 from typedburr.codec.annotations import ANYTHING, Expected, Placed, placed, slots_of
 from typedburr.codec.classes import is_gone, not_imported, short_name
 from typedburr.codec.containers import is_named_tuple
+from typedburr.codec.members import member_of
 from typedburr.codec.paths import Place
 from typedburr.codec.records import (
     ModelContent,
@@ -28,7 +29,7 @@ from typedburr.codec.stored import (
     taken_apart,
 )
 from typedburr.errors import SerializationError, TypedBurrError
-from typedburr.values.comparing import same_parts
+from typedburr.values.comparing import same, same_parts
 from typedburr.values.copying import build_frozen, freeze, thaw
 from typedburr.values.frozen import frozen_dict
 from typedburr.values.kinds import ATOMS, kind_for, ordinary_type
@@ -37,6 +38,7 @@ from typedburr.values.pydantic_models import (
     allows_extra,
     computed_fields,
     core_schema_of,
+    declared_fields,
     is_model_type,
     is_root_model,
 )
@@ -153,7 +155,7 @@ class Restorer:
             return fields
         for name in misfits_of(cls, fields) & fields.keys():
             was_taken = name in origin.misfits or isinstance(origin.instance, cls)
-            if was_taken and name not in written:
+            if name not in written and (was_taken or _is_default(cls, name, fields)):
                 continue
             expected = slots_of(cls)[name].expected
             fields[name] = DictSorter().restore(fields[name], expected, place.field(name))
@@ -210,7 +212,7 @@ class Restorer:
         if cls is None:
             raise not_imported(member.origin.name)
         with suppress(ValueError):
-            return cls(value)
+            return member_of(cls, value, member.label)
         raise place.error(
             f"is a member that {cls.__name__} no longer has",
             remedy="restore the member, or replace it with a Migration",
@@ -220,12 +222,18 @@ class Restorer:
         cls = _successor(stored.origin, filter(is_named_tuple, expected.classes), expected)
         if cls is None or not is_named_tuple(cls):
             raise not_imported(stored.origin.name)
-        if len(stored) > len(cls._fields):
+        names = stored.origin.positions
+        if all(
+            name not in cls._fields or cls._fields.index(name) == at
+            for at, name in enumerate(names)
+        ):
+            names = cls._fields  # none has moved, so any other name is a renaming
+        if len(stored) > len(names) or not set(names) <= set(cls._fields):
             raise place.error(
-                f"has more items than {cls.__name__} has fields",
-                remedy="restore the fields, or shorten it with a Migration",
+                f"has an item that {cls.__name__} has no field for",
+                remedy="restore the field, or make a tuple of today's fields in a Migration",
             )
-        fields = self.fields(cls, dict(zip(cls._fields, stored, strict=False)), place)
+        fields = self.fields(cls, dict(zip(names, stored, strict=False)), place)
         return cls._make(with_defaults(cls, fields, (), place).values())
 
 
@@ -245,6 +253,8 @@ def class_for(stored: StoredObject, expected: Expected, *, may_differ: bool) -> 
         if not records and not expected.takes_anything and expected.takes(dict):
             return dict
     cls = cls or stored.origin.cls
+    if is_typeddict(cls):
+        return dict
     if cls is None or not is_record_type(cls):
         raise not_imported(stored.origin.name)
     return cls
@@ -275,6 +285,11 @@ def _has_tag_of(cls: type[Any], stored: StoredObject) -> bool:
     }
     present = tags.keys() & stored.keys()
     return bool(present) and all(stored[name] in tags[name] for name in present)
+
+
+def _is_default(model: type[Any], name: str, fields: dict[str, Any]) -> bool:
+    """pydantic does not validate a default, so today's model would give this very value."""
+    return same(declared_fields(model)[name].default, fields[name])
 
 
 def renamed(origin: Origin, names: Mapping[str, str]) -> Origin:

@@ -48,11 +48,24 @@ def zone_key(zone: dt.tzinfo | None) -> str | None:
 
 def _moment(parse: Callable[[str], dt.datetime | dt.time]) -> Codec:
     def join(content: list[Any]) -> dt.datetime | dt.time:
-        text, fold, key = content
+        text, fold, key, *name = content
         value = parse(text).replace(fold=fold)
+        if name and (offset := value.utcoffset()) is not None:
+            return value.replace(tzinfo=dt.timezone(offset, *name))
         return value.replace(tzinfo=time_zone(key)) if key else value
 
-    return Codec(lambda value: [value.isoformat(), value.fold, zone_key(value.tzinfo)], join)
+    def split(value: dt.datetime | dt.time) -> list[Any]:
+        return [value.isoformat(), value.fold, zone_key(value.tzinfo), *_own_name(value.tzinfo)]
+
+    return Codec(split, join)
+
+
+def _own_name(zone: dt.tzinfo | None) -> list[str]:
+    """That of a fixed offset, if it has one: ``astimezone()`` gives such a one as "CET"."""
+    if not isinstance(zone, dt.timezone):
+        return []
+    name = zone.tzname(None)
+    return [] if name == dt.timezone(zone.utcoffset(None)).tzname(None) else [name]
 
 
 SCALARS: dict[type, Codec] = {

@@ -4,17 +4,20 @@ A model's schema describes its input. Its *shape* describes the values once they
 the types and constraints, without the code that made them.
 """
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from typedburr.codec.secrets import is_secret
 from typedburr.values.classes import per_class
 from typedburr.values.pydantic_models import core_schema_of, declared_fields
 from typedburr.values.schemas import (
     WRAPPERS,
     RecordSchema,
     Schema,
+    function_of,
     is_pydantics_own,
     map_children,
     take_apart,
@@ -91,6 +94,8 @@ class Shape:
         inner = partial(self._converted, checks=checks, dropped=dropped)
         if kind in ("model", "dataclass"):  # it is checked by its own class, whatever the field's
             return {"type": "is-instance", "cls": node["cls"]}
+        if kind in WRAPPERS and (made := _secret_made_by(node)):
+            return {"type": "is-instance", "cls": made}
         if kind in _UNKNOWN or (kind in _AROUND and "schema" not in node):
             return {"type": "any"}
         if kind == "tagged-union":
@@ -133,6 +138,15 @@ class Shape:
     def _changes_case(self, node: Schema) -> bool:
         config = self._schema.config or {}
         return any(node.get(name) or config.get(f"str_{name}") for name in _CHANGES_OF_CASE)
+
+
+def _secret_made_by(node: Schema) -> type | None:
+    """A secret's schema also takes the plain value, and calls the class or a function in it."""
+    maker: object = function_of(node)
+    if not isinstance(maker, type) and is_pydantics_own(node):
+        module = sys.modules.get(getattr(maker, "__module__", ""))
+        maker = getattr(module, getattr(maker, "__qualname__", "").partition(".")[0], None)
+    return maker if isinstance(maker, type) and is_secret(maker) else None
 
 
 def _tags_of(node: Schema) -> dict[str, list[Any]]:

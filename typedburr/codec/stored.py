@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from typedburr.codec.classes import class_name
 from typedburr.codec.containers import is_named_tuple
 from typedburr.codec.forms import Data
+from typedburr.codec.members import Label, label_of
 from typedburr.codec.options import Options
 from typedburr.values.kinds import DATACLASS, MODEL, kind_of, ordinary_type
 from typedburr.values.pydantic_models import declared_fields
@@ -56,6 +57,8 @@ class Origin(NamedTuple):
     """Whether ``hidden`` is sure to have all of a dataclass's attributes that were no fields."""
     is_dump: bool = False
     """Whether the fields are the output of ``model_dump``, and have to be validated."""
+    positions: tuple[str, ...] = ()
+    """The name of each item of a named tuple."""
     instance: Any = None
     """What the fields were taken from, if they could be decoded as they were."""
 
@@ -109,9 +112,10 @@ class StoredTuple(tuple[Any, ...]):
 class StoredMember:
     """A member of an enum that is gone or has lost it. It is equal to its value."""
 
-    def __init__(self, origin: Origin, value: Any) -> None:
+    def __init__(self, origin: Origin, value: Any, label: Label = None) -> None:
         self.origin = origin
         self.value = value
+        self.label = label
 
     def __repr__(self) -> str:
         return f"StoredMember({self.value!r})"
@@ -134,11 +138,13 @@ def taken_apart(value: Any) -> Any:
     cls = ordinary_type(value)
     kind, origin = kind_of(cls), Origin(class_name(cls), cls, lists_others=True, instance=value)
     if isinstance(value, Enum):
-        return StoredMember(origin, value.value)
+        return StoredMember(origin, value.value, label_of(value))
     if kind is DATACLASS:
         return StoredObject.of(origin._replace(hidden=kind.attributes(value)), kind.items(value))
+    if is_named_tuple(cls):
+        return StoredTuple.of(origin._replace(positions=value._fields), value)
     if kind is not MODEL:
-        return StoredTuple.of(origin, value) if is_named_tuple(cls) else value
+        return value
     fields, others = kind.items(value), kind.attributes(value)
     origin = origin._replace(
         given=others["fields_set"],

@@ -236,8 +236,10 @@ class Writer:
         if head is None:
             return self._encode_first(values, hints.deleted, revision)
         old, deleted = head.stored, hints.deleted
-        if commit.progress.version == head.progress.version:  # or else a migration removed them
+        if commit.progress.version == head.progress.version:
             deleted = deleted.union(old.deleted, old.links.keys() - values.keys())
+        else:  # a migration may have removed keys, and edited what is held by reference
+            hints = hints._replace(written=None, appended=())
         before = values_of(commit.previous)
         appended = [
             k for k in hints.appended if k in old.links and old.links[k].value is before.get(k)

@@ -15,6 +15,7 @@ from typedburr.values.comparing import same
 from typedburr.values.frozen import DraftFields, FrozenFields
 from typedburr.values.pydantic_models import (
     allows_extra,
+    checked_on_assignment,
     declared_fields,
     extra_of,
     fields_set_of,
@@ -74,13 +75,13 @@ def _forget(
 def _guard(cls: type[Any]) -> None:
     _wrap(cls, "__delattr__")
     if not is_model_type(cls):
-        _wrap(cls, "__setattr__")
+        _wrap(cls, "__setattr__", checked_on_assignment(cls) if cls.__dictoffset__ else ())
         if not cls.__dictoffset__:
             cls.__del__ = _forget
         return
     config, fields = cls.model_config, declared_fields(cls)
-    fixed = {name for name, field in fields.items() if field.frozen or config.get("frozen")}
-    checked = fields.keys() - fixed if config.get("validate_assignment") else set()
+    fixed = config.get("frozen") or any(field.frozen for field in fields.values())
+    checked = checked_on_assignment(cls)
     if fixed or checked or allows_extra(cls):  # else pydantic assigns through the __dict__
         _wrap(cls, "__setattr__", checked)
 
@@ -96,7 +97,8 @@ def _wrap(cls: type[Any], method: str, deferred: Collection[str] = ()) -> None:
             _refuse_change(self, name, *value)
         elif name in deferred and type(self.__dict__) is DraftFields:
             self.__dict__[name] = value[0]
-            fields_set_of(self).add(name)
+            if is_model_type(cls):
+                fields_set_of(self).add(name)
         elif original is None:
             getattr(super(cls, self), method)(name, *value)
         else:

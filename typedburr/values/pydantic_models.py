@@ -36,6 +36,18 @@ def allows_extra(cls: type[Any]) -> bool:
     return bool(config.get("extra") == "allow")
 
 
+def checked_on_assignment(cls: type[Any]) -> set[str]:
+    """The fields of a model or a dataclass that pydantic validates as they are assigned."""
+    if is_model_type(cls):
+        config, is_frozen = cls.model_config, cls.model_config.get("frozen")
+    else:
+        config, is_frozen = getattr(cls, "__pydantic_config__", {}), cls.__dataclass_params__.frozen
+    if is_frozen or not config.get("validate_assignment"):
+        return set()
+    fields = getattr(cls, "__pydantic_fields__", {})
+    return {name for name, field in fields.items() if not field.frozen}
+
+
 def has_post_init(model: Model) -> bool:
     """Whether the model has a ``model_post_init``. One with private attributes always has."""
     return model.__pydantic_post_init__ is not None
