@@ -15,7 +15,7 @@ ACTIONS = 400
 """How many a round builds in all."""
 
 
-def builds(lib: Any, size: int, model: Any = dict, shares_graph: bool = False) -> Work:
+def builds(lib: Any, size: int, shares_graph: bool = False) -> Work:
     step = counter(lib)
     names = [f"step_{index}" for index in range(size)]
 
@@ -29,7 +29,7 @@ def builds(lib: Any, size: int, model: Any = dict, shares_graph: bool = False) -
 
     def work() -> None:
         for _ in range(ACTIONS // size):
-            builder = starting_with(lib, model())
+            builder = starting_with(lib, Chat())
             builder = builder.with_graph(graph) if shares_graph else filled(builder)
             builder.with_entrypoint(names[0]).build()
 
@@ -53,7 +53,6 @@ IMPORTS = {
 }
 CASES = {
     "Build again": (both(builds), 4),
-    "Build again, typed": (both(builds, model=Chat), 4),
     "Build again, on a shared graph": (both(builds, shares_graph=True), 4),
 }
 

@@ -18,17 +18,6 @@ def async_counter(lib: Any) -> Any:
     return count
 
 
-def class_counter(lib: Any) -> Any:
-    def run(self: Any, state: Any) -> Any:
-        return {"count": state["count"] + 1}
-
-    def update(self: Any, result: Any, state: Any) -> Any:
-        return state.update(**result)
-
-    members = {"reads": ["count"], "writes": ["count"], "run": run, "update": update}
-    return type("Count", (lib.Action,), members)()
-
-
 def model_counter(lib: Any) -> Any:
     @lib.action.pydantic(reads=["count"], writes=["count"])
     def count(state: Chat) -> Chat:
@@ -57,18 +46,9 @@ def model_appender(lib: Any) -> Any:
     return count
 
 
-def by_iterate(app: Any) -> None:
-    for _ in app.iterate(halt_after=["done"]):
-        pass
-
-
 def by_step(app: Any) -> None:
     while app.step() is not None:
         pass
-
-
-def with_expr(lib: Any, steps: int) -> Work:
-    return loop(lib, steps, edges=[("count", "count", lib.expr(f"count < {steps}"))])
 
 
 def appends(lib: Any, steps: int) -> Work:
@@ -81,12 +61,9 @@ def typed(lib: Any, steps: int, **options: Any) -> Work:
 
 WIDE = {f"key_{n}": n for n in range(150)}
 CASES = {
-    "`when`, by `run()`": ({**both(loop), **others()}, 200),
-    "`when`, by `iterate()`": (both(loop, drive=by_iterate), 200),
-    "`when`, by `step()`": (both(loop, drive=by_step), 200),
-    "`expr`": ({**both(with_expr), **others()}, 200),
+    "A counter, by `run()`": ({**both(loop), **others()}, 200),
+    "A counter, by `step()`": (both(loop, drive=by_step), 200),
     "Async": ({**both(loop, make=async_counter, drive=by_arun), **others(awaits=True)}, 200),
-    "Class-based action": (both(loop, make=class_counter), 200),
     "150 other keys": ({**both(loop, state=WIDE), **others(keys=150)}, 100),
     "Append to a history": ({**both(appends), **others(appends=True)}, 100),
     "Typed, mapping style": ({**both(typed), **others(typed=True)}, 200),
