@@ -12,7 +12,7 @@ import pandas
 import pytest
 from pydantic import BaseModel, Field
 
-from tracking.kit import Message, run_of, take, tracked
+from tracking.kit import Message, page_of, run_of, take, tracked
 from typedburr import action
 from typedburr.ui.questions import Questions
 
@@ -139,6 +139,22 @@ def unfolded(value):
     parts = value if isinstance(value, BaseModel) else enumerate(value)
     is_short = isinstance(value, list) and len(json.dumps(value)) <= 56
     return json.dumps(value) if is_short else [[key, unfolded(part)] for key, part in parts]
+
+
+def test_a_long_run_makes_a_small_file_that_has_every_step(tracker, saved):
+    @action(reads=["log"], writes=["log"])
+    def work(state):
+        state = state.append(log=f"{len(state['log'])} {'word ' * 180}")
+        return {"log": state["log"]} if len(state["log"]) % 100 == 0 else {}, state
+
+    app = take(tracked(tracker, work, log=[]), 800)
+    assert page_of(tracker).stat().st_size < 500_000
+    page = saved(tracker)
+    for entry in (1, 100, 101, 700, 800):
+        [[_, log]] = page.evaluate(READ_ALL, [entry])
+        assert log == ["log", unfolded(app.state["log"][:entry])]
+    about = {"at": [100, "result", 0], "start": 0, "stop": 800}
+    assert len(page.evaluate("about => page.ask('parts', about)", about)) == 100
 
 
 def test_the_state_at_each_step_is_what_the_application_had(tracker, show):

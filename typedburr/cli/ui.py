@@ -1,6 +1,7 @@
 """Serve the tracked runs as live pages, on this machine only."""
 
 import argparse
+import gc
 import secrets
 import socket
 import threading
@@ -39,6 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.no_open:  # a browser in the terminal would not return
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     config = uvicorn.Config(app, lifespan="off", ws="none", log_level="warning", access_log=False)
+    gc.set_threshold(200_000)  # or a third of the time to open a long run goes to collections
     with listener, suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
     return 0

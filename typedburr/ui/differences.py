@@ -36,12 +36,16 @@ class Side(NamedTuple):
         return row_of(self.data) | {"at": self.at}
 
 
-def change(key: str, before: Side | None, after: Side | None, grew: bool) -> dict[str, Any]:
-    """``grew`` says that a list is the one before with more items."""
+def change(key: str, before: Side | None, after: Side | None, added: int) -> dict[str, Any]:
+    """``added`` says that a list is the one before, with that many more items."""
+    if added and after is not None and (shape := shape_of(after.data)):
+        new = range(len(shape.items) - added, len(shape.items))
+        found = list(_stretch("", after, shape, new, "added"))
+        return {"key": key, "verb": f"{_items(added)} added", "differences": found}
     if before is None or after is None:
         found = [_whole("", before, after)]
         return {"key": key, "verb": "deleted" if after is None else "new", "differences": found}
-    found = list(islice(_between("", before, after, grew), _MOST_SHOWN + 1))
+    found = list(islice(_between("", before, after), _MOST_SHOWN + 1))
     if len(found) > _MOST_SHOWN:
         found[-1] = {"skipped": "and more; State has the whole value"}
     verb = "changed" if found else "written, and the same as before"
@@ -64,8 +68,8 @@ def _whole(path: str, before: Side | None, after: Side | None) -> Difference:
     return {"path": path} | {name: side.row() for name, side in sides.items() if side is not None}
 
 
-def _between(path: str, before: Side, after: Side, grew: bool = False) -> Iterator[Difference]:
-    if not grew and alike(before.data, after.data):
+def _between(path: str, before: Side, after: Side) -> Iterator[Difference]:
+    if alike(before.data, after.data):
         return
     old, new = shape_of(before.data), shape_of(after.data)
     if type(before.data) is type(after.data) is str and (words := _words(before.data, after.data)):
@@ -74,8 +78,6 @@ def _between(path: str, before: Side, after: Side, grew: bool = False) -> Iterat
         len(old.items) == len(new.items) == 1 != len(old.opening) and not old.keys
     ):
         yield _whole(path, before, after)
-    elif grew:
-        yield from _stretch(path, after, new, range(len(old.items), len(new.items)), "added")
     elif new.kind == "sequence":
         yield from _of_sequences(path, before, after, old, new)
     else:

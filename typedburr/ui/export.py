@@ -2,6 +2,7 @@
 
 The file grows with the changes. A value that has parts is a *container*, made of rows of its own
 and of stretches of the container that it replaced. A row names the container that is ``inside`` it.
+Entries and containers become JSON text as they are made, to save memory.
 """
 
 from collections import deque
@@ -13,6 +14,7 @@ from typedburr.tracking.archive import Archive
 from typedburr.tracking.schema import Run
 from typedburr.ui import states, values
 from typedburr.ui.differences import aligned
+from typedburr.ui.page import as_json
 from typedburr.ui.run_pages import Answer, Opened, RunPages, inside
 from typedburr.ui.search import stored_entries, texts_to_search
 from typedburr.ui.values import CHUNK, Shape
@@ -29,10 +31,10 @@ class Filed(NamedTuple):
     """For each part, if it has parts."""
 
 
-def export(archive: Archive, run: Run) -> Answer:
+def export(archive: Archive, run: Run) -> str:
     """The nearest relatives come too, up to a limit. For the rest, the page gives a command."""
     file, room = _File(), _MOST_ENTRIES_OF_RELATIVES + run.totals.entries
-    runs: dict[str, Answer] = {}
+    runs: dict[str, str] = {}
     waiting = deque([run])
     while waiting and len(runs) <= _MOST_RELATIVES:
         each = waiting.popleft()
@@ -44,7 +46,15 @@ def export(archive: Archive, run: Run) -> Answer:
             for entry in pages.outline.relatives:
                 links += archive.relatives(each, entry, 0, _MOST_RELATIVES)
             waiting += [link.run for link in links if link.run]
-    return {"first": run.id, "runs": runs, "containers": file.containers}
+    return _object(first=as_json(run.id), runs=_object(**runs), containers=_array(file.containers))
+
+
+def _object(**parts: str) -> str:
+    return f"{{{','.join(f'{as_json(name)}:{part}' for name, part in parts.items())}}}"
+
+
+def _array(items: list[str]) -> str:
+    return f"[{','.join(items)}]"
 
 
 def _entries(pages: RunPages) -> Iterator[tuple[Opened, list[str]]]:
@@ -53,17 +63,17 @@ def _entries(pages: RunPages) -> Iterator[tuple[Opened, list[str]]]:
     after: states.Versions = {}
     with archive.log.reading(outline.run.names.app_id):
         for number, note, changes in stored_entries(archive, outline):
-            before, after = after, states.after(after, changes)
+            before, after = after, states.after(after, changes, in_place=True)
             texts = texts_to_search(outline.entries[number].entry.title, note, changes)
             yield pages.opened(number, archive.parse(note), before, after), [*dict.fromkeys(texts)]
 
 
 class _File:
     def __init__(self) -> None:
-        self.containers: list[Answer] = []
+        self.containers: list[str] = []
 
-    def run(self, pages: RunPages) -> Answer:
-        entries, filed = [], dict[tuple[str, str], Filed]()
+    def run(self, pages: RunPages) -> str:
+        entries, graphs, filed = [], {}, dict[tuple[str, str], Filed]()
         for opened, texts in _entries(pages):
             entry: Answer = pages.entry(opened) | {"texts": texts, "inside": {}}
             for section, shape in opened.sections.items():
@@ -74,14 +84,15 @@ class _File:
                 else:
                     filed[place] = self._container(shape, filed.get(place))
                 entry["inside"][section] = filed[place].container
-            entries.append(entry)
+            entries.append(as_json(entry))
+            graphs[entry["graph"]] = pages.graph(entry["graph"])
         counts = pages.outline.relatives.items()
-        return {
-            "summary": pages.summary(),
-            "entries": entries,
-            "graphs": {each: pages.graph(each) for each in {entry["graph"] for entry in entries}},
-            "relatives": {entry: pages.relatives(entry, 0, count) for entry, count in counts},
-        }
+        return _object(
+            summary=as_json(pages.summary()),
+            entries=_array(entries),
+            graphs=as_json(graphs),
+            relatives=as_json({entry: pages.relatives(entry, 0, count) for entry, count in counts}),
+        )
 
     def _state(self, pages: RunPages, opened: Opened, old: Filed | None) -> Filed:
         """A key that was written gets a new row even if its value is the same, to say when."""
@@ -92,7 +103,7 @@ class _File:
             for index, key in enumerate(after)
             if after[key] is before.get(key)
         ]
-        grown = {key for key in after if after[key].grew}
+        grown = {key for key in after if after[key].added}
         return self._made(
             sections["state"], old, kept, grown, lambda row: pages.with_origins(opened, [row])[0]
         )
@@ -122,7 +133,7 @@ class _File:
         length, size = len(old.inner), len(value.items)
         made = [self._row(value, index, old, ()) for index in range(length, size)]
         pieces = [{"start": 0, "length": length}, {"rows": [row for row, _ in made]}]
-        self.containers.append({"size": size, "pieces": pieces, "base": old.container})
+        self.containers.append(as_json({"size": size, "pieces": pieces, "base": old.container}))
         old.inner.extend(filed for _, filed in made)
         return Filed(value, len(self.containers) - 1, old.inner)
 
@@ -165,9 +176,7 @@ class _File:
         container: Answer = {"size": size, "pieces": pieces}
         if old is not None and kept:
             container["base"] = old.container
-        self.containers.append(
-            container | {"isText": True} if isinstance(value, str) else container
-        )
+        self.containers.append(as_json(container))
         return Filed(value, len(self.containers) - 1, inner)
 
 

@@ -5,6 +5,7 @@ import shlex
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -82,7 +83,7 @@ class RunPages:
     def opened(self, number: int, note: Note, before: Versions, after: Versions) -> Opened:
         def whole(name: str, data: Data) -> Data:
             if data == AS_IN_STATE:
-                return after[name].data if name in after else None
+                return copy(after[name].data) if name in after else None  # which may grow in place
             is_repeated = kind_in(data) == AGAIN
             return unfolded(self._note_of(data["value"])["inputs"][name] if is_repeated else data)
 
@@ -271,8 +272,8 @@ def _changes(opened: Opened) -> Iterator[Answer]:
 
     for key in {**after, **before}:
         if before.get(key) is not after.get(key):
-            grew = key in after and after[key].grew
-            yield change(key, side(before, key, number - 1), side(after, key, number), grew)
+            added = after[key].added if key in after else 0
+            yield change(key, side(before, key, number - 1), side(after, key, number), added)
 
 
 def _telling_values(archive: Archive, runs: list[Run]) -> list[str]:

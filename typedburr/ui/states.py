@@ -27,24 +27,29 @@ class Version(NamedTuple):
     place: int
     is_lossy: bool
     """Whether it has had a placeholder since it was last set."""
-    grew: bool
-    """Whether it is the list before it, with more items."""
+    added: int = 0
+    """If it is the list before it with more items, how many."""
 
 
 Versions = Mapping[str, Version]
 """In the order of the state's keys."""
 
 
-def after(before: Versions, changes: Iterable[Change]) -> Versions:
+def after(before: Versions, changes: Iterable[Change], *, in_place: bool = False) -> Versions:
+    """With ``in_place``, a list of ``before`` grows itself, which saves copying a long history."""
     versions = dict(before)
     for change in changes:
+        old, chain = before.get(change.key), [(change.operation, change.data)]
+        where = change.revision, change.place
         if change.operation == DELETE:
             versions.pop(change.key, None)
+        elif change.operation == EXTEND and old is not None and type(old.data) is list:
+            more = _followed(old._replace(data=[]), chain, *where)
+            items = old.data if in_place else old.data.copy()
+            items += more.data
+            versions[change.key] = more._replace(data=items, added=len(more.data))
         else:
-            chain = [(change.operation, change.data)]
-            versions[change.key] = _followed(
-                before.get(change.key), chain, change.revision, change.place
-            )
+            versions[change.key] = _followed(old, chain, *where)
     return versions if versions.keys() == before.keys() else _in_order(versions)
 
 
@@ -102,8 +107,7 @@ def _followed(base: Version | None, chain: Chain, revision: int, place: int) -> 
     else:
         data, was_lossy = data_of(chain, base.data), base.is_lossy
     is_lossy = was_lossy or any(_PLACEHOLDER in text for _, text in chain)
-    grew = type(data) is list and bool(chain) and chain[-1][0] == EXTEND
-    return Version(unfolded(data), revision, place, is_lossy, grew)
+    return Version(unfolded(data), revision, place, is_lossy)
 
 
 def _in_order(versions: Versions) -> Versions:

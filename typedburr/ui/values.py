@@ -23,6 +23,7 @@ _LIBRARIES = ("numpy.", "pandas.")
 """The kinds whose stored parts mean nothing to a reader. The library itself spells them."""
 _MAPPINGS = {"dict": 0, "OrderedDict": 0, "Counter": 0, "defaultdict": 1}
 """With how many settings come before their keys and values."""
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Shape(NamedTuple):
@@ -148,7 +149,7 @@ def preview(data: Data, room: int) -> str:
 
 def _spelling(data: Data, room: int) -> Iterator[str]:
     if type(data) is str:
-        yield json.dumps(data[:room], ensure_ascii=False)
+        yield _quoted(data[:room])
     elif (shape := shape_of(data)) is None:
         value = _outlined(data)
         is_huge = type(value) is int and value.bit_length() > 4 * _LONG_TEXT

@@ -46,7 +46,7 @@ async function keepUp() {
 
 document.onkeydown = (event) => {
   const isTyping = event.target.matches("input, select");
-  const act = !(isTyping || event.ctrlKey || event.metaKey || event.altKey) && page.onKey?.(event);
+  const act = !(isTyping || event.ctrlKey || event.metaKey || event.altKey) && page?.onKey?.(event);
   if (!act) return;
   event.preventDefault();
   act();
@@ -61,5 +61,8 @@ byId("theme").onclick = () => {
 };
 
 onunhandledrejection = ({ reason }) => complain(reason);
-onhashchange = () => route().catch(complain);
-onhashchange().then(() => source.isLive && setTimeout(keepUp, page.pause));
+openSource().then(async () => {
+  onhashchange = () => route().catch(complain);
+  await onhashchange();
+  if (source.isLive) setTimeout(keepUp, page.pause);
+});

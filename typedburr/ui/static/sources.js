@@ -90,5 +90,16 @@ class SavedFile {
   }
 }
 
-const saved = JSON.parse(byId("record").textContent);
-const source = saved ? new SavedFile(saved) : new Server();
+let source = null;
+
+/** page.py has compressed a record that is a string. */
+async function openSource() {
+  let saved = JSON.parse(byId("record").textContent);
+  if (typeof saved === "string") {
+    const text = atob(saved);
+    const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+    const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+    saved = await new Response(stream).json();
+  }
+  source = saved ? new SavedFile(saved) : new Server();
+}
