@@ -43,7 +43,8 @@ vim.fn.writefile({ vim.json.encode({ found.message, underlined[1] }) }, "seen.js
 def project(tmp_path):
     """The tutorial's bot with a mistake in it, and with this environment as its ``.venv``."""
     text = (ROOT / "docs/examples/support_bot.py").read_text()
-    text = text.replace('state["topic"] or ""]', 'state["topic"] or ""] + "…" + state["reply"]')
+    text = text.replace('pages[state["topic"]]', 'pages[state["topic"]] + "…" + state["reply"]')
+    assert "…" in text
     folder = write(tmp_path / "support", {"pyproject.toml": "", "bot.py": text})
     (folder / ".venv").symlink_to(sys.prefix)
     return folder
@@ -51,7 +52,7 @@ def project(tmp_path):
 
 def assert_fixed_and_renamed(project):
     text = (project / "bot.py").read_text()
-    assert 'reads=["subject", "reply"]' in text
+    assert 'reads=["reply"], writes=["reply"], requires=["subject"]' in text
     assert "update(subject=topic)" in text
     assert "when(subject=None)" in text
 
