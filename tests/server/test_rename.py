@@ -181,6 +181,40 @@ class Logger(PostRunStepHook):
         print(state["«reply»"], state.get("«reply»"), rest.get("reply"))
 run_action(answer, {"«reply»": ""})
 """,
+    "events, requests, records and outcomes": MODEL + APP + """
+from typedburr.events import StepFinished
+for event in app.events():
+    print(event.state["«reply»"], event.state.data.«reply», event.item["reply"])
+    match event:
+        case StepFinished(state=seen): print(seen["«reply»"])
+[asked] = app.requests
+print(asked.state["«reply»"], store.load(None, "id")["state"]["«reply»"], json.load(file)["state"]["reply"])
+assert run_action(answer, Chat()).state["«reply»"]
+class Audit:
+    def post_run_step(self, *, state, **rest): print(state["«reply»"])
+""",
+    "copies of a State": MODEL + APP + """
+copy, dumped = dict(app.state), app.state.data.model_dump()
+assert copy["«reply»"] == dumped["«reply»"] and app.state.get_all() == {"«reply»": "reply"}
+print([value for key, value in app.state.items() if key != "«reply»" and value != "reply"])
+""",
+    "a dict of first values": MODEL + """
+FIRST = {"«reply»": ""}
+OTHER = {"reply": ""}
+Chat.model_validate(FIRST), print(OTHER)
+ApplicationBuilder().initialize_from(store, True, Chat(), "answer", override_state_values={"«reply»": ""})
+""",
+    "instances that are kept": MODEL + """
+class Service:
+    def __init__(self, chat: Chat): self.last = chat
+    def show(self, chats: dict[str, Chat]):
+        return self.last.«reply», chats["a"].«reply», max(chats.values(), key=lambda each: each.«reply»)
+""",
+    "an application that is a parameter": MODEL + APP + 'def show(given: Application): return given.state["«reply»"]',
+    "a result that is spread": UNTYPED.replace('return state.update(«reply»="")', 'made = {"«reply»": ""}\n    return made, state.update(**made)') + """
+_, result, _ = app.run(halt_after=["answer"])
+print(result["«reply»"])
+""",
     "the result of Result": UNTYPED.replace("(answer)", '(answer, end=Result("«reply»"))') + """
 _, result, _ = app.run(halt_after=["end"])
 print(result["«reply»"])
@@ -269,6 +303,23 @@ for event in app.events():
 name = app.get_next_action().name
 print(name == "«ask»", store.find(next_action="«ask»"))
 """,
+    "tables and constants": GRAPH + """
+LABELS = {"«ask»": "ask"}
+LAST = ["«ask»"]
+MODES = {"ask": 1}
+print([LABELS.get(event.action) for event in app.events()], MODES[input()])
+def go(given, first="«ask»"): given.run(halt_after=LAST), given.stream_result([first])
+""",
+    "what has run": GRAPH + """
+names = [each.name for each, _, _ in app.iterate()]
+assert names == ["«ask»", "tell"] == [each.position for each in store.history(None, "id")]
+assert store.load(None, "id")["position"] == app.requests[0].action == "«ask»"
+""",
+    "a web request's action": GRAPH + """
+class Body(BaseModel):
+    action: str
+def post(request: Body, file): return request.action == "ask" or json.load(file)["action"] == "ask"
+""",
     "calls of the function": GRAPH + """
 «ask»(State({}))
 app.run(halt_after=[«ask»]), app.run(halt_after=[«ask», "tell"])
@@ -308,6 +359,11 @@ from parts import ask, graph_of
 ApplicationBuilder().with_graph(graph_of(«ask»=ask)).with_entrypoint("«¦ask»").build()
 """
     assert_renames(edit, {"parts.py": parts, "app.py": app})
+
+
+def test_a_table_of_actions_is_followed_into_the_module_that_uses_it(edit):
+    shows = "import labels\nfrom app import app\nfor each in app.events(): labels.ALL[each.action]"
+    assert_renames(edit, {"app.py": GRAPH, "labels.py": 'ALL = {"«ask»": ""}', "shows.py": shows})
 
 
 def test_imports_follow_an_actions_function(edit):
@@ -394,6 +450,11 @@ ApplicationBuilder().with_graph(find_graph()).with_state(reply="").build()  # he
     "a computed transition": GRAPH.replace('"tell"))', "input()))  # here"),
     "an unknown halt": GRAPH + "app.run(halt_after=[input()])  # here",
     "what may be an action's name": GRAPH + 'print(load().action == "ask")  # here',
+    "an untyped request's action": GRAPH + 'def post(request): return request.action == "ask"  # here',
+    "a patched function": GRAPH + 'mock.patch("app.ask")  # here',
+    "what is named after the model": MODEL + "def test_it(chat): assert chat.reply  # here",
+    "what is named as States are": UNTYPED + 'print([each["reply"] for each in us_states])  # here',
+    "a template with an attribute": MODEL + 'print("{0.reply}".format(Chat()))  # here',
     "a computed halt": GRAPH + 'app.run(halt_after=["a" + "sk"])  # here',
 }  # fmt: skip
 

@@ -18,8 +18,8 @@ from typedburr_lint.server.documents import Buffer, Document
 from typedburr_lint.server.index import Index
 from typedburr_lint.server.session import Session
 from typedburr_lint.symbols.mentions import Mentions, Owner, Role
+from typedburr_lint.symbols.origins import STATE_NAME
 from typedburr_lint.symbols.outline import Body, Choices, Outline, helper_at, outline_of
-from typedburr_lint.symbols.sightings import STATE_NAME
 
 _DECLARATIONS = ("reads", "writes", "requires")
 _DECORATORS = ("action", "streaming_action", "pydantic", "pydantic_action")

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from lsprotocol import types
 
+from typedburr.analysis.project import Module
 from typedburr_lint.server.index import Index
 from typedburr_lint.server.session import Session
 from typedburr_lint.symbols.grouping import meaning_of
@@ -34,8 +35,12 @@ class Target:
 
     @cached_property
     def usage(self) -> Usage:
-        modules, self.unparsed = self._index.modules_with(self.mention.word.text)
-        return Usage(self.meaning, modules, self._project)
+        return Usage(self.meaning, self._modules_with, self._project)
+
+    def _modules_with(self, text: str) -> list[Module]:
+        modules, unparsed = self._index.modules_with(text)
+        self.unparsed += unparsed
+        return modules
 
     def definitions(self) -> list[Place]:
         """A key without a model is defined by its first value, or else by what writes it."""

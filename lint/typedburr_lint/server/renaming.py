@@ -10,6 +10,7 @@ from typedburr_lint.server.navigation import Target, located
 from typedburr_lint.symbols.mentions import Place, Role
 
 _MOST_NAMED = 5
+_REMEDY = " Annotate what is used there, as with State[YourModel], or edit it by hand first."
 
 
 class Refusal(Exception):
@@ -36,7 +37,10 @@ def edit_for(target: Target, name: str) -> types.WorkspaceEdit:
         *(f"{_file(target, path, top)} (open this notebook first)" for path in sorted(closed)),
     ]
     if obstacles:
-        raise Refusal(f"{quoted(old)} was not renamed, as a use is unresolved: {_some(obstacles)}")
+        raise Refusal(
+            f"{quoted(old)} was not renamed, as a use is unresolved: {_some(obstacles)}."
+            + (_REMEDY if usage.doubts else "")
+        )
     edits: dict[str, list[types.TextEdit]] = defaultdict(list)
     for location in located(session, usage.spellings):
         edits[location.uri].append(types.TextEdit(location.range, name))

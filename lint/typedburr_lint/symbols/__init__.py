@@ -6,6 +6,6 @@ in the text, and ``open_ends`` adds where a name may be hiding. Two applications
 
 The analysis follows States and graphs, but not the rest of a model's or a function's life, such as
 a validator or an import. ``key_search`` and ``action_search`` find those ``sightings`` in the
-syntax, by ``scopes`` and ``classes``. ``usage`` puts the two together, and ``outline`` has what
-completion offers.
+syntax, by ``scopes``, ``classes`` and ``origins``. ``usage`` puts the two together, and ``outline``
+has what completion offers.
 """

@@ -1,35 +1,43 @@
 """Finds the uses of an action's name outside its graphs, and of the function that gives it."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import chain, starmap
 
 from typedburr.analysis.walking import last_name
 from typedburr_lint.symbols import spelling
 from typedburr_lint.symbols.classes import is_api_name
 from typedburr_lint.symbols.grouping import Meaning
 from typedburr_lint.symbols.mentions import Role
+from typedburr_lint.symbols.origins import Kind, origin_of
 from typedburr_lint.symbols.scopes import Function, Scopes
 from typedburr_lint.symbols.sightings import (
+    ModulesWith,
     Sighting,
     Verdict,
     argument_of,
     callee_of,
-    unpacked_as,
+    compared_with,
+    uses_of_constant,
 )
 
 _PARAMETERS = ("halt_after", "halt_before", "entrypoint", "default_entrypoint", "next_action")
 _NAMING_FIELDS = frozenset({"action", "path"})
 """Those of an event or a request."""
-_CALLEES = ("with_entrypoint", "with_transitions", "get_action")
+_CALLEES = frozenset(
+    "astream_iterate astream_result get_action initialize_from stream_iterate stream_result "
+    "with_entrypoint with_transitions".split()
+)
 
 
 class ActionSearch:
-    def __init__(self, meaning: Meaning, modules: Sequence[Scopes]) -> None:
-        self._name, self._modules = meaning.word.text, modules
+    def __init__(self, meaning: Meaning, with_word: ModulesWith) -> None:
+        self._name, self._with_word = meaning.word.text, with_word
+        self._modules = with_word(self._name)
         spelt = {each.spelling for each in meaning.group.having(Role.REGISTRATION)}
         self._functions = [
             (scopes, node)
-            for scopes in modules
+            for scopes in self._modules
             for node in scopes.nodes
             if isinstance(node, Function) and spelling.place_of(scopes.site(node)) in spelt
         ]
@@ -41,6 +49,8 @@ class ActionSearch:
                 if isinstance(node, ast.Constant) and node.value == self._name:
                     place = spelling.spelling(scopes.site(node), self._name)
                     yield from [Sighting(place, self._of_string(scopes, node))] if place else ()
+                elif self._functions and _is_patched(scopes, node, self._name):
+                    yield Sighting(spelling.place_of(scopes.site(node)), Verdict.UNRESOLVED)
             for node, verdict in self._function_uses(scopes):
                 site = scopes.site(node)
                 place = spelling.spelling(site, self._name) or spelling.place_of(site)
@@ -65,18 +75,11 @@ class ActionSearch:
                     yield node, verdict
 
     def _of_string(self, scopes: Scopes, node: ast.Constant) -> Verdict:
-        call, keyword = argument_of(scopes, node)
-        if keyword in _PARAMETERS or keyword.endswith("__PRIOR_STEP"):
-            return Verdict.SAME_KIND
-        if callee_of(call) in _CALLEES:
-            return Verdict.SAME_KIND
+        uses = chain([(scopes, node)], uses_of_constant(scopes, node, self._with_word))
+        if verdict := next(filter(None, starmap(_of_use, uses)), None):
+            return verdict
         for outer in scopes.around(node):
             match outer:
-                case ast.Compare(left, _, others):
-                    verdicts = (_as_an_actions_name(scopes, each) for each in (left, *others))
-                    return next(filter(None, verdicts), Verdict.UNRELATED)
-                case ast.Match(subject):
-                    return _as_an_actions_name(scopes, subject) or Verdict.UNRELATED
                 case ast.MatchClass(cls, _, names) if not _NAMING_FIELDS.isdisjoint(names):
                     is_ours = is_api_name(scopes.symbol(cls), cls)
                     return Verdict.SAME_KIND if is_ours else Verdict.UNRELATED
@@ -113,29 +116,21 @@ def _refers_to(scopes: Scopes, node: ast.AST, home: Scopes, function: Function) 
     return Verdict.SAME if is_local else None
 
 
-def _as_an_actions_name(scopes: Scopes, node: ast.AST) -> Verdict | None:
-    """What to make of a string that is compared with ``node``, going by how that is spelt."""
-    match node:
-        case ast.Attribute(owner, "name"):
-            maker = owner.func if isinstance(owner, ast.Call) else owner
-            if "action" in last_name(maker).lower() or unpacked_as(scopes, owner) == 0:
-                return Verdict.SAME_KIND
-        case ast.Attribute(_, "next_action"):
-            return Verdict.SAME_KIND
-        case ast.Attribute(owner, field) if field in _NAMING_FIELDS:
-            if any(word in ast.unparse(owner).lower() for word in ("event", "request")):
-                return Verdict.SAME_KIND
-            return Verdict.UNRESOLVED if field == "action" else None
-        case ast.Subscript(_, ast.Constant("__PRIOR_STEP")):
-            return Verdict.SAME_KIND
-        case ast.Call(_, [ast.Constant("__PRIOR_STEP"), *_]):
-            return Verdict.SAME_KIND
-        case ast.Subscript(owner, ast.Constant(int())):
-            return _as_an_actions_name(scopes, owner)
-        case ast.Name(name):
-            for bound in scopes.bindings(name, node)[1]:
-                match scopes.parent(bound):
-                    case ast.Assign(_, ast.Attribute() | ast.Call() as value):
-                        return _as_an_actions_name(scopes, value)
-            return Verdict.UNRESOLVED if name.endswith("action_name") else None
+def _of_use(scopes: Scopes, node: ast.AST) -> Verdict | None:
+    """``node`` is the string, or a variable that has it."""
+    call, keyword = argument_of(scopes, node)
+    if keyword in _PARAMETERS or keyword.endswith("__PRIOR_STEP"):
+        return Verdict.SAME_KIND
+    is_listed_in_dict = isinstance(scopes.parent(node), ast.Dict)
+    if callee_of(call) in _CALLEES and not (keyword or is_listed_in_dict):
+        return Verdict.SAME_KIND
+    for other in compared_with(scopes, node):
+        if (origin := origin_of(scopes, other)) and origin.kind is Kind.ACTION_NAME:
+            return Verdict.SAME_KIND if origin.is_sure else Verdict.UNRESOLVED
     return None
+
+
+def _is_patched(scopes: Scopes, node: ast.AST, name: str) -> bool:
+    """As in ``mock.patch("bot.steps.name")``."""
+    is_path = isinstance(node, ast.Constant) and str(node.value).endswith(f".{name}")
+    return is_path and callee_of(argument_of(scopes, node)[0]) in ("patch", "setattr")

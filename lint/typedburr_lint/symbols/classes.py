@@ -14,7 +14,7 @@ from typedburr_lint.symbols.spelling import Definition
 _TRANSPARENT = ("Annotated", "ClassVar", "Final", "Optional", "Union")
 _COLLECTIONS = frozenset(
     "AsyncIterable AsyncIterator Collection Generator Iterable Iterator List Sequence Set Tuple "
-    "deque frozenset list set tuple".split()
+    "Dict Mapping deque dict frozenset list set tuple".split()
 )
 _DEEPEST_ALIAS = 8
 

@@ -104,9 +104,8 @@ class _Reader:
             self._name(Word("key", key.text), Role.CONDITION, key.site, owners)
 
     def _use(self, use: KeyUse, owners: tuple[Owner, ...], fields: Fields, action: str) -> None:
-        if use.application is not None and not isinstance(
-            use.application.node, spelling.Definition
-        ):
+        # An application that is a parameter may be any of the project's.
+        if use.application and not isinstance(use.application.node, (spelling.Definition, ast.arg)):
             owners = (*owners, owner_at("graph", use.application))
         if use.key is None:
             # In an action it can only be a declared key, and those have the action as an owner.

@@ -5,36 +5,39 @@ Most are uses of the model's field: in its constructor, its methods and its vali
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from typedburr.analysis.api import DERIVING
 from typedburr.analysis.walking import last_name
 from typedburr_lint.symbols import spelling
-from typedburr_lint.symbols.classes import Typed, UserClass, is_api_name
+from typedburr_lint.symbols.classes import UserClass, is_api_name
 from typedburr_lint.symbols.grouping import Meaning
 from typedburr_lint.symbols.mentions import Place, Role
+from typedburr_lint.symbols.origins import Kind, Origin, origin_of
 from typedburr_lint.symbols.scopes import Function, Scopes
 from typedburr_lint.symbols.sightings import (
-    STATE_NAME,
+    ModulesWith,
     Sighting,
     Verdict,
     argument_of,
     callee_of,
+    compared_with,
     looked_up_in,
-    unpacked_as,
+    uses_of_constant,
 )
 
 _NAMES_FIELDS = re.compile(r".*(?:validator|serializer)|validates")
 _TAKES_FIELDS = re.compile(r"model_\w+|copy|dict|json|parse_obj")
 _TAKES_KEYS = ("when", "with_state", "Result", "Input", "lmda", "run_action")
-_LISTS_KEYS = ("reads", "writes", "requires", "default_state")
+_LISTS_KEYS = ("reads", "writes", "requires", "default_state", "override_state_values")
+_PLACEHOLDER = r"(?:{(?:\w*\.)*|%%\()%s\b"
 _MAY_SPELL_A_KEY = ast.Constant, ast.keyword, ast.Attribute, ast.AnnAssign
-_WHOLE_STATE = ("get_all", "serialize", "model_dump")
 
 
 class KeySearch:
-    def __init__(self, meaning: Meaning, modules: Sequence[Scopes]) -> None:
-        self._key, self._modules = meaning.word.text, modules
+    def __init__(self, meaning: Meaning, with_word: ModulesWith) -> None:
+        self._key, self._with_word = meaning.word.text, with_word
+        self._modules = modules = with_word(self._key)
         self._spelt = {each.spelling for each in meaning.group.mentions}
         self._fields = {each.place for each in meaning.group.having(Role.FIELD)}
         """Where the field is declared, also in the bases that a model overrides it in."""
@@ -43,9 +46,17 @@ class KeySearch:
                 declared = self._declarations(scopes, cls)
                 if not self._fields.isdisjoint(declared):
                     self._fields.update(declared)
+        self._instance_names = {
+            re.sub(r"\B([A-Z])", r"_\1", cls.node.name).lower()
+            for scopes in modules
+            for cls in self._classes_in(scopes)
+            if self._is_model(scopes, cls)
+        }
+        """As ``chat`` for a ``Chat``."""
         self._spread: set[ast.AST] = set()
         """The variables whose dicts supply the key, as in ``state.update(**result)``."""
         self._is_in_result = False
+        self._is_in_other_dicts = False
         for scopes in modules:
             self._note_dicts(scopes)
 
@@ -59,21 +70,28 @@ class KeySearch:
     def _is_model(self, scopes: Scopes, cls: UserClass | None) -> bool:
         return cls is not None and not self._fields.isdisjoint(self._declarations(scopes, cls))
 
-    def _is_instance(self, scopes: Scopes, found: Typed | None) -> bool:
-        return found is not None and found.wrapper != "items" and self._is_model(scopes, found.cls)
+    def _of_state(self, scopes: Scopes, origin: Origin) -> Verdict | None:
+        if origin.model is not None:
+            return Verdict.SAME if self._is_model(scopes, origin.model) else None
+        return Verdict.SAME_KIND if origin.is_sure else Verdict.UNRESOLVED
 
     def _note_dicts(self, scopes: Scopes) -> None:
         for node, place in self._occurrences(scopes):
             holder = scopes.parent(node)
-            if place in self._spelt and isinstance(holder, (ast.Dict, ast.Call, ast.Subscript)):
-                callee = callee_of(holder) if isinstance(holder, ast.Call) else "dict"
-                is_read = isinstance(holder, ast.Subscript) and isinstance(holder.ctx, ast.Load)
-                statement = scopes.parent(holder)
-                if callee == "dict" and not is_read and not isinstance(statement, ast.keyword):
-                    variable = _assigned(holder, statement)
-                    if isinstance(variable, ast.Name):
-                        self._spread.update(scopes.bindings(variable.id, variable)[1])
-                    self._is_in_result |= not isinstance(statement, ast.Call)
+            callee = callee_of(holder) if isinstance(holder, ast.Call) else ""
+            is_stored = isinstance(holder, ast.Subscript) and isinstance(holder.ctx, ast.Store)
+            is_put_in_dict = _is_dict_key(scopes, node) or callee == "dict" or is_stored
+            if place not in self._spelt:
+                self._is_in_other_dicts |= is_put_in_dict
+            elif is_put_in_dict:
+                variable = _assigned(holder, scopes.parent(holder))
+                dicts: list[ast.AST] = [holder]
+                if isinstance(variable, ast.Name):
+                    scope, bound = scopes.bindings(variable.id, variable)
+                    self._spread.update(bound)
+                    dicts += [n for n in scopes.walk(scope) if last_name(n) == variable.id]
+                self._is_in_result |= any(_is_returned(scopes, each) for each in dicts)
+            else:
                 self._is_in_result |= callee == "Result"
 
     def _occurrences(self, scopes: Scopes) -> Iterator[tuple[ast.AST, Place]]:
@@ -112,9 +130,12 @@ class KeySearch:
             case ast.MatchClass(cls, kwd_attrs=names) if self._key in names:
                 if self._is_model(scopes, scopes.class_named(cls)):
                     yield Sighting(spelling.place_of(site), Verdict.UNRESOLVED)
-            case ast.Constant(str(text)) if re.search(rf"{{{re.escape(self._key)}\b", text):
-                if any(_formats_a_state(scopes, each) for each in scopes.walk(scopes.module.tree)):
-                    yield Sighting(spelling.place_of(site), Verdict.UNRESOLVED)
+            case ast.Constant(str(text)) if re.search(_PLACEHOLDER % re.escape(self._key), text):
+                is_filled = any(
+                    _formats_a_state(scopes, n) for n in scopes.walk(scopes.module.tree)
+                )
+                verdict = Verdict.UNRESOLVED if is_filled else Verdict.UNRELATED
+                yield Sighting(spelling.place_of(site), verdict)
 
     def _verdict(self, scopes: Scopes, node: ast.AST, place: Place) -> Verdict | None:
         """``None`` for what is surely something else."""
@@ -122,11 +143,24 @@ class KeySearch:
             return Verdict.SAME if place in self._fields else None
         if isinstance(node, ast.Attribute):
             return self._of_attribute(scopes, node.value)
+        if (verdict := self._of_use(scopes, node)) is not Verdict.UNRELATED:
+            return verdict
+        uses = uses_of_constant(scopes, node, self._with_word)
+        verdicts = (self._of_use(*each, is_dict=_is_dict_key(scopes, node)) for each in uses)
+        return next((each for each in verdicts if each and each is not verdict), verdict)
+
+    def _of_use(self, scopes: Scopes, node: ast.AST, *, is_dict: bool = False) -> Verdict | None:
+        """``node`` is the key, or a variable that has it. ``is_dict`` if that is a dict."""
+        is_dict = is_dict or _is_dict_key(scopes, node)
         if (owner := looked_up_in(scopes, node)) is not None:
             return self._of_item(scopes, owner)
         call, keyword = argument_of(scopes, node)
         if call is not None:
-            return self._of_argument(scopes, node, call, keyword)
+            return self._of_argument(scopes, node, call, keyword, is_dict)
+        for other in compared_with(scopes, node):
+            origin = origin_of(scopes, other)
+            if origin and (origin.kind is Kind.KEY or (origin.kind is Kind.STATE and is_dict)):
+                return self._of_state(scopes, origin)
         match scopes.parent(node):
             case ast.MatchMapping() as pattern:
                 subjects = (n.subject for n in scopes.around(pattern) if isinstance(n, ast.Match))
@@ -140,33 +174,28 @@ class KeySearch:
 
     def _of_attribute(self, scopes: Scopes, owner: ast.expr) -> Verdict | None:
         if found := scopes.type_of(owner):
-            return Verdict.SAME if not found.wrapper and self._is_instance(scopes, found) else None
-        match owner:
-            case ast.Attribute(state, "data") if _looks_like_a_state(scopes, state):
-                return Verdict.UNRESOLVED
-            case ast.Name() if self._fields and _looks_like_a_state(scopes, owner):
-                return Verdict.UNRESOLVED
+            return Verdict.SAME if not found.wrapper and self._is_model(scopes, found.cls) else None
+        origin = origin_of(scopes, owner)
+        # Starlette's app.state is no model, and neither is a State itself: its data is.
+        if origin and origin.kind is Kind.STATE and last_name(owner) != "state":
+            return self._of_state(scopes, origin) if self._fields else None
+        is_named_so = last_name(owner) in self._instance_names
+        if is_named_so or (self._fields and origin and isinstance(owner, ast.Name)):
+            return Verdict.UNRESOLVED
         return Verdict.UNRELATED if self._fields and scopes.symbol(owner) is None else None
 
     def _of_item(self, scopes: Scopes, owner: ast.expr) -> Verdict | None:
-        is_copy = isinstance(owner, ast.Call) and callee_of(owner) in _WHOLE_STATE
-        if is_copy and isinstance(owner, ast.Call) and isinstance(owner.func, ast.Attribute):
-            owner = owner.func.value
-        if isinstance(owner, ast.Attribute) and owner.attr == "model_fields":
-            owner = ast.Call(owner.value, [], [])
+        origin = origin_of(scopes, owner)
         bound = scopes.bindings(owner.id, owner)[1] if isinstance(owner, ast.Name) else []
-        if found := scopes.type_of(owner):
-            return Verdict.SAME if self._is_instance(scopes, found) else None
         if not self._spread.isdisjoint(bound) or self._is_in_validator(scopes, owner):
             return Verdict.SAME
-        if unpacked_as(scopes, owner) == 2 or (is_copy and _looks_like_a_state(scopes, owner)):
-            return Verdict.SAME_KIND
-        if any(_is_one_of_several_states(scopes, each) for each in bound):
-            return Verdict.SAME_KIND
-        is_result = "result" in last_name(owner) or unpacked_as(scopes, owner) == 1
-        if _looks_like_a_state(scopes, owner) or (is_result and self._is_in_result):
-            return Verdict.UNRESOLVED
-        return Verdict.UNRELATED
+        if origin and origin.kind in (Kind.STATE, Kind.KEY):
+            return self._of_state(scopes, origin)
+        is_result = origin is not None and origin.kind is Kind.RESULT
+        if not (self._is_in_result and (is_result or "result" in last_name(owner))):
+            return Verdict.UNRELATED
+        is_sure = origin is not None and is_result and origin.is_sure
+        return Verdict.SAME_KIND if is_sure and not self._is_in_other_dicts else Verdict.UNRESOLVED
 
     def _is_in_validator(self, scopes: Scopes, owner: ast.expr) -> bool:
         """Whether it is ``info.data``, or the values that a validator of the model is given."""
@@ -180,10 +209,10 @@ class KeySearch:
         return (is_given or is_data) and self._is_model(scopes, UserClass(scopes.module, cls))
 
     def _of_argument(
-        self, scopes: Scopes, node: ast.AST, call: ast.Call, keyword: str
+        self, scopes: Scopes, node: ast.AST, call: ast.Call, keyword: str, is_dict: bool
     ) -> Verdict | None:
         callee, owner = callee_of(call), getattr(call.func, "value", None)
-        is_name = isinstance(node, ast.keyword) or isinstance(scopes.parent(node), ast.Dict)
+        is_name = isinstance(node, ast.keyword) or is_dict
         if cls := scopes.class_named(call.func):
             is_field = is_name and (isinstance(node, ast.keyword) or not keyword)
             return Verdict.SAME if is_field and self._is_model(scopes, cls) else None
@@ -218,39 +247,27 @@ def _assigned(holder: ast.AST, statement: ast.AST) -> ast.AST | None:
     return statement.target if isinstance(statement, ast.AnnAssign) else None
 
 
+def _is_returned(scopes: Scopes, node: ast.AST) -> bool:
+    outer = (each for each in scopes.around(node) if not isinstance(each, ast.Tuple))
+    return isinstance(next(outer, None), (ast.Return, ast.Yield))
+
+
 def _is_ours(scopes: Scopes, callee: ast.expr) -> bool:
     return is_api_name(scopes.symbol(callee), callee)
 
 
+def _is_dict_key(scopes: Scopes, node: ast.AST) -> bool:
+    return node in getattr(scopes.parent(node), "keys", ())
+
+
 def _formats_a_state(scopes: Scopes, node: ast.AST) -> bool:
     """As ``template.format(**state)`` does."""
-    if not (isinstance(node, ast.Call) and callee_of(node) in ("format", "format_map")):
-        return False
-    spread = [each.value for each in node.keywords if each.arg is None]
-    given = node.args if callee_of(node) == "format_map" else spread
-    return any(_looks_like_a_state(scopes, each) for each in given)
-
-
-def _is_one_of_several_states(scopes: Scopes, bound: ast.AST) -> bool:
-    """As in ``max(states, key=lambda each: ...)`` or ``for each in states``."""
-    holder = scopes.parent(scopes.parent(bound) if isinstance(bound, ast.arg) else bound)
-    call = argument_of(scopes, holder)[0] if isinstance(holder, ast.Lambda) else None
-    sources = call.args if call else [getattr(holder, "iter", None)]
-    names = (last_name(each) for each in sources)
-    return any(name.endswith("s") and STATE_NAME.fullmatch(name[:-1]) for name in names)
-
-
-def _looks_like_a_state(scopes: Scopes, node: ast.AST) -> bool:
-    """By its name or its making, unless it is plainly a dict."""
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-        derived = node.func.attr in DERIVING or node.func.attr in _WHOLE_STATE
-        return derived and _looks_like_a_state(scopes, node.func.value)
-    for bound in scopes.bindings(node.id, node)[1] if isinstance(node, ast.Name) else ():
-        holder = bound if isinstance(bound, ast.arg) else scopes.parent(bound)
-        annotation = getattr(holder, "annotation", None)
-        kind = last_name(getattr(annotation, "value", annotation)).lower()
-        if kind == "state":
-            return True
-        if kind == "dict" or isinstance(getattr(holder, "value", None), (ast.Dict, ast.DictComp)):
+    match node:
+        case ast.Call(ast.Attribute(_, "format" | "format_map"), arguments, keywords):
+            given = [*arguments, *(each.value for each in keywords)]
+        case ast.BinOp(_, ast.Mod(), right):
+            given = [right]
+        case _:
             return False
-    return bool(STATE_NAME.fullmatch(last_name(node))) or unpacked_as(scopes, node) == 2
+    origins = (origin_of(scopes, each) for each in given)
+    return any(each and each.kind is Kind.STATE for each in origins)

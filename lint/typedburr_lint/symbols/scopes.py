@@ -4,6 +4,7 @@ import ast
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from typedburr.analysis.definitions import Symbol
 from typedburr.analysis.facts import Site
@@ -17,7 +18,20 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _COPYING = ("model_copy", "copy", "deepcopy", "replace")
 _MAKING = ("model_validate", "model_validate_json", "model_construct", "parse_obj")
-_DEEPEST = 8
+_PICKING = ("max", "min", "sorted")
+DEEPEST = 12
+
+
+class Source(NamedTuple):
+    """An expression that a variable gets its value from."""
+
+    node: ast.AST
+    is_item: bool = False
+    """Whether it gets each item in turn."""
+    part: object = None
+    """Its place among the variables that the value is unpacked to."""
+    attribute: str = ""
+    """The one that a pattern takes, as in ``case StepFinished(state=s)``."""
 
 
 class Scopes:
@@ -93,6 +107,42 @@ class Scopes:
                     variables[name].append(node)
         return self._variables[scope]
 
+    def sources(self, variable: ast.AST) -> list[Source]:
+        """For a name, or an attribute of ``self``."""
+        targets: list[ast.AST] = []
+        match variable:
+            case ast.Name(name):
+                targets = self.bindings(name, variable)[1]
+            case ast.Attribute(ast.Name("self")):
+                cls = next((n for n in self.around(variable) if isinstance(n, ast.ClassDef)), None)
+                stores = (n for n in self.walk(cls or variable) if _is_stored(n))
+                targets = [each for each in stores if dotted(each) == dotted(variable)]
+        return list(filter(None, map(self._source, targets)))
+
+    def _source(self, target: ast.AST) -> Source | None:
+        match self.parent(target):
+            case ast.Assign(value=value) | ast.NamedExpr(value=value):
+                return Source(value)
+            case ast.AnnAssign(value=ast.expr() as value):
+                return Source(value)
+            case ast.For(iter=items) | ast.AsyncFor(iter=items) | ast.comprehension(iter=items):
+                return Source(items, is_item=True)
+            case ast.Tuple(targets) | ast.List(targets) as outer:
+                whole, part = self._source(outer), [t is target for t in targets].index(True)
+                match whole:
+                    case Source(ast.Tuple(values), False, None) if len(values) == len(targets):
+                        return Source(values[part])
+                    case Source(part=None):
+                        return whole._replace(part=part)
+            case ast.MatchClass(_, _, names, patterns) as pattern if target in patterns:
+                subject = next(n.subject for n in self.around(pattern) if isinstance(n, ast.Match))
+                return Source(subject, attribute=dict(zip(patterns, names, strict=True))[target])
+            case ast.arguments() if isinstance(self.parent(self.parent(target)), ast.Lambda):
+                match next((n for n in self.around(target) if isinstance(n, ast.Call)), None):
+                    case ast.Call(ast.Name(callee), [items]) if callee in _PICKING:
+                        return Source(items, is_item=True)
+        return None
+
     def symbol(self, node: ast.AST) -> Symbol | None:
         """The global that a dotted name or an import's alias means."""
         if isinstance(node, ast.alias):
@@ -104,6 +154,15 @@ class Scopes:
         if scope is self.module.tree:
             return self.classes.symbol(self.module, node)
         return self._imported(bound[0], path[1:]) if isinstance(bound[0], ast.alias) else None
+
+    def defined(self, node: ast.AST) -> tuple["Scopes", ast.stmt | None]:
+        """The module and the statement that define the global which ``node`` means."""
+        symbol, definitions = self.symbol(node), self.classes.definitions
+        if symbol is None or (home := definitions.module_of(symbol)) is None:
+            return self, None
+        name = "".join(symbol.path[:1])
+        scopes: Scopes = home.project.once((home, "scopes", name), lambda: Scopes(home, name))
+        return scopes, definitions.definition(symbol)
 
     def _imported(self, alias: ast.alias, attributes: tuple[str, ...]) -> Symbol | None:
         statement = self.parent(alias)
@@ -127,23 +186,24 @@ class Scopes:
     def type_of(self, node: ast.AST, depth: int = 0) -> Typed | None:
         """What annotations and constructors say of an expression."""
         match node:
-            case _ if depth > _DEEPEST:
+            case _ if depth > DEEPEST:
                 return None
-            case ast.Name(name) if bound := self.bindings(name, node)[1]:
-                return next(filter(None, (self._bound_to(each, depth + 1) for each in bound)), None)
+            case ast.Name(name):
+                declared = map(self._declared, self.bindings(name, node)[1])
+                return next(filter(None, declared), None) or self._assigned(node, depth + 1)
             case ast.Await(inner) | ast.NamedExpr(value=inner):
                 return self.type_of(inner, depth + 1)
             case ast.Subscript(inner):
                 return _unwrapped(self.type_of(inner, depth + 1), "items")
             case ast.Attribute(owner, name):
-                return self._attribute(self.type_of(owner, depth + 1), name) or self._global(node)
+                found = self._attribute(self.type_of(owner, depth + 1), name) or self._global(node)
+                return found or self._assigned(node, depth + 1)
             case ast.Call(callee):
                 return self._returned(node, callee, depth + 1)
         return None
 
-    def _bound_to(self, node: ast.AST, depth: int) -> Typed | None:
-        parent = self.parent(node)
-        match node, parent:
+    def _declared(self, node: ast.AST) -> Typed | None:
+        match node, self.parent(node):
             case ast.arg(annotation=ast.expr() as annotation), _:
                 return self.classes.annotated(self.module, annotation)
             case ast.arg("self" | "cls"), _:
@@ -153,10 +213,13 @@ class Scopes:
                 return self._global(node)
             case _, ast.AnnAssign(annotation=annotation):
                 return self.classes.annotated(self.module, annotation)
-            case _, ast.Assign(value=value) | ast.NamedExpr(value=value):
-                return self.type_of(value, depth)
-            case _, ast.For(iter=items) | ast.AsyncFor(iter=items) | ast.comprehension(iter=items):
-                return _unwrapped(self.type_of(items, depth), "items")
+        return None
+
+    def _assigned(self, variable: ast.AST, depth: int) -> Typed | None:
+        for node, is_item, part, attribute in self.sources(variable):
+            found = self.type_of(node, depth) if part is None and not attribute else None
+            if found := _unwrapped(found, "items") if is_item else found:
+                return found
         return None
 
     def _attribute(self, owner: Typed | None, name: str) -> Typed | None:
@@ -186,7 +249,7 @@ class Scopes:
 
     def _returned(self, call: ast.Call, callee: ast.expr, depth: int) -> Typed | None:
         owner = callee.value if isinstance(callee, ast.Attribute) else None
-        if last_name(callee) in _COPYING:
+        if last_name(callee) in _COPYING or last_name(callee) == "values":
             sources = filter(None, [owner, *call.args[:1]])
             return next(filter(None, (self.type_of(each, depth) for each in sources)), None)
         cls = self.class_named(owner if owner and last_name(callee) in _MAKING else callee)
@@ -195,6 +258,10 @@ class Scopes:
 
 def _unwrapped(given: Typed | None, wrapper: str) -> Typed | None:
     return Typed(given.cls) if given and given.wrapper == wrapper else None
+
+
+def _is_stored(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store)
 
 
 def _bound_name(node: ast.AST) -> str | None:

@@ -1,7 +1,7 @@
 """What a search of the syntax makes of a name that the analysis has said nothing about."""
 
 import ast
-import re
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -9,9 +9,8 @@ from typedburr.analysis.walking import last_name
 from typedburr_lint.symbols.mentions import Place
 from typedburr_lint.symbols.scopes import Scopes
 
-STATE_NAME = re.compile(r"_?(?!session_)(?:[a-z]+_)*state")
-"""What people call a variable that holds a State. Streamlit's ``session_state`` is none."""
-_RUNNING = ("run", "step", "iterate")
+ModulesWith = Callable[[str], Sequence[Scopes]]
+"""Gives the modules of the project whose text has a word."""
 
 
 class Verdict(Enum):
@@ -38,10 +37,7 @@ def argument_of(scopes: Scopes, node: ast.AST) -> tuple[ast.Call | None, str]:
             return (None, "") if node is outer.func else (outer, keyword)
         if isinstance(outer, ast.keyword):
             keyword = outer.arg or ""
-        elif isinstance(outer, ast.Dict):
-            if node not in outer.keys:
-                break
-        elif not isinstance(outer, (ast.List, ast.Tuple, ast.Set, ast.Starred)):
+        elif not is_in_display(outer, node):
             break
         node = outer
     return None, ""
@@ -65,14 +61,57 @@ def callee_of(call: ast.Call | None) -> str:
     return last_name(call.func) if call else ""
 
 
-def unpacked_as(scopes: Scopes, node: ast.AST) -> int | None:
-    """Which of ``action, result, state`` a variable is, if it is one of three that are unpacked."""
-    for bound in scopes.bindings(node.id, node)[1] if isinstance(node, ast.Name) else ():
-        targets = scopes.parent(bound)
-        if isinstance(targets, ast.Tuple) and len(targets.elts) == 3:
-            statement = scopes.parent(targets)
-            source = getattr(statement, "value", None) or getattr(statement, "iter", None)
-            call = source.value if isinstance(source, ast.Await) else source
-            if isinstance(call, ast.Call) and callee_of(call).removeprefix("a") in _RUNNING:
-                return [each is bound for each in targets.elts].index(True)
-    return None
+def compared_with(scopes: Scopes, node: ast.AST) -> list[ast.expr]:
+    """What a string, or a display that it is in, is compared with or is looked up by."""
+    for outer in scopes.around(node):
+        match outer:
+            case ast.Compare(left, _, others):
+                return [each for each in (left, *others) if each is not node]
+            case ast.Match(subject):
+                return [subject]
+            case ast.Subscript(owner, index) if owner is node:
+                return [index]
+            case ast.Attribute(_, "get"):
+                return getattr(scopes.parent(outer), "args", [])[:1]
+        if not (is_in_display(outer, node) or isinstance(outer, (ast.pattern, ast.match_case))):
+            break
+        node = outer
+    return []
+
+
+def is_in_display(outer: ast.AST, node: ast.AST) -> bool:
+    """Of a dict, only the keys count."""
+    if isinstance(outer, ast.Dict):
+        return node in outer.keys
+    return isinstance(outer, (ast.List, ast.Tuple, ast.Set, ast.Starred))
+
+
+def uses_of_constant(
+    scopes: Scopes, node: ast.AST, with_word: ModulesWith
+) -> Iterator[tuple[Scopes, ast.AST]]:
+    """Where the variable is read that is given ``node``, or a display with it."""
+    while is_in_display(scopes.parent(node), node):
+        node = scopes.parent(node)
+    match scopes.parent(node):
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            scope = scopes.bindings(name, node)[0]
+        case ast.arguments(defaults=defaults) as parameters if node in defaults:
+            every = [*parameters.posonlyargs, *parameters.args][-len(defaults) :]
+            name = next(a.arg for a, given in zip(every, defaults, strict=True) if given is node)
+            scope = scopes.parent(parameters)
+        case _:
+            return
+    if scope is not scopes.module.tree:
+        reads = (each for each in scopes.walk(scope) if _is_read_of(each, name))
+        yield from ((scopes, each) for each in reads if scopes.bindings(name, each)[0] is scope)
+        return
+    for other in with_word(name):
+        for each in other.nodes:
+            symbol = other.symbol(each) if _is_read_of(each, name) else None
+            home = symbol and other.classes.definitions.module_of(symbol)
+            if home and home.source.path == scopes.module.source.path:
+                yield other, each
+
+
+def _is_read_of(node: ast.AST, name: str) -> bool:
+    return last_name(node) == name and isinstance(getattr(node, "ctx", None), ast.Load)

@@ -2,7 +2,8 @@
 
 import keyword
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from typedburr.analysis.conditions import split_keyword
 from typedburr.analysis.project import Module
@@ -15,15 +16,20 @@ from typedburr_lint.symbols.sightings import Verdict
 
 
 class Usage:
-    """``modules`` are those whose text has the name, and ``project`` is all that is mentioned."""
+    """``with_text`` gives the modules that have a text. ``project`` is all that is mentioned."""
 
     def __init__(
-        self, meaning: Meaning, modules: Sequence[Module], project: Sequence[Mentions]
+        self,
+        meaning: Meaning,
+        with_text: Callable[[str], Sequence[Module]],
+        project: Sequence[Mentions],
     ) -> None:
         self._meaning, self._project = meaning, project
         word, group = meaning.word, meaning.group
         search = KeySearch if word.kind == "key" else ActionSearch
-        self._search = search(meaning, [Scopes(each, word.text) for each in modules])
+        self._search = search(
+            meaning, cache(lambda text: [Scopes(m, text) for m in with_text(text)])
+        )
         self.spellings = {each.spelling for each in group.mentions if each.spelling}
         """What a rename replaces."""
         self.places = {each.place for each in group.mentions}
