@@ -123,7 +123,8 @@ def import_burr(capsys, monkeypatch):
 
 @pytest.fixture
 def file(tmp_path):
-    with burr.core.persistence.SQLitePersister(str(tmp_path / "burr.db")) as persister:
+    path, options = str(tmp_path / "burr.db"), {"check_same_thread": False}  # for its __del__
+    with burr.core.persistence.SQLitePersister(path, connect_kwargs=options) as persister:
         persister.initialize()
         yield persister
 

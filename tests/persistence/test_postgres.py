@@ -30,6 +30,7 @@ class Relay(socketserver.ThreadingTCPServer):
         self.upstream = server.host, server.port
         self.conninfo = server.conninfo(port=self.server_address[1], sslmode="disable")
         self.cuts_next_commit = self.stays_down = self.down = False
+        self.answers = 0
 
     def cut_next_commit(self):
         self.cuts_next_commit = True
@@ -48,6 +49,8 @@ class Line(socketserver.BaseRequestHandler):
                 if source is server and relay.cuts_next_commit and b"COMMIT\0" in data:
                     relay.cuts_next_commit, relay.down = False, relay.stays_down
                     return
+                if source is server:
+                    relay.answers += data.count(b"Z\0\0\0\5")  # ReadyForQuery ends each
                 (server if source is client else client).sendall(data)
 
 
@@ -90,6 +93,14 @@ def test_a_commit_that_was_reported_as_failed_is_taken_back(relay, table, done):
         assert app.step()[2]["log"] == ["me"] * (done + 1)
         assert place(builder(persister).build()) == place(app)
         assert persister.load(None, "a", done) is None
+
+
+def test_a_load_a_claim_and_a_saved_step_each_wait_for_the_server_once(relay, table):
+    with PostgresPersister(relay.conninfo, table) as persister:
+        builder(persister).build().run(halt_after=["tock"])
+        relay.answers = 0
+        builder(persister).build().run(halt_after=["tock"])
+        assert relay.answers == 5  # with that to the load's COMMIT, which nobody waits for
 
 
 def test_a_run_goes_on_through_a_crash_of_the_server(server, table):

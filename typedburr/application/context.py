@@ -48,8 +48,6 @@ class ApplicationContext:
     action_name: str | None = None
     error: BaseException | None = field(default=None, compare=False, repr=False)
     """The failure that led to this action by an ``on_error`` transition."""
-    last_completed_id: int | None = field(default=None, compare=False, repr=False)
-    """The number of the last step that completed. It stays when a failed step is run again."""
     tracker: Any = field(default=None, compare=False, repr=False)
     parallel_executor_factory: Callable[[], "Executor"] = field(
         default=thread_pool, compare=False, repr=False

@@ -142,7 +142,6 @@ class Cursor:
             partition_key,
             sequence_id,
             error=standing.error,
-            last_completed_id=position_of(standing.state)[1],
             **self.services._asdict(),
             **step,
         )

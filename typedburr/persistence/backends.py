@@ -14,6 +14,7 @@ from typedburr.storage.database import Database
 from typedburr.storage.database.postgres import PostgresDatabase
 from typedburr.storage.database.sqlite import MEMORY, SQLiteDatabase
 from typedburr.storage.log import Log
+from typedburr.storage.records import Ids
 from typedburr.storage.store import DEFAULT_LEASE, Store
 
 TABLE_NAME = "burr_state"
@@ -64,7 +65,10 @@ class OnStore(BuiltIn):
     def _load(
         self, partition_key: str | None, app_id: str | None, sequence_id: int | None
     ) -> PersistedStateData | None:
-        snapshot = self.backing_store.load((partition_key, app_id), sequence_id)
+        store = self.backing_store
+        if app_id is None:
+            app_id = next(iter(store.log.app_ids(partition_key, most=1)), None)
+        snapshot = None if app_id is None else store.load(Ids(partition_key, app_id), sequence_id)
         return None if snapshot is None else snapshot.persisted()
 
 

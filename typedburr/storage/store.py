@@ -21,7 +21,6 @@ from typedburr.storage.envelope import Envelope, Source
 from typedburr.storage.log import Chain, Log
 from typedburr.storage.records import (
     LARGEST_NUMBER,
-    NO_RECORD,
     START,
     App,
     Details,
@@ -126,14 +125,14 @@ class Store:
 
     def load(
         self,
-        ids: tuple[str | None, str | None],
+        ids: Ids,
         sequence_id: int | None = None,
         *,
         revision: int = LARGEST_NUMBER,
         coding: Coding | None = None,
         for_a_diff: bool = False,
     ) -> Snapshot | None:
-        """The last record with this number, or of all; without an id, of the latest application.
+        """The last record with this number, or of all.
 
         Values that are loaded ``for_a_diff`` may be objects that an application is using.
         """
@@ -143,22 +142,12 @@ class Store:
             checked_number(sequence_id)
 
         def read(connection: Connection) -> tuple[App, Any, list[_Unread]] | None:
-            partition_key, app_id = ids
-            if app_id is None:
-                app = log.latest_app(connection, partition_key)
-            else:
-                app = log.app(connection, Ids(partition_key, app_id))
-            if app is None or app.tip.revision == NO_RECORD:
+            if (found := log.record_with_ends(connection, ids, sequence_id, revision)) is None:
                 return None
-            row = log.record(connection, app.tip.app, sequence_id, revision)
-            if row is None and log.record(connection, app.tip.app) is None:
-                raise ValueError
-            if row is None or row[1] == START != app.tip.revision:
-                return None
-            ends = log.ends(connection, app.tip.app, row[1])
+            app, row, ends = found
             return app, row, [self._rows(connection, app, end, for_a_diff) for end in ends]
 
-        with log.reading(ids[1]):
+        with log.reading(ids.app_id):
             if (found := log.read(read)) is None:
                 return None
             app, row, unread = found

@@ -10,11 +10,8 @@ import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import TypeVar
 
-T = TypeVar("T")
-Gate = Callable[[object], None]
-"""To be called at the end of a transaction. It raises if nobody waits for that any longer."""
+from typedburr.storage.database import Gate, T
 
 
 class Threads:
@@ -78,7 +75,7 @@ class _Gate:
         self._lock = threading.Lock()
         self._entered = self._closed = False
 
-    def enter(self, connection: object) -> None:
+    def enter(self) -> None:
         with self._lock:
             if self._closed:
                 raise _CalledOff

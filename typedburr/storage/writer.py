@@ -16,7 +16,7 @@ from typedburr.errors import ConflictError, SerializationError, StorageError
 from typedburr.identity import ParentPointer
 from typedburr.state import State
 from typedburr.state.access import position_of, values_of
-from typedburr.storage.database import Connection
+from typedburr.storage.database import Connection, Gate, Rows, T
 from typedburr.storage.encoder import Stored, encode
 from typedburr.storage.envelope import Sender
 from typedburr.storage.log import BORROW, Loan, now
@@ -29,6 +29,7 @@ from typedburr.storage.records import (
     Entry,
     Ids,
     StoredStanding,
+    Tip,
     to_json,
 )
 from typedburr.storage.session import Commit, Progress
@@ -138,21 +139,14 @@ class Writer:
         )
 
     def send(
-        self,
-        encoded: EncodedRecord,
-        holder: str = "",
-        claim: Claim | None = None,
-        last: Callable[[Connection], object] | None = None,
+        self, encoded: EncodedRecord, holder: str, claim: Claim | None, gate: Gate | None = None
     ) -> Receipt:
-        """``last`` is called at the end of the transaction, which it may undo by raising."""
-
-        def add(connection: Connection) -> Receipt:
-            receipt = self.add(connection, encoded, holder, claim)
-            if last is not None:
-                last(connection)
-            return receipt
-
-        return self._store.log.transact(add, write=True)
+        after, entry, stamp, standing = addition = encoded.addition
+        if after is not None and stamp != after.stamp:
+            if self._try(lambda c: self._appender.try_append(c, addition, holder), gate):
+                tip = Tip(after.app, stamp, entry.revision, entry.sequence_id)
+                return Receipt(tip, standing.incarnation)
+        return self._transact(lambda c: self.add(c, encoded, holder, claim), gate)
 
     def add(
         self,
@@ -191,19 +185,36 @@ class Writer:
             self.withdraw()
             raise
 
-    def claim(
-        self, claim: Claim, progress: Progress, last: Callable[[Connection], object] | None = None
-    ) -> str:
+    def claim(self, claim: Claim, progress: Progress, gate: Gate | None = None) -> str:
         """Returns the incarnation that is on record."""
+        appender, tip, standing = self._appender, self.head and self.head.tip, _standing(progress)
+        if tip and self._try(
+            lambda c: appender.try_claim(c, tip, claim, standing, ""), gate, durable=False
+        ):
+            return progress.incarnation
+        return self._transact(lambda c: appender.claim(c, tip, claim, standing), gate)
 
-        def take(connection: Connection) -> str:
-            tip = self.head and self.head.tip
-            incarnation = self._appender.claim(connection, tip, claim, _standing(progress))
-            if last is not None:
-                last(connection)
-            return incarnation
+    def _try(
+        self, change: Callable[[Connection], Rows], gate: Gate | None, durable: bool = True
+    ) -> bool:
+        """Whether ``change`` found its row. Only a gate has to know that before the commit."""
 
-        return self._store.log.transact(take, write=True, durable=False)
+        def work(connection: Connection) -> Rows:
+            rows = change(connection)
+            if gate is not None and rows.rowcount:
+                gate()
+            return rows
+
+        return bool(self._store.log.transact(work, write=True, durable=durable).rowcount)
+
+    def _transact(self, change: Callable[[Connection], T], gate: Gate | None) -> T:
+        def work(connection: Connection) -> T:
+            outcome = change(connection)
+            if gate is not None:
+                gate()
+            return outcome
+
+        return self._store.log.transact(work, write=True)
 
     def _join(self, sender: Sender, latest: Snapshot | None) -> None:
         source = sender.source

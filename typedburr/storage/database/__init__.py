@@ -8,12 +8,16 @@ from typedburr.errors import StorageError
 
 T = TypeVar("T")
 Row = Sequence[Any]
-IS_LAST_CHANGE = """app = ? AND c.key = keys.key AND c.revision = (
-    SELECT max(revision) FROM {changes} WHERE app = ? AND key = keys.key AND revision <= ?)"""
+Gate = Callable[[], None]
+"""To be called just before a commit. It raises if nobody waits for that any longer."""
+IS_LAST_CHANGE = """c.app = keys.app AND c.key = keys.key AND c.revision = (SELECT max(revision)
+    FROM {changes} WHERE app = keys.app AND key = keys.key AND revision <= keys.revision)"""
 """Whether the change ``c`` is its key's last at a revision. Each back end joins it its own way."""
 
 
 class Rows(Protocol):
+    """Looking at one costs a round trip. Its ``rowcount`` may be read after the transaction."""
+
     @property
     def rowcount(self) -> int: ...
     def fetchone(self) -> Any: ...

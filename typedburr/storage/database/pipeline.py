@@ -1,7 +1,7 @@
 """A PostgreSQL connection that sends statements in batches, and gives up on a silent server.
 
-A statement is queued, and goes out with the others when a result is needed. A saved step thus
-takes two round trips rather than five. This uses libpq's pipeline mode through ``psycopg.pq``, as
+A statement is queued, and goes out with the others when a result is needed. So a transaction that
+looks at no result takes one round trip. This uses libpq's pipeline mode through ``psycopg.pq``, as
 psycopg's own pipeline has no timeout and does not recover from Ctrl-C.
 """
 
@@ -14,6 +14,7 @@ import psycopg
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq import ConnStatus, DiagnosticField, ExecStatus, Format, TransactionStatus
 from psycopg.pq.abc import PGresult
+from psycopg.types.numeric import Int8BinaryDumper
 
 from typedburr.storage.database import Connection, Row, T
 
@@ -62,6 +63,8 @@ class Answer:
 class Pipeline:
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._connection = psycopg.connect(**settings, autocommit=True)
+        # Otherwise a number's type goes by its size, and each mix of types is prepared anew.
+        self._connection.adapters.register_dumper(int, Int8BinaryDumper)
         self._libpq = self._connection.pgconn
         self._libpq.enter_pipeline_mode()
         self.values = Transformer(self._connection)
@@ -70,20 +73,26 @@ class Pipeline:
         self._is_in_step = True
         """False from when something is sent until all of it is known to have been done."""
         self._queue: list[tuple[str, Row, Answer]] = []
+        self._unread: list[Answer | None] = []
+        """Whom each result that the server still owes is for."""
         self._prepared: dict[_Signature, bytes] = {}
         self._may_prepare = False
 
     def transact(
-        self, work: Callable[[Connection], T], level: str, setup: str, patience: float | None
+        self, work: Callable[[Connection], T], setup: str, patience: float | None, *, write: bool
     ) -> T:
         """``setup`` is SQL expressions. The server may be silent for ``patience`` seconds."""
         self._patience = patience
+        level = "READ COMMITTED" if write else "REPEATABLE READ READ ONLY"
         try:
             self.execute(f"BEGIN ISOLATION LEVEL {level}")
             backend = self.execute(f"SELECT pg_backend_pid(), {setup}")
             outcome = work(self)
+            has_all_it_needs = not (write or self._queue)
             self.execute("COMMIT")
-            self.send()
+            self._post()
+            if not has_all_it_needs:
+                self._collect()
         except BaseException:
             self._roll_back()
             raise
@@ -104,29 +113,44 @@ class Pipeline:
 
     def send(self) -> None:
         """Have the server run what is queued. It skips what follows a statement that fails."""
+        self._post()
+        self._collect()
+
+    def is_idle(self) -> bool:
+        """Whether it is fit for a new transaction, once a reader's ``COMMIT`` has been answered."""
+        if self._unread:
+            with suppress(psycopg.Error):
+                self._collect()
+        is_clean = self._is_in_step and not self._queue
+        return is_clean and self._libpq.transaction_status == TransactionStatus.IDLE
+
+    def close(self) -> None:
+        try:
+            self.is_idle()  # the server logs a reset if an answer is left unread
+        finally:
+            self._connection.close()
+
+    def _post(self) -> None:
         self._is_in_step = False
         queue, self._queue = self._queue, []
         expected = [each for queued in queue for each in self._write(*queued)]
         self._libpq.pipeline_sync()
-        results = self._read()
-        for waiting, result in zip(expected, results, strict=True):
+        while self._libpq.flush():
+            self._wait(selectors.EVENT_READ | selectors.EVENT_WRITE)
+        self._unread = expected
+
+    def _collect(self) -> None:
+        expected, self._unread = self._unread, []
+        for waiting, result in zip(expected, self._read(), strict=True):
             if result.status == ExecStatus.FATAL_ERROR:
                 raise Refusal(result)
             if waiting is not None:
                 waiting.result = result
         self._is_in_step = True
 
-    def is_idle(self) -> bool:
-        """Whether it is fit for a new transaction."""
-        is_clean = self._is_in_step and not self._queue
-        return is_clean and self._libpq.transaction_status == TransactionStatus.IDLE
-
-    def close(self) -> None:
-        self._connection.close()
-
     def _roll_back(self) -> None:
         """Closing does that too, in whatever state Ctrl-C or an error has left us."""
-        self._queue = []
+        self._queue, self._unread = [], []
         if self._is_in_step and not self.is_idle():
             with suppress(psycopg.Error):
                 self.execute("ROLLBACK")
@@ -151,8 +175,6 @@ class Pipeline:
 
     def _read(self) -> list[PGresult]:
         libpq, results = self._libpq, list[PGresult]()
-        while libpq.flush():
-            self._wait(selectors.EVENT_READ | selectors.EVENT_WRITE)
         while libpq.status == ConnStatus.OK:
             if libpq.is_busy():
                 self._wait(selectors.EVENT_READ)

@@ -82,22 +82,21 @@ class PostgresDatabase(Database):
 
     def transact(self, work: Callable[[Connection], T], *, write: bool, durable: bool = True) -> T:
         # Workers outlive this server's crash, so every commit is as durable as the others.
-        level = "READ COMMITTED" if write else "REPEATABLE READ READ ONLY"
-        return self._transact(work, level, self.timeout + _GRACE)
+        return self._transact(work, write, self.timeout + _GRACE)
 
     def create(self, work: Callable[[Connection], T]) -> T:
         def alone(connection: Connection) -> T:
             connection.execute("SELECT pg_advisory_xact_lock($1)", (_CREATION_LOCK,))
             return work(connection)
 
-        return self._transact(alone, "READ COMMITTED", None)  # a large store's upgrade takes long
+        return self._transact(alone, True, None)  # a large store's upgrade takes long
 
     def close(self) -> None:
         for slot in self._pools.get(os.getpid(), ()):
             with slot.lock:
                 _disconnect(slot)
 
-    def _transact(self, work: Callable[[Connection], T], level: str, patience: float | None) -> T:
+    def _transact(self, work: Callable[[Connection], T], write: bool, patience: float | None) -> T:
         import psycopg
 
         slot, deadline = self._slot(), time.monotonic() + self.timeout
@@ -105,7 +104,7 @@ class PostgresDatabase(Database):
             with slot.lock:
                 if time.monotonic() > deadline:
                     raise psycopg.OperationalError("no connection came free in time")
-                return self._ready(slot).transact(work, level, self._setup, patience)
+                return self._ready(slot).transact(work, self._setup, patience, write=write)
         except psycopg.Error as error:
             failure = self._failure(error)
         raise failure  # outside the handler: the server's details may quote a row

@@ -4,6 +4,10 @@ Each method is a part of the caller's transaction, and may be repeated if its an
 writer says where it believes the history ends. Two things may stand after that tip, and are then
 removed: records that only say that a step failed, and the writer's own that it never heard were
 stored, as after Ctrl-C. Anything else is a conflict.
+
+``try_claim`` and ``try_append`` serve the usual case, in which nothing stands there. They need no
+answer from the database, and so no round trip of their own. If they turn out to have changed no
+row, ``claim`` and ``append`` find out why.
 """
 
 from dataclasses import dataclass
@@ -11,7 +15,7 @@ from typing import NamedTuple
 
 from typedburr.errors import ConflictError
 from typedburr.identity import ParentPointer
-from typedburr.storage.database import Connection
+from typedburr.storage.database import Connection, Rows
 from typedburr.storage.log import sql
 from typedburr.storage.log.claims import Claim, is_claimed
 from typedburr.storage.log.core import Log
@@ -62,6 +66,22 @@ class Appender:
     forked_from: ParentPointer | None = None
     spawned_by: ParentPointer | None = None
 
+    def try_claim(
+        self, connection: Connection, tip: Tip, claim: Claim, standing: StoredStanding, holder: str
+    ) -> Rows:
+        """Take the claim over from ``holder``, if the stamp is that of ``tip``."""
+        next_action = stored_name(standing.next_action, "action")
+        taken = claim.holder, claim.lease, next_action, standing.incarnation
+        return connection.execute(self.log.sql(sql.CLAIM), (*taken, tip.app, tip.stamp, holder))
+
+    def try_append(self, connection: Connection, addition: Addition, holder: str) -> Rows:
+        """Add a record with a new stamp, if the history ends just where the writer believes."""
+        after, entry, stamp, _ = addition
+        assert after is not None and stamp != after.stamp
+        moved = self._move(connection, after, addition, holder)
+        self.log.append(connection, after.app, entry, if_stamped=stamp)
+        return moved
+
     def claim(
         self, connection: Connection, tip: Tip | None, claim: Claim, standing: StoredStanding
     ) -> str:
@@ -69,13 +89,12 @@ class Appender:
 
         Returns its incarnation.
         """
-        if tip is None or not self._take(connection, tip, "", claim, standing):
-            app = self._check(connection, tip, claim.holder)
-            if tip is None:
-                tip, standing = app.tip, _inherited(standing, app)
-            elif app.tip.stamp != tip.stamp:
-                self._take_back(connection, app, tip)
-            self._take(connection, tip, app.holder, claim, standing)
+        app = self._check(connection, tip, claim.holder)
+        if tip is None:
+            tip, standing = app.tip, _inherited(standing, app)
+        elif app.tip.stamp != tip.stamp:
+            self._take_back(connection, app, tip)
+        self.try_claim(connection, tip, claim, standing, app.holder)
         return standing.incarnation
 
     def append(
@@ -87,24 +106,23 @@ class Appender:
         """
         after, entry, stamp, standing = addition
         place = stamp, entry.revision, entry.sequence_id
-        if after is None or not self._move(connection, after, addition, holder):
-            if after is not None and stamp != after.stamp:
-                app = self.log.app(connection, self.ids, lock=True)
-                if app is not None and app.tip[1:] == place:  # only a try's answer was lost
-                    return Receipt(app.tip, standing.incarnation)
-            app = self._check(connection, after, holder)
-            if after is None:
-                after, standing = app.tip, _inherited(standing, app)
-            elif app.tip.stamp != after.stamp:
-                self._take_back(connection, app, after)
-            else:
-                self.log.rewind(connection, after)
-            if claim is not None:
-                self._take(connection, after, app.holder, claim, standing)
-            elif app.holder != holder:
-                connection.execute(self.log.sql(sql.RELEASE), ("halted", *app.names, app.holder))
-                holder = ""
-            self._move(connection, after, addition._replace(standing=standing), holder)
+        if after is not None and stamp != after.stamp:
+            app = self.log.app(connection, self.ids, lock=True)
+            if app is not None and app.tip[1:] == place:  # only a try's answer was lost
+                return Receipt(app.tip, standing.incarnation)
+        app = self._check(connection, after, holder)
+        if after is None:
+            after, standing = app.tip, _inherited(standing, app)
+        elif app.tip.stamp != after.stamp:
+            self._take_back(connection, app, after)
+        elif app.tip != after:
+            self.log.rewind(connection, after)
+        if claim is not None:
+            self.try_claim(connection, after, claim, standing, app.holder)
+        elif app.holder != holder:
+            connection.execute(self.log.sql(sql.RELEASE), ("halted", *app.names, app.holder))
+            holder = ""
+        self._move(connection, after, addition._replace(standing=standing), holder)
         self.log.append(connection, after.app, entry)
         return Receipt(Tip(after.app, *place), standing.incarnation)
 
@@ -159,15 +177,7 @@ class Appender:
             raise conflict(self.ids, f"has gone on from step {app.tip.sequence_id}")
         self.log.rewind(connection, tip)
 
-    def _take(
-        self, connection: Connection, tip: Tip, holder: str, claim: Claim, standing: StoredStanding
-    ) -> bool:
-        next_action = stored_name(standing.next_action, "action")
-        taken = claim.holder, claim.lease, next_action, standing.incarnation
-        found = tip.app, tip.stamp, holder
-        return bool(connection.execute(self.log.sql(sql.CLAIM), taken + found).rowcount)
-
-    def _move(self, connection: Connection, after: Tip, addition: Addition, holder: str) -> bool:
+    def _move(self, connection: Connection, after: Tip, addition: Addition, holder: str) -> Rows:
         _, entry, stamp, (status, next_action, incarnation, work) = addition
         template = sql.MOVE_TIP if status == "running" else sql.MOVE_TIP_AND_RELEASE
         if status == "running" and not holder:
@@ -176,7 +186,7 @@ class Appender:
         moved = stamp, entry.revision, entry.sequence_id, entry.saved_at, writer
         standing = status, stored_name(next_action, "action"), incarnation, work
         parameters = *moved, *standing, *after, holder
-        return bool(connection.execute(self.log.sql(template), parameters).rowcount)
+        return connection.execute(self.log.sql(template), parameters)
 
 
 def _inherited(standing: StoredStanding, app: App) -> StoredStanding:

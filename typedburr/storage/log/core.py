@@ -19,6 +19,7 @@ from typedburr.storage.records import (
     BORROWED,
     LARGEST_NUMBER,
     NO_RECORD,
+    START,
     App,
     Entry,
     Ids,
@@ -49,6 +50,10 @@ def now() -> int:
     return time.time_ns() // 1000
 
 
+def _numbers(sequence_id: int | None) -> tuple[int, int]:
+    return (BEFORE_THE_FIRST, LARGEST_NUMBER) if sequence_id is None else (sequence_id, sequence_id)
+
+
 def _span(app: App, last: Change, after: int) -> Row:
     """The parameters of ``READ_CHAIN``."""
     chain = app.tip.app, to_json(last.key)
@@ -56,9 +61,9 @@ def _span(app: App, last: Change, after: int) -> Row:
 
 
 class Log(Tables):
-    def app_ids(self, partition_key: str | None) -> list[str]:
+    def app_ids(self, partition_key: str | None, most: int = LARGEST_NUMBER) -> list[str]:
         """The last saved comes first."""
-        rows = self.select(sql.LIST_APP_IDS, [stored_name(partition_key, "partition_key")])
+        rows = self.select(sql.LIST_APP_IDS, [stored_name(partition_key, "partition_key"), most])
         with self.reading(None):
             return [json.loads(app_id) for (app_id,) in rows]
 
@@ -117,10 +122,9 @@ class Log(Tables):
 
     def app(self, connection: Connection, ids: Ids, *, lock: bool = False) -> App | None:
         """With ``lock``, once any write that is under way has ended, and before the next."""
-        return self._app(connection, sql.LOCK_APP if lock else sql.FIND_APP, ids.stored())
-
-    def latest_app(self, connection: Connection, partition_key: str | None) -> App | None:
-        return self._app(connection, sql.LATEST_APP, (stored_name(partition_key, "partition_key"),))
+        find = self.sql(sql.LOCK_APP if lock else sql.FIND_APP)
+        row = connection.execute(find, ids.stored()).fetchone()
+        return None if row is None else App.read(row)
 
     def add_app(
         self,
@@ -140,12 +144,16 @@ class Log(Tables):
             if (app := self.app(connection, ids, lock=True)) is not None:
                 return app
 
-    def append(self, connection: Connection, app: int, entry: Entry) -> None:
+    def append(
+        self, connection: Connection, app: int, entry: Entry, if_stamped: int | None = None
+    ) -> None:
         """Add a record's rows. The caller moves the application's tip."""
-        connection.execute(self.sql(sql.ADD_RECORD), (app, *entry[:4]))
+        add_record, add_change = sql.ADD_ROWS if if_stamped is None else sql.ADD_ROWS_IF_STAMPED
+        whose = (app,) if if_stamped is None else (app, if_stamped)
+        connection.execute(self.sql(add_record), (*entry[:4], *whose))
         if entry.changes:
-            rows = [(app, stored_name(each.key, "key"), *each[1:]) for each in entry.changes]
-            connection.executemany(self.sql(sql.ADD_CHANGE), rows)
+            rows = [(stored_name(each.key, "key"), *each[1:], *whose) for each in entry.changes]
+            connection.executemany(self.sql(add_change), rows)
 
     def set_tip(self, connection: Connection, tip: Tip) -> None:
         connection.execute(self.sql(sql.RESET_TIP), (*tip[1:], tip.app))
@@ -177,14 +185,28 @@ class Log(Tables):
         revision: int = LARGEST_NUMBER,
     ) -> Row | None:
         """For ``read_record``, the last row that has this number and no later revision."""
-        span = (BEFORE_THE_FIRST, LARGEST_NUMBER) if sequence_id is None else (sequence_id,) * 2
-        find = self.sql(sql.FIND_RECORD)
-        row: Row | None = connection.execute(find, (app, *span, revision)).fetchone()
+        wanted = app, *_numbers(sequence_id), revision
+        row: Row | None = connection.execute(self.sql(sql.FIND_RECORD), wanted).fetchone()
         return row
+
+    def record_with_ends(
+        self, connection: Connection, ids: Ids, sequence_id: int | None, revision: int
+    ) -> tuple[App, Row, list[Change]] | None:
+        """``app``, ``record`` and its ``ends``, in one round trip."""
+        wanted = *ids.stored(), *_numbers(sequence_id), revision
+        records = connection.execute(self.sql(sql.FIND_RECORD_BY_NAME), wanted)
+        ends = connection.execute(self.sql(sql.READ_ENDS_BY_NAME), wanted)
+        app, row = self.app(connection, ids), records.fetchone()
+        changes = list(map(read_change, ends.fetchall()))
+        if app is None or app.tip.revision == NO_RECORD:
+            return None
+        if row is None and self.record(connection, app.tip.app) is None:
+            raise ValueError
+        return None if row is None or row[1] == START != app.tip.revision else (app, row, changes)
 
     def ends(self, connection: Connection, app: int, revision: int) -> list[Change]:
         """Each key's last change at a revision."""
-        rows = connection.execute(self.sql(sql.READ_ENDS), (app, app, app, app, revision))
+        rows = connection.execute(self.sql(sql.READ_ENDS), (app, revision))
         return list(map(read_change, rows.fetchall()))
 
     def end(self, connection: Connection, app: int, key: str, revision: int) -> Change | None:
@@ -233,10 +255,6 @@ class Log(Tables):
         if row is None:
             raise ValueError
         return int(row[0])
-
-    def _app(self, connection: Connection, template: str, names: Sequence[str]) -> App | None:
-        row = connection.execute(self.sql(template), names).fetchone()
-        return None if row is None else App.read(row)
 
     def _rows_of(self, ids: Ids, template: str, *parameters: object) -> list[Row]:
         def read(connection: Connection) -> list[Row]:

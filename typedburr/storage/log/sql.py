@@ -3,11 +3,11 @@
 _APP = """SELECT id, state_stamp, revision, sequence_id, partition_key, app_id, forked_from,
     spawned_by, writer, saved_at, status, next_action, incarnation, work, holder, lease_end - {now}
     FROM {apps} WHERE """
-FIND_APP = _APP + "partition_key = ? AND app_id = ?"
+_NAMED = "partition_key = ? AND app_id = ?"
+FIND_APP = _APP + _NAMED
 LOCK_APP = FIND_APP + " {for_update}"
-_LAST_SAVED_FIRST = "partition_key = ? ORDER BY saved_at DESC, id DESC"
-LATEST_APP = _APP + _LAST_SAVED_FIRST + " LIMIT 1"
-LIST_APP_IDS = "SELECT app_id FROM {apps} WHERE " + _LAST_SAVED_FIRST
+LIST_APP_IDS = """SELECT app_id FROM {apps} WHERE partition_key = ?
+    ORDER BY saved_at DESC, id DESC LIMIT ?"""
 _CHILD = "spawned_by = ? AND spawned_by <> ''"  # the second test lets the index be used
 LOCK_CHILDREN = "SELECT id, partition_key, app_id FROM {apps} WHERE " + _CHILD + " {for_update}"
 
@@ -36,21 +36,30 @@ RELEASE = """UPDATE {apps} SET holder = '', status = ?
 DELETE_EMPTY_APP = """DELETE FROM {apps}
     WHERE partition_key = ? AND app_id = ? AND holder = ? AND revision = ?"""
 
-ADD_RECORD = "INSERT INTO {records} VALUES (?, ?, ?, ?, ?)"
-_RECORDS = "SELECT sequence_id, revision, saved_at, details FROM {records} WHERE app = ?"
-LIST_RECORDS = _RECORDS + " AND revision >= 0 ORDER BY sequence_id, revision"
-FIND_RECORD = (
-    _RECORDS
-    + """ AND sequence_id BETWEEN ? AND ? AND revision <= ?
-    ORDER BY sequence_id DESC, revision DESC LIMIT 1"""
+_ADD_ROWS = (
+    "INSERT INTO {records} (sequence_id, revision, saved_at, details, app) SELECT ?, ?, ?, ?, ",
+    "INSERT INTO {changes} (key, revision, operation, place, checksum, data, app) "
+    "SELECT ?, ?, ?, ?, ?, ?, ",
 )
+ADD_ROWS = [each + "?" for each in _ADD_ROWS]
+_IF_STAMPED = "id FROM {apps} WHERE id = ? AND state_stamp = ? ON CONFLICT DO NOTHING"
+ADD_ROWS_IF_STAMPED = [each + _IF_STAMPED for each in _ADD_ROWS]
+"""These add nothing unless ``MOVE_TIP`` has set that stamp, and nothing when they are repeated."""
+
+_RECORD = "SELECT sequence_id, revision, saved_at, details"
+_RECORDS = _RECORD + " FROM {records} WHERE app = ?"
+LIST_RECORDS = _RECORDS + " AND revision >= 0 ORDER BY sequence_id, revision"
+_LAST_IN_RANGE = """ AND sequence_id BETWEEN ? AND ? AND revision <= ?
+    ORDER BY sequence_id DESC, revision DESC LIMIT 1"""
+_OF_NAMED_APP = " FROM {records} WHERE app = (SELECT id FROM {T_apps} WHERE " + _NAMED + ")"
+FIND_RECORD = _RECORDS + _LAST_IN_RANGE
+FIND_RECORD_BY_NAME = _RECORD + _OF_NAMED_APP + _LAST_IN_RANGE
 FIRST_KEPT = """SELECT sequence_id, min(revision) FROM {records} WHERE app = ? AND revision >= 0
     GROUP BY sequence_id ORDER BY sequence_id DESC LIMIT 1 OFFSET ?"""
 PRUNE_START = "DELETE FROM {records} WHERE app = ? AND sequence_id <= ? AND revision < 0"
 PRUNE_RECORDS = "DELETE FROM {records} WHERE app = ? AND sequence_id < ?"
 REMOVE_LATER_RECORDS = "DELETE FROM {records} WHERE app = ? AND (sequence_id > ? OR revision > ?)"
 
-ADD_CHANGE = "INSERT INTO {changes} VALUES (?, ?, ?, ?, ?, ?, ?)"
 _CHANGE = "SELECT c.key, c.revision, c.operation, c.place, c.checksum, c.data"
 _CHANGES = _CHANGE + " FROM {changes} c WHERE app = ? AND revision BETWEEN ? AND ?"
 LIST_CHANGES = _CHANGES + " ORDER BY revision, place"
@@ -58,15 +67,24 @@ LIST_CHANGES_OF_KEY = _CHANGES + " AND key = ? ORDER BY revision"
 REMOVE_LATER_CHANGES = "DELETE FROM {changes} WHERE app = ? AND revision > ?"
 PRUNE_CHANGES = "DELETE FROM {changes} WHERE app = ? AND key = ? AND revision < ?"
 
-# Hops through the index from key to key, so that its cost does not grow with the history.
-_KEYS = """WITH RECURSIVE keys (key) AS (
-        SELECT min(key) FROM {changes} WHERE app = ?
+
+def _ends(app_and_revision: str) -> str:
+    """Each key's last change at a revision.
+
+    It hops through the index from key to key, so that its cost does not grow with the history.
+    """
+    return f"""WITH RECURSIVE keys (app, revision, key) AS (
+        SELECT app, revision, (SELECT min(key) FROM {{changes}} WHERE app = wanted.app)
+        FROM ({app_and_revision}) AS wanted
         UNION ALL
-        SELECT (SELECT min(key) FROM {changes} WHERE app = ? AND key > keys.key)
+        SELECT app, revision,
+            (SELECT min(key) FROM {{changes}} WHERE app = keys.app AND key > keys.key)
         FROM keys WHERE key IS NOT NULL
-    ) """
-READ_ENDS = _KEYS + _CHANGE + " FROM keys CROSS JOIN {last_change}"
-"""Each key's last change at a revision."""
+    ) {_CHANGE} FROM keys CROSS JOIN {{last_change}}"""
+
+
+READ_ENDS = _ends("SELECT ? AS app, ? AS revision")
+READ_ENDS_BY_NAME = _ends("SELECT app, revision" + _OF_NAMED_APP + _LAST_IN_RANGE)
 READ_END = (
     _CHANGE
     + " FROM {changes} c WHERE app = ? AND key = ? AND revision <= ? ORDER BY revision DESC LIMIT 1"
