@@ -219,9 +219,14 @@ edits = st.tuples(st.lists(st.integers(0, 3), max_size=4), st.integers(0, 20), v
 
 
 @quick
+@pytest.mark.parametrize("copies", [1, 12])  # many values of a class are drafted together
 @given(st.lists(values, min_size=1, max_size=3), st.lists(edits, max_size=5))
-def test_random_edits_equal_the_same_edits_on_a_deep_copy(items, script):
+def test_random_edits_equal_the_same_edits_on_a_deep_copy(copies, items, script):
+    items = items * copies
+
     def edit(model):
+        if copies > 1:
+            model.item.copy()
         for step in script:
             random_edit(model.item, *step)
 
@@ -248,3 +253,62 @@ def test_a_field_of_a_dataclass_that_validates_assignments_is_validated_once():
     )
     box.item.text = "c"
     assert box.item.text == "c!"
+
+
+class Turn(BaseModel, extra="allow"):
+    text: str = ""
+    count: int | float = 1
+    calls: list[dict] = []
+    labels: set[str] = set()
+    _notes: list[str] = []
+
+
+def turns():
+    calls = [{"args": {"a": 1, "b": 1}, "results": []}]
+    return [Turn(text=str(number), calls=calls, more=[]) for number in range(30)]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "turn.text += '!'",
+        "turn.count = 1",
+        "turn.count = 1.0",
+        "turn.new = 1",
+        "del turn.more",
+        "turn.more.append(1)",
+        "turn._notes.append('x')",
+        "turn.labels.add('x')",
+        "turn.calls.clear()",
+        "turn.calls[0]['results'].append(1)",
+        "args['a'] = True",
+        "args['a'] = args.pop('a')",
+        "args['c'] = args.pop('b')",
+    ],
+)
+def test_one_edit_in_a_history_that_was_read_through_changes_that_message_alone(source):
+    def edit(model):
+        turn = list(model.item)[20]
+        exec(source, {"turn": turn, "args": turn.calls[0]["args"]})
+
+    expected = Box(item=turns())
+    edit(expected)
+    app = application(Box(item=turns()), model_step(edit, writes=["item"]))
+    before, after = app.state["item"], app.step()[2]["item"]
+    assert [at for at in range(30) if after[at] is not before[at]] == [20]
+    assert repr(after[20]) == repr(expected.item[20])
+    assert after[20]._notes == expected.item[20]._notes
+    assert before == turns()
+
+
+def test_a_loop_can_edit_the_items_that_move_or_are_added_meanwhile():
+    def work_off(state):
+        for number, job in enumerate(state.anything):
+            job["done"] = True
+            if number == 1:
+                del state.anything[0]
+            if number == 12:
+                state.anything.append(State({"job": {"id": 20}})["job"])
+
+    jobs = edited(chat(anything=[{"id": n} for n in range(20)]), work_off, ["anything"])
+    assert [job["id"] for job in jobs["anything"] if "done" not in job] == [2]

@@ -1,23 +1,27 @@
-"""Drafting many values at once, and telling that none of them was edited.
+"""Drafting many values at once, and telling which of them were edited.
 
-An action that reads a long history gets a draft of every message. Here each operation is mapped
-over all of them, so that no Python code runs for a single one.
+An action that reads a long history gets a draft of every message. Values of one class are copied
+as a *batch*, then the parts of all of them, and so on down. Each operation is mapped over a whole
+batch, so that no Python code runs for a single value.
 """
 
+from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain, compress, repeat
-from operator import attrgetter, is_, is_not
+from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import accumulate, chain, compress, count, repeat
+from operator import attrgetter, is_, is_not, length_hint, ne, not_, setitem
 from typing import Any
 
 from typedburr.values.attributes import cache_names
-from typedburr.values.frozen import DraftFields, FrozenDict, FrozenFields, FrozenList
+from typedburr.values.frozen import DraftFields, FrozenDict, FrozenList
 from typedburr.values.kinds import ATOMS, MODEL, has_fields_dict, kind_of
 from typedburr.values.pydantic_models import (
     assemble_models,
+    checked_on_assignment,
     extra_of,
     fields_set_of,
     is_root_model,
+    model_validator_functions,
     private_of,
 )
 
@@ -36,111 +40,122 @@ def of_type(cls: type, items: Iterable[Any]) -> Iterator[bool]:
     return map(is_, map(type, items), repeat(cls))
 
 
-def are_flat(containers: Iterable[Iterable[Any]]) -> bool:
-    """Whether they hold nothing but atoms."""
-    return ATOMS.issuperset(map(type, _flat(containers)))
-
-
-def copied_records(records: list[Any], convert: ConvertItems) -> list[Any] | None:
-    """Editable copies of frozen records of one class; ``None`` if they have to go one by one."""
-    cls = type(records[0])
-    if not has_fields_dict(cls) or cache_names(cls):
-        return None
-    fields: list[Any] = list(map(dict_of, records))
-    if not all(of_type(FrozenFields, fields)):
-        return None
-    if kind_of(cls) is not MODEL:
-        copies = list(map(object.__new__, repeat(cls, len(records))))
-        for_each(object.__setattr__, copies, repeat("__dict__"), _copied(fields, convert))
-        return copies
-    if is_root_model(cls):
-        return None
-    extras, privates = list(map(extra_of, records)), list(map(private_of, records))
-    if any(0 < each.count(None) < len(records) for each in (extras, privates)):
-        return None
-    return assemble_models(
-        cls,
-        _copied(fields, convert),
-        map(fields_set_of, records),
-        privates if privates[0] is None else _copied(privates, convert),
-        extras if extras[0] is None else _copied(extras, convert),
-    )
-
-
-def _copied(originals: list[Any], convert: ConvertItems) -> list[Any]:
-    copies = list(map(dict.__new__, repeat(DraftFields, len(originals))))
-    for_each(dict.update, copies, originals)
-    if not are_flat(map(dict.values, originals)):
-        owners = _flat(map(repeat, copies, map(len, originals)))
-        values = convert(list(_flat(map(dict.values, originals))))
-        for_each(dict.__setitem__, owners, _flat(originals), values)
-    return copies
-
-
-def are_unedited(drafts: list[Any], sources: Mapping[int, Any]) -> bool:
-    """Whether each draft, at any depth, is still what its source is. ``False`` if in doubt.
-
-    ``sources`` has the frozen value that each draft was made from, by the draft's id.
-    """
-    while drafts:
-        originals = list(map(sources.__getitem__, map(id, drafts)))
-        before: list[Any] = []
-        after: list[Any] = []
-        for cls in set(map(type, originals)):
-            chosen = list(of_type(cls, originals))
-            old, new = list(compress(originals, chosen)), list(compress(drafts, chosen))
-            if not _lay_out(cls, old, new, before, after):
-                return False
-        if all(map(is_, before, after)):
-            return True
-        reached = list(map(is_not, before, after))
-        drafts = list(compress(after, reached))
-        ids = list(map(id, drafts))
-        if not all(map(is_, map(sources.get, ids, repeat(...)), compress(before, reached))):
-            return False
-        drafts = list(dict(zip(ids, drafts, strict=True)).values())
-    return True
-
-
-def are_shallow_copies(records: list[Any], drafts: list[Any]) -> bool:
-    """Whether each draft holds the very objects that its record does. ``False`` if in doubt."""
-    cls = type(records[0])
-    if not has_fields_dict(cls) or {*map(type, records), *map(type, drafts)} != {cls}:
-        return False
-    old, new = list(map(dict_of, records)), list(map(dict_of, drafts))
-    if not all(map(is_, _flat(map(dict.values, old)), _flat(map(dict.values, new)))):
-        return False
-    if old != new or not all(of_type(FrozenFields, old)):  # == is for the names
-        return False
-    if kind_of(cls) is not MODEL:
+def can_be_batched(cls: type) -> bool:
+    if cls is FrozenList or cls is FrozenDict:
         return True
-    if any(any(map(get, each)) for get in (extra_of, private_of) for each in (records, drafts)):
-        return False
-    return list(map(fields_set_of, records)) == list(map(fields_set_of, drafts))
+    is_root = kind_of(cls) is MODEL and is_root_model(cls)
+    return has_fields_dict(cls) and not is_root and not cache_names(cls)
 
 
-def _lay_out(
-    cls: type, old: list[Any], new: list[Any], before: list[Any], after: list[Any]
-) -> bool:
-    """Add the parts of ``old`` and ``new`` to ``before`` and ``after``, if they correspond."""
-    if cls is not FrozenList and cls is not FrozenDict:
-        if not has_fields_dict(cls) or not all(of_type(cls, new)):
-            return False
+class Containers:
+    """Copies of frozen lists, or of frozen dicts, and what each copy held at first."""
+
+    def __init__(
+        self, originals: list[Any], convert: ConvertItems, *, marked: bool = False
+    ) -> None:
+        """``convert`` drafts the parts that are no atoms. ``marked`` asks for ``DraftFields``."""
+        self._originals = originals
+        self._are_dicts = isinstance(originals[0], dict)
+        self._sizes = sizes = list(map(len, originals))
+        self._keys = list(_flat(filter(None, originals))) if self._are_dicts else []
+        self._parts = parts = list(self._parts_of(originals))
+        self._nested: list[int] = []
+        """Where in ``_parts`` there is no atom."""
+        self.copies: list[Any]
+        if marked:
+            self.copies = list(map(dict.__new__, repeat(DraftFields, len(originals))))
+            for_each(dict.update, self.copies, originals)
+        else:
+            self.copies = list(map(dict.copy if self._are_dicts else list.copy, originals))
+        if not ATOMS.issuperset(map(type, parts)):
+            is_nested = list(map(not_, map(ATOMS.__contains__, map(type, parts))))
+            self._nested = list(compress(count(), is_nested))
+            drafts = convert(list(compress(parts, is_nested)))
+            for_each(parts.__setitem__, self._nested, drafts)
+            owners = compress(_flat(map(repeat, self.copies, sizes)), is_nested)
+            keys = compress(self._keys or _flat(map(range, sizes)), is_nested)
+            for_each(setitem, owners, keys, drafts)
+
+    def _parts_of(self, containers: list[Any]) -> Iterator[Any]:
+        filled = filter(None, containers)
+        return _flat(map(dict.values, filled) if self._are_dicts else filled)
+
+    def edited(self, copies: list[Any], doubtful: Container[int]) -> list[int]:
+        """The indexes of those that have changed, or that hold a draft whose id is ``doubtful``."""
+        found = _unequal(list(map(len, copies)), self._sizes)
+        if found:  # the originals stand in for them, to keep the others' parts in line
+            copies = copies.copy()
+            for_each(copies.__setitem__, found, map(self._originals.__getitem__, found))
+        ids = map(id, map(self._parts.__getitem__, self._nested))
+        places = list(compress(self._nested, map(doubtful.__contains__, ids)))
+        places += differing(self._parts_of(copies), self._parts)
+        if self._keys:
+            places += differing(_flat(filter(None, copies)), self._keys)
+        if places:
+            found += map(bisect_right, repeat(list(accumulate(self._sizes))), places)
+        return found
+
+
+class Batch:
+    """Drafts of frozen values of one class, one that ``can_be_batched``."""
+
+    def __init__(self, originals: list[Any], convert: ConvertItems) -> None:
+        self.originals = originals
+        self._cls = cls = type(originals[0])
+        self._dicts: dict[Callable[[Any], Any], Containers] = {}
+        """Those that a record keeps its values in, each by what gets it from the record."""
+        if cls is FrozenList or cls is FrozenDict:
+            self._containers = Containers(originals, convert)
+            self.drafts = self._containers.copies
+            return
+        marked = bool(model_validator_functions(cls) or checked_on_assignment(cls))
+        fields = Containers(list(map(dict_of, originals)), convert, marked=marked)
+        self._dicts[dict_of] = fields
         if kind_of(cls) is MODEL:
-            if list(map(fields_set_of, old)) != list(map(fields_set_of, new)):
-                return False
-            for get in (extra_of, private_of):
-                was, now = list(map(get, old)), list(map(get, new))
-                if any(was) or any(now):
-                    if None in was or None in now:
-                        return False
-                    if not _lay_out(FrozenDict, was, now, before, after):
-                        return False
-        old, new = list(map(dict_of, old)), list(map(dict_of, new))
-    if list(map(len, old)) != list(map(len, new)):
-        return False
-    # The built-ins' own methods, as a draft's would make drafts of its items.
-    parts: Callable[[Any], Iterable[Any]] = list.__iter__ if cls is FrozenList else dict.values
-    before += _flat(map(parts, old))
-    after += _flat(map(parts, new))
-    return cls is FrozenList or all(map(is_, _flat(old), _flat(map(dict.keys, new))))
+            self._fields_sets = list(map(fields_set_of, originals))
+            private, extra = self._copies(private_of, convert), self._copies(extra_of, convert)
+            self.drafts = assemble_models(cls, fields.copies, self._fields_sets, private, extra)
+        else:
+            self.drafts = list(map(object.__new__, repeat(cls, len(originals))))
+            for_each(object.__setattr__, self.drafts, repeat("__dict__"), fields.copies)
+
+    def _copies(self, get: Callable[[Any], Any], convert: ConvertItems) -> list[Any]:
+        """Of the models' private attributes or extra values, which may be ``None``."""
+        dicts = list(map(get, self.originals))
+        if (absent := dicts.count(None)) == len(dicts):
+            return dicts
+        copied = self._dicts[get] = Containers(_or_empty(dicts), convert)
+        if absent:
+            return [None if d is None else c for d, c in zip(dicts, copied.copies, strict=True)]
+        return copied.copies
+
+    def edited(self, doubtful: Container[int]) -> set[int]:
+        """The indexes of the drafts that may differ from their originals."""
+        drafts = self.drafts
+        if not self._dicts:
+            return set(self._containers.edited(drafts, doubtful))
+        found = set(differing(map(type, drafts), [self._cls] * len(drafts)))
+        for get, copied in self._dicts.items():
+            dicts = list(map(get, drafts))
+            found.update(copied.edited(dicts if get is dict_of else _or_empty(dicts), doubtful))
+        if kind_of(self._cls) is MODEL:
+            found.update(_unequal(list(map(fields_set_of, drafts)), self._fields_sets))
+        return found
+
+
+def _or_empty(dicts: list[Any]) -> list[Any]:
+    return [each or {} for each in dicts] if None in dicts else dicts
+
+
+def _unequal(left: list[Any], right: list[Any]) -> list[int]:
+    return [] if left == right else list(compress(count(), map(ne, left, right)))
+
+
+def differing(items: Iterable[Any], originals: list[Any]) -> list[int]:
+    """The indexes at which both have an object, but not the same one."""
+    rest = iter(originals)
+    differences = map(is_not, items, rest)
+    if not any(differences):  # twice as quick as to count along
+        return []
+    passed = len(originals) - length_hint(rest)
+    return [passed - 1, *compress(count(passed), differences)]

@@ -1,38 +1,56 @@
 """Private, editable copies of frozen values, made item by item as they are reached."""
 
 from collections.abc import Iterator
-from itertools import compress, count, repeat
+from itertools import chain, compress, count, islice
+from operator import length_hint
 from typing import Any, Self, SupportsIndex
 
-from typedburr.values.bulk import are_flat, copied_records, for_each, of_type
+from typedburr.values.bulk import Batch, can_be_batched, dict_of, for_each, of_type
 from typedburr.values.copying import FEW, Walk
-from typedburr.values.frozen import DraftFields, FrozenDict, FrozenList
-from typedburr.values.kinds import ATOMS, Kind, StandIn, is_constant_type, kind_for
+from typedburr.values.frozen import DraftFields, FrozenDict, FrozenFields, FrozenList
+from typedburr.values.kinds import ATOMS, Kind, StandIn, is_constant_type, kind_for, kind_of
 from typedburr.values.measures import is_frozen
 
 _MOST_COPIES = 256
 """How often one deep part is copied in one go. Its further occurrences stay frozen."""
 _DEEPEST_IN_BULK = 3
+_PARTS_IN_BULK = 48
+"""How many parts of a value, on average, are copied with it. What is larger waits to be reached."""
+_FIRST = 3
+"""So many items of a list are reached one by one."""
 _LONG = 32
 """From this length on, a slice of a lazy list is lazy too."""
 
 
 class Sources(dict[int, Any]):
-    """By the id of each draft, the frozen value that it was made from.
+    """By the id of each draft that may have been edited, the frozen value that it was made from.
 
     A lazy draft refers back to this, so its owner calls ``release`` when done, to leave no cycle.
     """
 
-    __slots__ = ("drafts", "families")
+    __slots__ = ("batches", "drafts", "families")
 
     def __init__(self) -> None:
         self.drafts: list[Any] = []
         """Kept alive, so that their ids are not used again."""
+        self.batches: list[Batch] = []
+        """Each comes after those of its parts. Their drafts are listed once found to be edited."""
         self.families: dict[int, list[LazyList]] = {}
         """By id: a lazy list with its slices, which share the items that none has reached yet."""
 
+    def unedited(self) -> dict[int, Any]:
+        """By id: the frozen value of each draft of a batch that is still the same as that."""
+        found: dict[int, Any] = {}
+        for batch in self.batches:
+            found.update(zip(map(id, batch.drafts), batch.originals, strict=True))
+            for index in batch.edited(self):
+                identity = id(batch.drafts[index])
+                self[identity] = found.pop(identity)
+        return found
+
     def release(self) -> None:
         self.clear()
+        self.batches.clear()
         self.drafts.clear()
         self.families.clear()
 
@@ -43,7 +61,7 @@ class Drafts(Walk):
     Each place gets its own draft: that two places share a frozen value is not the user's doing.
     """
 
-    __slots__ = ("_copies", "_depth", "exposed", "lazy", "sources")
+    __slots__ = ("_copies", "_depth", "_room", "exposed", "lazy", "sources")
 
     def __init__(self, sources: Sources, *, lazy: bool) -> None:
         self.sources = sources
@@ -51,6 +69,8 @@ class Drafts(Walk):
         self.exposed = False
         """Whether an object that is held by reference was handed out, and so may have changed."""
         self._depth = 0
+        self._room = 0
+        """How many more parts may be copied in batches."""
         self._copies: dict[int, int] = {}
 
     def record_fields(self, cls: type[Any], entries: dict[str, Any]) -> DraftFields:
@@ -90,37 +110,43 @@ class Drafts(Walk):
     def convert_items(self, items: list[Any]) -> list[Any]:
         if len(items) < FEW or self._depth >= _DEEPEST_IN_BULK:
             return super().convert_items(items)
-        types = set(map(type, items))
-        for cls in types - ATOMS:
-            if len(types) == 1:
-                items[:] = self._convert_alike(items)
-            else:
-                places = list(compress(count(), of_type(cls, items)))
-                drafts = self._convert_alike(list(map(items.__getitem__, places)))
-                for_each(items.__setitem__, places, drafts)
+        outer_room, self._room = self._room, _PARTS_IN_BULK * len(items)
+        self._descend()
+        self._convert_by_class(items, FEW)
+        self._depth, self._room = self._depth - 1, outer_room
         return items
 
-    def _convert_alike(self, values: list[Any]) -> list[Any]:
+    def _convert_by_class(self, items: list[Any], smallest_batch: int = 1) -> list[Any]:
+        types = set(map(type, items))
+        for cls in types - _NEVER_DRAFTED:
+            if kind_of(cls) is None:
+                self.exposed = self.exposed or not is_constant_type(cls)
+            elif len(types) == 1:
+                items[:] = self._convert_alike(items.copy(), smallest_batch)
+            else:
+                self._convert_some(items, list(of_type(cls, items)), smallest_batch)
+        return items
+
+    def _convert_some(self, items: list[Any], chosen: list[bool], smallest_batch: int) -> None:
+        drafts = self._convert_alike(list(compress(items, chosen)), smallest_batch)
+        for_each(items.__setitem__, compress(count(), chosen), drafts)
+
+    def _convert_alike(self, values: list[Any], smallest_batch: int) -> list[Any]:
         """``convert`` for values of one class."""
-        cls = type(values[0])
-        drafts: list[Any] | None = None
-        if cls is FrozenDict and are_flat(map(dict.values, values)):
-            drafts = list(map(dict.copy, values))
-        elif cls is FrozenList and are_flat(values):
-            drafts = list(map(list.copy, values))
-        elif cls is FrozenDict and self.lazy:
-            drafts = list(map(dict.__new__, repeat(LazyDict, len(values))))
-            for_each(dict.update, drafts, values)
-            for_each(setattr, drafts, repeat("drafts"), repeat(self))
-        else:
-            self._descend()
-            drafts = copied_records(values, self.convert_items)
-            self._depth -= 1
-        if drafts is None:
+        if len(values) < smallest_batch or not can_be_batched(cls := type(values[0])):
             return list(map(self.convert, values))
-        self.sources.update(zip(map(id, drafts), values, strict=True))
-        self.sources.drafts += drafts
-        return drafts
+        holders = values
+        if cls is not FrozenList and cls is not FrozenDict:
+            holders = list(map(dict_of, values))
+            if not all(of_type(FrozenFields, holders)):  # the others are new, or drafts already
+                self._convert_some(values, list(of_type(FrozenFields, holders)), smallest_batch)
+                return values
+        if (size := sum(map(len, holders))) > self._room:
+            return list(map(self.convert, values))
+        self._room -= size
+        batch = Batch(values, self._convert_by_class)
+        self.sources.batches.append(batch)
+        return batch.drafts
 
     def _copy(self, value: Any, kind: Kind) -> Any:
         if self._depth > 1:  # unfolding heavily shared parts in full would never end
@@ -183,13 +209,16 @@ class LazyList(StandIn, list[Any]):
                 del families[id(member)]
 
     def __iter__(self) -> Iterator[Any]:
-        """Reaches ever longer runs of items, so that a loop that ends early has cost little."""
-        reached, size = 0, len(self)
-        for index, item in enumerate(list.__iter__(self)):
-            if index >= reached or len(self) != size:
-                reached = 4 * index + 2 if len(self) == size else index + 1
-                item, size = self._reach(slice(index, reached))[0], len(self)
-            yield item
+        return chain.from_iterable(self._runs())
+
+    def _runs(self) -> Iterator[Iterator[Any]]:
+        """A loop that ends early costs little, and one that goes on gets the rest in a batch."""
+        live = list.__iter__(self)
+        while left := length_hint(live):
+            index = len(self) - left
+            size = 1 if index < _FIRST else left
+            self._reach(slice(index, index + size))
+            yield islice(live, size)
 
     def __reversed__(self) -> Iterator[Any]:
         return (self[index] for index in reversed(range(len(self))) if index < len(self))
@@ -268,3 +297,6 @@ class LazyDict(StandIn, dict[Any, Any]):
     def items(self) -> Any:
         self._reach_all()
         return dict.items(self)
+
+
+_NEVER_DRAFTED = ATOMS | {list, dict, LazyList, LazyDict}
