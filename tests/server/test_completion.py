@@ -71,6 +71,9 @@ def test_keys_in_an_action(desk, old, typed, expected):
         (RUN, "app.run(inputs=dict(¦", ["channel", "text"]),
         (RUN, 'app.run(inputs={"text": "¦', []),
         (RUN, 'app.state["¦', FIELDS),
+        (RUN, '_, _, end = app.run()\n    end["¦', FIELDS),
+        (RUN, '_, end, _ = app.run()\n    end["¦', []),
+        (RUN, 'app.answer(request.id, {"¦', ["channel", "text"]),
     ],
 )
 def test_names_in_a_graph_and_a_running_call(desk, old, typed, expected):
@@ -161,3 +164,10 @@ def test_a_graph_that_is_not_built_yet_has_its_actions(edit):
 
 def test_code_that_is_not_ours_gets_nothing(edit):
     assert offered(edit({"other.py": "pass"}), "other.py", "pass", 'state["¦') == []
+
+
+def test_a_helper_without_annotations_gets_the_projects_keys(desk):
+    desk.hover("models.py", "¦question")  # which waits until the project has been read
+    desk.open("helpers.py", 'from typedburr import State\ndef last(state):\n    return state["')
+    offers = desk.completions("helpers.py", 'state["¦')
+    assert [each.label for each in offers] == sorted(FIELDS)

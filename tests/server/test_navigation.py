@@ -86,3 +86,16 @@ def test_an_unsaved_edit_of_one_file_is_in_the_answers_about_another(desk):
     assert "Written by: `hear`" in desk.hover("models.py", "¦question")
     desk.replace("models.py", "question: str", "question: bytes")
     assert "question: bytes" in desk.hover("steps.py", '["¦question"]')
+
+
+def test_a_use_in_a_hook_leads_to_the_key_and_to_the_action(desk):
+    text = """
+class Audit:
+    def post_run_step(self, *, state, action, draft, **rest):
+        print(state["draft"], action.name == "write", draft, "write")
+"""
+    desk.open("hooks.py", text)
+    assert "Ticket.draft" in desk.hover("hooks.py", '["¦draft"]')
+    assert desk.definitions("hooks.py", '== "¦write"')[0].startswith("steps.py: def «write»")
+    assert desk.rename("hooks.py", '["¦draft"]', "new") == desk.rename("models.py", "¦draft", "new")
+    assert desk.hover("hooks.py", '¦draft, "write"') is desk.hover("hooks.py", ', "¦write"') is None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from typedburr.analysis.api import DERIVING, WRITE_VERBS
+from typedburr.analysis.api import ANSWERING_METHODS, DERIVING, WRITE_VERBS
 from typedburr.analysis.conditions import OPERATORS
 from typedburr.analysis.facts import Source
 from typedburr.analysis.project import Module, parse
@@ -26,6 +26,8 @@ _DECORATORS = ("action", "streaming_action", "pydantic", "pydantic_action")
 _HALTS = ("halt_after", "halt_before", "entrypoint", "default_entrypoint")
 _STREAMS = ("stream_result", "astream_result", "stream_iterate", "astream_iterate")
 _TOP_LEVEL = re.compile(r"\n(?=@|def |async def |class )")
+_AFTER_A_RUN = re.compile(r", (\w+) (?:=|in) (?:await )?[\w.]+\.a?(?:run|step|iterate)\(")
+"""The last of ``action, result, state``."""
 _PROPERTY = re.compile(rf"def ({'|'.join(_DECLARATIONS)})\(self\)[^\n]*\n\s*return [^\n]*\Z")
 
 
@@ -69,7 +71,8 @@ def _keyword(call: Bracket, brackets: list[Bracket]) -> Want | None:
 def _in_call(call: Bracket, inner: Bracket, depth: int) -> Want | None:
     callee, state = call.callee, tuple(call.owner[:-1])
     is_first = call.index == 0 and not call.keyword
-    if call.keyword == "inputs" or (callee in ("step", "astep") and is_first):
+    is_answer = callee in ANSWERING_METHODS and (call.index == 1 or call.keyword == "values")
+    if call.keyword == "inputs" or (callee in ("step", "astep") and is_first) or is_answer:
         return Want("input") if depth == 1 and inner.mark == "{" else None
     if call.keyword in _HALTS or (callee in ("with_entrypoint", *_STREAMS) and is_first):
         return Want("action")
@@ -151,10 +154,10 @@ class Completer:
         if want.kind == "action":
             pieces = {name: kind for each in outline.graphs for name, kind in each.actions.items()}
             return (graph.actions if graph else pieces) | _registered_in(before, graph is None)
-        if want.kind in ("read", "written") and not _may_be_a_state(want.owner, body):
+        if want.kind in ("read", "written") and not _may_be_a_state(want.owner, body, before):
             return {}
         if want.kind == "tested" or (body is None and want.kind != "declared"):
-            return (graph.keys if graph else {}) or _all_keys(outline)
+            return (graph.keys if graph else {}) or _all_keys(outline) or self._project_keys(None)
         if body is None:
             return _all_keys(outline) or self._project_keys(None)
         keys = body.fields or self._untyped_keys(body, outline)
@@ -206,10 +209,10 @@ def _mended(before: str, after: str, cursor: Cursor) -> Iterator[str]:
     yield before + closers  # without a mistake further down
 
 
-def _may_be_a_state(owner: tuple[str, ...], body: Body | None) -> bool:
+def _may_be_a_state(owner: tuple[str, ...], body: Body | None, before: str) -> bool:
     """Going by the name, since the line cannot be analysed: a State, or one derived from it."""
     names = [each for each in owner if each not in DERIVING and each not in ("()", "data")]
-    known = body.states if body else ()
+    known = {*(body.states if body else ()), *_AFTER_A_RUN.findall(before)}
     return bool(names) and (names[-1] in known or bool(STATE_NAME.fullmatch(names[-1])))
 
 

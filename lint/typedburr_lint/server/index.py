@@ -16,7 +16,7 @@ from typedburr_lint.files import Finder
 from typedburr_lint.server.session import Session
 from typedburr_lint.symbols.extraction import mentions_in
 from typedburr_lint.symbols.grouping import mention_at
-from typedburr_lint.symbols.mentions import Mention, Mentions
+from typedburr_lint.symbols.mentions import Mention, Mentions, Role, Word
 
 BREATH = 0.002
 """Seconds between two pieces of work, in which a message that is on its way can arrive."""
@@ -68,6 +68,12 @@ class Index:
         modules = filter(None, map(self.mentions.get, self.dependants(path)))
         return mention_at(modules, path, position)
 
+    def first_mention(self, word: Word, near: str) -> Mention | None:
+        """Of those in the file at ``near``, or else in the project. A field comes first."""
+        modules = filter(None, [self.mentions.get(near), *self.mentions.values()])
+        found = (mention for each in modules for mention in each.by_word.get(word, ()))
+        return min(found, key=lambda m: m.role not in (Role.FIELD, Role.REGISTRATION), default=None)
+
     def _project_paths(self) -> list[str]:
         session = self._session
         opened = [b.path for b in session.buffers.values() if not session.is_excluded(b.path)]
@@ -101,10 +107,12 @@ class Index:
             self._failed.add(path)
         self._sources[path] = set(map(os.path.realpath, sources))
 
-    def modules_with(self, text: str) -> tuple[list[Module], list[str]]:
+    def modules_with(
+        self, text: str, among: list[str] | None = None
+    ) -> tuple[list[Module], list[str]]:
         """The modules that have ``text`` in them, and the paths of those that cannot be read."""
         session, modules, paths = self._session, list[Module](), []
-        for path in self.paths:
+        for path in among or self.paths:
             with suppress(*READ_ERRORS):
                 if text in (subject := session.linter.open(session.job(path))).file.text:
                     paths.append(path)

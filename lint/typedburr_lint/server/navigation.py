@@ -7,10 +7,12 @@ from functools import cached_property
 from lsprotocol import types
 
 from typedburr.analysis.project import Module
+from typedburr.analysis.reports.data import Position
+from typedburr_lint.server.documents import Buffer
 from typedburr_lint.server.index import Index
 from typedburr_lint.server.session import Session
 from typedburr_lint.symbols.grouping import meaning_of
-from typedburr_lint.symbols.mentions import Mention, Place, Role
+from typedburr_lint.symbols.mentions import Mention, Place, Role, Word
 from typedburr_lint.symbols.usage import Usage
 
 _MOST_LISTED = 12
@@ -27,7 +29,7 @@ class Target:
     """What the cursor is on. ``index`` has to be up to date."""
 
     def __init__(self, session: Session, index: Index, mention: Mention) -> None:
-        self.session, self.mention = session, mention
+        self.session, self.mention, self.place = session, mention, mention.place
         self._index, self._project = index, list(index.mentions.values())
         self.meaning = meaning_of(mention, self._project)
         self.unparsed: list[str] = []
@@ -74,6 +76,27 @@ class Target:
         if group.having(Role.ENTRYPOINT):
             parts.append("The entrypoint")
         return "\n\n".join(parts)
+
+
+def target_at(session: Session, index: Index, buffer: Buffer, at: Position) -> Target | None:
+    """A use that the analysis does not follow, as in a hook, is looked for in the file's syntax."""
+    if mention := index.mention_at(buffer.path, at):
+        return Target(session, index, mention)
+    line = buffer.code.split("\n")[at.line - 1]
+    names = (m[0] for m in re.finditer(r"\w+", line) if m.start() < at.column <= m.end() + 1)
+    name, project = next(names, ""), list(index.mentions.values())
+
+    def only_here(text: str) -> list[Module]:
+        return index.modules_with(text, [buffer.path] if text == name else None)[0]
+
+    for word in (Word("key", name), Word("action", name)):
+        if mention := index.first_mention(word, buffer.path):
+            target = Target(session, index, mention)
+            for place in Usage(target.meaning, only_here, project).spellings:
+                if place.covers(buffer.path, at):
+                    target.place = place
+                    return target
+    return None
 
 
 def _ticks(text: str, least: int) -> str:

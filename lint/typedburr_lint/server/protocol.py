@@ -16,7 +16,7 @@ from typedburr_lint.server.checking import Checker
 from typedburr_lint.server.completion import Completer
 from typedburr_lint.server.documents import Units
 from typedburr_lint.server.index import Index
-from typedburr_lint.server.navigation import Target, located
+from typedburr_lint.server.navigation import Target, located, target_at
 from typedburr_lint.server.session import Session
 from typedburr_lint.server.syncing import Sync
 
@@ -144,13 +144,12 @@ class Server:
             return None
         buffer, document = found
         position = buffer.in_code(document, document.position(params.position))
-        mention = position and self._index.mention_at(buffer.path, position)
-        return mention and Target(session, self._index, mention)
+        return position and target_at(session, self._index, buffer, position)
 
     async def _hover(self, params: types.HoverParams) -> types.Hover | None:
         if (target := await self._target(params)) is None:
             return None
-        [here] = located(self._session, [target.mention.place])
+        [here] = located(self._session, [target.place])
         return types.Hover(
             types.MarkupContent(types.MarkupKind.Markdown, target.hover()), here.range
         )
@@ -169,7 +168,7 @@ class Server:
         target = await self._target(params)
         if target is None or not renaming.is_renamable(target):
             return None
-        [here] = located(self._session, [target.mention.place])
+        [here] = located(self._session, [target.place])
         return types.PrepareRenamePlaceholder(here.range, target.mention.word.text)
 
     async def _rename(self, params: types.RenameParams) -> types.WorkspaceEdit | None:
