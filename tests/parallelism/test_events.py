@@ -136,16 +136,19 @@ def test_any_timing_loses_no_item_and_keeps_each_childs_order(way, seed):
 
 def test_a_slow_consumer_holds_the_children_back_and_each_gets_its_turn(way):
     paths, ahead, taken = set(), [], count(1)
+    children = 6 if way.shape == "nested" else 3
 
     def take(event):
         if type(event) is Item:
             paths.add(event.path)
             ahead.append(len(way.made) - next(taken))
-            return "stop" if len(ahead) == 6000 else 0.02 * (len(ahead) % 1000 == 1)
+            if len(ahead) >= (6000 if len(paths) == children else 500_000):
+                return "stop"
+            return 0.02 * (len(ahead) % 1000 == 1)
 
     way.read(way.app(range(3)), take)
     assert max(ahead) < 1500
-    assert len(paths) == len(way.opened)
+    assert len(paths) == children
 
 
 @pytest.mark.parametrize("after", [1, 2, 3, 5, 9, 300])

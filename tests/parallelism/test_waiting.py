@@ -292,3 +292,14 @@ def test_a_tracker_alone_keeps_children_waiting(diary, tmp_path):
     answer_all(built(), approved=True)
     assert built().run(inputs={"diary": diary})[2]["outs"][1] == request.state["draft"]
     assert set(diary.events().values()) == {1}
+
+
+def test_a_child_that_was_waiting_starts_again_when_it_is_given_other_work(diary, persister):
+    sub = as_subgraph(researcher())
+    (app := resumed(sub, persister, {"n": 1})).run(inputs={"diary": diary})
+    app.update_state(app.state.update(n=3))
+    (app := resumed(sub, persister)).run(inputs={"diary": diary})
+    [request] = app.requests
+    answer_all(app, approved=True)
+    assert resumed(sub, persister).run(inputs={"diary": diary})[2]["out"] == request.state["draft"]
+    assert diary.events() == {"write 1": 1, "write 3": 1, "publish 3": 1}

@@ -260,6 +260,8 @@ class Child:
         if number is not None:
             work, state = work._replace(first_number=number + 1), moved_to(state, (None, number))
         progress = Progress(version=self.migrations.version, incarnation=work.key, work=str(work))
+        if stored is not None:  # a session writes over no request that it has not been told of
+            progress = replace(progress, waits=stored.progress.waits)
         return Start(Standing(state), number, progress, stored_up_to=last)
 
     def _answered(self, standing: Standing) -> Standing:
