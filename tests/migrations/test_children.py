@@ -1,6 +1,7 @@
 """A stored child goes through its parent's migrations when it goes on."""
 
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -164,8 +165,36 @@ def test_a_child_may_have_a_migration_of_its_own(store):
 def test_a_function_that_a_child_has_only_some_keys_for_is_refused(store, make):
     ids = waiting(store, make("dollars"))
     both = Migration(lambda old: {**retitle(old), "dollars": 2 * old["dollars"]})
-    with pytest.raises(StateTypeError, match='changes "dollars", which a child of "claims" has'):
+    with pytest.raises(StateTypeError, match='uses "dollars", which the child has'):
         answered(lambda: parent(store, make("dollars"), both), ids)
+
+
+WORDS = {"5": "five"}
+RENAMED = {"quote": "offer"}
+
+
+def rename(old, names):
+    return {names.get(key, key): value for key, value in old.items()}
+
+
+def by_table(old):
+    return rename(retitle(old), RENAMED)
+
+
+def by_lookup(old):
+    return {**old, "quote": WORDS[str(old["quote"])]} if "quote" in old else old
+
+
+@pytest.mark.parametrize(
+    "function",
+    [by_table, by_lookup, partial(lambda old, names: rename(retitle(old), names), names=RENAMED)],
+)
+def test_so_is_one_that_fails_and_uses_a_key_that_only_the_child_has(release, sqlite, function):
+    source = "class Claim(BaseModel):\n  dollars: int\n  quote: Any = 7\n  paid: Any = None"
+    children = offering(release(source).Claim, "quote")
+    ids = waiting(sqlite, children)
+    with pytest.raises(StateTypeError, match=r'raised KeyError for a child .* uses "quote"'):
+        answered(lambda: parent(sqlite, children, Migration(function)), ids)
 
 
 def test_a_waiting_child_at_an_action_that_is_gone_does_not_start_again(store):

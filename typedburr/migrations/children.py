@@ -2,11 +2,15 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
+from inspect import getclosurevars, unwrap
+from types import CodeType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from typedburr.errors import StateTypeError, TypedBurrError, add_note
 from typedburr.identity import Path
 from typedburr.migrations.migration import Migration, Migrations, StateFunction, name_of
+from typedburr.values.kinds import parts
 from typedburr.wording import SHOWN_MIGRATION, quoted
 
 
@@ -71,7 +75,8 @@ class _OnSomeKeys:
         except KeyError as error:
             if len(error.args) != 1 or not isinstance(error.args[0], str) or error.args[0] in keys:
                 raise
-            if shared := sorted(keys.intersection(self.child.changed_keys)):
+            # The parent's outcome alone does not tell: its list may be empty, and the child's not.
+            if shared := sorted(keys & {*self.child.changed_keys, *_texts_in(self.function)}):
                 raise self._half_done(shared[0]) from error
             raise NotConcerned from None
         if not isinstance(new, Mapping):
@@ -84,13 +89,43 @@ class _OnSomeKeys:
     def _half_done(self, key: str) -> StateTypeError:
         action = quoted(self.child.action)
         return StateTypeError(
-            f"The migration {name_of(self.function)} changes {quoted(key)}, which a child of "
-            f"{action} has, but it needs a key that the child lacks",
+            f"The migration {name_of(self.function)} raised KeyError for a child of {action}. It "
+            f"cannot be skipped, as it uses {quoted(key)}, which the child has",
             key=key,
             remedy='test for each key that it takes, as in `if "name" in old:`, or give the '
             f"child its own: Migration(..., children={{{action}: Migration(...)}})",
         )
 
 
+def _texts_in(function: StateFunction) -> set[str]:
+    """The strings in a function's code, and in the helpers and tables that it uses."""
+    seen: dict[int, object] = {}
+    pending: list[Any] = [unwrap(function)]
+    scope: dict[str, Any] = {}
+    while pending:
+        if id(each := pending.pop()) in seen:
+            continue
+        seen[id(each)] = each
+        if isinstance(each, _OnSomeKeys):  # for a child's child
+            pending.append(each.function)
+        elif isinstance(each, partial):
+            pending += each.func, each.args, each.keywords
+        elif isinstance(each, MethodType):
+            pending.append(each.__func__)
+        elif isinstance(each, FunctionType):
+            scope = scope or each.__globals__
+            if each.__globals__ is scope:
+                pending += (
+                    each.__code__,
+                    each.__defaults__,
+                    *getclosurevars(each).nonlocals.values(),
+                )
+        elif isinstance(each, CodeType):
+            pending += *each.co_consts, *map(scope.get, each.co_names)
+        else:
+            pending += parts(each)
+    return {each for each in seen.values() if isinstance(each, str)}
+
+
 class NotConcerned(Exception):
-    """The function needs a key that this child does not have, and changes none that it has."""
+    """The function needs a key that this child does not have, and uses none that it has."""
