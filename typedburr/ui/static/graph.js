@@ -29,6 +29,18 @@ function measuredEdge(edge) {
   return { ...edge, lines, width: Math.max(0, ...widths), height, labelpos: "c" };
 }
 
+/** dagre makes room for the labels of a node's loops on its right, but its points form no loop. */
+function drawLoops(node, loops) {
+  const side = node.x + node.width / 2;
+  let [gap, reach] = [10, 18];
+  for (const loop of loops.toSorted((a, b) => a.x - b.x)) {
+    reach = Math.max(reach, loop.height / 2 + 8);
+    const half = [[side, gap], [side + 14, reach], [loop.x, reach]];
+    loop.points = [...half.map(([x, y]) => [x, -y]), ...half.toReversed()].map(([x, y]) => ({ x, y: node.y + y }));
+    [gap, reach] = [gap + 7, reach + 8];
+  }
+}
+
 class GraphView {
   /** An edge's ends are numbers of actions; the one from the start has a `source` of null. */
   constructor(graph, onPick) {
@@ -41,6 +53,9 @@ class GraphView {
     this.nodes.forEach((node, index) => layout.setNode(String(index), node));
     this.edges.forEach((it, name) => layout.setEdge(`${it.source}`, `${it.target}`, it, `${name}`));
     dagre.layout(layout);
+    this.nodes.forEach((node, index) => {
+      drawLoops(node, this.edges.filter(({ source, target }) => source === index && target === index));
+    });
     this.element = this.draw(this.bounds(layout.graph()), start, onPick);
   }
 

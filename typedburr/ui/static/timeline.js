@@ -29,7 +29,8 @@ class Timeline {
     // On the press, since the rows of a running application may be replaced before the release.
     this.list.onpointerdown = (event) => event.pointerType === "mouse" && this.pick(event);
     this.list.onclick = (event) => this.pick(event);
-    new ResizeObserver(() => this.drawRows()).observe(this.list);
+    const resized = () => (this.current === undefined ? null : this.show(this.current));
+    new ResizeObserver(resized).observe(this.list);
   }
 
   get rowsInSight() {
