@@ -11,8 +11,8 @@ from typing import Annotated
 import pytest
 from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
-from tracking.kit import Message, count, loop, take, tracked
-from typedburr import action
+from tracking.kit import Message, count, entries, loop, take, tracked
+from typedburr import GraphBuilder, action, subgraph
 from typedburr.errors import InputError, SerializationError, StateTypeError, StorageError
 from typedburr.testing import ReplayMismatch, areplay_step, replay_step
 
@@ -95,6 +95,22 @@ def test_what_was_masked_has_to_be_supplied_if_the_step_depends_on_it(tracker):
     with pytest.raises(InputError, match=r'pass inputs=\{"api_key"'):
         replay_step(check, tracker, "app", 0, state=state)
     assert replay_step(check, tracker, "app", 0, state=state, inputs=inputs).state["count"] == 3
+
+
+def test_an_answer_is_replayed_in_the_run_that_asked_for_it(tracker):
+    @action(reads=[], writes=["count"], waits=True)
+    def ask(state, number: int):
+        return state.update(count=number)
+
+    inner = subgraph(GraphBuilder().with_actions(ask).build(), "ask", reads=[], writes=["count"])
+    app = tracked(tracker, inner)
+    app.run()
+    app.answer(app.requests[0].id, {"number": "5"})
+    app.step()
+    with pytest.raises(InputError, match="a child of it waits"):
+        replay_step(app, tracker, "app", 1)
+    [child] = entries(tracker)[1]["children"]
+    assert replay_step(ask, tracker, child.id, 0).state["count"] == 5
 
 
 def test_a_failed_step_fails_until_it_is_mended(tracker):

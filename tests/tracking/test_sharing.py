@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import pickle
+import re
 import threading
 import weakref
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -144,6 +145,7 @@ def test_children_do_not_crowd_their_parents_out_of_the_list(tracker):
         loop(Fan(), name).with_tracker(tracker).with_entrypoint("work").build().step()
     rows = command(tracker, "runs").splitlines()[2:]
     assert [row.split()[1] for row in rows[:5]] == list("edcba")
+    assert all(re.search(r"  work\[[0-5]\] of [a-e]  ", row) for row in rows[5:20])
 
 
 def test_readers_see_whole_steps_of_what_other_processes_are_still_writing(tracker):

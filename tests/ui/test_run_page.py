@@ -11,11 +11,13 @@ from tracking.kit import Message, count, loop, resumed, take, tracked
 from typedburr import (
     ApplicationBuilder,
     Condition,
+    GraphBuilder,
     Retry,
     State,
     action,
     on_error,
     streaming_action,
+    subgraph,
     when,
 )
 from typedburr.parallelism import MapStates
@@ -209,6 +211,19 @@ def test_links_lead_to_the_right_step_of_children_parents_and_forks(tracker, sho
     assert texts(click(page, 'a:text-is("fork of app at step 0")'), ".heading dd")[0] == "0"
 
 
+def test_a_step_that_goes_on_with_a_child_that_waited_links_to_it(tracker, show):
+    ask = action(reads=[], writes=[], waits=True)(lambda state, approved: state)
+    inner = subgraph(GraphBuilder().with_actions(ask=ask).build(), "ask", reads=[], writes=[])
+    app = tracked(tracker, inner)
+    app.run()
+    app.answer(app.requests[0].id, {"approved": True})
+    app.step()
+    assert texts(click(show(tracker), ".relative a"), ".heading h2 span")[:2] == [
+        "ask",
+        "completed",
+    ]
+
+
 def test_a_long_traceback_is_whole_with_the_raising_frame_first_for_each_attempt(tracker, saved):
     def descend(depth):
         if not depth:
@@ -275,6 +290,14 @@ TRESPASSES = """() => [...document.querySelectorAll(".edge")].filter(edge => {
     if (boxes.some(inside)) return true;
   }
 }).length"""
+LOOSE_ENDS = """() => [...document.querySelectorAll(".edge path")].filter(path => {
+  const boxes = [...document.querySelectorAll(".node rect, .start")]
+    .map(shape => shape.getBoundingClientRect());
+  return [0, path.getTotalLength()].some(at => {
+    const { x, y } = path.getPointAtLength(at).matrixTransform(path.getScreenCTM());
+    return boxes.every(b => Math.min(x - b.left, b.right - x, y - b.top, b.bottom - y) < -2);
+  });
+}).length"""
 
 
 @pytest.mark.parametrize("seed", [1, 3])
@@ -282,6 +305,7 @@ def test_nothing_in_a_graph_covers_anything_else(tracker, saved, seed):
     dice = random.Random(seed)
     names = [f"action {'long ' * dice.randrange(4)}{n}" for n in range(2 + 2 * seed)]
     pairs = dice.sample(list(itertools.product(names, names)), 2 * len(names))
+    pairs = [*dict.fromkeys([(names[1], names[1]), *pairs])]
     builder = ApplicationBuilder().with_actions(**dict.fromkeys(names, count)).with_tracker(tracker)
     for n, pair in enumerate(pairs):
         test = when(count=f"{n} " + "word " * dice.randrange(30))
@@ -302,6 +326,7 @@ def test_nothing_in_a_graph_covers_anything_else(tracker, saved, seed):
     for edge in page.locator(".edge").all():
         box = edge.bounding_box()
         assert picture["x"] <= box["x"] <= picture["x"] + picture["width"] - box["width"]
+    assert page.evaluate(LOOSE_ENDS) == 0
     page.click("#fit")
     assert page.eval_on_selector("#graph", "pane => pane.scrollHeight <= pane.clientHeight")
 

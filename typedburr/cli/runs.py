@@ -9,7 +9,7 @@ from typedburr.cli._streams import emit
 from typedburr.cli._tracked import add_place, archive_of, no_runs, projects_of
 from typedburr.errors import StorageError
 from typedburr.tracking.archive import Archive
-from typedburr.tracking.listing import Filter, Project, matching
+from typedburr.tracking.listing import Child, Filter, Project, child_names, matching
 from typedburr.tracking.schema import Run
 
 _ROWS = 20
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
             print(no_runs(archive), file=sys.stderr)
         else:
             limit = None if arguments.all else _ROWS
-            listings = (_listing(each, _runs(archive, each, limit)) for each in projects)
+            listings = (_listing(archive, each, _runs(archive, each, limit)) for each in projects)
             emit("\n\n".join(listings) + "\n")
     except StorageError as error:
         arguments.refuse(str(error))
@@ -64,11 +64,13 @@ def _as_json(run: Run) -> dict[str, object]:
     }
 
 
-def _listing(project: Project, shown: list[Run]) -> str:
+def _listing(archive: Archive, project: Project, shown: list[Run]) -> str:
+    children = child_names(archive, shown)
+    rows = [_cells(run, children.get(run.id)) for run in shown]
     count = project.statuses.total() + project.children
     columns = [
         [(cell.rjust if column[0] in _RIGHT_ALIGNED else cell.ljust)(width) for cell in column]
-        for column in zip(_HEADINGS, *map(_cells, shown), strict=True)
+        for column in zip(_HEADINGS, *rows, strict=True)
         if any(column[1:]) and (width := max(map(len, column)))
     ]
     lines = [f"{_printable(project.name)} ({count:,} run{'s' * (count != 1)})"]
@@ -78,9 +80,10 @@ def _listing(project: Project, shown: list[Run]) -> str:
     return "\n".join(lines)
 
 
-def _cells(run: Run) -> tuple[str, ...]:
+def _cells(run: Run, child: Child | None) -> tuple[str, ...]:
     (_, key, app_id), seconds = run.names, run.totals.seconds
-    names = _printable(str(app_id)), "" if key is None else _printable(str(key))
+    name = str(app_id) if child is None else f"{child.name} of {child.parent}"
+    names = _printable(name), "" if key is None else _printable(str(key))
     took = f"{seconds:,.2f} s" if seconds >= 1 else f"{1000 * seconds:.1f} ms"
     moment = f"{datetime.fromtimestamp(run.updated):%Y-%m-%d %H:%M:%S}"
     return run.id, *names, run.status, f"{run.totals.steps:,}", took, moment

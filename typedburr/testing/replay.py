@@ -16,7 +16,7 @@ from typedburr.masking import MASKED_TEXT, Mask
 from typedburr.masking.steps import FEW, bound_to
 from typedburr.models.typing_system import PydanticTypingSystem
 from typedburr.state import State
-from typedburr.state.access import loaded_state, values_of
+from typedburr.state.access import loaded_state, position_of, values_of
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.testing.actions import Outcome, arun_action, run_action
 from typedburr.tracking import LocalTrackingClient
@@ -108,6 +108,12 @@ class _Replay:
 
     def judge(self, outcome: Outcome[Any], ignore: Collection[str]) -> Outcome[Any]:
         step = self._step
+        if position_of(outcome.state)[0] is None:
+            raise InputError(
+                f"Step {self._number} cannot be replayed, since a child of it waits for a person",
+                action=step.action,
+                remedy="replay the steps of the child's own run; `typedburr runs` lists its id",
+            )
         written = (key for delta in outcome.state.deltas for key in delta.writes())
         keys = {*written, *(change.key for change in step.changes)}.difference(ignore)
         after, now = step.after, values_of(outcome.state)

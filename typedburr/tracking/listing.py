@@ -1,7 +1,9 @@
 """Many runs at once: the totals of projects, and the runs that match a filter."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from typedburr.storage.records import to_json
 from typedburr.tracking.archive import Archive, is_alive, read_usage
@@ -11,6 +13,11 @@ _OF_PROJECT = "project_sum = ? AND project = ?"
 _STATUS = """CASE WHEN status = 'running' AND ? NOT LIKE '%|' || worker || '|%'
     THEN 'crashed' ELSE status END"""
 """Its parameter has the workers that are alive."""
+_CHILDREN = """SELECT l.run, e.title, l.place, p.id, p.app_id,
+    EXISTS (SELECT 1 FROM {T_links} WHERE run = p.number AND place IS NOT NULL)
+    FROM {T_links} l JOIN {T_runs} p ON p.number = l.parent
+    JOIN {T_entries} e ON e.run = l.parent AND e.number = l.entry WHERE l.place IS NOT NULL"""
+_AT_ONCE = 500
 
 
 @dataclass
@@ -40,6 +47,15 @@ class Filter:
     """``None`` for both kinds."""
     after: tuple[float, int] | None = None
     """The ``updated`` and ``number`` of the last run on the page before."""
+
+
+class Child(NamedTuple):
+    """What to call the child of a parallel action or a sub-graph, whose app id is a digest."""
+
+    name: str
+    """The action and the child's index, as in ``research[0]``."""
+    parent: str
+    """Its app id, or the id of its run if it is such a child too."""
 
 
 def projects(archive: Archive, name: str | None = None) -> list[Project]:
@@ -95,6 +111,18 @@ def matching(archive: Archive, wanted: Filter, limit: int | None) -> list[Run]:
         tests["updated <= ? AND (updated, number) < (?, ?)"] = wanted.after[0], *wanted.after
     parameters = [each for values in tests.values() for each in values]
     return archive.runs(" AND ".join(tests), *parameters, limit=limit)
+
+
+def child_names(archive: Archive, runs: Sequence[Run]) -> dict[str, Child]:
+    """By the run's id, for those of them that are such children."""
+    found = {}
+    for start in range(0, len(runs), _AT_ONCE):
+        ids = {run.number: run.id for run in runs[start : start + _AT_ONCE]}
+        select = f"{_CHILDREN} AND l.run IN ({', '.join('?' * len(ids))})"
+        for number, action, place, parent_id, app_id, is_nested in archive.select(select, *ids):
+            parent = parent_id if is_nested else str(archive.parse(app_id))
+            found[ids[number]] = Child(f"{archive.parse(action)}[{place}]", parent)
+    return found
 
 
 def _living_workers(archive: Archive) -> str:

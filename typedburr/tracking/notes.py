@@ -9,6 +9,7 @@ from typing import Any
 
 from typedburr.codec.coding import Coding
 from typedburr.codec.forms import KIND
+from typedburr.errors import TypedBurrError
 from typedburr.masking import Mask
 from typedburr.masking.twins import UNREADABLE
 from typedburr.tracking.schema import Note
@@ -121,8 +122,10 @@ class StepNote:
 
 
 def _traceback(error: BaseException) -> str:
-    """From the first frame that is the user's, if one is."""
+    """From the first frame that is the user's. If none is, our own errors say enough."""
     frame = error.__traceback__
     while frame and frame.tb_frame.f_globals.get("__name__", "").startswith("typedburr."):
         frame = frame.tb_next
-    return "".join(traceback.format_exception(type(error), error, frame or error.__traceback__))
+    if frame is None and not isinstance(error, TypedBurrError):
+        frame = error.__traceback__
+    return "".join(traceback.format_exception(type(error), error, frame))

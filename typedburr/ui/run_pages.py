@@ -15,6 +15,7 @@ from typedburr.codec.forms import KIND, PLACEHOLDER, Data, kind_in
 from typedburr.masking import MASKED_TEXT
 from typedburr.storage.records import Ids
 from typedburr.tracking.archive import Archive, Link
+from typedburr.tracking.listing import child_names
 from typedburr.tracking.notes import AGAIN, AS_IN_STATE
 from typedburr.tracking.place import DEFAULT_STORAGE_DIR, Place
 from typedburr.tracking.schema import Note, Run, Usage
@@ -166,11 +167,10 @@ class RunPages:
             origin["step"] = None
         if (run := link.run) is None:
             return origin
+        child = child_names(self.archive, [run]).get(run.id)
+        listed_name = run.names.app_id if child is None else child.name
         reach = {"id": run.id, "entry": link.entry, "command": self._command(run.id)}
-        if link.place is not None and link.entry is not None:  # its own app id is a digest
-            for _, _, step in self.archive.entries(run, link.entry, link.entry + 1):
-                reach["name"] = f"{step.title}[{link.place}]"
-        return origin | reach | {"app_id": run.names.app_id}
+        return origin | reach | {"app_id": listed_name}
 
     def _command(self, run_id: str) -> str:
         place = self.archive.place
@@ -235,6 +235,7 @@ def named_values(note: Note) -> Iterator[tuple[str, dict[str, Data]]]:
 
 def listed(archive: Archive, runs: list[Run]) -> list[Answer]:
     """What a list shows of each run. Its usage includes its children's."""
+    named = child_names(archive, runs)
 
     def answer(run: Run, children: Usage) -> Answer:
         totals = run.totals
@@ -244,6 +245,7 @@ def listed(archive: Archive, runs: list[Run]) -> list[Answer]:
             **{name: getattr(run, name) for name in ("status", "action", "started", "updated")},
             **{name: getattr(totals, name) for name in ("steps", "failures", "seconds")},
             "usage": totals.usage.plus(children)._asdict(),
+            "child": named[run.id]._asdict() if run.id in named else None,
         }
 
     return list(map(answer, runs, archive.usage_of_children(runs)))

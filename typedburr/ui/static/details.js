@@ -22,8 +22,8 @@ class Details {
       ["Failed attempts", retries.length > 0 && (() => this.attempts(retries))],
       ["Waiting for", requests.length > 0 && (() => Promise.all(requests.map(this.request, this)))],
       ["Changes", changes.length > 0 && (() => this.changes(changes))],
-      ["Children and forks", row.relatives > 0 && (() => this.relatives(0))],
-      ["Earlier children", entry.earlier_children && (async () => this.earlierChildren())],
+      ["Children and forks", row.relatives > 0 && (() => this.relatives(row, 0))],
+      ["Earlier children", entry.earlier_children && (() => this.earlierChildren())],
       ["Time", waterfall(entry, attributes)],
       ["Usage", usage.length > 0 && (async () => usageTable(usage))],
       ["Inputs", this.named("inputs")],
@@ -94,17 +94,19 @@ class Details {
     return html("div.request", {}, title, await this.named(section)());
   }
 
-  async relatives(start) {
+  async relatives(row, start) {
     const stop = start + RELATIVES_AT_ONCE;
-    const rows = await this.ask("relatives", { entry: this.index, start, stop });
-    const left = this.entry.row.relatives - stop;
-    const more = left > 0 && moreButton(`${number(left)} more…`, () => this.relatives(stop));
+    const rows = await this.ask("relatives", { entry: row.entry, start, stop });
+    const left = row.relatives - stop;
+    const more = left > 0 && moreButton(`${number(left)} more…`, () => this.relatives(row, stop));
     return [rows.map(relative), more];
   }
 
-  earlierChildren() {
-    const { entry, step } = this.entry.earlier_children;
-    return html("a", { href: runAddress(this.run, entry) }, `They were started by step ${step}`);
+  async earlierChildren() {
+    const row = this.entry.earlier_children;
+    const link = html("a", { href: runAddress(this.run, row.entry) }, `step ${row.step}`);
+    const note = html("p.note", {}, "These were started by ", link, ", and their usage counts there.");
+    return [note, await this.relatives(row, 0)];
   }
 
   fork() {

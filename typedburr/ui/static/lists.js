@@ -157,8 +157,10 @@ class RunsPage {
   }
 }
 
+const nameOfRun = ({ app_id, child }) => (child ? `${child.name} of ${child.parent}` : app_id);
+
 const RUN_COLUMNS = [
-  ["App id", (run) => html("a.name", { href: runAddress(run.id), title: run.app_id }, run.app_id)],
+  ["App id", (run) => html("a.name", { href: runAddress(run.id), title: run.app_id }, nameOfRun(run))],
   ["Partition", (run) => run.partition_key],
   ["Status", (run) => pill(run.status)],
   ["Action", (run) => run.action],

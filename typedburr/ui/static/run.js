@@ -170,7 +170,7 @@ function drawRunHeader(run) {
     const text = `${parent.relation} of ${parent.app_id}${step}`;
     return html("span", {}, parent.id ? runLink(parent, parent.entry, text) : text);
   };
-  const name = run.parents.find((parent) => parent.name)?.name ?? run.app_id;
+  const name = run.child?.name ?? run.app_id;
   const where = { running: "at", crashed: "at", failed: "at", waiting: "at", halted: "before" };
   const facts = [
     html("span", {}, moment(run.started)),
