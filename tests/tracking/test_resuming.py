@@ -230,3 +230,22 @@ def test_looking_at_an_application_in_the_middle_of_a_call_leaves_no_run(tracker
 
     take(resumed(tracker, work, source=source), earlier + 1)
     assert summaries(tracker) == [("app", "halted", earlier + 1)]
+
+
+@pytest.mark.parametrize("earlier", [0, 2])
+def test_builds_before_the_first_tracked_step_share_its_run(tracker, earlier):
+    source = InMemoryPersister()
+    untracked = (
+        loop().with_state_persister(source).initialize_from(source, True, {"count": 0}, "work")
+    )
+    take(untracked.build(), earlier)
+    apps = [resumed(tracker, source=source) for _ in range(3)]
+    apps[-1].step()
+    assert summaries(tracker) == [("app", "halted", 1)]
+    assert tracker.load(None, "app")["state"]["count"] == earlier + 1
+
+
+def test_an_application_whose_unused_run_was_taken_over_keeps_its_own_steps(tracker):
+    first, second = (tracked(tracker, count=start) for start in (0, 100))
+    take(second, 2), take(first, 1)
+    assert [tracker.load(None, run["id"])["state"]["count"] for run in runs(tracker)] == [1, 102]

@@ -88,15 +88,28 @@ class CurrentRun:
         with suppress(StorageError, OSError):  # the first write will complain of it
             archive = Archive(self._outbox.place, self._outbox.open())
             run = archive.latest(self._names, even_new=self.progress is None)
-            if run is not None and (even_running or run.status != "running"):
-                reached, forked_from, incarnation = archive.reached(run)
-                is_ours = self._application.forked_from in (None, forked_from)
-                if number is None and self.progress is not None:  # it may be new, or have waited
-                    is_ours &= self.progress.incarnation == incarnation
-                is_past = reached > (BEFORE_THE_FIRST if number is None else number)
-                if is_ours and (run.status == "running" or not is_past):
+            if run and (even_running or run.status != "running"):
+                if self._continues(archive, run, number):
+                    return run
+            if (run := archive.latest(self._names, even_new=True)) and run.totals.entries == 1:
+                if self._can_take_over(archive, run, number):
                     return run
         return None
+
+    def _continues(self, archive: Archive, run: Run, number: int | None) -> bool:
+        reached, forked_from, incarnation = archive.reached(run)
+        is_ours = self._application.forked_from in (None, forked_from)
+        if number is None and self.progress is not None:  # it may be new, or have waited
+            is_ours &= self.progress.incarnation == incarnation
+        is_past = reached > (BEFORE_THE_FIRST if number is None else number)
+        return is_ours and (run.status == "running" or not is_past)
+
+    def _can_take_over(self, archive: Archive, unused: Run, number: int | None) -> bool:
+        """A server that builds an application only to show it must not leave a run each time."""
+        if self._application.forked_from or self._application.spawned_by or archive.origins(unused):
+            return False
+        last = BEFORE_THE_FIRST if number is None else number
+        return archive.reached(unused).sequence_id == last
 
     def _open(self, journal: Journal, title: str, state: State[Any], number: int | None) -> Journal:
         """Add an entry that says where things stand, whatever came before."""
