@@ -476,3 +476,11 @@ def test_a_child_that_the_tracker_could_not_store_is_run_again(diary, tmp_path):
     builder = ApplicationBuilder().with_actions(fan=Fan(keep_a_lock, 1)).with_tracker(tracker)
     app = fails_once(builder.initialize_from(tracker, True, {"ns": [0, 1, 2]}, "fan"), diary)
     assert rerun(app, diary) == ([0, 1, 2], ALL)
+
+
+def test_an_edit_in_place_of_an_object_inside_a_message_is_other_work(diary, persister):
+    message = State({"message": {"settings": (settings := Settings())}})["message"]
+    builder = parent(Fan(noted, 1), range(3)).with_state_persister(persister)
+    app = fails_once(builder, diary, client=message)
+    settings.by_model.clear()
+    assert rerun(app, diary, client=message) == ([0, 1, 2], ALL)

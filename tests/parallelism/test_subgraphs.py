@@ -4,9 +4,10 @@ import asyncio
 import copy
 import pickle
 import threading
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from parallelism.agents import as_subgraph, researcher
 from parallelism.kit import halvings, square
@@ -186,3 +187,31 @@ def test_it_can_be_tested_by_itself():
     sub = subgraph(GRAPH, "search", model=Research, **MAPS)
     assert run_action(sub, Desk()).state["notes"] == "why from web"
     assert sub.run_and_update(State({"question": "how"}))[1]["notes"] == "how from web"
+
+
+Shouted = Annotated[str, AfterValidator(lambda text: text + "!")]
+
+
+class Talk(BaseModel):
+    lines: list[Shouted] = Field(default=[], max_length=9)
+    title: Shouted = ""
+
+
+class Aside(BaseModel):
+    said: list[Shouted] = Field(default_factory=list, max_length=9)
+    title: Annotated[str, AfterValidator(str.upper)]
+    count: int = 0
+
+    @model_validator(mode="after")
+    def counted(self):
+        self.count = len(self.said)
+        return self
+
+
+def test_a_field_that_is_declared_as_the_parents_does_not_validate_its_value_again():
+    look = action(["title"], [])(lambda state: state)
+    maps = {"reads": {"lines": "said", "title": "title"}, "writes": {"lines": "said"}}
+    app = app_of(alone(look, model=Aside, **maps), Talk(lines=["a"], title="b"))
+    inner, outer = [each.state for each in app.events() if type(each) is StepFinished]
+    assert inner == {"said": ["a!"], "title": "B!", "count": 1}
+    assert outer == {"lines": ["a!"], "title": "b!"}

@@ -18,10 +18,14 @@ from typedburr.graph import Graph
 from typedburr.state import State
 from typedburr.state.access import values_of
 from typedburr.values.attributes import cache_names
+from typedburr.values.frozen import FrozenDict, FrozenFields
 from typedburr.values.kinds import kind_for, ordinary_type, parts
+from typedburr.values.measures import holds_references
 from typedburr.values.pydantic_models import is_model_type
 
 _SCALARS = frozenset({str, bytes, int, float, bool, complex, type(None), type(...)})
+_REMEMBERING = (FrozenDict, FrozenFields)
+"""The messages of a long history are described once, and not for each child that is given it."""
 _identities: WeakKeyDictionary[object, str] = WeakKeyDictionary()
 
 
@@ -50,13 +54,19 @@ class _Describer:
     def describe(self, value: Any) -> object:
         if type(value) in _SCALARS:
             return value
+        keeper: Any = value if type(value) is FrozenDict else getattr(value, "__dict__", None)
+        remembers = type(keeper) in _REMEMBERING
+        if remembers and (known := getattr(keeper, "fingerprint", None)):
+            return known
         if id(value) not in self._seen:
             self._seen[id(value)] = value, ["contains itself"]
             try:
-                self._seen[id(value)] = value, [digest(self._contents(value))]
+                self._seen[id(value)] = value, (found := [digest(self._contents(value))])
             except _Opaque:
                 del self._seen[id(value)]
                 raise
+            if remembers and not holds_references(value):
+                keeper.fingerprint = found
         return self._seen[id(value)][1]
 
     def _each(self, *values: object) -> list[object]:

@@ -23,7 +23,8 @@ from typedburr.state.core import NOWHERE
 from typedburr.state.deltas import Changes, SetFields, Values
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.values.copying import added_items
-from typedburr.values.pydantic_models import is_model_type
+from typedburr.values.pydantic_models import core_schema_of, has_post_init, is_model_type
+from typedburr.values.schemas import RecordSchema, take_apart
 
 _ABSENT = object()
 
@@ -110,6 +111,40 @@ class InitialStates:
         if typing is not UNTYPED:
             values = _validated(values, valid, typing)
         return valid_state(values, typing, NOWHERE)
+
+
+def own_state(
+    given: Values, own: TypingSystem[Any], parents: TypingSystem[Any], names: Mapping[str, str]
+) -> State[Any]:
+    """A sub-graph's first state. ``names`` maps the parent's keys to its own.
+
+    A value is not validated again by a field that is declared as the parent's is. That would
+    transform it twice, and cost as much as the whole of a long history.
+    """
+    passed = {}
+    if own is not UNTYPED and isinstance(parents, (PydanticTypingSystem, ParentsFields)):
+        twins = _twin_fields(parents.state_type(), own.state_type(), tuple(names.items()))
+        passed = {key: given[key] for key in twins if key in given}
+    if not passed:
+        return admit(State(given, own), NOWHERE)
+    changes = ((SetFields, {key: value for key, value in given.items() if key not in passed}),)
+    return valid_state(own.validate_changes(passed, given, changes, initial=True)[0], own, NOWHERE)
+
+
+@lru_cache(maxsize=128)
+def _twin_fields(parent: type, child: type, names: tuple[tuple[str, str], ...]) -> list[str]:
+    """Those of the child's fields that have the type and the validators of their parent's."""
+    if not is_model_type(parent) or has_post_init(child):
+        return []
+    theirs, ours = (take_apart(core_schema_of(model)) for model in (parent, child))
+    if {**(theirs.config or {}), "title": ""} != {**(ours.config or {}), "title": ""}:
+        return []
+
+    def checks(model: RecordSchema, name: str) -> object:
+        node = model.fields.get(name, {"type": object()})
+        return node["schema"] if node["type"] == "default" else node
+
+    return [own for key, own in names if checks(theirs, key) == checks(ours, own)]
 
 
 def name_of_model(state: State[Any]) -> str | None:

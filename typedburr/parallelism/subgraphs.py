@@ -25,11 +25,10 @@ from typedburr.parallelism.graphs import RunnableGraph
 from typedburr.parallelism.parents import ParentAction
 from typedburr.parallelism.relaying import Events, supervised
 from typedburr.parallelism.spawning import Spawner
+from typedburr.parallelism.states import own_state
 from typedburr.parallelism.tasks import only_child
 from typedburr.state import State
 from typedburr.state.access import values_of
-from typedburr.state.admission import admit
-from typedburr.state.core import NOWHERE
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.values.kinds import may_change
 from typedburr.wording import near_match, quoted
@@ -96,7 +95,7 @@ class SubGraph(ParentAction, HoldsGraph):
     def _run(self, state: State[Any], spawner: Spawner, can_wait: bool) -> Routine[Outcome]:
         seen = values_of(state)
         given = {own: seen[key] for key, own in self.read_as.items() if key in seen}
-        initial = admit(State(given, self.typing), NOWHERE)
+        initial = own_state(given, self.typing, state.typing_system, self.read_as)
         child = spawner.spawn(self.runnable, initial, spawner.inputs)
         final = values_of((yield from only_child(child, spawner, can_wait)))
         written = {key: final[own] for key, own in self.written_from.items() if own in final}

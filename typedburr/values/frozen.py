@@ -44,9 +44,11 @@ class FrozenList(Frozen, list[Any]):
 
 
 class FrozenDict(Frozen, dict[Any, Any]):
-    __slots__ = ("measure",)
+    __slots__ = ("fingerprint", "measure")
     ordinary = dict
     measure: int
+    fingerprint: list[str]
+    """Set when it is first given to a child that is stored."""
 
 
 class FrozenSet(Frozen, set[Any]):
@@ -58,10 +60,11 @@ class FrozenSet(Frozen, set[Any]):
 class FrozenFields(Frozen, dict[str, Any]):
     """The ``__dict__`` of a frozen model or dataclass, or a model's private attributes."""
 
-    __slots__ = ("measure", "owner")
+    __slots__ = ("fingerprint", "measure", "owner")
     ordinary = dict
     storable = False
     measure: int
+    fingerprint: list[str]
     owner: type[Any]
     """The class of the instance."""
 
