@@ -4,7 +4,7 @@ import asyncio
 import time
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 
 from parallelism.agents import Desk, as_subgraph, researcher, researchers
 from parallelism.kit import Backend, Fan, parent, square
@@ -64,8 +64,46 @@ def test_tasks_that_were_made_from_inputs_go_on_whatever_the_later_inputs(later)
     assert app.run(inputs=later)[2]["outs"] == [("a", True), ("b", True)]
 
 
-def test_another_process_that_cannot_make_the_same_tasks_is_told_and_loses_nothing(persister):
-    resumed(AskAll(), persister).run(inputs={"questions": ["a", "b"]})
+@pytest.mark.parametrize("later", [{}, {"questions": ["x", "y"]}])
+def test_so_they_do_in_another_process_and_other_inputs_are_not_stored(later, persister, tmp_path):
+    resumed(AskAll(), persister).run(inputs={"questions": ["a", "b"], "aside": "private words"})
+    for _ in range(2):
+        app = resumed(AskAll(), persister)
+        app.answer(app.requests[0].id, {"sure": True})
+        state = resumed(AskAll(), persister).run(inputs=later)[2]
+    assert state["outs"] == [("a", True), ("b", True)]
+    assert b"private words" not in on_disk(tmp_path)
+
+
+def on_disk(folder):
+    return b"".join(each.read_bytes() for each in folder.glob("state.db*"))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("api_key", "open sesame"),
+        ("login", SecretStr("open sesame")),
+        ("options", {"headers": {"Authorization": "Bearer open-sesame-1234"}}),
+        ("address", "postgresql://ann:open-sesame@db/shop"),
+    ],
+)
+def test_a_credential_that_tasks_look_up_is_not_stored(name, value, persister, tmp_path):
+    def actions(state, context, inputs):
+        return [confirm.bind(question=bool(inputs[name]))]
+
+    fan = map_reduce_action(actions, State(), collect, [], ["outs"])
+    (app := resumed(fan, persister)).run(inputs={name: value})
+    answer_all(app, sure=True)
+    assert b"sesame" not in on_disk(tmp_path)
+    assert resumed(fan, persister).run(inputs={name: value})[2]["outs"] == [(True, True)]
+
+
+def test_another_process_that_lacks_a_client_for_the_tasks_is_told_and_loses_nothing(persister):
+    class Queue(list):
+        """It cannot be stored, as its class is local."""
+
+    resumed(AskAll(), persister).run(inputs={"questions": Queue("ab")})
     answer_all(resumed(AskAll(), persister), sure=True)
     with pytest.raises(KeyError, match="questions") as caught:
         resumed(AskAll(), persister).run()
@@ -137,7 +175,7 @@ def test_an_action_that_this_process_has_not_defined_yet_validates_when_it_runs(
     class Late(Fan):
         def action(self, state, inputs):
             @action(reads=[], writes=["out"], waits=True)
-            def late(state, sure: bool):
+            def late(state, sure: bool, marks: tuple[int, ...] = ()):
                 return state.update(out=sure)
 
             made.append(late.action_function.fn)
@@ -152,8 +190,10 @@ def test_an_action_that_this_process_has_not_defined_yet_validates_when_it_runs(
     elsewhere().run()
     with pytest.raises(InputError, match='needs "sure"'):
         answer_all(elsewhere())
+    with pytest.raises(InputError, match="valid boolean"):
+        answer_all(elsewhere(), sure="maybe")
     [first] = elsewhere().requests
-    answer_all(elsewhere(), sure="maybe")
+    answer_all(elsewhere(), sure=True, marks=["many"])
     elsewhere().run()
     assert "asks again" in caplog.text
     assert elsewhere().requests[0].id != first.id
@@ -261,16 +301,19 @@ def test_earlier_siblings_of_another_kind_are_not_repeated_without_a_persister()
     calls = []
     noted = action([], ["out"])(lambda state: state.update(out=calls.append(1)))
 
-    def app_after(others):
-        actions = [noted] * others + [Confirm()]
+    def app_after(others, are_listed):
+        listed = [noted] * others + [Confirm()]
+        actions = listed if are_listed else lambda *_: iter(listed)
         fan = map_reduce_action(actions, State(), collect, [], ["outs"], max_concurrency=1)
         return parent(fan).build()
 
-    (app := app_after(100)).run()
-    answer_all(app, sure=True)
-    assert (app.run()[2]["outs"][-1], len(calls)) == (True, 100)
+    for others, are_listed in (256, False), (300, True):
+        calls.clear()
+        (app := app_after(others, are_listed)).run()
+        answer_all(app, sure=True)
+        assert (app.run()[2]["outs"][-1], len(calls)) == (True, others)
     with pytest.raises(ActionError, match="add a persister"):
-        app_after(400).run()
+        app_after(300, False).run()
 
 
 def test_a_task_that_is_run_by_hand_cannot_wait():

@@ -28,8 +28,6 @@ from typedburr.wording import quoted
 
 Outcome = tuple[ResultDict, State[Any]]
 
-_SPARE_PLACES = 256
-
 
 class TaskBasedParallelAction(ParentAction):
     """Runs each of ``tasks`` as an application of its own, and folds them with ``reduce``.
@@ -96,12 +94,11 @@ class TaskBasedParallelAction(ParentAction):
             raise ActionError(problem, action=self.name, remedy="set it to 1 or more, or None")
         return super()._declaration_()
 
-    def _has_one_graph_(self) -> bool:
-        """Whether the first child shows if any can wait."""
-        return False
-
     def _tasks_(self, state: State[Any], context: ApplicationContext, spawner: Spawner) -> object:
-        return self.tasks(state, context, spawner.inputs_for_tasks)
+        tasks = self.tasks(state, context, spawner.inputs_for_tasks())
+        if isinstance(tasks, list):
+            spawner.expect(each.graph for each in tasks if isinstance(each, SubGraphTask))
+        return tasks
 
     def _run_children_(self, state: State[Any], step: Step) -> Routine[Outcome]:
         return supervised(step, partial(self._attempt_, state, step))
@@ -126,7 +123,6 @@ class TaskBasedParallelAction(ParentAction):
     def _fold_(
         self, state: State[Any], context: ApplicationContext, spawner: Spawner, can_wait: bool
     ) -> Routine[Outcome]:
-        spawner.spare_places = 0 if self._has_one_graph_() else _SPARE_PLACES
         tasks, states = self._tasks_(state, context, spawner), InitialStates(state)
         batch = Batch(tasks, spawner, states, context, self.max_concurrency, can_wait)
         outcome = yield from fold(self._reducer_(), state, batch, can_wait)

@@ -4,13 +4,15 @@ The child's graph is only known once ``tasks`` has run. So the parent stores the
 function that asked, and finds the function among those that this process has defined.
 """
 
+import inspect
 import json
 from collections.abc import Callable, Iterator, Mapping
 from types import MethodType
-from typing import Any
+from typing import Any, Literal
 
 from typedburr.actions import Action
 from typedburr.actions.functions import FunctionAction, waiting_functions
+from typedburr.actions.input_types import InputType
 from typedburr.actions.inputs import answer_schema, validated_answer
 from typedburr.actions.plan import Plan
 from typedburr.application.standing import Standing
@@ -42,7 +44,7 @@ def checked_answer(request: Request, values: Mapping[str, Any], asker: str) -> M
     plans = [(each.__annotations__, _stand_in(each, request)) for each in _named(asker)]
     plans = [(types, plan) for types, plan in plans if _has_the_schema(plan, request)]
     if not plans:
-        _check_names(request, values)
+        _check_by_the_schema(request, values)
     else:
         validated = validated_answer(plans[0][1], values)
         if all(types == plans[0][0] for types, _ in plans):  # a factory makes many of one name
@@ -84,7 +86,7 @@ def _named(name: str) -> Iterator[Callable[..., Any]]:
                 yield MethodType(method, cls)  # type: ignore[arg-type]
 
 
-def _check_names(request: Request, values: Mapping[str, Any]) -> None:
+def _check_by_the_schema(request: Request, values: Mapping[str, Any]) -> None:
     schema, action = request.schema, quoted(request.action)
     remedy = f"it takes {listed(schema['properties'])}; the request is still open"
     for name in schema["required"]:
@@ -95,3 +97,15 @@ def _check_names(request: Request, values: Mapping[str, Any]) -> None:
         if name not in schema["properties"]:
             problem = f"Action {action} takes no {quoted(name)} in its answer"
             raise InputError(problem, action=request.action, key=str(name), remedy=remedy)
+    for name in values.keys() & schema["properties"].keys():
+        kind = InputType(_simple_type(schema["properties"][name]), inspect.Parameter.empty)
+        kind.validated(values[name], name, request.action)
+
+
+def _simple_type(schema: Mapping[str, Any]) -> Any:
+    """The type of a flag, a number or a choice. Anything else may have validators of its own."""
+    if schema.get("default", ...) is None:
+        return Any
+    if "enum" in schema and schema.get("type") == "string":
+        return Literal[tuple(schema["enum"])]
+    return {"boolean": bool, "integer": int, "number": float}.get(schema.get("type", ""), Any)

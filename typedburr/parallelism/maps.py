@@ -52,20 +52,32 @@ class MapActionsAndStates(TaskBasedParallelAction):
         return CASCADE
 
     def tasks(self, state: AnyState, context: ApplicationContext, inputs: Inputs) -> Any:
-        return self._pairs_(state, context, inputs, partial(self.states, state, context, inputs))
+        actions = partial(self.actions, state, context, inputs)
+        return self._pairs_(actions, partial(self.states, state, context, inputs), inputs)
 
     def _tasks_(self, state: State[Any], context: ApplicationContext, spawner: Spawner) -> object:
-        """After a wait, ``states`` is not asked again: its inputs or its sources may be gone."""
-        is_simple = self._has_one_graph_() and type(self).tasks is MapActionsAndStates.tasks
-        if is_simple and (blanks := spawner.blank_states()) is not None:
-            return self._pairs_(state, context, spawner.inputs_for_tasks, lambda: blanks)
-        return super()._tasks_(state, context, spawner)
+        if type(self).tasks is not MapActionsAndStates.tasks:
+            return super()._tasks_(state, context, spawner)
+        inputs = spawner.inputs_for_tasks()
 
-    def _pairs_(
-        self, state: State[Any], context: ApplicationContext, inputs: Inputs, states: "Source"
-    ) -> object:
+        def actions() -> object:
+            given = self.actions(state, context, inputs)
+            if isinstance(given, (list, tuple)):
+                spawner.expect(given)
+            return given
+
+        def states() -> object:
+            """Not asked again after a wait if that can be helped: its sources may have changed."""
+            blanks = spawner.blank_states() if self._has_one_graph_() else None
+            return blanks or self.states(state, context, inputs)
+
+        return self._pairs_(actions, states, inputs)
+
+    def _has_one_graph_(self) -> bool:
+        return False
+
+    def _pairs_(self, actions: "Source", states: "Source", inputs: Inputs) -> object:
         pair = _pairs_async if self.is_async() else _pairs
-        actions = partial(self.actions, state, context, inputs)
         return pair(actions, states, partial(self._task_, inputs))
 
     def _task_(self, inputs: Inputs, graph: RunnableGraph, state: State[Any]) -> SubGraphTask:

@@ -1,7 +1,7 @@
 """``Spawner``: makes the children of one attempt at a step, and keeps track of those that wait."""
 
 import uuid
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any, cast
@@ -20,13 +20,16 @@ from typedburr.migrations.migration import Migrations
 from typedburr.parallelism.adapters import CASCADE, services_for
 from typedburr.parallelism.child import Child, Inheritance, Work
 from typedburr.parallelism.fingerprints import digest, fingerprint
-from typedburr.parallelism.graphs import RunnableGraph
+from typedburr.parallelism.graphs import RunnableGraph, SubgraphType
+from typedburr.parallelism.inputs import restored_inputs, stored_inputs, watched
 from typedburr.parallelism.relaying import Events
 from typedburr.parallelism.states import blank_state, name_of_model
 from typedburr.state import State
 from typedburr.state.access import position_of, values_of
 from typedburr.wording import quoted
 
+SPARE_PLACES = 256
+"""How many finished children to remember, in case a later one has a graph that waits."""
 _ABSENT = object()
 
 
@@ -35,7 +38,7 @@ class Memory:
     """What a step that waits has in this process only, as ``Standing.children``."""
 
     inputs: Mapping[str, Any]
-    """Those that its tasks were made from. They may be secrets, and are never stored."""
+    """Those that its tasks were made from, clients and credentials included."""
     places: dict[int, Start] = field(default_factory=dict)
     """By index, for the children that no persister stores."""
 
@@ -61,8 +64,6 @@ class Spawner:
     can_suspend: bool = False
     parents_keys: Collection[str] = ()
     kinship: Kinship | None = None
-    spare_places: int = 0
-    """How many finished children to remember, in case a later one has a graph that waits."""
 
     def __post_init__(self) -> None:
         note = self.waits.note or {}
@@ -70,7 +71,15 @@ class Spawner:
         self.started_before: int = note.get("children", 0)
         self._migrated: list[str] = note.get("migrated", [])
         self.count = 0
-        self._memory = self.memory if note and self.memory else Memory(self.inputs)
+        self._spare_places = SPARE_PLACES
+        self._expected: Iterable[RunnableGraph] = ()
+        self._memory = Memory(self.inputs)
+        if note:
+            kept = self.memory or Memory({})
+            earlier = kept.inputs or {**self.inputs, **restored_inputs(note.get("inputs", {}))}
+            self._memory = Memory(earlier, kept.places)
+        self._looked_up: set[str] = set()
+        self._looked_up_for_the_graph: set[str] | None = None
         self._answers = dict(self.waits.answers)
         self._may_wait = self._has_forgotten = False
         self._requests: list[Request] = []
@@ -119,13 +128,14 @@ class Spawner:
         name = context.action_name or ""
         return cls(parent, name, uuid.uuid4().hex, services, Inheritance(True), inputs)
 
-    @property
     def inputs_for_tasks(self) -> dict[str, Any]:
-        """After a wait, ``tasks`` has to give the same children again."""
-        return {**self.inputs, **self._memory.inputs}
+        """After a wait they are the earlier call's, so that the same children are made again."""
+        return watched({**self.inputs, **self._memory.inputs}, self._looked_up)
 
     def blank_states(self) -> Iterator[State[Any]] | None:
-        """In the place of first states, if each child has a record to go on from after a wait."""
+        """For an action that has made its one graph, and is about to make first states: what to
+        take in their place, if each child has a record to go on from after a wait."""
+        self._spare_places, self._looked_up_for_the_graph = 0, set(self._looked_up)
         note, is_kept = self.waits.note or {}, len(self._memory.places) == self.started_before
         if "model" not in note or not (note["are_stored"] or is_kept):
             return None
@@ -176,12 +186,19 @@ class Spawner:
             self._memory.places.get(index),
         )
 
+    def expect(self, graphs: Iterable[SubgraphType]) -> None:
+        """All that its children will run, if that is known before the first starts."""
+        self._expected = map(RunnableGraph.create, graphs)
+
     def remember(self, child: Child) -> None:
         """Once it has stopped. If a sibling waits, ``reduce`` will need its state again."""
         if child.place is None or child.is_stored:
             return
-        if self._may_wait or self.started_before or child.path[-1][1] < self.spare_places:
-            self._memory.places[child.path[-1][1]] = child.place
+        index = child.path[-1][1]
+        if index >= self._spare_places and not self._may_wait:
+            self._may_wait = any(each.checked.may_wait for each in self._expected)
+        if self._may_wait or self.started_before or index < self._spare_places:
+            self._memory.places[index] = child.place
         else:
             self._has_forgotten = True
 
@@ -195,12 +212,18 @@ class Spawner:
         if not self.can_suspend:
             return ActionError(problem, remedy="run it in a sub-graph or parallel action's step")
         if self._has_forgotten:
-            remedy = "the results before its child are gone: add a persister, or yield it first"
+            problem += f": no result is kept after {SPARE_PLACES} children that cannot wait"
+            remedy = "add a persister, or return the tasks or actions as a list"
             return ActionError(problem, remedy=remedy)
         note = {"key": self.key, "children": self.count, "askers": self._askers}
         note |= {"migrated": self._migrated} if self._migrated else {}
         if len(self._models) == 1 and None not in self._models:
             note |= {"model": self._models.pop(), "are_stored": not self._memory.places}
+        needed = self._looked_up_for_the_graph
+        if needed is None or not note.get("are_stored"):
+            needed = self._looked_up
+        if inputs := stored_inputs({**self.inputs, **self._memory.inputs}, needed):
+            note["inputs"] = inputs
         return ChildrenWaiting(tuple(self._requests), note, self._memory)
 
     def check_count(self) -> None:
