@@ -123,7 +123,8 @@ def own_state(
     """
     passed = {}
     if own is not UNTYPED and isinstance(parents, (PydanticTypingSystem, ParentsFields)):
-        twins = _twin_fields(parents.state_type(), own.state_type(), tuple(names.items()))
+        models: tuple[type, type] = parents.state_type(), own.state_type()
+        twins = _twin_fields(*models, tuple(names.items()))
         passed = {key: given[key] for key in twins if key in given}
     if not passed:
         return admit(State(given, own), NOWHERE)
