@@ -18,6 +18,16 @@ AGENTS = {
     "langchain_core": "with_langchain.py",
     "pydantic_ai": "with_pydantic_ai.py",
 }
+BOTH = """
+import os, runpy, sys
+
+_, agent, question, *check = sys.argv
+sys.path.insert(0, os.path.dirname(agent))
+sys.argv[1:] = [question]
+runpy.run_path(agent, run_name="__main__")
+sys.argv[1:] = check
+runpy.run_module("sdks.checks", run_name="__main__")
+"""
 
 
 @pytest.fixture(params=AGENTS)
@@ -43,11 +53,11 @@ def python(tmp_path):
     return run
 
 
-def test_an_agent_calls_its_tool_and_is_resumed_by_another_process(sdk, python):
+def test_an_agent_and_the_sdk_s_values_are_saved_and_then_loaded_by_another_process(sdk, python):
+    """One process does both, as importing an SDK takes seconds. The agent is first."""
     agent = TESTS.parent / "docs" / "examples" / "agents" / AGENTS[sdk]
-    assert python(agent, "Where is order 7?") == "Order 7 arrives in 3 days. (4 messages so far)\n"
-    assert python(agent, "And order 13?") == "Order 13 arrives in 4 days. (8 messages so far)\n"
-
-
-def test_replies_chunks_and_messages_are_frozen_typed_and_loaded_by_another_process(sdk, python):
-    assert python("-m", "sdks.checks", sdk, "save") == python("-m", "sdks.checks", sdk, "load")
+    first, *saved = python("-c", BOTH, agent, "Where is order 7?", sdk, "save").splitlines()
+    second, *loaded = python("-c", BOTH, agent, "And order 13?", sdk, "load").splitlines()
+    assert first == "Order 7 arrives in 3 days. (4 messages so far)"
+    assert second == "Order 13 arrives in 4 days. (8 messages so far)"
+    assert saved == loaded != []
