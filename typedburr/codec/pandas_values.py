@@ -65,7 +65,8 @@ def _split_column(column: Any) -> Any:
         return ["masked", array.to_numpy(dtype.numpy_dtype, na_value=0), array.isna()]
     if isinstance(dtype, pandas.StringDtype):
         return ["text", array.to_numpy(object, na_value=None).tolist(), dtype.na_value]
-    content = ["items", list(array), str(dtype)]
+    # pandas reads "string[pyarrow]" as its own StringDtype, and knows Arrow's by another name.
+    content = ["items", list(array), str(dtype).replace("string[pyarrow]", "utf8[pyarrow]")]
     if (back := _join_column(content)).dtype != dtype or not back.equals(array):
         raise SerializationError(
             f"A column of the type {dtype} would not come back as it is",
