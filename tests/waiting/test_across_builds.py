@@ -227,6 +227,27 @@ def test_the_target_of_a_timeout_runs_again_if_it_fails_and_still_sees_the_error
     assert attempts == [(attempts[0][0], TimeoutError)] * 2
 
 
+def test_nobody_is_asked_again_because_the_target_of_an_error_edge_has_failed(store):
+    @action(**claims.DECLARED)
+    def broken(state, approved: bool):
+        raise OSError
+
+    @action(reads=[], writes=[])
+    def apologize(state, *, __context):
+        raise LookupError
+
+    def build():
+        edge = "review", "apologize", on_error(OSError)
+        return stored(store, graph(broken, edge, apologize=apologize))
+
+    (app := build()).run()
+    app.answer(app.requests[0].id, YES)
+    for _ in range(2):
+        with pytest.raises(LookupError):
+            build().run()
+        (app := build()).update_state(app.state.update(note="called them"))
+
+
 def test_a_fork_of_an_escalated_request_stays_escalated(store):
     def escalating():
         edge = "review", "boss", on_error(TimeoutError)

@@ -75,8 +75,8 @@ class Cursor:
         return standing.but(waits=Waits((request,), fingerprints=fingerprints(request.state)))
 
     def progress(self, standing: Standing, status: AppStatus, next_action: str | None) -> Progress:
-        has_timed_out = isinstance(standing.error, TimeoutError) and standing.resumes_at_its_plan
-        waits = self._stored_waits(standing) if standing.waits.requests or has_timed_out else {}
+        is_rerouted = standing.plan is not None and standing.resume_by == standing.plan.name
+        waits = self._stored_waits(standing) if standing.waits.requests or is_rerouted else {}
         lasting = self._lasting
         return Progress(
             status, next_action, lasting.version, lasting.incarnation, waits, lasting.work

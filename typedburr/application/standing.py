@@ -56,10 +56,6 @@ class Standing:
         except Exception as error:
             self._condition_error = error
 
-    @property
-    def resumes_at_its_plan(self) -> bool:
-        return self.plan is not None and self.resume_by in (None, self.plan.name)
-
     def is_ready(self) -> bool:
         """Whether the action's requirements are met. If not, nobody is asked for an answer."""
         plan = self.plan
