@@ -63,6 +63,12 @@ def test_what_is_left_is_listed_with_its_column_in_characters(folder, capsys):
     assert err == "Ported 1 file. 1 left to do by hand.\n"
 
 
+def test_a_constant_that_is_left_is_listed_with_its_value(folder, capsys):
+    write(folder, {"a.py": "from burr.core.application import PRIOR_STEP\n"})
+    assert main(["migrate", "a.py"]) == 1
+    assert 'has no counterpart; write "__PRIOR_STEP"' in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("data", [b"import burr\ndef (", b"import burr\n'\xff'"])
 def test_a_broken_file_is_named_and_left_and_the_others_are_ported(folder, data, capsys):
     (folder / "a.py").write_bytes(data)

@@ -90,6 +90,13 @@ CAUTIONS = {
 
 _HINTS = {
     f"burr.core.{ERASER}": "delete it, as an override with named inputs needs nothing",
+    "burr.common.async_utils.SyncOrAsync": "annotate with Iterable or AsyncIterable",
+    "burr.core.action.FunctionBased": "make it with @action or @streaming_action; it is an Action",
+    "burr.core.action.create_action": "name it by with_actions(name=function)",
+    "burr.core.application.PRIOR_STEP": 'write "__PRIOR_STEP"',
+    "burr.core.application.SEQUENCE_ID": 'write "__SEQUENCE_ID"',
+    "burr.core.persistence.AsyncDevNull": "leave the persister out",
+    "burr.core.persistence.DevNull": "leave the persister out",
     "burr.examples": "point it at your own copy",
     "burr.integrations.opentelemetry": "pass OpenTelemetryBridge to with_hooks()",
     "burr.integrations.persisters": "use SQLite or PostgreSQL, or subclass BaseStatePersister",
