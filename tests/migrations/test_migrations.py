@@ -457,3 +457,13 @@ def test_an_edit_of_what_is_held_by_reference_is_stored(store):
     save(store, scores={"all": numpy.ones(2)})
     save(store, None, Migration(to_percent))
     assert load(store, None, Migration(to_percent))["scores"]["all"].tolist() == [100, 100]
+
+
+def test_assigning_an_attribute_of_a_stored_model_is_refused(release, sqlite):
+    def blank(old):
+        old["note"].body = ""
+        return old
+
+    save(sqlite, note=release("class Note(BaseModel):\n  body: str").Note(body="private"))
+    with pytest.raises(AttributeError, match=r'a Note is a dict; assign to \["body"\]'):
+        load(sqlite, None, Migration(blank))

@@ -4,15 +4,16 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
-from typedburr.codec.classes import class_name
+from typedburr.codec.classes import class_name, short_name
 from typedburr.codec.containers import is_named_tuple
 from typedburr.codec.forms import Data
 from typedburr.codec.members import Label, label_of
 from typedburr.codec.options import Options
 from typedburr.values.kinds import DATACLASS, MODEL, kind_of, ordinary_type
 from typedburr.values.pydantic_models import declared_fields
+from typedburr.wording import quoted
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,13 @@ class StoredObject(dict[str, Any]):
     @classmethod
     def of(cls, origin: Origin, fields: Mapping[str, Any]) -> Self:
         made = cls(fields)
-        made.origin = origin
+        vars(made)["origin"] = origin
         return made
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        """It would be accepted, and change no field."""
+        cls = short_name(self.origin.name)
+        raise AttributeError(f"In a migration a {cls} is a dict; assign to [{quoted(name)}]")
 
     @property
     def class_name(self) -> str:

@@ -35,7 +35,7 @@ class Editor:
         if type(value) is StoredObject or kind.shape == "record":
             stored = value if type(value) is StoredObject else taken_apart(value)
             made = stored | self._copies(value, dict(stored))
-            made.as_stored = stored if stored.as_stored is None else stored.as_stored
+            vars(made)["as_stored"] = stored if stored.as_stored is None else stored.as_stored
             return made
         items = self._copies(value, kind.items(value))
         made = kind.build(ordinary_type(value), items, kind.attributes(value))
