@@ -11,6 +11,8 @@ from mypy.types import AnyType, TypeOfAny
 from typedburr.analysis.project import absolute_name
 
 _MARK = "typedburr@"  # when it rechecks a module, the daemon keeps only the names with an @
+_ANY = "typedburr@any"
+"""Stands for every module."""
 
 
 def expose_edits(tree: MypyFile, digest: str) -> None:
@@ -22,6 +24,7 @@ def expose_edits(tree: MypyFile, digest: str) -> None:
     variable._fullname = f"{tree.fullname}.{variable.name}"  # noqa: SLF001 (mypy has no setter)
     tree.names[variable.name] = SymbolTableNode(GDEF, variable, module_public=False)
     depend(tree, make_wildcard_trigger(tree.fullname), _edited(tree.fullname))
+    depend(tree, make_wildcard_trigger(tree.fullname), _edited(_ANY))
     for module in imported(tree):
         depend(tree, _edited(module), _edited(tree.fullname))
     follow_edits(tree, tree.fullname)
@@ -30,6 +33,11 @@ def expose_edits(tree: MypyFile, digest: str) -> None:
 def follow_edits(tree: MypyFile, target: str) -> None:
     """Have ``target``, a part of ``tree``, checked again when the tree's report may change."""
     depend(tree, _edited(tree.fullname), target)
+
+
+def follow_importers(tree: MypyFile) -> None:
+    """Its report also rests on the modules that import it, so any edit may change that."""
+    depend(tree, _edited(_ANY), tree.fullname)
 
 
 def _edited(module: str) -> str:

@@ -54,6 +54,20 @@ FILES = {
         def count(state: State[Chat], size: float = 0) -> State[Chat]:
             return state.update(turns=len(""))
     """,
+    "signed.py": """
+        from typedburr import ApplicationBuilder, State, action
+
+        @action(reads=[], writes=[], requires=["token"])
+        def call(state: State) -> State:
+            return state
+
+        app = ApplicationBuilder().with_actions(call).with_entrypoint("call").build()
+    """,
+    "login.py": """
+        from signed import app
+
+        app.update_state(app.state.update(token="t"))
+    """,
     "classes.py": """
         from typing import Any
         from helpers import text_of
@@ -120,6 +134,7 @@ EDITS = [
     ("models.py", "Field(default=0)", "Field(ge=0)", {("views.py", "T")}),
     ("steps.py", "name", "title", {("main.py", "unknown-input")}),
     ("steps.py", "size: float = 0", "size: str = ''", {("main.py", "input-type")}),
+    ("login.py", "token", "user", {("signed.py", "unmet-requirement")}),
 ]
 
 _later = itertools.count(int(time.time()) + 10, 2)

@@ -7,6 +7,7 @@ from typedburr.analysis.facts import Finding
 from typedburr.analysis.project import Module
 from typedburr.analysis.rules import RULES, findings_in
 from typedburr.analysis.suppression import Suppressions
+from typedburr.analysis.updates import is_given_elsewhere
 
 
 def check_module(module: Module, rules: Collection[str]) -> list[Finding]:
@@ -43,6 +44,8 @@ def _findings(module: Module) -> list[Finding]:
 def _sorted(module: Module) -> list[Finding]:
     unique: dict[tuple[int, int, str, str], Finding] = {}
     for finding in findings_in(facts_of(module), RULES):
+        if finding.unless_updated and is_given_elsewhere(finding.key, module):
+            continue
         if finding.site is not None and finding.site.source is module.source:
             node = finding.site.node
             place = node.lineno, node.col_offset, finding.rule, finding.key or finding.problem

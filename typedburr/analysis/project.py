@@ -110,6 +110,11 @@ class Project:
             self._sources[name] = self._resolver(name) if name else None
         return self._sources[name]
 
+    def text(self, name: str, asker: Module) -> str:
+        """Of a made-up module, which is not parsed. A report does rest on it."""
+        self._loaded[name] = None
+        return source.text if (source := self.source(name, asker)) else ""
+
     def module(self, name: str, asker: Module) -> Module | None:
         source = self.source(name, asker)
         if name not in self._loaded:

@@ -47,6 +47,7 @@ from typedburr.analysis.interpreter.framework.events import (
 )
 from typedburr.analysis.interpreter.framework.values import BuiltGraph
 from typedburr.analysis.project import Module
+from typedburr.analysis.updates import ANY_KEY, updates_in
 from typedburr.analysis.walking import walk
 
 
@@ -61,10 +62,9 @@ class _Surveyor:
         self.instantiated: set[Class] = set()
         self.graphs: dict[BuiltGraph, GraphFacts] = {}
         self.fragments: set[BuiltGraph] = set()
-        self.updated: set[Site] = set()
-        """The applications that ``update_state`` is called on."""
-        self.traced: set[ast.AST] = set()
-        """The calls of it whose applications are known."""
+        self.updates = updates_in(module.tree) if "update_state" in module.source.text else {}
+        self.updated: dict[ast.AST, set[Site]] = defaultdict(set)
+        """For each of those, the applications that it is called on, if they are known."""
         self.gaps: dict[tuple[str, Site], list[list[Gap]]] = defaultdict(list)
         """For each action, graph and call, the gaps of each time that it was followed."""
 
@@ -138,14 +138,14 @@ class _Surveyor:
         groups = [graph.possible_keys for graph in graphs]
         if not graphs or None in groups:
             return
-        if not all(graph.model for graph in graphs):
+        if is_untyped := not all(graph.model for graph in graphs):
             others = interp.recorder.of_type(StateLookedUp)
             is_tested = any(each.is_guarded and each.key.text == event.key.text for each in others)
             may_be_stored = any(graph.start.resumes for graph in graphs)  # by earlier code
-            if is_tested or may_be_stored or "update_state" in self.module.source.text:
+            if is_tested or may_be_stored or self.updates:
                 return
         keys = frozenset(key for group in groups for key in group or ())
-        self.found.lookups.append(Lookup(event.key, keys, "this application"))
+        self.found.lookups.append(Lookup(event.key, keys, "this application", is_untyped))
 
     def _add_truth_test(self, interp: Interpreter, event: TruthTested) -> None:
         """Working a call out may read other modules, so that is done only in a transition."""
@@ -171,8 +171,7 @@ class _Surveyor:
                 self.gaps["call", call.call].append([Gap(call.site, _UNKNOWN_APPLICATION)])
             return
         if call.method in UPDATING_METHODS and not any(map(is_parameter, targets)):
-            self.updated.update(each.site for each in targets)
-            self.traced.add(call.call.node.func)
+            self.updated[call.call.node.func].update(each.site for each in targets)
         facts = call_facts(interp, call, targets)
         if call.is_first and call.may_repeat:
             calls = interp.recorder.of_type(RunningCall)
@@ -186,17 +185,13 @@ class _Surveyor:
             if built.site.source is self.module.source and not is_parameter(built):
                 self.graphs.setdefault(built, graph_facts(interp, built))
 
-    @cached_property
-    def _may_update_any(self) -> bool:
-        return "update_state" in self.module.source.text and any(
-            isinstance(node, ast.Attribute) and node.attr in UPDATING_METHODS
-            for node in walk(self.module.tree)
-            if node not in self.traced
-        )
-
     def _add_graph(self, built: BuiltGraph, graph: GraphFacts) -> None:
         gaps = list(graph.gaps)
-        if self._may_update_any or built.site in self.updated:
+        calls = (
+            each for each in self.updates if built.site in self.updated.get(each, [built.site])
+        )
+        graph = graph._replace(updated=frozenset().union(*(self.updates[each] for each in calls)))
+        if ANY_KEY in graph.updated:
             graph = graph._replace(all_initial_keys=False)  # it can supply any key, at any time
             if proof.required_keys(graph):
                 gaps.append(Gap(built.site, "update_state() may change the keys that it requires"))

@@ -86,6 +86,8 @@ class Finding(NamedTuple):
     """Whether a type checker reports the same mistake by itself."""
     about: ActionFacts | None = None
     """The action whose body or declaration has the mistake."""
+    unless_updated: bool = False
+    """Whether it is no mistake if ``update_state`` supplies the key."""
 
     @property
     def message(self) -> str:

@@ -52,6 +52,7 @@ class Lookup(NamedTuple):
     keys: frozenset[str]
     whose: str
     """Whose State it is, as a message has it."""
+    unless_updated: bool = False
 
 
 class Clause(NamedTuple):
@@ -166,6 +167,8 @@ class GraphFacts(NamedTuple):
     ends_after: tuple[Name, ...] | None = ()
     """For a child, its ``halt_after``."""
     gaps: tuple[Gap, ...] = ()
+    updated: frozenset[str] = frozenset()
+    """The keys that ``update_state`` may give it at any time."""
 
     @property
     def possible_keys(self) -> frozenset[str] | None:
@@ -179,7 +182,7 @@ class GraphFacts(NamedTuple):
         for action in filter(None, (node.action for node in self.nodes)):
             keys.update(access.key for access in action.effects.writes)  # even if not declared
             keys.update(action.model.fields if action.model else ())
-        return frozenset(keys)
+        return self.updated | keys
 
     @property
     def every_node(self) -> list[Node] | None:

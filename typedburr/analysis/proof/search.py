@@ -62,8 +62,8 @@ class _Index:
         self.is_whole = is_known and starts == [True]
         """Whether every path is known. One ends at a wrong target, which is another finding."""
         self.paths, self.domains = Paths(self.layout), Domains(graph)
-        self.derived = graph.model.derived if graph.model else frozenset[str]()
-        """The keys that the model's validators may set."""
+        self.derived = graph.updated.union(graph.model.derived if graph.model else ())
+        """The keys that the model's validators, or ``update_state``, may set."""
         self.work = 0
         self.needing: dict[str, list[str]] = defaultdict(list)
         self.writers: dict[str, list[Node]] = defaultdict(list)
@@ -87,10 +87,10 @@ class _Index:
             for edge in edges:
                 self.entries[edge.target.text].append((name, edge))
 
-    def is_left_to_the_model(self, key: str) -> bool:
-        """Whether a validator may set it, or make something else of what is written."""
+    def is_set_unseen(self, key: str) -> bool:
+        """Whether it is derived, or a validator may make something else of what is written."""
         model = self.graph.model
-        return model is not None and (key in self.derived or model.shape(key).converts)
+        return key in self.derived or (model is not None and model.shape(key).converts)
 
     def initial(self, key: str) -> object:
         start, model = self.graph.start, self.graph.model
@@ -164,8 +164,8 @@ class _Search:
         self._halts = index.layout.members(keys_of(self._graph.ends_after))
         self._visits: list[_Visit] = []
         self._seen: set[tuple[str, Knowledge]] = set()
-        if index.is_left_to_the_model(key):
-            self._doubt(None, "a validator may set it")
+        if index.is_set_unseen(key):
+            self._doubt(None, "a validator or update_state() may set it")
             self.finals.add(Content.UNKNOWN)
         elif index.work > _MOST_WORK:
             self._doubt(None, "there are too many paths")
@@ -195,7 +195,7 @@ class _Search:
     def _first_of(self, other: str) -> object:
         """A key that no action writes is a setting, which may be given any value."""
         writers, first = self._index.writers[other], self._index.initial(other)
-        if self._index.is_left_to_the_model(other):
+        if self._index.is_set_unseen(other):
             return Content.TIED if other in self._index.derived else Content.UNKNOWN
         if not writers or first is Content.MISSING:
             return Content.UNKNOWN

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from typedburr.analysis.facts import Source
 from typedburr.analysis.project import Project, is_own
 from typedburr.analysis.reports.files import READ_ERRORS, File, Files
+from typedburr.analysis.reports.updaters import Updaters
+from typedburr.analysis.updates import UPDATES_OF
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _LIBRARIES = sys.stdlib_module_names | {"pydantic", "typing_extensions"}
@@ -73,6 +75,7 @@ class SearchPath:
     def __init__(self, files: Files, roots: tuple[str, ...], package: str) -> None:
         self._files, self.roots, self._package = files, roots, package
         self._paths: dict[str, str | None] = {}
+        self._updaters = Updaters(files, roots)
         self.project = Project(self._source, lambda source: files.read(source.path).tree)
 
     def path_of(self, module: str) -> str | None:
@@ -96,6 +99,10 @@ class SearchPath:
 
     def file_of(self, module: str) -> File | None:
         """One that cannot be read counts as missing. It is reported if it is checked itself."""
+        if module.startswith(UPDATES_OF):
+            name = module.removeprefix(UPDATES_OF)
+            keys = self._updaters.keys_given(name, self.path_of(name))
+            return File(UPDATES_OF, b"", " ".join(keys)) if keys else None
         if (path := self.path_of(module)) is not None:
             with suppress(*READ_ERRORS):
                 return self._files.read(path)

@@ -16,7 +16,7 @@ def on_graph(layout: Layout) -> Iterator[Finding]:
     graph = layout.graph
     if not (graph.all_initial_keys and layout.is_whole):
         return
-    initial = set(texts(graph.initial_keys))
+    initial = {*texts(graph.initial_keys), *graph.updated}
     paths = Paths(layout)
     nodes = [node for node in graph.nodes if node.name.text in paths.routes]
     needs = [(node, key) for node in nodes for key in _needed(node, graph.model, initial)]
@@ -63,7 +63,7 @@ def _finding(node: Node, key: str, route: tuple[str, ...]) -> Finding:
         f"nothing writes before it first runs (start -> {' -> '.join(route)})"
     )
     remedy = "give it a first value in with_state(), or read it with state.get()"
-    return Finding(NAME, problem, node.name.site, None, remedy, name, key)
+    return Finding(NAME, problem, node.name.site, None, remedy, name, key, unless_updated=True)
 
 
 RULE = Rule(
@@ -72,8 +72,8 @@ RULE = Rule(
     explanation="""\
 The action reads the key by subscript or attribute on every path, the initial state lacks it, and no
 action that can run earlier has it in `writes`. An action that is left by `on_error` has written
-nothing. The message shows a path to the action. The rule is silent for an application that the
-module may call `update_state` on.""",
+nothing. The message shows a path to the action. The rule is silent for a key that
+`update_state` may supply.""",
     reported="""\
 @action(reads=["draft"], writes=["reply"])
 def send(state: State) -> State:

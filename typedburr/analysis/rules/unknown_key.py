@@ -90,7 +90,7 @@ def _unprovided(layout: Layout) -> Iterator[Finding]:
                 finding = Finding(
                     NAME, problem, site, near_match(key, sorted(keys)), remedy, None, key, ends
                 )
-                yield finding.brought_to(edge.site)
+                yield finding._replace(unless_updated=True).brought_to(edge.site)
 
 
 def _of_attributes(model: Model, use: AttributeUse) -> Iterator[Finding]:
@@ -142,10 +142,10 @@ def on_call(call: CallFacts) -> Iterator[Finding]:
 
 
 def on_module(found: Survey) -> Iterator[Finding]:
-    for key, keys, whose in found.lookups:
+    for key, keys, whose, unless_updated in found.lookups:
         if key.text not in keys and not key.text.startswith("__"):
             problem = f"The state of {whose} never has the key {quoted(key.text)}"
-            yield _never_there(problem, key, keys, None)
+            yield _never_there(problem, key, keys, None)._replace(unless_updated=unless_updated)
 
 
 RULE = Rule(

@@ -19,7 +19,9 @@ def on_module(found: Survey) -> Iterator[Finding]:
         )
         guard = "" if is_missing else f", or guard the transition by when({key}__isnot=None)"
         remedy = f"write it on every path{guard}"
-        yield Finding(NAME, problem, site, None, remedy, name, key).brought_to(graph)
+        yield Finding(NAME, problem, site, None, remedy, name, key, unless_updated=True).brought_to(
+            graph
+        )
 
 
 RULE = Rule(

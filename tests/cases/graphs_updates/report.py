@@ -1,0 +1,8 @@
+import server
+from flow import supplied_by_the_server
+
+
+def show():
+    state = supplied_by_the_server().state
+    print(server, state["user"])
+    print(state["usr"])  # E: unknown-key

@@ -1,0 +1,10 @@
+from accounts import log_in
+from flow import supplied_by_the_server
+
+
+def serve(name, checkpoints):
+    app = supplied_by_the_server()
+    log_in(app, name)
+    app.update_state(app.state.update(vip=True))
+    checkpoints.update_state({"thread": 1}, {"quota": 1})  # another library's method
+    app.run(halt_after=["again"])

@@ -1,0 +1,2 @@
+def top_up(app):
+    app.update_state(app.state.update(quota=1))

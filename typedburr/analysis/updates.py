@@ -1,0 +1,46 @@
+"""The keys that code gives an application between its steps, by ``update_state``."""
+
+import ast
+
+from typedburr.analysis.api import UPDATING_METHODS, WRITE_VERBS
+from typedburr.analysis.project import Module
+from typedburr.analysis.walking import walk
+
+ANY_KEY = "*"
+UPDATES_OF = "<updates>"
+"""With a module's name after it, a made-up module whose text lists the keys that others give it.
+
+Asking for it like any other module makes a cached report out of date when that list changes.
+"""
+
+
+def updates_in(tree: ast.Module) -> dict[ast.AST, set[str]]:
+    """The keys that each ``app.update_state`` is given, by that attribute."""
+    found: dict[ast.AST, set[str]] = {}
+    for node in walk(tree):  # a call comes before its parts
+        match node:
+            case ast.Call(ast.Attribute(attr=name) as method, given) if name in UPDATING_METHODS:
+                # LangGraph's method of this name takes two arguments.
+                found[method] = set() if given[1:] else _keys_set(given[0] if given else node)
+            case ast.Attribute(attr=name) if name in UPDATING_METHODS:
+                found.setdefault(node, {ANY_KEY})
+    return found
+
+
+def _keys_set(state: ast.expr) -> set[str]:
+    """They are known only of a chain such as ``app.state.update(a=1).append(b=2)``."""
+    keys: set[str] = set()
+    while True:
+        match state:
+            case ast.Call(ast.Attribute(state, verb), [], keywords) if verb in WRITE_VERBS:
+                keys.update(each.arg or ANY_KEY for each in keywords)
+            case ast.Attribute(attr="state"):
+                return {ANY_KEY} if any(key.startswith("__") for key in keys) else keys
+            case _:
+                return {ANY_KEY}
+
+
+def is_given_elsewhere(key: str | None, module: Module) -> bool:
+    """Whether another module may give ``key`` to an application that ``module`` builds or uses."""
+    keys = module.project.text(UPDATES_OF + module.source.module, module).split()
+    return key in keys or ANY_KEY in keys
