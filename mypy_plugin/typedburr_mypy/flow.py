@@ -4,8 +4,10 @@ mypy forgets all that it knew of ``state["key"]`` when ``state`` is assigned, an
 from a test of ``state.get("key")``. ``narrowing`` works both out on this graph.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from mypy import nodes
 from mypy.nodes import Block, Expression, FuncDef, Statement
@@ -85,6 +87,18 @@ class Flow:
         """Where ``continue`` and ``break`` lead, for each open loop."""
         self.bindings: list[Binding] = []
         self._run([scope] if isinstance(scope, FuncDef) else scope.defs, Start())
+
+    def parts_given_to(self, variable: nodes.NameExpr) -> list[Expression]:
+        """All parts of the expressions that are assigned to it."""
+        return [part for value in self._values[variable.node] for part in get_subexpressions(value)]
+
+    @cached_property
+    def _values(self) -> dict[object, list[Expression]]:
+        values = defaultdict(list)
+        for each in self.bindings:
+            if isinstance(each.target, nodes.NameExpr):
+                values[each.target.node].append(each.value)
+        return values
 
     def _block(self, block: Block | None, at: Point) -> Point:
         if block is None:

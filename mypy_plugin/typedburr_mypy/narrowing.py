@@ -7,14 +7,24 @@ model-style action are all followed alike.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 from mypy import nodes
 from mypy.checker import TypeChecker
 from mypy.literals import literal_hash
 from mypy.meet import is_overlapping_types, narrow_declared_type
 from mypy.nodes import CallExpr, Expression, FuncDef, MemberExpr, NameExpr
+from mypy.server.subexpr import get_subexpressions
 from mypy.typeops import make_simplified_union
-from mypy.types import NoneType, Type, TypedDictType, UninhabitedType, get_proper_type
+from mypy.types import (
+    Instance,
+    NoneType,
+    ProperType,
+    Type,
+    TypedDictType,
+    UninhabitedType,
+    get_proper_type,
+)
 
 from typedburr.analysis.api import DERIVING
 from typedburr.analysis.reports.declared import Contract
@@ -30,7 +40,7 @@ class Known:
     contract: Contract | None = None
     """Of the action whose State this one comes from."""
     is_traced: bool = True
-    """Whether every write to the key since that action's start is in sight."""
+    """Whether every write to the key since that action's start is in sight, and every test."""
 
 
 _UNREACHABLE = Known(UninhabitedType(), is_present=True)
@@ -136,7 +146,10 @@ class Query:
             return known
         given = get_proper_type(self._type_of(mapping))
         if not isinstance(given, TypedDictType):
-            return self._perhaps_written(known)
+            written = self._perhaps_written(known)
+            if may_be_none(known.type) or _may_hold_none(given):
+                return written
+            return replace(written, type=without_none(written.type))
         if self._key not in given.items:
             return known
         written = self._written(known, given.items[self._key])
@@ -225,13 +238,26 @@ class Query:
                     return replace(known, is_present=True) if found else _absent(known)
         read = branches.subject_of(test, lambda node: self._reads_key(state, node))
         if read is None or (isinstance(point, flow.Case) and read is not test):
-            return known
+            may_be_told = known.is_traced and may_be_none(known.type) and self._may_ask(state, test)
+            return replace(known, is_traced=False) if may_be_told else known
         if not self._scope.checker.has_type(test):
             return _UNREACHABLE
         question = point, self._key, known
         if question not in self._scope.tested:
             self._scope.tested[question] = self._tested(point, read, known)
         return self._scope.tested[question]
+
+    def _may_ask(self, state: Expression, test: Expression) -> bool:
+        """Whether a test may be about the key after all: through variables, or in a helper."""
+        parts, variables = get_subexpressions(test), set[object]()
+        for part in parts:  # it grows on the way
+            is_handed_on = isinstance(part, CallExpr) and any(_same(a, state) for a in part.args)
+            if is_handed_on or self._reads_key(state, part):
+                return True
+            if isinstance(part, NameExpr) and part.node not in variables and not _same(part, state):
+                variables.add(part.node)
+                parts += self._scope.paths.parts_given_to(part)
+        return False
 
     def _tested(self, point: flow.Test | flow.Case, read: Expression, known: Known) -> Known:
         checker = self._scope.checker
@@ -246,6 +272,12 @@ class Query:
         may_be_default = not is_never(default) and is_overlapping_types(left, default)
         held = left if is_never(default) else narrow_declared_type(known.type, left)
         return replace(known, type=held, is_present=not may_be_default)
+
+
+def _may_hold_none(mapping: ProperType | None) -> bool:
+    """As in any write, a value of unknown type is taken not to be ``None``."""
+    is_dict = isinstance(mapping, Instance) and mapping.type.fullname == "builtins.dict"
+    return not is_dict or any(map(may_be_none, cast(Instance, mapping).args))
 
 
 def _absent(known: Known) -> Known:

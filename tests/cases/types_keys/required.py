@@ -122,6 +122,23 @@ def appends_after_a_test(state: State[Chat]) -> State[Chat]:
     return state.append(notes="a")
 
 
+@action(reads=["notes"], writes=["notes"])
+def appends_after_a_test_of_a_variable(state: State[Chat], verbose: bool) -> State[Chat]:
+    notes = state.get("notes") or []
+    if verbose:
+        return state.append(notes="a")  # T
+    count = len(notes)
+    return state.append(notes="a") if count else state
+
+
+@action(reads=[], writes=["notes"])
+def writes_a_dict_of_values(state: State[Chat], lost: dict[str, Any | None]) -> State[Chat]:
+    values: dict[str, Any] = {}
+    assert_type(state.update(notes=[]).update(**values)["notes"], list[str])
+    assert_type(state.update(notes=[]).update(**lost)["notes"], list[str] | None)
+    return state.update(notes=[])
+
+
 def with_notes(state: State[Chat]) -> State[Chat]:
     return state.update(notes=[])
 
