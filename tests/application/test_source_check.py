@@ -11,7 +11,7 @@ import textwrap
 import pytest
 
 from application.harness import Fields, alone
-from typedburr import Action, SingleStepAction, State, action
+from typedburr import Action, ApplicationBuilder, Result, SingleStepAction, State, action
 from typedburr.errors import UndeclaredReadError, UndeclaredWriteError
 
 
@@ -118,6 +118,19 @@ def test_a_certain_breach_is_refused_by_every_build(act, kind, key):
         with pytest.raises(kind) as caught:
             alone(act)
         assert (caught.value.action, caught.value.key) == ("act", key)
+
+
+@pytest.mark.parametrize(("key", "suggestion"), [("cuont", "count"), ("counts", None)])
+@pytest.mark.parametrize("use", [lambda s, key: s[key], lambda s, key: s.update(**{key: 1})])
+def test_a_step_takes_no_key_of_another_action_for_a_typo(use, key, suggestion):
+    @action(reads=["count"], writes=["count"])
+    def act(state: State, use, key) -> State:
+        return use(state, key)
+
+    builder = ApplicationBuilder().with_actions(act, other=Result("counts")).with_state(count=0)
+    with pytest.raises((UndeclaredReadError, UndeclaredWriteError)) as caught:
+        builder.with_entrypoint("act").build().step(inputs={"use": use, "key": key})
+    assert caught.value.suggestion == suggestion
 
 
 def test_the_error_has_the_near_match_and_the_line():

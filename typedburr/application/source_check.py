@@ -42,7 +42,7 @@ def check_sources(plans: Collection[Plan]) -> None:
             verdicts[case] = reader.first_breach(plan, origin)
         breach = verdicts[case]
         if breach is not None and not _overrides_the_key(plan.action, breach.key):
-            if any(breach.key in (*each.contract.reads, *each.contract.writes) for each in plans):
+            if breach.key in plan.contract.known_keys:
                 breach = breach._replace(suggestion=None)  # a key that is declared is no typo
             raise _error(plan.name, breach)
 

@@ -32,6 +32,10 @@ class Graph:
                 self.error_exits.setdefault(source, []).append((condition, self.plans[target]))
             else:
                 self.exits[source].append((condition, self.plans[target]))
+        contracts = [plan.contract for plan in self.plans.values()]
+        declared = frozenset([key for each in contracts for key in each.reads + each.writes])
+        for contract in contracts:
+            contract.known_keys = declared
         self.has_waits = any(plan.waits for plan in self.plans.values())
         self.bare_actions = frozenset(name for name in self.plans if self._is_bare(name))
         """Those whose steps are one attempt, with nothing to decide before or after it."""

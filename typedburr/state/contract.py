@@ -7,7 +7,7 @@ from typedburr.wording import near_match, quoted, undeclared
 
 
 class Contract:
-    __slots__ = ("kind", "name", "read_set", "reads", "write_set", "writes")
+    __slots__ = ("kind", "known_keys", "name", "read_set", "reads", "write_set", "writes")
 
     def __init__(
         self, name: str, reads: Iterable[str], writes: Iterable[str], kind: str = "Action"
@@ -18,6 +18,8 @@ class Contract:
         self.writes = tuple(writes)
         self.read_set = frozenset(self.reads)
         self.write_set = frozenset(self.writes)
+        self.known_keys = self.read_set | self.write_set
+        """Those that are no typos. A graph replaces them with all that its actions declare."""
 
     @property
     def action(self) -> str | None:
@@ -32,7 +34,7 @@ class Contract:
             undeclared(self.subject, "reads", key, "reads", self.reads),
             action=self.action,
             key=key,
-            suggestion=None if key in self.write_set else near_match(key, self.reads),
+            suggestion=None if key in self.known_keys else near_match(key, self.reads),
             remedy="add it to reads" if self.action else "add it to the condition's keys",
         )
 
@@ -46,7 +48,7 @@ class Contract:
             undeclared(self.subject, verb, key, "writes", self.writes),
             action=self.action,
             key=key,
-            suggestion=None if key in self.read_set else near_match(key, self.writes),
+            suggestion=None if key in self.known_keys else near_match(key, self.writes),
             remedy="keys that start with __ are typedburr's" if reserved else "add it to writes",
         )
 
