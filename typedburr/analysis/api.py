@@ -10,8 +10,8 @@ ACTION_CLASSES = PARALLEL_ACTIONS | frozenset(
     "Action SingleStepAction StreamingAction AsyncStreamingAction SingleStepStreamingAction".split()
 )
 API_NAMES = (ACTION_DECORATORS | ACTION_CLASSES) | frozenset(
-    "Application ApplicationBuilder Condition GraphBuilder Input PydanticTypingSystem Result "
-    "RunnableGraph State SubGraphTask default expr lmda map_reduce_action on_error "
+    "Application ApplicationBuilder Condition GraphBuilder Input Migration PydanticTypingSystem "
+    "Result RunnableGraph State SubGraphTask default expr lmda map_reduce_action on_error "
     "safe_expr subgraph when".split()
 )
 

@@ -1,14 +1,13 @@
 """Which actions a call of an application is sure to run, and which it may end with."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
 from typedburr.analysis.clauses import ALWAYS, negation
 from typedburr.analysis.facts import CallFacts, Edge, GraphFacts, Node
 from typedburr.analysis.layout import Layout
 
-_MOST_WANTED = 20
-"""Each takes a pass over the graph, so only the nearest ones are looked at."""
+_STOP = "<stop>"
 
 
 def always_leaves(edges: Sequence[Edge]) -> bool:
@@ -23,56 +22,88 @@ def first_actions(call: CallFacts, layout: Layout) -> list[str]:
     if call.is_first and not graph.start.resumes:
         is_known = graph.all_entrypoints and len(graph.entrypoints) == 1
         return [graph.entrypoints[0].text] if is_known else []
-    takers = (_takers(graph, each.name.text) for each in call.inputs if each.certain)
-    names = list(dict.fromkeys(each[0] for each in takers if len(each) == 1))
+    takers = {
+        each.name.text: _takers(graph, each.name.text) for each in call.inputs if each.certain
+    }
+    only = {key: nodes[0] for key, nodes in takers.items() if len(nodes) == 1}
+    names = list(dict.fromkeys(node.name.text for node in only.values()))
     if len(names) > 1:  # it starts at one of them, and may be meant to stop short of another
-        names = [name for name in names if name not in layout.members(call.halts("halt_before"))]
+        before, after = (layout.members(call.halts(role)) for role in ("halt_before", "halt_after"))
+        starts = [node.name.text for key, node in only.items() if _needs(node, key)] or names
+        reached = _ways(starts, partial(_successors, layout, before, after))
+        names = [name for name in names if name in reached and name not in before]
     return names if graph.all_nodes else []
 
 
-def _takers(graph: GraphFacts, name: str) -> list[str]:
+def _needs(node: Node, name: str) -> bool:
+    """An optional input is often passed to every call, and so says less of where one starts."""
+    return any(each.required and each.name == name for each in node.parameters)
+
+
+def _takers(graph: GraphFacts, name: str) -> list[Node]:
     def takes(node: Node) -> bool:
         nodes = GraphFacts((node,)).every_node
         return nodes is None or any(
             not each.waits and (each.inputs is None or name in each.inputs) for each in nodes
         )
 
-    return [node.name.text for node in graph.nodes if takes(node)]
+    return [node for node in graph.nodes if takes(node)]
 
 
 def sure_to_run(
-    layout: Layout,
-    first: str,
-    wanted: Callable[[Node], object],
-    before: Collection[str],
-    after: Collection[str],
-) -> Iterator[Node]:
-    """The ``wanted`` actions that lie on every way from ``first`` to where the call stops."""
+    layout: Layout, first: str, before: Collection[str], after: Collection[str]
+) -> list[Node]:
+    """The actions that lie on every way from ``first`` to where the call stops."""
+    successors = partial(_successors, layout, before, after)
+    names = _on_every_way(first, successors) if _runs(layout, first) else []
+    return [layout.nodes[name] for name in names if layout.nodes[name].certain]
 
-    def reached(avoiding: str) -> tuple[list[str], bool]:
-        """The actions that can run, and whether the call can stop, without running that one."""
-        names, seen, stops = [first], {first, avoiding}, False
-        for name in names:  # it grows on the way
-            edges = layout.exits.get(name, [])
-            stops = stops or name in after or not always_leaves(edges)
-            for target in (e.target.text for e in edges if name not in after):
-                if (
-                    target in before
-                    or target not in layout.nodes
-                    or layout.nodes[target].waits is not False
-                ):
-                    stops = True
-                elif target not in seen:
-                    seen.add(target)
-                    names.append(target)
-        return names, stops
 
-    if first not in layout.nodes or layout.nodes[first].waits is not False:
-        return
-    nodes = (layout.nodes[name] for name in (reached("")[0] if layout.all_exits else [first]))
-    for node in islice(filter(wanted, nodes), _MOST_WANTED):
-        if node.certain and (node.name.text == first or not reached(node.name.text)[1]):
-            yield node
+def _runs(layout: Layout, name: str) -> bool:
+    return name in layout.nodes and layout.nodes[name].waits is False
+
+
+def _successors(
+    layout: Layout, before: Collection[str], after: Collection[str], name: str
+) -> list[str]:
+    """With ``_STOP`` among them, if the call may stop after this action."""
+    edges = layout.exits.get(name, []) if layout.all_exits and name not in after else []
+    targets = [edge.target.text for edge in edges]
+    going_on = [each for each in targets if _runs(layout, each) and each not in before]
+    stops = len(going_on) < len(targets) or not always_leaves(edges)
+    return [*going_on, _STOP] if stops else going_on
+
+
+def _ways(starts: list[str], successors: Callable[[str], list[str]]) -> dict[str, str]:
+    """For all that can be reached, nearest first, what comes just before it."""
+    came_from, names = {name: name for name in starts}, list(starts)
+    for name in names:  # it grows on the way
+        new = [each for each in dict.fromkeys(successors(name)) if each not in came_from]
+        came_from.update(dict.fromkeys(new, name))
+        names += new
+    return came_from
+
+
+def _on_every_way(first: str, successors: Callable[[str], list[str]]) -> list[str]:
+    """Those on one way to ``_STOP`` that no detour from an earlier one gets past."""
+    came_from = _ways([first], successors)
+    if _STOP not in came_from:  # it goes round for ever, and is sure only up to the first choice
+        names = list(came_from)
+        choices = (at for at, name in enumerate(names) if len(set(successors(name))) > 1)
+        return names[: next(choices, len(names)) + 1]
+    way = [_STOP]
+    while way[-1] != first:
+        way.append(came_from[way[-1]])
+    positions = {name: position for position, name in enumerate(reversed(way))}
+    found, farthest, seen = [], 0, set(way)
+    for name in reversed(way[1:]):
+        found += [name] if farthest <= positions[name] else []
+        detour = [name]
+        for each in (each for step in detour for each in successors(step)):  # it grows on the way
+            farthest = max(farthest, positions.get(each, 0))
+            detour += [] if each in seen else [each]
+            seen.add(each)
+    return found
 
 
 def last_actions(call: CallFacts, layout: Layout) -> list[Node]:

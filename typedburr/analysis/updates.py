@@ -4,11 +4,11 @@ import ast
 
 from typedburr.analysis.api import UPDATING_METHODS, WRITE_VERBS
 from typedburr.analysis.project import Module
-from typedburr.analysis.walking import walk
+from typedburr.analysis.walking import last_name, walk
 
 ANY_KEY = "*"
 UPDATES_OF = "<updates>"
-"""With a module's name after it, a made-up module whose text lists the keys that others give it.
+"""With a module's path after it, a made-up module whose text lists the keys that others give it.
 
 Asking for it like any other module makes a cached report out of date when that list changes.
 """
@@ -27,6 +27,24 @@ def updates_in(tree: ast.Module) -> dict[ast.AST, set[str]]:
     return found
 
 
+def keys_given_by(tree: ast.Module) -> set[str]:
+    """Where a call's keys are not known, any that the module spells out or writes by ``**``.
+
+    Otherwise one test that sets up a State would turn the proof off for its whole project.
+    """
+    keys = set[str]().union(*updates_in(tree).values())
+    if ANY_KEY in keys:
+        keys.remove(ANY_KEY)
+        for node in walk(tree):
+            match node:
+                case ast.Constant(str(text)) if text.isidentifier():
+                    keys.add(text)
+                case ast.Call(callee, _, keywords):
+                    others = ANY_KEY if last_name(callee) in WRITE_VERBS else ""
+                    keys.update(filter(None, (each.arg or others for each in keywords)))
+    return keys
+
+
 def _keys_set(state: ast.expr) -> set[str]:
     """They are known only of a chain such as ``app.state.update(a=1).append(b=2)``."""
     keys: set[str] = set()
@@ -42,5 +60,5 @@ def _keys_set(state: ast.expr) -> set[str]:
 
 def is_given_elsewhere(key: str | None, module: Module) -> bool:
     """Whether another module may give ``key`` to an application that ``module`` builds or uses."""
-    keys = module.project.text(UPDATES_OF + module.source.module, module).split()
+    keys = module.project.text(UPDATES_OF + module.source.path, module).split()
     return key in keys or ANY_KEY in keys

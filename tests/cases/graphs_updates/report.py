@@ -1,5 +1,6 @@
-import server
 from flow import supplied_by_the_server
+
+import server
 
 
 def show():

@@ -55,6 +55,7 @@ class Summary(NamedTuple):
     inputs: Inputs
     interpreters: tuple[Interpreter, ...] = ()
     fan_out: FanOut | None = None
+    bound: tuple[tuple[str, Value], ...] = ()
 
 
 def _model(interp: Interpreter, stage: Stage) -> Class | None:
@@ -78,8 +79,8 @@ def summary(interp: Interpreter, value: Value) -> Summary | None:
         unbound = ActionValue(value.function, value.decorator)
         found = once(unbound, lambda: _of_function(unbound))
         if found is not None and (value.bound or not value.all_bound):
-            inputs = found.inputs.without(value.bound, all_bound=value.all_bound)
-            found = found._replace(inputs=inputs)
+            inputs = found.inputs.without(dict(value.bound), all_bound=value.all_bound)
+            found = found._replace(inputs=inputs, bound=value.bound)
     elif type(value) is Instance:
         found = class_summary(value.cls)
     elif type(value) is LibraryCall and value.name in ("Result", "Input"):
@@ -229,7 +230,9 @@ def _of_builtin(interp: Interpreter, library_call: LibraryCall) -> Summary:
         effects,
         library_call.site,
         parameters=inputs.parameters,
-        trial=lambda watched, assumed: ({key: frozenset([Content.UNKNOWN]) for key in watched},),
+        trial=lambda watched, assumed, bound: (
+            {key: frozenset([Content.UNKNOWN]) for key in watched},
+        ),
     )
     return Summary(facts, frozenset(), inputs)
 

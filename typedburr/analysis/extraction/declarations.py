@@ -1,7 +1,7 @@
 """What an action declares: its keys, its tags and its inputs."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from typedburr.analysis.extraction.effects import own_parameters
@@ -58,7 +58,7 @@ class Inputs(NamedTuple):
     def plus(self, other: "Inputs") -> "Inputs":
         return Inputs(self.parameters + other.parameters, self.takes_others or other.takes_others)
 
-    def without(self, bound: frozenset[str], *, all_bound: bool) -> "Inputs":
+    def without(self, bound: Collection[str], *, all_bound: bool) -> "Inputs":
         """If more may be bound, no parameter is sure to be required."""
         left = (each for each in self.parameters if each.name not in bound)
         parameters = (each._replace(required=each.required and all_bound) for each in left)

@@ -43,6 +43,7 @@ from typedburr.analysis.interpreter.framework.values import (
     BuiltGraph,
     Child,
 )
+from typedburr.analysis.interpreter.python import containers
 from typedburr.wording import quoted
 
 _RENAMING = re.compile(r"""\.__name__\s*=(?!=)|setattr\(.*["']__name__["']""")
@@ -111,6 +112,7 @@ def node_of(interp: Interpreter, name: Name, value: Value) -> Node:
         facts,
         parameters=inputs.parameters,
         children=children,
+        bound=found.bound,
     )
 
 
@@ -159,6 +161,7 @@ class _Reader:
         self.edges: list[Edge] = []
         self.entrypoints: list[Name] = []
         self.ends_after: tuple[Name, ...] | None = ()
+        self.migrated_to: list[Name] = []
         self.gaps: list[Gap] = []
         complete = self.builder.complete
         self.state = InitialState(interp, complete=complete)
@@ -176,6 +179,7 @@ class _Reader:
             "graph": self._graph,
             "entrypoint": self._entrypoint,
             "halt_after": self._halt_after,
+            "migration": self._migration,
             "reads": self._keys_read,
             "state": state.add,
             "parent's state": state.add,
@@ -214,6 +218,7 @@ class _Reader:
             is_untyped=is_own and cls is None and all_keys,
             ends_after=self.ends_after,
             gaps=tuple(self.gaps),
+            migrated_to=tuple(self.migrated_to),
         )
 
     def _is_known(self, known: bool, site: Site, what: str) -> bool:
@@ -295,6 +300,18 @@ class _Reader:
     def _halt_after(self, part: BuilderPart) -> None:
         found, complete = names_given(self.interp, part.value, part.site)
         self.ends_after = found if complete or is_none(part.value) else None
+
+    def _migration(self, part: BuilderPart) -> None:
+        """It may rename what an earlier one has renamed."""
+        value, renamed = self.interp.force(part.value), Entries(rest=UNKNOWN)
+        if type(value) is LibraryCall and value.name == "Migration":
+            renamed = containers.as_entries(
+                self.interp, value.arguments.get(1, "actions") or Entries()
+            )
+        old = {entry.key for entry in renamed.entries}
+        left = [name for name in self.migrated_to if name.text not in old and not renamed.rest]
+        new = (names_given(self.interp, entry.value, part.site)[0] for entry in renamed.entries)
+        self.migrated_to = left + [name for names in new for name in names]
 
     def _keys_read(self, part: BuilderPart) -> None:
         """A sub-graph starts with the keys that it reads of its parent."""

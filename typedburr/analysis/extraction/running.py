@@ -49,7 +49,7 @@ def call_facts(interp: Interpreter, call: RunningCall, targets: list[BuiltGraph]
         call.runs_on,
         call.is_quiet,
         tuple(call.compared),
-        tuple(call.result_keys),
+        tuple(key for key in call.result_keys if key.text not in call.optional_keys),
         tuple(others),
     )
 

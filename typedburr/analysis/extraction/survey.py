@@ -65,6 +65,8 @@ class _Surveyor:
         self.updates = updates_in(module.tree) if "update_state" in module.source.text else {}
         self.updated: dict[ast.AST, set[Site]] = defaultdict(set)
         """For each of those, the applications that it is called on, if they are known."""
+        self.lookups: dict[tuple[Site, str], list[Lookup]] = defaultdict(list)
+        """For each read of a key of an application's State, each time that it was followed."""
         self.gaps: dict[tuple[str, Site], list[list[Gap]]] = defaultdict(list)
         """For each action, graph and call, the gaps of each time that it was followed."""
 
@@ -84,6 +86,7 @@ class _Surveyor:
                 self.gaps["action", facts.site].append(_gaps_of(facts, facts.site))
         for built, graph in self.graphs.items():
             self._add_graph(built, graph)
+        self._excuse_shared_code()
         self._add_unresolved()
         return self.found
 
@@ -145,7 +148,26 @@ class _Surveyor:
             if is_tested or may_be_stored or self.updates:
                 return
         keys = frozenset(key for group in groups for key in group or ())
-        self.found.lookups.append(Lookup(event.key, keys, "this application", is_untyped))
+        self.lookups[event.access, event.key.text].append(
+            Lookup(event.key, keys, "this application", is_untyped)
+        )
+
+    def _excuse_shared_code(self) -> None:
+        """A function that serves several applications may branch on what only one of them has."""
+        for (_, key), times in self.lookups.items():
+            self.found.lookups += () if any(key in each.keys for each in times) else times
+        calls = self.found.calls
+        fitting = {
+            name
+            for call in calls
+            for name in call.compared
+            if any(node.name.text == name.text for node in call.graph.nodes)
+            or (name.site and name.site.source is not self.module.source)
+        }
+        calls[:] = [
+            call._replace(compared=tuple(name for name in call.compared if name not in fitting))
+            for call in calls
+        ]
 
     def _add_truth_test(self, interp: Interpreter, event: TruthTested) -> None:
         """Working a call out may read other modules, so that is done only in a transition."""

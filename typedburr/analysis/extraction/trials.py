@@ -1,10 +1,12 @@
 """Trials: following an action or a ``lmda`` again, given what some of its keys hold."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from typedburr.analysis.extraction.declarations import inputs_of
 from typedburr.analysis.extraction.effects import Followed, Stage, ends_of, follow_stages, state_in
 from typedburr.analysis.facts import Outcome, TryAction
+from typedburr.analysis.facts.actions import Bound
 from typedburr.analysis.interpreter.assembly import interpreter_in
 from typedburr.analysis.interpreter.core.base_value import Value
 from typedburr.analysis.interpreter.core.classes import Class
@@ -21,19 +23,22 @@ _MOST_CHOICES = 16
 
 
 def trial_of(stages: list[Stage], model: Class | None, *, model_style: bool) -> TryAction:
-    known: dict[KeyContents, tuple[Outcome, ...] | None] = {}
+    @cache
+    def outcomes(start: KeyContents, bound: Bound) -> tuple[Outcome, ...] | None:
+        state = StateValue("action", model, contents=start)
+        cases: set[Case] | None = set()
+        for inputs in _choices_of(stages[0].function) if stages else [{}]:
+            followed = list(
+                follow_stages(stages, state, inputs | dict(bound), model_style=model_style)
+            )
+            found = _cases(followed, start) if len(followed) == len(stages) else None
+            cases = None if cases is None or found is None else cases | found
+        return None if cases is None else tuple(map(dict, sorted(cases, key=_spelling)))
 
-    def trial(watched: frozenset[str], assumed: Mapping[str, object]) -> tuple[Outcome, ...] | None:
-        start = KeyContents(watched, frozenset(assumed.items()))
-        if start not in known:
-            state = StateValue("action", model, contents=start)
-            cases: set[Case] | None = set()
-            for inputs in _choices_of(stages[0].function) if stages else [{}]:
-                followed = list(follow_stages(stages, state, inputs, model_style=model_style))
-                found = _cases(followed, start) if len(followed) == len(stages) else None
-                cases = None if cases is None or found is None else cases | found
-            known[start] = None if cases is None else tuple(map(dict, sorted(cases, key=_spelling)))
-        return known[start]
+    def trial(
+        watched: frozenset[str], assumed: Mapping[str, object], bound: Bound
+    ) -> tuple[Outcome, ...] | None:
+        return outcomes(KeyContents(watched, frozenset(assumed.items())), bound)
 
     return trial
 

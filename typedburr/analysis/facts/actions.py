@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from typedburr.analysis.facts.shapes import UNKNOWN_SHAPE, Model, Shape
 from typedburr.analysis.facts.sites import Gap, Literal, Name, Site
@@ -88,7 +88,9 @@ Outcome = Mapping[str, frozenset[object]]
 """One way for an action to end: for each key that it changes, the constants or ``Content``."""
 
 
-TryAction = Callable[[frozenset[str], Mapping[str, object]], tuple[Outcome, ...] | None]
+Bound = tuple[tuple[str, Any], ...]
+"""The interpreter's values for the inputs that ``.bind()`` has fixed."""
+TryAction = Callable[[frozenset[str], Mapping[str, object], Bound], tuple[Outcome, ...] | None]
 """Takes the keys to watch, and what some keys hold at the start. Gives each way to end."""
 
 

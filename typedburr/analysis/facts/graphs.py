@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from typedburr.analysis.facts.actions import ActionFacts, Declaration, Parameter
+from typedburr.analysis.facts.actions import ActionFacts, Bound, Declaration, Outcome, Parameter
 from typedburr.analysis.facts.shapes import Model
 from typedburr.analysis.facts.sites import Gap, Literal, Name, Site
 
@@ -23,10 +23,17 @@ class Node(NamedTuple):
     parameters: tuple[Parameter, ...] = ()
     """The inputs that are not bound."""
     children: "Children | None" = None
+    bound: Bound = ()
 
     @property
     def waits(self) -> bool | None:
         return self.action.waits if self.action else None
+
+    def outcomes(
+        self, watched: frozenset[str], assumed: Mapping[str, object]
+    ) -> tuple[Outcome, ...] | None:
+        trial = self.action and self.action.trial
+        return trial(watched, assumed, self.bound) if trial else None
 
 
 class KeyPair(NamedTuple):
@@ -169,6 +176,8 @@ class GraphFacts(NamedTuple):
     gaps: tuple[Gap, ...] = ()
     updated: frozenset[str] = frozenset()
     """The keys that ``update_state`` may give it at any time."""
+    migrated_to: tuple[Name, ...] = ()
+    """The names that its migrations give to actions in the end."""
 
     @property
     def possible_keys(self) -> frozenset[str] | None:

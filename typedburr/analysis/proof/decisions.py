@@ -155,8 +155,8 @@ class Decision:
         asked = [each for key in clause.keys for each, _ in self._before.about(key)]
         if clause.operator != "other":
             return any(each.operator == "other" for each in asked)
-        is_spelt_out = bool(contents) and all(map(is_constant, contents))
-        return self._key in clause.keys or is_spelt_out or bool(asked)
+        # One constant may do, as the first value of a counter does in `rounds < limit`.
+        return self._key in clause.keys or any(map(is_constant, contents)) or bool(asked)
 
     def _compare(self, clause: Clause, known: Knowledge) -> Answers:
         key, is_equality = clause.keys[0], clause.operator == "eq"

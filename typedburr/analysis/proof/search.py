@@ -133,8 +133,7 @@ class _Index:
         node = self.layout.nodes[name]
         if node.declaration.writes is not None and key not in keys_of(node.declaration.writes):
             return {Content.KEPT}
-        trial = node.action and node.action.trial
-        outcomes = trial(frozenset([key]), {}) if trial else None
+        outcomes = node.outcomes(frozenset([key]), {})
         if outcomes is None:
             return {None}
         return {each for outcome in outcomes for each in outcome.get(key, [Content.KEPT])}
@@ -288,8 +287,7 @@ class _Search:
         self, node: Node, watched: frozenset[str], assumed: Mapping[str, object]
     ) -> tuple[Outcome, ...] | None:
         if node.children is None or not node.children.is_subgraph:
-            trial = node.action and node.action.trial
-            return trial(watched, assumed) if trial else None
+            return node.outcomes(watched, assumed)
         outcome: dict[str, frozenset[object]] = {
             key: frozenset([Content.UNKNOWN]) for key in watched
         }

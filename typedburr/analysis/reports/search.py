@@ -100,8 +100,7 @@ class SearchPath:
     def file_of(self, module: str) -> File | None:
         """One that cannot be read counts as missing. It is reported if it is checked itself."""
         if module.startswith(UPDATES_OF):
-            name = module.removeprefix(UPDATES_OF)
-            keys = self._updaters.keys_given(name, self.path_of(name))
+            keys = self._updaters.keys_given(module.removeprefix(UPDATES_OF))
             return File(UPDATES_OF, b"", " ".join(keys)) if keys else None
         if (path := self.path_of(module)) is not None:
             with suppress(*READ_ERRORS):

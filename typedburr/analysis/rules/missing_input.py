@@ -37,7 +37,7 @@ def _sure_to_run(call: CallFacts, passed: set[str]) -> Iterator[Node]:
         return bool(_lacking(node, passed) or (node.children and node.children.is_subgraph))
 
     def through(layout: Layout, first: str, before: list[str], after: list[str]) -> Iterator[Node]:
-        for node in sure_to_run(layout, first, is_wanted, before, after):
+        for node in filter(is_wanted, sure_to_run(layout, first, before, after)):
             yield node
             for child in node.children.graphs or () if node.children else ():
                 if len(child.entrypoints) == 1 and child.ends_after is not None:

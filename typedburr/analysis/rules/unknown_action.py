@@ -42,7 +42,17 @@ class _Names:
         return near_match(text, options), f"the {kind} are {listed(options)}"
 
 
+def _with_children(graph: GraphFacts) -> _Names:
+    nodes = graph.every_node or []
+    is_named = all(node.children is None or node.children.is_subgraph for node in nodes)
+    return _Names(Layout(GraphFacts(tuple(nodes), all_nodes=is_named and bool(nodes))))
+
+
 def on_graph(layout: Layout) -> Iterator[Finding]:
+    for name in layout.graph.migrated_to:
+        yield from _with_children(layout.graph).check(
+            name, "A migration leads to", may_be_tag=False
+        )
     names = _Names(layout)
     for name in layout.graph.entrypoints:
         yield from names.check(name, "The entrypoint is", may_be_tag=False)
@@ -64,10 +74,8 @@ def on_call(call: CallFacts) -> Iterator[Finding]:
     names = _Names(Layout(call.graph))
     for role, name in call.actions:
         yield from names.check(name, f"{role} has", may_be_tag=True)
-    if call.compared and call.method.endswith("events"):  # those of children come too
-        nodes = call.graph.every_node or []
-        is_named = all(node.children is None or node.children.is_subgraph for node in nodes)
-        names = _Names(Layout(GraphFacts(tuple(nodes), all_nodes=is_named and bool(nodes))))
+    if call.compared and call.method.endswith(("events", "requests")):
+        names = _with_children(call.graph)
     for name in call.compared:
         yield from names.check(name, "An action's name is compared with", may_be_tag=False)
 
@@ -77,8 +85,9 @@ RULE = Rule(
     summary="A transition, entrypoint or halt list names an action or tag that does not exist.",
     explanation="""\
 The names are those given to `with_actions`, and `@tag:name` for the actions with that tag. The rule
-also looks at what `action.name` and `event.action` are compared with, after a call. It is silent if
-the builder may have been given actions that the analysis cannot see.""",
+also looks at what `action.name`, `event.action` and `request.action` are compared with, and at the
+new names in `Migration(actions=...)`. It is silent if the builder may have been given actions that
+the analysis cannot see.""",
     reported="""\
 app = (
     ApplicationBuilder()

@@ -18,7 +18,6 @@ class Value:
     """Whether it can stand for "this or ``None``", as none of its uses would work on ``None``."""
     join_rank: ClassVar[int] = 0
     """Of two unlike values on different paths, the one of higher rank is kept, if it has any."""
-    survives_decorators: ClassVar[bool] = False
 
     @property
     def is_free_input(self) -> bool:
@@ -57,6 +56,10 @@ class Value:
     def made_anew(self) -> "Value":
         """What a second call gives, of the function that made it."""
         return self
+
+    def decorated(self) -> "Value":
+        """What is known of it under a decorator that we cannot see through."""
+        return UNKNOWN
 
     def bound_to(self, receiver: "Value") -> "Value":
         """What an instance gets for a class attribute that holds it."""

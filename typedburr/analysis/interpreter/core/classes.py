@@ -1,6 +1,7 @@
 """A class of the user's: its ancestors, its attributes, and what kind of class it is."""
 
 import ast
+import re
 from collections.abc import Callable
 from functools import cached_property
 
@@ -20,6 +21,7 @@ _ADD_NOTHING = frozenset(
     }
 )
 _ENUMS = frozenset({"enum.Enum", "enum.StrEnum", "enum.IntEnum"})
+_SHIFTS_FIELDS = re.compile(r"ClassVar|KW_ONLY|kw_only|init\s*=")
 _MUTATORS = frozenset("add append clear extend insert pop remove setdefault update".split())
 
 
@@ -138,6 +140,22 @@ class Class(Value):
         return any(
             type(each) is External and each.name.endswith(".dataclass") for each in self.decorators
         )
+
+    @cached_property
+    def row_fields(self) -> list[str]:
+        """Of a dataclass or a ``NamedTuple`` whose constructor only stores its arguments."""
+        classes = self.own_ancestors[::-1]
+        names = {name for each in classes for name in each.frame.names}
+        is_plain = self.is_named_tuple or (self.is_dataclass and self.is_fully_known)
+        if not is_plain or not names.isdisjoint({"__init__", "__new__", "__post_init__"}):
+            return []
+        if any(_SHIFTS_FIELDS.search(each.text) for each in classes):
+            return []
+        return list(dict.fromkeys(name for each in classes for name in each.annotations))
+
+    @property
+    def is_named_tuple(self) -> bool:
+        return "typing.NamedTuple" in self.library_bases
 
     @property
     def is_str(self) -> bool:

@@ -17,6 +17,7 @@ from typedburr.analysis.interpreter.core.values import (
     Mutable,
     OneOf,
     Place,
+    Reached,
     constants,
     either_rest,
     is_none,
@@ -165,7 +166,7 @@ def _one_of(a: Value, b: Value) -> Value:
         if type(each) is OneOf:
             places |= each.places
             values |= each.values
-        elif type(each) is Lazy or each.is_tracked:
+        elif isinstance(each, (Lazy, Reached)) or each.is_tracked:
             values.add(each)
         elif not is_none(each):
             return UNKNOWN

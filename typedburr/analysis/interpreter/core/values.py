@@ -118,6 +118,10 @@ class Arguments(NamedTuple):
     keywords_among: tuple[Entry, ...] | None = None
     """If there are further keywords, all those that they may be."""
 
+    @property
+    def is_exact(self) -> bool:
+        return self.all_positional and self.all_keywords and not self.perhaps
+
     def get(self, index: int | None, name: str) -> Value | None:
         """One parameter's argument; ``None`` if it is certainly not given."""
         if index is not None and index < len(self.positional):
@@ -301,6 +305,31 @@ class OneOf(Value):
 
     places: frozenset[Place]
     values: frozenset[Value] = frozenset()
+    declared: Declared | None = field(default=None, compare=False)
+    """What an annotation says of it, for when nothing else does."""
+
+
+CALL, ENTER = "()", "with"
+_MOST_STEPS = 6
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Reached(Value):
+    """Unknown for now: what some attributes and calls lead to, as in ``service.load(user)``.
+
+    It is worked out only if it is used as an application, once every function has been followed.
+    """
+
+    start: Value
+    steps: tuple[str, ...] = ()
+    """Each is an attribute's name, ``CALL`` or ``ENTER``."""
+    declared: Declared | None = field(default=None, compare=False)
+
+
+def reached(start: Value, step: str) -> Value:
+    if type(start) is not Reached:
+        return Reached(start, (step,))
+    return Reached(start.start, (*start.steps, step)) if len(start.steps) < _MOST_STEPS else UNKNOWN
 
 
 def constants(value: Value) -> tuple[Const, ...] | None:

@@ -4,16 +4,18 @@ import ast
 from dataclasses import replace
 
 from typedburr.analysis.api import ACTION_DECORATORS
-from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
+from typedburr.analysis.interpreter.core.base_value import NOT_NONE, UNKNOWN, Value
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.modelling import Behaviour
 from typedburr.analysis.interpreter.core.values import (
     Arguments,
+    Const,
     Declared,
     Entry,
     Function,
     LibraryCall,
     OneOf,
+    Reached,
 )
 from typedburr.analysis.interpreter.framework.events import ActionDefined, Binding
 from typedburr.analysis.interpreter.framework.values import ActionValue
@@ -51,7 +53,7 @@ def apply(
 def with_name(
     interp: Interpreter, action: Value, name: str, arguments: Arguments, node: ast.Call
 ) -> Value | None:
-    if action is UNKNOWN or isinstance(action, (Declared, OneOf)):
+    if action is UNKNOWN or isinstance(action, (Declared, OneOf, Reached)):
         return None
     site = interp.frame.site(node)
     return LibraryCall("with_name", arguments._replace(perhaps=((action, site),)), site)
@@ -59,7 +61,7 @@ def with_name(
 
 def _call(interp: Interpreter, action: ActionValue, arguments: Arguments, node: ast.AST) -> Value:
     if action.decorator.name != "pydantic_action":
-        bound = tuple(Entry(name, UNKNOWN, interp.frame.site(node)) for name in action.bound)
+        bound = tuple(Entry(name, UNKNOWN, interp.frame.site(node)) for name, _ in action.bound)
         arguments = arguments._replace(keywords=bound + arguments.keywords)
     return interp.call(action.function, arguments, node, follow=True)
 
@@ -71,14 +73,21 @@ def _method(
         return None
     interp.record(Binding(action, arguments.keywords))
     interp.unknown_call(arguments)
-    names = {str(entry.key) for entry in arguments.keywords if entry.certain}
+    names = {str(e.key): _as_bound(e.value) for e in arguments.keywords if e.certain}
     all_bound = (
         action.all_bound and arguments.all_keywords and len(names) == len(arguments.keywords)
     )
-    return replace(action, bound=action.bound | names, all_bound=all_bound)
+    return replace(action, bound=tuple((dict(action.bound) | names).items()), all_bound=all_bound)
+
+
+def _as_bound(value: Value) -> Value:
+    return replace(value, settable=False) if type(value) is Const else NOT_NONE
 
 
 def _attribute(interp: Interpreter, action: ActionValue, name: str, node: ast.AST) -> Value | None:
+    function = action.function
+    if name == "__name__" and function.frame.kind == "module" and not function.wrapped:
+        return Const(function.name, interp.frame.site(node))
     return action if name == "action_function" else None
 
 

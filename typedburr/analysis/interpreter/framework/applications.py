@@ -24,6 +24,7 @@ from typedburr.analysis.interpreter.core.values import (
     Lazy,
     ModuleRef,
     OneOf,
+    Reached,
     is_none,
     strings,
 )
@@ -69,7 +70,9 @@ def method(
 ) -> Value | None:
     """``target`` may also be unknown yet, or for good."""
     is_surely_ours = any(entry.key in _HALTS for entry in arguments.keywords)
-    if name not in METHODS or not (isinstance(target, (BuiltGraph, OneOf)) or is_surely_ours):
+    if name not in METHODS or not (
+        isinstance(target, (BuiltGraph, OneOf, Reached)) or is_surely_ours
+    ):
         return None
     if isinstance(target, (Instance, Class, ModuleRef)):
         return None  # the user's own method, which may well pass its arguments on
@@ -136,7 +139,7 @@ def _returned(interp: Interpreter, call: RunningCall) -> Value:
 
 def state_of(interp: Interpreter, app: Value) -> Value:
     state = StateValue("other", sets_unknown=True, writes_unknown=True, taken_from=app)
-    if type(app) is OneOf:
+    if isinstance(app, (OneOf, Reached)):
         return replace(state, origin="parameter")  # it may be no State at all
     if type(app) is not BuiltGraph or not app.builder.is_application:
         return UNKNOWN
@@ -169,6 +172,10 @@ def _has(module: Module, pattern: re.Pattern[str]) -> bool:
 def _attribute(interp: Interpreter, app: Value, name: str, node: ast.AST) -> Value | None:
     if name == "state":
         return state_of(interp, app)
+    if name == "requests":  # like events, they name actions at any depth
+        site = interp.frame.site(node)
+        interp.record(call := RunningCall(app, name, site, site))
+        return Items("list", rest=Returned(call, "event"))
     return UNKNOWN if name in ONLY_LOOK and type(app) is BuiltGraph else None
 
 
@@ -220,12 +227,15 @@ def _method(
     if (value.part, name) == ("container", "get"):
         result = Returned(value.call, "result")
         return Items("tuple", (result, state_of(interp, value.call.target)))
-    # It allows for a key that the result lacks, and leaves the result as it is.
-    return interp.unknown_call(arguments) if (value.part, name) == ("result", "get") else None
+    if (value.part, name) == ("result", "get"):
+        keys = _names(interp, arguments.get(0, "") or UNKNOWN, node)
+        value.call.optional_keys.update(key.text for key in keys)
+        return interp.unknown_call(arguments)
+    return None
 
 
 BEHAVIOUR = Behaviour(attribute=_attribute, method=method, escape=_escape)
-ONE_OF = Behaviour(attribute=_attribute)
+UNKNOWN_FOR_NOW = Behaviour(attribute=_attribute)
 RETURNED = Behaviour(
     attribute=_part_of,
     compared=_compared,

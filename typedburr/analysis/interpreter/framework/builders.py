@@ -28,6 +28,7 @@ _VARIADIC = {
     "with_transitions": "edge",
     "with_graphs": "graph",
     "with_state": "state",
+    "with_migrations": "migration",
 }
 _SINGLE = {
     "with_graph": ("graph", "graph"),

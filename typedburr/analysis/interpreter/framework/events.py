@@ -87,6 +87,8 @@ class StateLookedUp(Event):
     application: Value
     key: Name
     is_guarded: bool
+    access: Site
+    """The read itself, also in a helper."""
 
 
 class ContentsLost(Event):
@@ -121,6 +123,8 @@ class RunningCall(Event):
     """Whether its keywords show it to be a call of an application, whatever ``target`` is."""
     compared: list[Name] = field(default_factory=list)
     result_keys: list[Name] = field(default_factory=list)
+    optional_keys: set[str] = field(default_factory=set)
+    """Those that are looked up by ``get`` too, so that the code allows for their lack."""
 
 
 def access_to(interp: Interpreter, key: str, verb: str, node: ast.AST) -> Access:

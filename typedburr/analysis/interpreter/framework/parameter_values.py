@@ -1,6 +1,7 @@
 """What a function that is checked by itself can assume about its parameters."""
 
 import ast
+from dataclasses import replace
 
 from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
@@ -9,6 +10,7 @@ from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
     Applied,
     Arguments,
+    Declared,
     Entry,
     External,
     FreeInput,
@@ -17,6 +19,9 @@ from typedburr.analysis.interpreter.core.values import (
     Items,
     Lazy,
     LibraryCall,
+    ModuleRef,
+    OneOf,
+    Reached,
 )
 from typedburr.analysis.interpreter.framework import annotations, models
 from typedburr.analysis.interpreter.framework.values import (
@@ -73,7 +78,7 @@ def parameter_value(interp: Interpreter, function: Function, parameter: ast.arg)
 def _supplied(
     interp: Interpreter, function: Function, parameter: ast.arg, annotation: Value
 ) -> Value | None:
-    """What FastAPI's ``Depends``, or a fixture of pytest in the same module, supplies."""
+    """What FastAPI's ``Depends``, or a fixture of pytest, supplies."""
     frame = function.frame
     provider = None
     if "Depends" in frame.module.source.text or type(annotation) is Applied:
@@ -84,15 +89,29 @@ def _supplied(
         for note in notes:
             if type(note) is LibraryCall and note.name == "Depends":
                 provider = note.arguments.get(0, "dependency")
-    if provider is None and function.name.startswith("test"):
-        fixture = scopes.look_up(interp.apart(frame), parameter.arg)
-        if type(fixture) is Function and _is_fixture(fixture):
-            provider = fixture
-    return (
-        None
-        if provider is None
-        else Lazy(frame.module, parameter, _PROVIDE, None, Arguments((provider,)))
-    )
+    if provider is None and (function.name.startswith("test") or _is_fixture(function)):
+        provider = _fixture(interp, function, parameter.arg)
+    arguments = provider and Arguments((provider, Declared(frame, parameter.annotation)))
+    return Lazy(frame.module, parameter, _PROVIDE, None, arguments) if arguments else None
+
+
+def _fixture(interp: Interpreter, user: Function, name: str) -> Function | None:
+    """The nearest of this name: in the class, in the module, or in a ``conftest.py``."""
+    frame, module = user.frame, user.frame.module
+    marked = [user.node, *([frame.owner.node] if frame.owner else [])]
+    marks = (ast.unparse(mark) for each in marked for mark in getattr(each, "decorator_list", ()))
+    if name == user.name or any("parametrize" in mark and name in mark for mark in marks):
+        return None
+    found = frame.owner.look_up(name) if frame.owner else None
+    found = found or scopes.look_up(interp.apart(frame), name)
+    for level in range(1, module.source.module.count(".") + 2):
+        conftest = ModuleRef(module.absolute("conftest", level), module)
+        if found is UNKNOWN and interp.project.source(conftest.name, module):
+            found = scopes.module_attribute(interp, conftest, name) or UNKNOWN
+    if type(found) is not Function or not _is_fixture(found):
+        return None
+    owner = found.frame.owner
+    return replace(found, receiver=Instance(frame.owner or owner)) if owner else found
 
 
 def _is_fixture(function: Function) -> bool:
@@ -102,9 +121,9 @@ def _is_fixture(function: Function) -> bool:
 
 def provide(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
     """Call a dependency or a fixture. One that is a generator supplies what it yields."""
-    provider = interp.force(arguments.positional[0])
+    provider, declared = map(interp.force, arguments.positional)
     if type(provider) is not Function:
-        return UNKNOWN
+        return Instance(provider) if isinstance(provider, Class) else declared
     is_generator = any(type(each) is ast.Yield for each in walk(provider.node))
     supplied = tuple(
         Entry(each.arg, parameter_value(interp, provider, each), provider.frame.site(each))
@@ -113,8 +132,10 @@ def provide(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
     value = interp.call(provider, Arguments(keywords=supplied), node, follow=True)
     if is_generator:
         yielded = value.perhaps if type(value) is Items else ()
-        return yielded[0] if len(yielded) == 1 else UNKNOWN
-    return value
+        value = yielded[0] if len(yielded) == 1 else UNKNOWN
+    if isinstance(value, (OneOf, Reached)) and type(declared) is Declared and declared.annotation:
+        return replace(value, declared=declared)
+    return declared if value is UNKNOWN else value
 
 
 def checks_own_keys(interp: Interpreter, function: Function) -> bool:

@@ -2,7 +2,13 @@
 
 from typedburr.analysis.api import API_NAMES
 from typedburr.analysis.interpreter.core.modelling import Behaviour, Models
-from typedburr.analysis.interpreter.core.values import Declared, FreeInput, LibraryCall, OneOf
+from typedburr.analysis.interpreter.core.values import (
+    Declared,
+    FreeInput,
+    LibraryCall,
+    OneOf,
+    Reached,
+)
 from typedburr.analysis.interpreter.framework import (
     actions,
     applications,
@@ -34,7 +40,8 @@ MODELS = Models(
         LibraryCall: Behaviour(call=actions.apply, decorate=actions.decorate),
         Builder: Behaviour(method=builders.builder_method),
         BuiltGraph: applications.BEHAVIOUR,
-        OneOf: applications.ONE_OF,
+        OneOf: applications.UNKNOWN_FOR_NOW,
+        Reached: applications.UNKNOWN_FOR_NOW,
         applications.Returned: applications.RETURNED,
         Declared: typed_values.BEHAVIOUR,
         FreeInput: typed_values.BEHAVIOUR,
@@ -55,7 +62,7 @@ MODELS = Models(
         **dict.fromkeys(applications.METHODS, applications.method),
     },
     has_method=lambda name: name in _METHODS or name.startswith("with_"),
-    attributes={"state", *applications.ONLY_LOOK},
+    attributes={"state", "requests", *applications.ONLY_LOOK},
     may_be_tracked=applications.may_be_one,
     result_dropped=states.result_dropped,
 )

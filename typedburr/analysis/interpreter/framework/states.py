@@ -113,7 +113,14 @@ def read(
         note_use(interp, state, access, each.site)
         if state.taken_from is not None and state.model is None:
             is_guarded = bool(guarded or interp.path.catching or interp.path.is_quiet)
-            interp.record(StateLookedUp(state.taken_from, Name(name, access.site), is_guarded))
+            interp.record(
+                StateLookedUp(
+                    state.taken_from,
+                    Name(name, access.site),
+                    is_guarded,
+                    access.inner or access.site,
+                )
+            )
         if own:
             interp.record(MayRead(name))
         if own and not (name in seen or state.sets_unknown or interp.path.is_quiet):

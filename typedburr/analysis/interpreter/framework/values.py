@@ -22,13 +22,15 @@ from typedburr.analysis.interpreter.framework.key_contents import KeyContents
 class ActionValue(Value):
     """A function under ``@action`` or one of its kin."""
 
-    survives_decorators = True
-
     function: Function
     decorator: LibraryCall
-    bound: frozenset[str] = frozenset()
+    bound: tuple[tuple[str, Value], ...] = ()
+    """Each name that ``.bind()`` was given, with a constant or ``NOT_NONE``."""
     all_bound: bool = True
     """Whether ``bound`` is all that ``.bind()`` was given."""
+
+    def decorated(self) -> Value:
+        return replace(self, all_bound=False)
 
     def bound_to(self, receiver: Value) -> Value:
         if self.function.kind == "staticmethod":

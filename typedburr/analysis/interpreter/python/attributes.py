@@ -11,13 +11,17 @@ from typedburr.analysis.interpreter.core.values import (
     Applied,
     Arguments,
     Const,
+    Declared,
     External,
     Function,
     Instance,
     Lazy,
     ModuleRef,
+    OneOf,
     Place,
+    Reached,
     is_none,
+    reached,
 )
 from typedburr.analysis.interpreter.python import imports, instances, places, scopes
 
@@ -27,7 +31,8 @@ _USERS_OBJECTS = (Instance, Class, Lazy, ModuleRef)
 def load(interp: Interpreter, owner: Value, name: str, node: ast.AST) -> Value:
     """``owner.name``, put off if finding it would mean reading another module."""
     value = UNKNOWN if owner is UNKNOWN else _load(interp, owner, name, node)
-    if (value is UNKNOWN or type(owner) is External) and not interp.stack.in_action:
+    is_unknown = value is UNKNOWN or type(value) is Reached or type(owner) is External
+    if is_unknown and not interp.stack.in_action:
         if (place := places.of_attribute(owner, name, node)) is not None:
             return interp.filled(place)
     return value
@@ -82,7 +87,9 @@ def resolve(interp: Interpreter, owner: Value, name: str, node: ast.AST) -> Valu
         ]
         return replace(owner, value=names[0], enum=None) if names else UNKNOWN
     interp.escape(owner)  # it may be a bound method, to be called by someone else
-    return UNKNOWN
+    is_typed = isinstance(owner, Declared) and owner.annotation is not None
+    may_be_found = is_typed or isinstance(owner, (OneOf, Reached))
+    return reached(owner, name) if may_be_found and not interp.stack.in_action else UNKNOWN
 
 
 def _of_class(cls: Class, name: str) -> Value:
@@ -101,6 +108,8 @@ def _of_instance(interp: Interpreter, instance: Instance, name: str, node: ast.A
         so_far: Value = interp.path.store.get((cls, name), UNKNOWN)
         if so_far.is_tracked:
             return so_far
+    if (given := instances.row_field(instance, name)) is not None:
+        return given
     if instance.after is None and (own := instances.own_attribute(interp, cls, name)) is not None:
         return own
     value = cls.look_up(name, after=instance.after) or UNKNOWN

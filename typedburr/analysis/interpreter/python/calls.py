@@ -13,6 +13,7 @@ from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.path_state import MAYBE_DEAD
 from typedburr.analysis.interpreter.core.recorder import NotFollowed
 from typedburr.analysis.interpreter.core.values import (
+    CALL,
     DEEPEST_LAZY,
     Applied,
     Arguments,
@@ -26,8 +27,11 @@ from typedburr.analysis.interpreter.core.values import (
     Items,
     Lazy,
     Mutable,
+    OneOf,
+    Reached,
     either_rest,
     is_none,
+    reached,
 )
 from typedburr.analysis.interpreter.python import (
     containers,
@@ -110,7 +114,8 @@ def call(
         return instances.instantiate(interp, callee, arguments, node)
     if type(callee) is Instance and type(method := callee.cls.look_up("__call__")) is Function:
         return call(interp, replace(method, receiver=callee), arguments, node, follow=follow)
-    return interp.unknown_call(arguments)
+    interp.unknown_call(arguments)
+    return reached(callee, CALL) if type(callee) is Reached else UNKNOWN
 
 
 def _may_end_a_path(interp: Interpreter, node: ast.AST) -> bool:
@@ -181,6 +186,8 @@ def _follow(interp: Interpreter, function: Function, arguments: Arguments, node:
         if result.is_tracked or type(result) is Lazy:  # the decorator may be a cache
             interp.path.touched.add(result)
     returns = getattr(function.node, "returns", None)
+    if returns and isinstance(result, (OneOf, Reached)):
+        return replace(result, declared=Declared(function.frame, returns))
     return Declared(function.frame, returns) if result is UNKNOWN and returns else result
 
 

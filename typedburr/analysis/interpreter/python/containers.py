@@ -7,6 +7,7 @@ from typedburr.analysis.interpreter.core.values import (
     Applied,
     Const,
     Entries,
+    Instance,
     Items,
     Lazy,
     parts_of,
@@ -51,6 +52,10 @@ def iterate(interp: Interpreter, value: Value) -> Items:
         return view(value, "keys")
     if (modelled := interp.behaviour(value).iterate) is not None:
         return modelled(interp, value)
+    if type(value) is Instance and value.cls.is_named_tuple and (fields := value.cls.row_fields):
+        return Items(
+            "tuple", tuple(interp.attribute(value, name, value.cls.node) for name in fields)
+        )
     if isinstance(value, Class) and value.members is not None:
         return Items("list", tuple(value.members.values()))
     interp.escape(value, intact=True)

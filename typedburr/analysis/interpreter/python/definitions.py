@@ -4,7 +4,7 @@ import ast
 from dataclasses import replace
 from functools import partial
 
-from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
+from typedburr.analysis.interpreter.core.base_value import Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.frames import Frame
 from typedburr.analysis.interpreter.core.machine import Interpreter
@@ -59,7 +59,7 @@ def decorate(interp: Interpreter, decorator: Value, value: Value) -> Value:
     ):
         return result
     if type(value) is not Function:
-        return value if value.survives_decorators else UNKNOWN
+        return value.decorated()
     name = decorator.name if type(decorator) is External else ""
     if name in _KINDS:
         return interp.call(decorator, Arguments((value,)), value.node)

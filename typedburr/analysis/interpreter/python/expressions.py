@@ -7,7 +7,7 @@ from typing import Any
 from typedburr.analysis.interpreter.core.base_value import MAYBE_NONE, UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import LAST_YIELD
 from typedburr.analysis.interpreter.core.machine import Interpreter
-from typedburr.analysis.interpreter.core.values import Const, Items, parts_of
+from typedburr.analysis.interpreter.core.values import Const, Entries, Items, Place, parts_of
 from typedburr.analysis.interpreter.python import (
     attributes,
     branching,
@@ -22,8 +22,10 @@ from typedburr.analysis.interpreter.python import (
     scopes,
     subscripts,
 )
+from typedburr.analysis.walking import last_name
 
 _LINKS = (ast.Call, ast.Attribute, ast.Subscript, ast.Await)
+_IN_THREAD = ("to_thread", "run_in_threadpool")
 
 
 def other(interp: Interpreter, node: ast.AST) -> Value:
@@ -52,6 +54,8 @@ def _chain(interp: Interpreter, node: ast.expr) -> Value:
     """In a loop, since a builder's chain of calls nests deeper than Python recurses."""
     links: list[ast.Call | ast.Attribute | ast.Subscript] = []
     while isinstance(node, _LINKS):
+        if type(node) is ast.Call and node.args and type(node.args[0]) is ast.Attribute:
+            node = _without_thread(interp, node)
         if not isinstance(node, ast.Await):
             links.append(node)
         node = node.func if isinstance(node, ast.Call) else node.value
@@ -72,6 +76,17 @@ def _chain(interp: Interpreter, node: ast.expr) -> Value:
     return value
 
 
+def _without_thread(interp: Interpreter, call: ast.Call) -> ast.Call:
+    """``app.run(...)`` for ``to_thread(app.run, ...)``."""
+    method, *rest = call.args
+    if last_name(call.func) not in _IN_THREAD or not interp.models.has_method(last_name(method)):
+        return call
+    direct: ast.Call = interp.project.once(  # every visit has to get the same node
+        (call, "direct"), lambda: ast.copy_location(ast.Call(method, rest, call.keywords), call)
+    )
+    return direct
+
+
 def _named(interp: Interpreter, node: ast.NamedExpr) -> Value:
     value = interp.evaluate(node.value)
     inner = interp.frame
@@ -84,6 +99,9 @@ def _named(interp: Interpreter, node: ast.NamedExpr) -> Value:
 def _yield(interp: Interpreter, node: ast.Yield | ast.YieldFrom) -> Value:
     value = interp.evaluate(node.value) if node.value else Const(None, interp.frame.site(node))
     values = [value]
+    if type(value) is Entries and any("lifespan" in f.name for f in interp.stack.functions[-1:]):
+        for entry in value.entries:  # Starlette gives them to each request's state
+            interp.fill(Place("state", entry.key), entry.value)
     if isinstance(node, ast.YieldFrom):
         values = parts_of(containers.iterate(interp, value))
     interp.frame.yields.setdefault(node, []).extend(map(interp.snapshot, values))

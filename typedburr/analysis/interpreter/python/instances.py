@@ -12,8 +12,13 @@ from typedburr.analysis.interpreter.core.values import (
     Arguments,
     Const,
     Entries,
+    Entry,
+    External,
     Function,
     Instance,
+    Lazy,
+    LibraryCall,
+    ModuleRef,
     Place,
 )
 from typedburr.analysis.interpreter.python import dicts
@@ -32,14 +37,43 @@ def instantiate(interp: Interpreter, cls: Class, arguments: Arguments, node: ast
     interp.record(Instantiated(cls))
     if not interp.stack.in_action:
         _hand_over(interp, cls, arguments, node)
-    # Only the names of the keywords are needed later, and they keep the value small.
+    # Little more than the names of the keywords is needed later, which keeps the value small.
     names = tuple(entry._replace(value=_plain(entry.value)) for entry in arguments.keywords)
+    if cls.row_fields:
+        names = _row(cls, arguments)
+        arguments = arguments._replace(all_keywords=arguments.is_exact)
     interp.unknown_call(arguments, intact=cls.is_model)
     return Instance(cls, Arguments(keywords=names, all_keywords=arguments.all_keywords))
 
 
 def _plain(value: Value) -> Value:
     return value if type(value) is Const or value is MAYBE_NONE else UNKNOWN
+
+
+def _row(cls: Class, arguments: Arguments) -> tuple[Entry, ...]:
+    """Graphs are built from tables of these, so a row keeps its names, actions and conditions."""
+
+    def kept(value: Value) -> Value:
+        is_import = type(value) is Lazy and type(value.base) is ModuleRef
+        is_fixed = isinstance(value, (Const, External, Function, LibraryCall))
+        return value if is_import or is_fixed or value.decorated() is not UNKNOWN else UNKNOWN
+
+    entries = (
+        *map(Entry, cls.row_fields, arguments.positional, arguments.sites),
+        *arguments.keywords,
+    )
+    return tuple(entry._replace(value=kept(entry.value)) for entry in entries)
+
+
+def row_field(row: Instance, name: str) -> Value | None:
+    """What the constructor of a dataclass or a ``NamedTuple`` was given for it, if known."""
+    cls = row.cls
+    if name not in cls.row_fields or any(name in each.setters for each in cls.own_ancestors):
+        return None
+    value = row.arguments.get(None, name) or cls.look_up(name) or UNKNOWN
+    if type(value) is Const:  # other code may replace a dataclass's field
+        return replace(value, settable=not cls.is_named_tuple)
+    return None if value is UNKNOWN else value
 
 
 def _hand_over(interp: Interpreter, cls: Class, arguments: Arguments, node: ast.AST) -> None:

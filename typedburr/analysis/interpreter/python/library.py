@@ -20,6 +20,7 @@ from typedburr.analysis.interpreter.core.values import (
     Items,
     Lazy,
     LibraryCall,
+    Reached,
     may_be_none,
     strings,
 )
@@ -99,6 +100,11 @@ def _zip(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
     return _tuples(interp, [containers.iterate(interp, value) for value in arguments.positional])
 
 
+def _pairwise(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
+    items = containers.iterate(interp, _first(arguments))
+    return _tuples(interp, [items, replace(items, items=items.items[1:])])
+
+
 def _enumerate(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
     items = containers.iterate(interp, _first(arguments))
     numbers = replace(items, items=(UNKNOWN,) * len(items.items), perhaps=())
@@ -131,7 +137,9 @@ def _from_keys(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Valu
 
 def _partial(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
     callbacks.schedule(interp, arguments, 0, node)
-    return interp.unknown_call(arguments)
+    interp.unknown_call(arguments)
+    is_own = isinstance(_first(arguments), (Function, Lazy)) and not interp.stack.in_action
+    return Reached(_first(arguments)) if is_own else UNKNOWN
 
 
 def _exit(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
@@ -240,6 +248,7 @@ _HANDLERS: dict[str, Handler] = {
     "builtins.sorted": _sequence("list", ordered=False),
     "builtins.reversed": _sequence("list", ordered=False),
     "builtins.zip": _zip,
+    "itertools.pairwise": _pairwise,
     "builtins.enumerate": _enumerate,
     "builtins.next": _next,
     "builtins.str": _str,

@@ -8,6 +8,7 @@ from typedburr.analysis.interpreter.core.base_value import Value
 from typedburr.analysis.interpreter.core.frames import Frame, Store
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.path_state import Loop
+from typedburr.analysis.interpreter.core.recorder import NotFollowed
 from typedburr.analysis.interpreter.core.values import Entries, Items, new_identity
 from typedburr.analysis.interpreter.python import (
     assignments,
@@ -17,6 +18,7 @@ from typedburr.analysis.interpreter.python import (
     dicts,
     lists,
 )
+from typedburr.analysis.walking import last_name, names_in, walk
 
 _MOST_UNROLLED = 64
 _MOST_PASSES = 4
@@ -25,12 +27,36 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
 def execute_for(interp: Interpreter, node: ast.For | ast.AsyncFor) -> None:
-    breaks = _for_each(interp, node.iter, node.target, lambda _: interp.execute(node.body))
+    runs = interp.stack.in_trial and _is_sure_to_run(node)
+    _note_last_attempt(interp, node)
+    breaks = _for_each(
+        interp, node.iter, node.target, lambda _: interp.execute(node.body), runs=runs
+    )
     interp.execute(node.orelse)
     interp.path.go_on_from(interp.path.here(), *breaks)
 
 
+def _counts(loop: ast.For | ast.AsyncFor) -> bool:
+    return last_name(getattr(loop.iter, "func", None)) == "range"
+
+
+def _is_sure_to_run(loop: ast.For | ast.AsyncFor) -> bool:
+    """No one makes no attempts, or provides for a stream with nothing in it."""
+    return _counts(loop) or any(type(each) is ast.Yield for each in walk(loop))
+
+
+def _note_last_attempt(interp: Interpreter, loop: ast.For | ast.AsyncFor | ast.While) -> None:
+    """``if attempt == last: raise`` means that the loop never just runs out."""
+    if interp.stack.in_trial and (isinstance(loop, ast.While) or _counts(loop)):
+        counters = names_in(loop.test if isinstance(loop, ast.While) else loop.target)
+        for each in (each for each in walk(loop) if type(each) is ast.If):
+            is_counted = {name.id for name in names_in(each.test)} & {name.id for name in counters}
+            if is_counted and any(type(inner) is ast.Raise for inner in each.body + each.orelse):
+                interp.record(NotFollowed(interp.reported_site(), "its last attempt may raise"))
+
+
 def execute_while(interp: Interpreter, node: ast.While) -> None:
+    _note_last_attempt(interp, node)
     ends: list[Store] = []
 
     def one_pass() -> None:
@@ -58,7 +84,12 @@ def execute_jump(interp: Interpreter, node: ast.Break | ast.Continue) -> None:
 
 
 def _for_each(
-    interp: Interpreter, source: ast.expr, target: ast.expr, body: Callable[[bool], None]
+    interp: Interpreter,
+    source: ast.expr,
+    target: ast.expr,
+    body: Callable[[bool], None],
+    *,
+    runs: bool = False,
 ) -> list[Store]:
     """Follow ``body`` for each item, telling it whether it stands for exactly one."""
     items = containers.iterate(interp, interp.evaluate(source))
@@ -79,7 +110,7 @@ def _for_each(
     any_item = lists.any_item(interp, items)
     first_breaks = []
     is_tried = interp.stack.in_trial and not interp.budget.is_empty
-    if is_tried and (items.items or correlation.was_tested(interp, source)):
+    if is_tried and (runs or items.items or correlation.was_tested(interp, source)):
         first_breaks = _pass(interp, partial(one_pass, any_item, False))  # it is not empty
         if not interp.path.alive:
             return first_breaks

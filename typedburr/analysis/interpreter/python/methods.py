@@ -13,6 +13,7 @@ from typedburr.analysis.interpreter.core.values import (
     Items,
     Lazy,
     OneOf,
+    Reached,
 )
 from typedburr.analysis.interpreter.python import attributes, callbacks, calls, dicts, lists, places
 
@@ -47,7 +48,7 @@ def call(interp: Interpreter, receiver: Value, name: str, node: ast.Call) -> Val
     modelled = interp.models.methods.get(name)
     if modelled and (result := modelled(interp, receiver, name, arguments, node)):
         return result
-    is_unknown = receiver is UNKNOWN or isinstance(receiver, (Declared, OneOf))
+    is_unknown = receiver is UNKNOWN or isinstance(receiver, (Declared, OneOf, Reached))
     if type(receiver) is Const or (is_unknown and name in _LOGGING):
         return interp.unknown_call(arguments, intact=True)
     if name in _SCHEDULERS and type(receiver) is not Instance:

@@ -14,7 +14,7 @@ def bind(interp: Interpreter, function: Function, arguments: Arguments) -> dict[
     signature = function.node.args
     positional = [*([function.receiver] if function.receiver else ()), *arguments.positional]
     keywords = {entry.key: entry for entry in arguments.keywords}
-    exact = arguments.all_positional and arguments.all_keywords and not arguments.perhaps
+    exact = arguments.is_exact
     ordered = [*signature.posonlyargs, *signature.args]
     defaults = [*[None] * (len(ordered) - len(signature.defaults)), *signature.defaults]
     variables = {each.arg: value for each, value in zip(ordered, positional, strict=False)}

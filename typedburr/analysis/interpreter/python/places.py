@@ -19,7 +19,7 @@ from typedburr.analysis.interpreter.core.values import (
 )
 from typedburr.analysis.walking import last_name
 
-_SESSIONS = frozenset({"streamlit.session_state", "chainlit.user_session"})
+_SESSIONS = frozenset({"streamlit.session_state", "chainlit.user_session", "flask.g"})
 """Libraries' mappings that last from one run of a script or handler to the next."""
 
 

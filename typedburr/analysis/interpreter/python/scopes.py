@@ -32,6 +32,8 @@ def look_up(interp: Interpreter, name: str) -> Value:
         if name in frame.names:
             hidden = frame.kind == "module" and interp.path.loops and _is_bound_later(interp, name)
             return UNKNOWN if hidden else variable(interp, frame, name)
+        if frame.kind == "module" and name in frame.module.globals.rebound:
+            return variable(interp, frame, name)  # only a function sets it
         if frame.stars and (value := from_star(interp, frame, name)) is not None:
             return value
         frame = frame.enclosing()
@@ -100,7 +102,8 @@ def module_attribute(interp: Interpreter, reference: ModuleRef, name: str) -> Va
     module = project.module(reference.name, importer)
     if module is not None:
         frame = interp.top_level(module).root
-        value = variable(interp, frame, name) if name in frame.names else None
+        is_global = name in frame.names or name in module.globals.rebound
+        value = variable(interp, frame, name) if is_global else None
         if value is None and frame.stars:
             value = from_star(interp, frame, name)
         # `from . import x` in a package refers to the submodule, not to itself.

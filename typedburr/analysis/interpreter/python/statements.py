@@ -11,7 +11,14 @@ from typedburr.analysis.interpreter.core.frames import Store
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.path_state import NOTED, TryBlock
 from typedburr.analysis.interpreter.core.recorder import NotFollowed
-from typedburr.analysis.interpreter.core.values import Const
+from typedburr.analysis.interpreter.core.values import (
+    ENTER,
+    Const,
+    Instance,
+    Lazy,
+    Reached,
+    reached,
+)
 from typedburr.analysis.interpreter.python import (
     assignments,
     branching,
@@ -192,9 +199,11 @@ def _finally(interp: Interpreter, body: list[ast.stmt], leaving: list[Store]) ->
 
 def _with(interp: Interpreter, node: ast.With | ast.AsyncWith) -> None:
     for item in node.items:
-        interp.escape(interp.evaluate(item.context_expr))
+        interp.escape(manager := interp.evaluate(item.context_expr))
         if item.optional_vars is not None:
-            assignments.assign(interp, item.optional_vars, UNKNOWN)
+            is_own = isinstance(manager, (Instance, Lazy, Reached)) and not interp.stack.in_action
+            entered = reached(manager, ENTER) if is_own else UNKNOWN
+            assignments.assign(interp, item.optional_vars, entered)
     managers = [item.context_expr for item in node.items]
     swallowing = [each for each in managers if _swallows(each)]
     if not swallowing:

@@ -1,6 +1,8 @@
 """Loading, storing and deleting ``owner[index]``."""
 
 import ast
+from contextlib import suppress
+from dataclasses import replace
 
 from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
@@ -24,6 +26,8 @@ def load(interp: Interpreter, owner: Value, index: Value, node: ast.AST) -> Valu
         return value
     if place is not None:
         return interp.filled(place)
+    if type(owner) is Items and owner.is_exact and (part := _spelt_out_slice(node)):
+        return lists.copied(replace(owner, items=owner.items[part]))
     if type(owner) is Items:
         return lists.look_up(interp, owner, index)
     if isinstance(owner, (External, Applied)) or (isinstance(owner, Class) and not owner.members):
@@ -32,6 +36,15 @@ def load(interp: Interpreter, owner: Value, index: Value, node: ast.AST) -> Valu
         return containers.applied(owner, (index,))
     interp.escape(owner)
     return UNKNOWN
+
+
+def _spelt_out_slice(node: ast.AST) -> slice | None:
+    index = getattr(node, "slice", None)
+    if type(index) is ast.Slice and index.step is None:
+        with suppress(ValueError, TypeError, OverflowError):
+            start, stop = (e and int(ast.literal_eval(e)) for e in (index.lower, index.upper))
+            return slice(start, stop)
+    return None
 
 
 def store(
