@@ -94,7 +94,7 @@ class Flow:
 
     @cached_property
     def _values(self) -> dict[object, list[Expression]]:
-        values = defaultdict(list)
+        values: dict[object, list[Expression]] = defaultdict(list)
         for each in self.bindings:
             if isinstance(each.target, nodes.NameExpr):
                 values[each.target.node].append(each.value)
