@@ -6,7 +6,7 @@ import dataclasses
 import pytest
 
 from typedburr import ApplicationBuilder, Retry, action, on_error, streaming_action
-from typedburr.errors import ApplicationBusyError, InputError, StepLimitError
+from typedburr.errors import ApplicationBusyError, InputError, StepLimitError, StreamClosedError
 from typedburr.events import Item, StepFailed, StepFinished, StepStarted
 from typedburr.persistence import InMemoryPersister
 
@@ -130,3 +130,30 @@ def test_an_event_cannot_be_changed():
     event = next(iter(chat().events(inputs={"text": "a"})))
     with pytest.raises(dataclasses.FrozenInstanceError):
         event.action = "other"
+
+
+def test_after_a_break_from_the_async_events_the_state_can_be_updated_at_once():
+    async def main():
+        async for event in app.aevents(inputs={"text": "a b", "closed": closed}):
+            if type(event) is Item:
+                break
+        await app.aupdate_state(app.state.update(reply=event.item))
+
+    app, closed = chat(), []
+    asyncio.run(main())
+    assert (app.state["reply"], closed, app.get_next_action().name) == ("a", [True], "speak")
+
+
+def test_events_that_a_later_call_has_cut_off_do_not_end_as_if_complete():
+    async def main():
+        await anext(events := app.aevents(inputs={"text": "a b"}))
+        await app.astep(inputs={"text": "c"})
+        await anext(events)
+
+    app = chat()
+    with pytest.raises(StreamClosedError):
+        asyncio.run(main())
+    next(events := (app := chat()).events(inputs={"text": "a b"}))
+    app.step(inputs={"text": "c"})
+    with pytest.raises(StreamClosedError):
+        next(events)

@@ -66,11 +66,15 @@ class Call:
     max_steps: int | None
     inherited: Any = None
     """Only in a child's run, which yields no halt: what its parent shares with nested parents."""
+    mailbox: Any = None
+    """Only in the run of a child on another thread or task: where to ``put`` its events."""
 
     def shows(self, action: str, graph: Graph) -> bool:
-        """Whether the consumer is to get the items of ``action``."""
+        """Whether the run is to yield the items of ``action``."""
+        if self.reports_events:
+            return self.mailbox is None
         is_last = action in self.halt_after or not graph.exits[action]
-        return self.reports_events or (self.streams and (self.reports_steps or is_last))
+        return self.streams and (self.reports_steps or is_last)
 
 
 def refuse_sync(method: str, action: str | None, hook: str | None) -> TypedBurrError:

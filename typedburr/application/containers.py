@@ -20,11 +20,12 @@ ItemT_co = TypeVar("ItemT_co", covariant=True, default=Any)
 
 
 class _Container(Generic[ModelT_co, ItemT_co]):
-    def __init__(self, stream: Stream) -> None:
+    def __init__(self, stream: Stream, owner: object = None) -> None:
+        """The step is abandoned when ``owner`` is dropped, by default the container itself."""
         self._stream = stream
         if stream.is_open:
             # Unlike __del__, this keeps the run from being finalized first, in a cycle.
-            stream.finalizer = weakref.finalize(self, stream.drop)
+            stream.finalizer = weakref.finalize(owner or self, stream.drop)
 
     @property
     def action(self) -> Action:
@@ -117,26 +118,33 @@ class AsyncStreamingResultContainer(_Container[ModelT_co, ItemT_co]):
         return self
 
     async def __anext__(self) -> ItemT_co:
-        stream, reader = self._stream, object()
+        stream = self._stream
+        while stream.is_open:
+            if stream.readers:
+                raise self._busy()
+            found: Any = stream.run_in_context(next, stream.items, ())
+            if type(found) is not tuple or not found:
+                found = await self._wait_for_more(found)
+            if found:
+                item: ItemT_co = found[0]
+                return item
+        self._check_ending()
+        raise StopAsyncIteration
+
+    async def _wait_for_more(self, found: object) -> tuple[Any, ...]:
+        """The next items, if any. ``found`` is what the stream awaits, or empty at their end."""
+        stream = self._stream
         try:
-            stream.readers.append(reader)
-            while stream.is_open and stream.readers[0] is reader:
-                found: Any = stream.run_in_context(next, stream.items, ())
-                if type(found) is not tuple:
-                    found = await within(stream.streaming.context, stream.items, found)
-                if found:
-                    item: ItemT_co = found[0]
-                    return item
+            stream.readers.append(self)
+            items = await within(stream.streaming.context, stream.items, found)
+            if not items:
                 stream.take(await stream.streaming.aadvance())
+            return items or ()
         except BaseException as error:
             stream.fail(error)
             raise
         finally:
-            stream.readers.remove(reader)
-        if stream.is_open:
-            raise self._busy()
-        self._check_ending()
-        raise StopAsyncIteration
+            stream.readers.remove(self)
 
     async def get(self) -> tuple[Any, State[ModelT_co]]:
         """Finish the stream, and return its result and the new state. It may be called again."""
@@ -203,22 +211,34 @@ def _left_to(stream: Stream | None) -> bool:
 def each_event(engine: Engine, call: Call) -> Generator[Event, None, None]:
     stream = begin(StreamingCall(engine, call))
     in_context = stream.run_in_context
-    with StreamingResultContainer[Any, Event](stream) as events:
-        for event in events:
-            yield event
-            while found := in_context(next, stream.items, None):  # without a call for each token
-                yield found[0]
+    with StreamingResultContainer[Any, Event](stream) as container:
+        while stream.is_open:
+            while events := in_context(next, stream.items, None):
+                yield from events
+            container._advance()
+        container._check_ending()
     yield from _waiting(engine)
 
 
-async def each_async_event(engine: Engine, call: Call) -> AsyncGenerator[Event, None]:
-    streaming = StreamingCall(engine, call)
-    stream = Stream(streaming, await streaming.aadvance())
-    async with AsyncStreamingResultContainer[Any, Event](stream) as events:
-        async for event in events:
+def each_async_event(engine: Engine, call: Call) -> AsyncGenerator[Event, None]:
+    async def generate() -> AsyncGenerator[Event, None]:
+        streaming = StreamingCall(engine, call)
+        stream = Stream(streaming, await streaming.aadvance())
+        in_context = stream.run_in_context
+        # The loop closes a generator some time after ``break``, too late for the next statement.
+        async with AsyncStreamingResultContainer[Any, Event](stream, itself()) as container:
+            while stream.is_open:
+                events: Any = in_context(next, stream.items, ())
+                if type(events) is not tuple or not events:
+                    events = await container._wait_for_more(events)
+                for event in events:
+                    yield event
+            container._check_ending()
+        for event in _waiting(engine):
             yield event
-    for event in _waiting(engine):
-        yield event
+
+    itself = weakref.ref(generator := generate())
+    return generator
 
 
 def _waiting(engine: Engine) -> list[Waiting]:

@@ -29,7 +29,8 @@ class Opened(NamedTuple):
 
     action: Action
     items: Routine
-    """Yields ``(item,)`` for each item, and otherwise what it awaits, as a coroutine does."""
+    """Yields ``(item,)`` for each item, or a tuple of several events. Otherwise it yields what it
+    awaits, as a coroutine does."""
 
 
 class Relay:
@@ -92,7 +93,8 @@ class Relay:
         """Run the action's generator to its end, and keep its final yield or its failure."""
         step, action, channel = self._step, self._action, self._subscribers.item
         is_async, is_shown = isinstance(source, AsyncIterator), self._is_shown
-        as_events = step.call.reports_events
+        as_events, mailbox = step.call.reports_events, step.call.mailbox
+        can_wait = step.call.can_wait
         name, number, path = step.plan.name, step.sequence_id, step.application.path
         holds_back = not action.single_step  # any yield may turn out to be the result
         allowance = Allowance(step.plan) if step.plan.timeout else None
@@ -128,12 +130,15 @@ class Relay:
                 stream.items += 1
                 if channel or as_events:
                     event = NewItem(name, number, path, item)
-                    stream.first_item_at = stream.first_item_at or datetime.now(UTC)
-                    if channel and (pending := channel.publish(event, step, step.hook_errors)):
-                        yield from pending.__await__()
+                    if channel:
+                        stream.first_item_at = stream.first_item_at or datetime.now(UTC)
+                        if pending := channel.publish(event, step, step.hook_errors):
+                            yield from pending.__await__()
                     item = event if as_events else item
                 if is_shown:
                     yield (item,)
+                elif mailbox is not None and (pending := mailbox.put(item, can_wait)):
+                    yield from pending.__await__()
         except GeneratorExit:
             raise
         except BaseException as error:

@@ -138,7 +138,8 @@ class Child:
         if session is not None and session.can_claim and start.stored_up_to is not None:
             yield from self._claim(cursor, session, can_wait)
         mode = MODES[("a" if can_wait else "") + ("events" if self.reports_events else "run")]
-        run = engine.run(Call(*mode, self.inputs, _NO_HALTS, _NO_HALTS, None, self.inheritance))
+        call = Call(*mode, self.inputs, _NO_HALTS, _NO_HALTS, None, self.inheritance, self.events)
+        run = engine.run(call)
         try:
             yield from run if self.events is None else forwarded(run, self.events, can_wait)
         finally:

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
-from types import coroutine
 from typing import Any, TypeVar
 
 from typedburr.application.relay import Opened
@@ -25,7 +24,7 @@ _BACKLOG = 256
 
 
 def forwarded(run: Routine[T], events: Events, can_wait: bool) -> Routine[T]:
-    """A child's run, with its events put into the mailbox. It yields only what is to be awaited."""
+    """A child's run, with the events of its steps put into the mailbox, as its items are."""
     resume: Callable[[Any], Any] = run.send
     value: Any = None
     while True:
@@ -38,49 +37,24 @@ def forwarded(run: Routine[T], events: Events, can_wait: bool) -> Routine[T]:
         try:
             if type(yielded) is Wait:
                 value = yield yielded
-            elif type(yielded) is not Opened:
-                if pending := events.put(yielded, can_wait):
-                    yield Wait(pending)
-            elif can_wait:
-                yield Wait(_forward_items(yielded.items, events))
-            else:
-                for (event,) in yielded.items:
-                    events.put(event, False)
+            elif pending := events.put(yielded, can_wait):
+                yield Wait(pending)
         except BaseException as error:
             resume, value = run.throw, error
-
-
-@coroutine
-def _forward_items(items: Routine, events: Events) -> Routine[None]:
-    resume: Callable[[Any], Any] = items.send
-    value: Any = None
-    while True:
-        try:
-            yielded = resume(value)
-        except StopIteration:
-            return
-        resume, value = items.send, None
-        if type(yielded) is tuple:
-            if pending := events.put(yielded[0], True):
-                yield from pending.__await__()
-        else:
-            try:
-                value = yield yielded
-            except BaseException as error:
-                resume, value = items.throw, error
 
 
 def supervised(step: Step, work: Callable[[Events | None], Routine[T]]) -> Routine[T]:
     """Do the work of ``step`` within its timeout, and yield the events that it puts.
 
-    Work with events gets a thread or task of its own: ``reduce`` blocks for each child's state,
-    and the caller has to be given events in the meantime.
+    The outermost work with events gets a thread or task of its own: ``reduce`` blocks for each
+    child's state, and the caller has to be given events in the meantime.
     """
-    if step.call.reports_events:
+    events = step.call.mailbox
+    if step.call.reports_events and events is None:
         return (yield from _relayed(step, work))
     if step.plan.timeout is None:
-        return (yield from work(None))
-    result: T = yield Wait(_timed(step, work(None)))
+        return (yield from work(events))
+    result: T = yield Wait(_timed(step, work(events)))
     return result
 
 
@@ -125,10 +99,11 @@ def _each(events: Events, can_wait: bool, interruptions: list[BaseException]) ->
     unread = events.items
     try:
         while True:
-            for _ in range(len(unread)):
-                if (event := unread.popleft()) is None:
-                    return
-                yield (event,)
+            taken = [unread.popleft() for _ in range(len(unread))]
+            if ready := tuple(filter(None, taken)):
+                yield ready
+            if len(ready) < len(taken):
+                return
             events.admit_a_writer()
             if not unread and (pending := events.wait(can_wait)):
                 yield from pending.__await__()

@@ -86,7 +86,7 @@ class SubGraph(ParentAction, HoldsGraph):
 
     def _run_children_(self, state: State[Any], step: Step) -> Routine[Outcome]:
         if step.plan.timeout is None:
-            return self._attempt(state, step, None)
+            return self._attempt(state, step, step.call.mailbox)
         return supervised(step, partial(self._attempt, state, step))
 
     def _attempt(self, state: State[Any], step: Step, events: Events | None) -> Routine[Outcome]:
