@@ -10,8 +10,7 @@ from typedburr.actions import Action
 from typedburr.application.calls import Call
 from typedburr.application.engine import Engine
 from typedburr.application.streams import Stream, StreamingCall, begin
-from typedburr.drivers import Abandoned, within
-from typedburr.errors import ApplicationBusyError
+from typedburr.drivers import Abandoned
 from typedburr.events import Event, Waiting
 from typedburr.state import State
 from typedburr.state.core import ModelT_co
@@ -33,23 +32,6 @@ class _Container(Generic[ModelT_co, ItemT_co]):
         action: Action = self._stream.action
         return action
 
-    def _outcome(self) -> tuple[Any, State[ModelT_co]]:
-        if self._stream.outcome is None:
-            raise self._stream.failure or self._busy()
-        return self._stream.outcome
-
-    def _check_ending(self) -> None:
-        """To run out of items must not look like the end of a stream that another call cut off."""
-        if self._stream.was_displaced:
-            self._outcome()
-
-    def _busy(self) -> ApplicationBusyError:
-        return ApplicationBusyError(
-            "Another thread or task is reading this stream",
-            action=self.action.name,
-            remedy="give a stream one consumer; to stop that one from outside, cancel its task",
-        )
-
 
 class StreamingResultContainer(_Container[ModelT_co, ItemT_co]):
     """The items of a step. The step commits when they run out, by iteration or by ``get()``.
@@ -67,42 +49,25 @@ class StreamingResultContainer(_Container[ModelT_co, ItemT_co]):
             try:  # only one thread can be in a context, which saves each item a lock
                 found = stream.run_in_context(next, stream.items, None)
             except RuntimeError:
-                raise self._busy() from None
+                raise stream.busy() from None
             if found:
                 item: ItemT_co = found[0]
                 return item
-            if not self._advance():
-                self._check_ending()
+            if not stream.advance():
+                stream.check_ending()
                 raise StopIteration
-
-    def _advance(self) -> bool:
-        """Run on to the next items or to the step's end. False if the stream is over."""
-        stream, reader = self._stream, object()
-        try:
-            stream.readers.append(reader)
-            if stream.readers[0] is reader:
-                if not stream.is_open:
-                    return False
-                stream.take(stream.streaming.advance())
-                return True
-        except BaseException as error:
-            stream.fail(error)
-            raise
-        finally:
-            stream.readers.remove(reader)
-        raise self._busy()
 
     def get(self) -> tuple[Any, State[ModelT_co]]:
         """Finish the stream, and return its result and the new state. It may be called again."""
         for _ in self:
             pass
-        return self._outcome()
+        return self._stream.result()
 
     def close(self) -> None:
         """Abandon the step, unless it is over."""
         self._stream.close()
         if self._stream.is_open:
-            raise self._busy()
+            raise self._stream.busy()
 
     def __enter__(self) -> Self:
         return self
@@ -121,42 +86,27 @@ class AsyncStreamingResultContainer(_Container[ModelT_co, ItemT_co]):
         stream = self._stream
         while stream.is_open:
             if stream.readers:
-                raise self._busy()
+                raise stream.busy()
             found: Any = stream.run_in_context(next, stream.items, ())
             if type(found) is not tuple or not found:
-                found = await self._wait_for_more(found)
+                found = await stream.wait_for_more(found)
             if found:
                 item: ItemT_co = found[0]
                 return item
-        self._check_ending()
+        stream.check_ending()
         raise StopAsyncIteration
-
-    async def _wait_for_more(self, found: object) -> tuple[Any, ...]:
-        """The next items, if any. ``found`` is what the stream awaits, or empty at their end."""
-        stream = self._stream
-        try:
-            stream.readers.append(self)
-            items = await within(stream.streaming.context, stream.items, found)
-            if not items:
-                stream.take(await stream.streaming.aadvance())
-            return items or ()
-        except BaseException as error:
-            stream.fail(error)
-            raise
-        finally:
-            stream.readers.remove(self)
 
     async def get(self) -> tuple[Any, State[ModelT_co]]:
         """Finish the stream, and return its result and the new state. It may be called again."""
         async for _ in self:
             pass
-        return self._outcome()
+        return self._stream.result()
 
     async def aclose(self) -> None:
         """Abandon the step, unless it is over."""
         await self._stream.aclose()
         if self._stream.is_open:
-            raise self._busy()
+            raise self._stream.busy()
 
     async def __aenter__(self) -> Self:
         return self
@@ -211,12 +161,12 @@ def _left_to(stream: Stream | None) -> bool:
 def each_event(engine: Engine, call: Call) -> Generator[Event, None, None]:
     stream = begin(StreamingCall(engine, call))
     in_context = stream.run_in_context
-    with StreamingResultContainer[Any, Event](stream) as container:
+    with StreamingResultContainer[Any, Event](stream):
         while stream.is_open:
             while events := in_context(next, stream.items, None):
                 yield from events
-            container._advance()
-        container._check_ending()
+            stream.advance()
+        stream.check_ending()
     yield from _waiting(engine)
 
 
@@ -226,14 +176,14 @@ def each_async_event(engine: Engine, call: Call) -> AsyncGenerator[Event, None]:
         stream = Stream(streaming, await streaming.aadvance())
         in_context = stream.run_in_context
         # The loop closes a generator some time after ``break``, too late for the next statement.
-        async with AsyncStreamingResultContainer[Any, Event](stream, itself()) as container:
+        async with AsyncStreamingResultContainer[Any, Event](stream, itself()):
             while stream.is_open:
                 events: Any = in_context(next, stream.items, ())
                 if type(events) is not tuple or not events:
-                    events = await container._wait_for_more(events)
+                    events = await stream.wait_for_more(events)
                 for event in events:
                     yield event
-            container._check_ending()
+            stream.check_ending()
         for event in _waiting(engine):
             yield event
 

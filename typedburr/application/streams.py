@@ -9,7 +9,7 @@ from typedburr.application.calls import Call
 from typedburr.application.engine import Engine
 from typedburr.application.relay import Opened
 from typedburr.drivers import Abandoned, Routine, Wait, advance, give_up, within
-from typedburr.errors import StreamClosedError
+from typedburr.errors import ApplicationBusyError, StreamClosedError
 from typedburr.events import Event
 from typedburr.lifecycle.dispatch import logger
 from typedburr.wording import quoted
@@ -102,6 +102,54 @@ class Stream:
         self.action, result, state = yielded or (self.action, None, engine.cursor.standing.state)
         self.outcome = result, state
         self._shut()
+
+    def advance(self) -> bool:
+        """Run on to the next items or to the step's end. False if the stream is over."""
+        reader = object()
+        try:
+            self.readers.append(reader)
+            if self.readers[0] is reader:
+                if not self.is_open:
+                    return False
+                self.take(self.streaming.advance())
+                return True
+        except BaseException as error:
+            self.fail(error)
+            raise
+        finally:
+            self.readers.remove(reader)
+        raise self.busy()
+
+    async def wait_for_more(self, found: object) -> tuple[Any, ...]:
+        """The next items, if any. ``found`` is what the stream awaits, or empty at their end."""
+        try:
+            self.readers.append(self)
+            items = await within(self.streaming.context, self.items, found)
+            if not items:
+                self.take(await self.streaming.aadvance())
+            return items or ()
+        except BaseException as error:
+            self.fail(error)
+            raise
+        finally:
+            self.readers.remove(self)
+
+    def result(self) -> tuple[Any, Any]:
+        if self.outcome is None:
+            raise self.failure or self.busy()
+        return self.outcome
+
+    def check_ending(self) -> None:
+        """To run out of items must not look like the end of a stream that another call cut off."""
+        if self.was_displaced:
+            self.result()
+
+    def busy(self) -> ApplicationBusyError:
+        return ApplicationBusyError(
+            "Another thread or task is reading this stream",
+            action=self.action.name,
+            remedy="give a stream one consumer; to stop that one from outside, cancel its task",
+        )
 
     def fail(self, error: BaseException) -> None:
         self.failure = error if isinstance(error, Exception) else self._abandon("was interrupted")
