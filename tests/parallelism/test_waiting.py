@@ -8,7 +8,7 @@ from pydantic import BaseModel, SecretStr
 
 from parallelism.agents import Desk, as_subgraph, researcher, researchers
 from parallelism.kit import Backend, Fan, parent, square
-from parallelism.test_resuming import Shelf
+from parallelism.test_resuming import Connected, Shelf
 from typedburr import (
     ApplicationBuilder,
     ApplicationContext,
@@ -21,7 +21,13 @@ from typedburr import (
     when,
 )
 from typedburr.errors import ActionError, ConflictError, InputError, RequestError, StorageError
-from typedburr.parallelism import MapActions, RunnableGraph, SubGraphTask, map_reduce_action
+from typedburr.parallelism import (
+    MapActions,
+    RunnableGraph,
+    SubGraphTask,
+    TaskBasedParallelAction,
+    map_reduce_action,
+)
 from typedburr.tracking import LocalTrackingClient
 
 THREADS = Backend("threads")
@@ -346,3 +352,37 @@ def test_a_child_that_was_waiting_starts_again_when_it_is_given_other_work(diary
     answer_all(app, approved=True)
     assert resumed(sub, persister).run(inputs={"diary": diary})[2]["out"] == request.state["draft"]
     assert diary.events() == {"write 1": 1, "write 3": 1, "publish 3": 1}
+
+
+@action(reads=["draft"], writes=["out"])
+def send(state, client, customer):
+    return state.update(out=(customer, state["draft"]))
+
+
+@pytest.mark.parametrize("how", ["bound", "input"])
+@pytest.mark.parametrize("later", ["cab", "abc", "dcba", "ca"])
+def test_a_child_gets_its_own_task_again_in_whatever_order_they_come(how, later, persister):
+    class Letters(TaskBasedParallelAction):
+        reads, writes, reduce = [], ["outs"], staticmethod(collect)
+
+        def __init__(self, customers):
+            self.customers = customers
+
+        def tasks(self, state, context, inputs):
+            for each in self.customers:
+                bound, own = ({"customer": each}, {})[:: 1 if how == "bound" else -1]
+                sending = send.bind(client=Connected(), **bound)
+                graph = GraphBuilder().with_actions(sending, ask=Confirm())
+                runnable = RunnableGraph(graph.with_transitions(("ask", "send")).build(), "ask", [])
+                yield SubGraphTask(runnable, inputs | own, State({"draft": f"Dear {each}"}))
+
+    (app := resumed(Letters("abc"), persister)).run(inputs={"trace": 1})
+    answer_all(app, sure=True)
+    if len(later) < 3:
+        with pytest.raises(InputError, match="has 2 children now, but had 3"):
+            resumed(Letters(later), persister).run()
+        later = "bca"
+    (app := resumed(Letters(later), persister)).run(inputs={"trace": 2})
+    answer_all(app, sure=True)
+    state = resumed(Letters(later), persister).run()[2]
+    assert state["outs"] == [(each, f"Dear {each}") for each in sorted(later)]

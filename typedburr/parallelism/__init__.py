@@ -4,8 +4,8 @@ For each attempt at such a step, a ``Spawner`` turns tasks into ``Child`` object
 that they need to run anywhere. A sub-graph runs its one child itself. A parallel action hands its
 children to a ``Batch``, which has ``Workers`` run them and gives their final states to ``reduce``.
 Their events reach ``app.events()`` through a bounded ``Mailbox``. If some wait for an answer, the
-parent's step ends without a result, and is run again after the answer: each child then goes on
-from its own record.
+parent's step ends without a result, and is run again after the answer. The ``Roster`` sees to it
+that the same children are made, and each then goes on from its own record.
 """
 
 from typedburr.parallelism.action import TaskBasedParallelAction

@@ -19,6 +19,7 @@ from typedburr.parallelism.batch import Batch
 from typedburr.parallelism.folding import fold
 from typedburr.parallelism.parents import ParentAction
 from typedburr.parallelism.relaying import Events, supervised
+from typedburr.parallelism.roster import Roster
 from typedburr.parallelism.sources import Several, is_async_method
 from typedburr.parallelism.spawning import Spawner
 from typedburr.parallelism.states import InitialStates
@@ -94,10 +95,10 @@ class TaskBasedParallelAction(ParentAction):
             raise ActionError(problem, action=self.name, remedy="set it to 1 or more, or None")
         return super()._declaration_()
 
-    def _tasks_(self, state: State[Any], context: ApplicationContext, spawner: Spawner) -> object:
-        tasks = self.tasks(state, context, spawner.inputs_for_tasks())
+    def _tasks_(self, state: State[Any], context: ApplicationContext, roster: Roster) -> object:
+        tasks = self.tasks(state, context, roster.inputs_for_tasks())
         if isinstance(tasks, list):
-            spawner.expect(each.graph for each in tasks if isinstance(each, SubGraphTask))
+            roster.expect(each.graph for each in tasks if isinstance(each, SubGraphTask))
         return tasks
 
     def _run_children_(self, state: State[Any], step: Step) -> Routine[Outcome]:
@@ -123,7 +124,7 @@ class TaskBasedParallelAction(ParentAction):
     def _fold_(
         self, state: State[Any], context: ApplicationContext, spawner: Spawner, can_wait: bool
     ) -> Routine[Outcome]:
-        tasks, states = self._tasks_(state, context, spawner), InitialStates(state)
+        tasks, states = self._tasks_(state, context, spawner.roster), InitialStates(state)
         batch = Batch(tasks, spawner, states, context, self.max_concurrency, can_wait)
         outcome = yield from fold(self._reducer_(), state, batch, can_wait)
         return {}, self._as_state_(outcome, "from reduce()")

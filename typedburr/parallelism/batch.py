@@ -1,6 +1,7 @@
 """``Batch``: the children of one run of a parallel action, drawn lazily and handed on in order."""
 
 import asyncio
+from collections.abc import Iterator
 from contextlib import suppress
 from types import GeneratorType
 from typing import Any
@@ -11,6 +12,7 @@ from typedburr.drivers import Abandoned, Routine, Wait
 from typedburr.errors import ActionError, add_note
 from typedburr.parallelism.child import Child
 from typedburr.parallelism.jobs import Job
+from typedburr.parallelism.labels import Labels
 from typedburr.parallelism.sources import each, each_async
 from typedburr.parallelism.spawning import Spawner
 from typedburr.parallelism.states import InitialStates
@@ -45,6 +47,8 @@ class Batch:
         self._context = context
         self._can_wait = can_wait
         self._workers = Workers(spawner, concurrency, can_wait)
+        self._labels = Labels(spawner.roster)
+        self._reordered: Iterator[object] | None = None
         self._next = 0
         """The index of the child whose state is handed on next."""
         self._ready: dict[int, State[Any] | ChildrenWaiting] = {}
@@ -102,7 +106,7 @@ class Batch:
                 return None
             has_room = ahead < (_LOOK_AHEAD if is_ready else _OVERTAKE) * workers.limit
             if has_room and not self._is_exhausted and len(workers.unfinished) < workers.limit:
-                self._start((yield from self._draw()))
+                self._start((yield from self._next_task()))
             elif not is_ready:
                 yield from workers.wait()
             else:
@@ -110,9 +114,22 @@ class Batch:
                 self._next += 1
                 if isinstance(outcome, ChildrenWaiting):
                     self._has_waiting = True
-                    self._spawner.note_waiting(outcome)
+                    self._spawner.roster.add_requests(outcome)
                 elif not self._has_waiting:
                     return outcome
+
+    def _next_task(self) -> Routine[object]:
+        """After a wait all are drawn first, so that no child goes on with another's task."""
+        roster = self._spawner.roster
+        if "labels" not in roster.note:
+            return (yield from self._draw())
+        if self._reordered is None:
+            tasks = []
+            while (task := (yield from self._draw())) is not _END:
+                tasks.append(task)
+            self._spawner.check_count(len(tasks))
+            self._reordered = iter(self._labels.in_order(tasks, roster.note["labels"]))
+        return next(self._reordered, _END)
 
     def _draw(self) -> Routine[object]:
         try:
@@ -120,20 +137,22 @@ class Batch:
                 return next(self._tasks, _END)
             return (yield Wait(anext(self._tasks, _END)))
         except KeyError as error:
-            if self._spawner.started_before:
-                add_note(error, "After an answer the tasks are made again, from that call's inputs")
+            if self._spawner.roster.note:
+                add_note(error, "After an answer the tasks are made again: pass their clients")
             raise
 
     def _start(self, task: object) -> None:
         if task is _END:
             self._is_exhausted = True
-            return self._spawner.check_count()
+            return self._spawner.check_count(self._spawner.count)
         if not isinstance(task, SubGraphTask):
             problem = f"tasks() gave a {type(task).__name__}"
             raise ActionError(problem, remedy="yield a SubGraphTask for each child")
         index = self._spawner.count
         try:
             child = child_for(task, self._spawner, self._states)
+            if self._spawner.roster.may_wait:
+                self._spawner.roster.add_label(index, self._labels.of(task))
             return self._workers.start(Job.of(child, task, self._context))
         except Exception as error:
             add_note(error, f"Raised when child {index} was to start")
@@ -143,14 +162,14 @@ class Batch:
         """Returns the events that it brings from another process."""
         child = running.job.child
         outcome, child.place, events = running.outcome()
-        self._spawner.remember(child)
+        self._spawner.roster.remember(child)
         if isinstance(outcome, ChildrenWaiting) or not isinstance(outcome, BaseException):
-            self._ready[child.path[-1][1]] = outcome
+            self._ready[child.index] = outcome
         elif not running.was_cancelled:
             # We have cancelled its own children, or the consumer of its events has gone.
             is_our_doing = isinstance(outcome, (asyncio.CancelledError, Abandoned))
             if not (self._has_stopped and is_our_doing):
-                self._failures.append((child.path[-1][1], child, outcome))
+                self._failures.append((child.index, child, outcome))
         return events
 
     def _pass_on(self, events: list[Any]) -> Routine[None]:

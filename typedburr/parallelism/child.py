@@ -102,6 +102,10 @@ class Child:
     """Where it has got to, once it has run."""
 
     @property
+    def index(self) -> int:
+        return self.path[-1][1]
+
+    @property
     def is_stored(self) -> bool:
         saver = self.services.state_persister
         return hasattr(saver, "save") and hasattr(saver, "load")

@@ -37,16 +37,17 @@ def digest(*described: object) -> str:
     return blake2b(ascii(described).encode(), digest_size=12).hexdigest()
 
 
-def fingerprint(value: object) -> str | None:
+def fingerprint(value: object, *, tells_clients_apart: bool = True) -> str | None:
     """``None`` if ``value`` could change without this changing."""
     try:
-        return digest(_Describer().describe(value))
+        return digest(_Describer(tells_clients_apart).describe(value))
     except Exception:  # also from the user's __reduce__, or a dict that a running child changes
         return None
 
 
 class _Describer:
-    def __init__(self) -> None:
+    def __init__(self, tells_clients_apart: bool) -> None:
+        self._tells_clients_apart = tells_clients_apart
         self._seen: dict[int, tuple[object, object]] = {}
         """By id: each object, which keeps the id its own, and its description."""
         self._takes_identities = True
@@ -153,5 +154,6 @@ class _Describer:
     def _identity(self, value: object) -> str:
         if self._takes_identities:
             with suppress(TypeError):  # it has no hash, or no weak references
-                return _identities.setdefault(value, uuid.uuid4().hex)
+                identity = _identities.setdefault(value, uuid.uuid4().hex)
+                return identity if self._tells_clients_apart else ""
         raise _Opaque

@@ -11,8 +11,8 @@ from typedburr.application import ApplicationContext
 from typedburr.parallelism.action import TaskBasedParallelAction
 from typedburr.parallelism.adapters import CASCADE
 from typedburr.parallelism.graphs import RunnableGraph, SubgraphType
+from typedburr.parallelism.roster import Roster
 from typedburr.parallelism.sources import Several, closing_each, each
-from typedburr.parallelism.spawning import Spawner
 from typedburr.parallelism.tasks import SubGraphTask
 from typedburr.state import State
 
@@ -55,20 +55,20 @@ class MapActionsAndStates(TaskBasedParallelAction):
         actions = partial(self.actions, state, context, inputs)
         return self._pairs_(actions, partial(self.states, state, context, inputs), inputs)
 
-    def _tasks_(self, state: State[Any], context: ApplicationContext, spawner: Spawner) -> object:
+    def _tasks_(self, state: State[Any], context: ApplicationContext, roster: Roster) -> object:
         if type(self).tasks is not MapActionsAndStates.tasks:
-            return super()._tasks_(state, context, spawner)
-        inputs = spawner.inputs_for_tasks()
+            return super()._tasks_(state, context, roster)
+        inputs = roster.inputs_for_tasks()
 
         def actions() -> object:
             given = self.actions(state, context, inputs)
             if isinstance(given, (list, tuple)):
-                spawner.expect(given)
+                roster.expect(given)
             return given
 
         def states() -> object:
             """Not asked again after a wait if that can be helped: its sources may have changed."""
-            blanks = spawner.blank_states() if self._has_one_graph_() else None
+            blanks = roster.blank_states() if self._has_one_graph_() else None
             return blanks or self.states(state, context, inputs)
 
         return self._pairs_(actions, states, inputs)

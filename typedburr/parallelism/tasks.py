@@ -61,7 +61,7 @@ def only_child(child: Child, spawner: Spawner, can_wait: bool) -> Routine[State[
     try:
         return (yield from child.run(can_wait=can_wait))
     except ChildrenWaiting as waiting:
-        spawner.note_waiting(waiting)
+        spawner.roster.add_requests(waiting)
     finally:
-        spawner.remember(child)
+        spawner.roster.remember(child)
     raise spawner.suspension()
