@@ -4,6 +4,7 @@ It yields a ``Wait`` only if its caller is async, so a sync caller just iterates
 """
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator
+from contextlib import suppress
 from contextvars import Context
 from types import coroutine
 from typing import Any
@@ -94,6 +95,25 @@ async def advance(run: Routine, error: BaseException | None = None) -> Any:
             raise
         except BaseException as failure:  # cancellation too: the run lets go of its step
             resume, value = run.throw, failure
+
+
+async def uninterrupted(work: Awaitable[T]) -> T:
+    """Await ``work``. A cancellation is raised only once that has ended.
+
+    It may come any number of times: anyio, and so FastAPI, repeats one at every ``await``.
+    """
+    import asyncio
+
+    running = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        while not running.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([running])
+        if not running.cancelled():
+            running.exception()  # or asyncio would log it as lost
+        raise
 
 
 async def steps(run: Routine) -> AsyncGenerator[Any, None]:

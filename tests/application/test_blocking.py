@@ -68,19 +68,27 @@ def test_a_stream_makes_its_items_and_is_closed_on_one_other_thread():
     assert threads == [threads[0]] * 2 and threads[0] is not threading.current_thread()
 
 
-def test_a_cancelled_step_keeps_its_claim_until_the_thread_is_done():
+@pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.parametrize("cancellations", [1, 5])  # anyio cancels at every await
+def test_a_cancelled_step_keeps_its_claim_until_the_thread_is_done(streams, cancellations):
     inside, go_on, store = threading.Event(), threading.Event(), InMemoryPersister()
+
+    @streaming_action(reads=[], writes=[], blocking=True)
+    def stream(state):
+        yield inside.set(), go_on.wait(20), state
 
     def build():
         builder = ApplicationBuilder().with_identifiers(app_id="a").with_state_persister(store)
-        builder.with_actions(act=blocking(lambda _: (inside.set(), go_on.wait(20))))
+        plain = blocking(lambda _: (inside.set(), go_on.wait(20)))
+        builder.with_actions(act=stream if streams else plain)
         return builder.initialize_from(store, True, {}, "act").build()
 
     async def main():
         running = asyncio.create_task(build().arun())
         await asyncio.to_thread(inside.wait, 20)
-        running.cancel()
-        await asyncio.sleep(0.05)
+        for _ in range(cancellations):
+            running.cancel()
+            await asyncio.sleep(0.01)
         with pytest.raises(ConflictError):
             await build().arun()
         go_on.set()

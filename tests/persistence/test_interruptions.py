@@ -7,9 +7,11 @@ import sqlite3
 import threading
 from contextlib import closing, suppress
 
+import anyio
 import pytest
 
 from persistence.apps import builder, place
+from typedburr import action
 from typedburr.errors import StepLimitError
 from typedburr.persistence import (
     AsyncSQLitePersister,
@@ -83,6 +85,23 @@ def test_a_step_that_is_cancelled_as_it_commits_is_not_left_completed(connection
             assert place(await builder(persister).abuild()) == place(app)
 
     asyncio.run(main())
+
+
+def test_a_step_that_anyio_cancels_is_recorded_as_failed(store):
+    @action(reads=[], writes=[])
+    async def hang(state):
+        scope.cancel()
+        await asyncio.sleep(30)
+
+    async def main():
+        nonlocal scope
+        app = await builder(store.persister, actions={"hang": hang}).abuild()
+        with anyio.CancelScope() as scope:
+            await app.astep()
+
+    scope = None
+    store.wait(main())
+    assert [record.status for record in store.history(None, "a")] == ["failed"]
 
 
 def test_a_step_that_is_interrupted_as_it_commits_is_not_left_completed(connection):

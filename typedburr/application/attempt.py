@@ -91,8 +91,7 @@ def _entered(step: Step, view: View) -> Routine[Any]:
     enter = partial(step.plan.enter, view, **step.arguments(step.inputs))
     if not (step.plan.blocking and step.call.can_wait):
         return enter()
-    # A claim must outlast the action, or another worker could run the step at the same time.
-    return (yield Wait(WorkerThread().only_call(enter, see_out=step.cursor.session is not None)))
+    return (yield Wait(WorkerThread(see_out=step.cursor.session is not None).only_call(enter)))
 
 
 def _attribute(error: Exception, step: Step, view: View) -> None:

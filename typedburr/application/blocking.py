@@ -1,10 +1,11 @@
 """Runs an action with ``blocking=True`` on a thread, so that the event loop goes on."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from contextvars import copy_context
 from typing import Any, Self
 
-from typedburr.drivers import Stopped
+from typedburr.drivers import Stopped, uninterrupted
 
 _END = object()
 
@@ -12,31 +13,25 @@ _END = object()
 class WorkerThread:
     """One attempt's own thread. The loop's pool would hold all but a few such actions back."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, see_out: bool) -> None:
+        """With ``see_out`` a cancellation waits for the call, so that a claim outlasts it."""
         from concurrent.futures import ThreadPoolExecutor
 
         self._pool = ThreadPoolExecutor(1, "typedburr-action")
         self._context = copy_context()
+        self._see_out = see_out
 
     async def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """It runs after any earlier call, even one that was cancelled and could not be stopped."""
         import asyncio
 
         future = self._pool.submit(self._context.run, _carrying_stops, function, *arguments)
-        return await asyncio.wrap_future(future)
+        running = asyncio.wrap_future(future)
+        return await (uninterrupted(running) if self._see_out else running)
 
-    async def only_call(self, function: Callable[[], Any], *, see_out: bool) -> Any:
-        """``call``, and then end the thread. With ``see_out``, a cancellation waits for it."""
-        import asyncio
-
-        try:
+    async def only_call(self, function: Callable[[], Any]) -> Any:
+        with closing(self):
             return await self.call(function)
-        except asyncio.CancelledError:
-            if see_out:
-                await self.call(_nothing)
-            raise
-        finally:
-            self.close()
 
     def close(self) -> None:
         self._pool.shutdown(wait=False)
@@ -58,11 +53,8 @@ class ItemsOnThread:
         return item
 
     async def aclose(self) -> None:
-        await self._thread.call(getattr(self._source, "close", _nothing))
-
-
-def _nothing() -> None:
-    pass
+        if hasattr(self._source, "close"):
+            await uninterrupted(self._thread.call(self._source.close))
 
 
 def _carrying_stops(function: Callable[..., Any], *arguments: Any) -> Any:

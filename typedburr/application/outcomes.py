@@ -9,7 +9,7 @@ from typedburr.application.retries import attempts, is_the_actions
 from typedburr.application.standing import Standing
 from typedburr.application.step import Step
 from typedburr.application.waits import Waits
-from typedburr.drivers import Routine, Wait, raised
+from typedburr.drivers import Routine, Wait, advance, raised, uninterrupted
 from typedburr.events import StepFailed, StepFinished, StepStarted
 from typedburr.lifecycle.dispatch import logger
 from typedburr.lifecycle.events import StepSuspended
@@ -100,7 +100,11 @@ def _fail(step: Step, error: BaseException) -> Routine[bool]:
         try:
             detour = _detour(step, raised(error)) if is_the_actions(error, step) else None
         finally:
-            yield from _record_failure(step, detour)
+            step.cursor.standing = detour or step.standing
+            if step.call.can_wait and step.cursor.session is not None:
+                yield Wait(_record_though_cancelled(step, detour))
+            elif step.cursor.keeps_records:
+                yield from _record_failure(step, detour)
     finally:
         yield from _report_failure(step, error)
     return detour is not None
@@ -116,11 +120,13 @@ def _detour(step: Step, failure: BaseException) -> Standing | None:
     return step.standing.going_to(target).but(error=failure, resume_by=resume_by)
 
 
+async def _record_though_cancelled(step: Step, detour: Standing | None) -> None:
+    await uninterrupted(advance(_record_failure(step, detour)))
+
+
 def _record_failure(step: Step, detour: Standing | None) -> Routine[None]:
     cursor, name, state = step.cursor, step.plan.name, step.state
-    after = cursor.standing = detour or step.standing
-    if not cursor.keeps_records:
-        return
+    after = cursor.standing
     try:
         if detour is None:
             progress = cursor.progress(after, "failed", name)

@@ -51,7 +51,7 @@ class Relay:
         step, action = self._step, self._action
         enter = partial(step.plan.enter, view, **arguments)
         if step.plan.blocking and step.call.can_wait:
-            with closing(WorkerThread()) as thread:
+            with closing(WorkerThread(see_out=step.cursor.session is not None)) as thread:
                 outcome = yield Wait(thread.call(enter))
                 yield from self._see_through(ItemsOnThread(thread, action._source_(outcome)))
         else:

@@ -116,7 +116,7 @@ class TaskBasedParallelAction(ParentAction):
             return (yield from self._fold_(state, arguments["__context"], make(inputs), can_wait))
         call = partial(self.run_and_update, state, **arguments | {"__spawner": make})
         if can_wait and not self.is_async():
-            outcome = yield Wait(WorkerThread().only_call(call, see_out=True))
+            outcome = yield Wait(WorkerThread(see_out=True).only_call(call))
         elif isawaitable(outcome := call()) and can_wait:
             outcome = yield Wait(outcome)
         return self._finish_(state, outcome)

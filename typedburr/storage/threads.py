@@ -9,8 +9,10 @@ import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 
+from typedburr.drivers import uninterrupted
 from typedburr.storage.database import Gate, T
 
 
@@ -27,12 +29,7 @@ class Threads:
 
     async def finish(self, work: Callable[[], T]) -> T:
         """If this is cancelled, ``work`` still ends first, so that no later call overtakes it."""
-        running = self._start(work)
-        try:
-            return await asyncio.shield(running)
-        except asyncio.CancelledError:
-            await _to_its_end(running)
-            raise
+        return await uninterrupted(self._start(work))
 
     async def transact(self, send: Callable[[Gate], T], undo: Callable[[], object]) -> T:
         """If this is cancelled, the transaction is called off, or else undone."""
@@ -44,8 +41,9 @@ class Threads:
             if gate.close():
                 sending.cancel()
             else:
-                await _to_its_end(sending)
-                await _to_its_end(self._start(undo))
+                with suppress(Exception, asyncio.CancelledError):
+                    await uninterrupted(sending)
+                await self.finish(undo)
             raise
 
     def close(self) -> None:
@@ -90,13 +88,3 @@ class _Gate:
 
 class _CalledOff(Exception):
     """Rolls back a transaction that nobody waits for any longer."""
-
-
-async def _to_its_end(future: asyncio.Future[T]) -> None:
-    """Wait through any further cancellations, which the first one stands for."""
-    while not future.done():
-        try:
-            await asyncio.wait([future])
-        except asyncio.CancelledError:
-            continue
-    future.exception()  # a record that could not be taken back now will be with the next
