@@ -1,5 +1,6 @@
 """The cache saves work, and never changes what is reported."""
 
+import ast
 import os
 import random
 import subprocess
@@ -141,3 +142,12 @@ def test_git_does_not_see_the_cache(run_lint, analysed):
     run_lint()
     assert entries()
     assert b"cache" not in subprocess.check_output(["git", "status", "--short"])
+
+
+def test_a_warm_run_parses_nothing_even_to_tell_what_is_relevant(run_lint, analysed, monkeypatch):
+    write(Path(), {"user.py": "from steps import answer\n"})
+    cold = run_lint("user.py")
+    with monkeypatch.context() as patch:
+        patch.delattr(ast, "parse")
+        warm = run_lint("user.py")
+    assert warm == cold

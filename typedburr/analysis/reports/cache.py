@@ -1,4 +1,4 @@
-"""Reports on disk, a JSON file for each module.
+"""What is known of each module, on disk: a JSON file for each key.
 
 A file starts with a seal: the digest of the rest, of the analysis's code and of Python's version.
 One that is damaged, or that another version wrote, does not match its seal and counts as missing.
@@ -13,7 +13,7 @@ from functools import cache
 
 import typedburr.wording
 from typedburr.analysis import api
-from typedburr.analysis.reports.data import Report, report_from
+from typedburr.analysis.reports.data import Json
 from typedburr.analysis.reports.digests import code_digest, digest
 
 FOLDER_NAME = ".typedburr_cache"
@@ -32,22 +32,22 @@ def analysis_version() -> str:
         return digest(code_digest(api.__file__).encode() + messages.read())
 
 
-def load(folder: str, path: str, module: str) -> Report | None:
-    """The last report on the file at ``path``, which may be out of date."""
+def load(folder: str, key: str) -> Json:
+    """What was last stored under ``key``, which may be out of date, or else ``None``."""
     try:
-        with open(_entry(folder, path, module), "rb", buffering=0) as file:
+        with open(_entry(folder, key), "rb", buffering=0) as file:
             seal, _, body = file.read().partition(b"\n")
-        return report_from(json.loads(body)) if seal == _seal(body) else None
-    except (OSError, ValueError, TypeError):
+    except (OSError, ValueError):
         return None
+    return json.loads(body) if seal == _seal(body) else None
 
 
-def store(folder: str, report: Report) -> None:
-    body = json.dumps(report, separators=(",", ":")).encode()
+def store(folder: str, key: str, record: Json) -> None:
+    body = json.dumps(record, separators=(",", ":")).encode()
     with suppress(OSError):
         if not os.path.isdir(folder):
             _create(folder)
-        replace_file(_entry(folder, report.path, report.module), _seal(body) + b"\n" + body)
+        replace_file(_entry(folder, key), _seal(body) + b"\n" + body)
 
 
 def replace_file(path: str, data: bytes) -> None:
@@ -69,9 +69,9 @@ def _create(folder: str) -> None:
         replace_file(os.path.join(folder, name), text.encode())
 
 
-def _entry(folder: str, path: str, module: str) -> str:
-    """A new report replaces the file's last one, so the cache does not grow with time."""
-    return os.path.join(folder, digest(f"{path} {module} {sys.version_info[:2]}"))
+def _entry(folder: str, key: str) -> str:
+    """A new record replaces the key's last one, so the cache does not grow with each edit."""
+    return os.path.join(folder, digest(f"{key} {sys.version_info[:2]}"))
 
 
 def _seal(body: bytes) -> bytes:

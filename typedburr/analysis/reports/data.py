@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from typedburr.analysis.facts import Tally
 from typedburr.analysis.reports.declared import Declared
-from typedburr.analysis.reports.mentions import Mentions
 
 Json = Any
 
@@ -103,8 +102,6 @@ class Report(NamedTuple):
     constants: Mapping[str, str] = {}
     """The strings behind the names that it uses as keys, by their spelling."""
     declared: Declared = Declared()
-    mentions: Mentions = {}
-    """Kept so that a warm run can tell which of its importers are relevant without a parse."""
     consulted: tuple[Consulted, ...] = ()
     additions: Mapping[str, Json] = {}
     """What one host has asked for, such as the linter's fixes."""

@@ -61,13 +61,14 @@ def declared_in(tree: ast.Module, survey: Survey) -> Declared:
 
 
 def _definitions(parent: ast.AST, prefix: str) -> Iterator[tuple[ast.AST, str]]:
-    for node in ast.iter_child_nodes(parent):
-        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-            yield node, prefix + node.name
-            is_class = isinstance(node, ast.ClassDef)
-            yield from _definitions(node, prefix if is_class else f"{prefix}{node.name}.")
-        elif not isinstance(node, (ast.expr, ast.arguments)):
-            yield from _definitions(node, prefix)
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for node in getattr(parent, block, ()):
+            if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+                yield node, prefix + node.name
+                is_class = isinstance(node, ast.ClassDef)
+                yield from _definitions(node, prefix if is_class else f"{prefix}{node.name}.")
+            elif hasattr(node, "body") or hasattr(node, "cases"):
+                yield from _definitions(node, prefix)
 
 
 def _texts(keys: tuple[Name, ...] | None) -> list[str] | None:

@@ -36,7 +36,7 @@ class _Route(NamedTuple):
 class Relevance:
     """``mentions`` gives those of a module's file, and may raise ``SyntaxError``."""
 
-    def __init__(self, search: SearchPath, mentions: Callable[[str, File], Mentions]) -> None:
+    def __init__(self, search: SearchPath, mentions: Callable[[File], Mentions]) -> None:
         self._search, self._mentions = search, mentions
         self._from_api: dict[str, set[str]] = {}
         """For each module that is settled, its names that are made from the API."""
@@ -73,7 +73,7 @@ class Relevance:
         """With those of the modules that it imports whole, if they have any such names."""
         names = set(self._taken(module, file))
         try:
-            names = made_from(names, self._mentions(module, file)) if names else names
+            names = made_from(names, self._mentions(file)) if names else names
         except SyntaxError:
             return {_ALL}
         for route in self._routes_into(module, file):

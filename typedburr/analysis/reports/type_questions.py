@@ -45,8 +45,7 @@ class TypeQuestions:
     def model_pairs(self) -> Iterator[ModelPair]:
         for graph, _ in self._survey.graphs:
             for node in graph.nodes:
-                pair = graph.model and self._pair(node, graph.model)
-                if pair and pair.own_model != pair.application_model:
+                if pair := graph.model and self._pair(node, graph.model):
                     yield pair
 
     def _pair(self, node: Node, outer: Model) -> ModelPair | None:
@@ -55,7 +54,9 @@ class TypeQuestions:
         own = node.action and node.action.model
         if children is not None and children.graphs and is_subgraph:
             own = children.graphs[0].model
-        if not (own and site and self._is_asked(state_type.NAME, site)):
+        if not own or own.qualified_name == outer.qualified_name:
+            return None
+        if not (site and self._is_asked(state_type.NAME, site)):
             return None
         reads, writes, requires = ([KeyPair(k, k) for k in keys or ()] for keys in node.declaration)
         if children is not None and is_subgraph:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from typedburr.analysis.facts import Source
 from typedburr.analysis.project import Module, installed_package, parse_code
 from typedburr.analysis.reports import cache
-from typedburr.analysis.reports.data import Consulted, Json, Report
+from typedburr.analysis.reports.data import Consulted, Json, Report, report_from
 from typedburr.analysis.reports.files import Decoder, File, Files, decode_module
 from typedburr.analysis.reports.mentions import Mentions, mentions_in
 from typedburr.analysis.reports.relevance import Relevance
@@ -67,6 +67,9 @@ class Workspace:
         self._reports: dict[tuple[str, str], Report] = {}
         self._current: dict[Subject, Report] = {}
         """Those of them that are known to hold."""
+        self._subjects: dict[object, Subject] = {}
+        self._known_mentions: dict[str, tuple[str, Mentions]] = {}
+        """By path, with the digest of the text."""
 
     def refresh(self) -> None:
         """Files have changed. What rests only on unchanged ones is not worked out again."""
@@ -74,6 +77,7 @@ class Workspace:
         self._projects.clear()
         self._searches.clear()
         self._current.clear()
+        self._subjects.clear()
 
     def open(
         self,
@@ -88,12 +92,20 @@ class Workspace:
         ``roots`` are further folders that imports start from. ``module`` is the file's name, if
         the host knows it, and ``cache_folder`` that of the settings.
         """
+        given = path, tuple(roots), module, cache_folder
+        if given not in self._subjects:
+            self._subjects[given] = self._subject(*given)
+        return self._subjects[given]
+
+    def _subject(
+        self, path: str, roots: tuple[str, ...], module: str | None, cache_folder: str | None
+    ) -> Subject:
         file = self.files.read(os.path.abspath(path))
         folder = os.path.dirname(file.path)
         if folder not in self._projects:
             self._projects[folder] = project_of(folder)
         project = self._projects[folder]
-        name, starts = locate(file, self.files, project, tuple(roots))
+        name, starts = locate(file, self.files, project, roots)
         if module is not None:
             name, starts = module, tuple(dict.fromkeys([root_of(module, file.path), *starts]))
         named = self.caching.folder or cache_folder or os.path.join(project, cache.FOLDER_NAME)
@@ -104,14 +116,20 @@ class Workspace:
             self._searches[key] = search, Relevance(search, partial(self._mentions, kept_in))
         return Subject(name, file, *self._searches[key], kept_in)
 
-    def _mentions(self, cache_folder: str | None, module: str, file: File) -> Mentions:
-        """They rest on the text alone, so a report that is otherwise out of date will do."""
-        report = self._reports.get(key := (file.path, module))
-        if report is None and cache_folder and (report := cache.load(cache_folder, *key)):
-            self._reports[key] = report
-        if report is not None and report.analysed and report.digest == file.digest:
-            return report.mentions
-        return mentions_in(file)
+    def _mentions(self, cache_folder: str | None, file: File) -> Mentions:
+        """They are kept so that a warm run can tell which files are relevant without a parse."""
+        known, key = self._known_mentions.get(file.path), f"mentions in {file.path}"
+        if known is None and cache_folder:
+            known = cache.load(cache_folder, key)
+        if known is None or known[0] != file.digest:
+            known = file.digest, mentions_in(file)
+            self._store(cache_folder, key, known)
+        self._known_mentions[file.path] = known
+        return known[1]
+
+    def _store(self, cache_folder: str | None, key: str, record: Json) -> None:
+        if cache_folder and not self.files.has_unsaved:
+            cache.store(cache_folder, key, record)
 
     def known_report(self, subject: Subject) -> Report | None:
         """The last report, if it still holds."""
@@ -120,7 +138,8 @@ class Workspace:
         key = subject.file.path, subject.module
         report = self._reports.get(key)
         if report is None or not _holds(report, subject):
-            report = cache.load(subject.cache_folder, *key) if subject.cache_folder else None
+            record = subject.cache_folder and cache.load(subject.cache_folder, " ".join(key))
+            report = report_from(record) if record else None
             if report is None or not _holds(report, subject):
                 return None
         self._current[subject] = self._reports[key] = report
@@ -141,8 +160,7 @@ class Workspace:
             consulted = dict.fromkeys([*report.consulted, *_consulted(subject)])
             report = report._replace(consulted=tuple(consulted))
         self._current[subject] = self._reports[report.path, report.module] = report
-        if subject.cache_folder and not self.files.has_unsaved:
-            cache.store(subject.cache_folder, report)
+        self._store(subject.cache_folder, f"{report.path} {report.module}", report)
         return report
 
     def adopt(self, report: Report) -> None:
@@ -158,7 +176,7 @@ def _made(subject: Subject) -> Report:
         return report
     from typedburr.analysis.reports import making  # a warm run does without the interpreter
 
-    return making.analysed(report._replace(mentions=mentions_in(file)), subject.parsed())
+    return making.analysed(report, subject.parsed())
 
 
 def _consulted(subject: Subject) -> Iterator[Consulted]:
