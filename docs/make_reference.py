@@ -33,9 +33,9 @@ INTERNAL = """
     child_hooks code delay_after dumps follow follow_failure holds is_behind log_in new_span
     on_usage prepare subscribe tests_state validate_changes verb vouched_for_by
     open_span publish ActionSpanTracer.__init__ Application.__init__ ApplicationGraph.__init__
-    Graph.__init__ TracerFactory.__init__ _Container.__init__
+    Graph.__init__ TracerFactory.__init__ _Container.__init__ _Declarations
 """.split()
-"""Members that have no underscore only because typedburr's other packages call them."""
+"""What has no underscore only because typedburr's other packages call it, or is for checkers."""
 
 INTRODUCTION = """\
 # API reference
@@ -92,7 +92,7 @@ class Entries:
         found: dict[str, tuple[str, str | None]] = {}
         elsewhere = {}
         for owner in filter(is_ours, cls.__mro__):
-            if any(issubclass(base, owner) for base in bases):
+            if owner.__name__ in INTERNAL or any(issubclass(base, owner) for base in bases):
                 continue
             for name, call, docstring in defined_in(owner):
                 if not (name.startswith("_") or name in hidden):
