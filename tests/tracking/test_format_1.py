@@ -1,6 +1,10 @@
 """A folder that typedburr 0.1 wrote, with steps that were still in a spool. See ``format_1.py``."""
 
+import json
 import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -63,3 +67,25 @@ def test_it_is_resumed_and_replayed(old):
     assert ("chat", "halted", 6) in summaries(old)
     with pytest.raises(SerializationError, match='"pin"'):
         old.load("ann", "locked")
+
+
+READER = """
+import contextlib, io, os, sys
+from typedburr.cli import main
+
+with contextlib.redirect_stdout(io.StringIO()):  # what is imported on the way may be root's to read
+    main(["runs", "--storage-dir", sys.argv[1]])
+if os.geteuid() == 0:  # who may write anywhere
+    os.setgid(65534), os.setuid(65534)
+main(["runs", "--json", "--storage-dir", sys.argv[1]])
+"""
+
+
+def test_every_run_is_there_in_a_read_only_folder(old):
+    old.close()
+    with tempfile.TemporaryDirectory() as name:
+        folder = shutil.copytree(old.storage_dir, Path(name, "runs"))
+        for path in Path(name), folder, *folder.iterdir():
+            path.chmod(0o555)
+        listed = json.loads(subprocess.check_output([sys.executable, "-c", READER, folder]))
+    assert sorted((run["app_id"], run["status"], run["steps"]) for run in listed) == RUNS

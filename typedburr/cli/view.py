@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     meaning = "an app id, or a run's id as `typedburr runs` lists it (default: the latest run)"
     parser.add_argument("name", nargs="?", metavar="RUN", help=meaning)
     add_place(parser)
-    meaning = "default: view.html in the tracker's folder, or for PostgreSQL in this one"
+    meaning = "default: view.html in the tracker's folder if it can be written to, or else here"
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=meaning)
     parser.add_argument("--no-open", action="store_true", help="do not open a browser")
 
@@ -33,7 +33,9 @@ def run(arguments: argparse.Namespace) -> int:
         page = render(export(archive, chosen))
     except StorageError as error:
         arguments.refuse(str(error))
-    path = (arguments.output or (archive.place.folder or Path()) / "view.html").absolute()
+    folder = archive.place.folder
+    folder = folder if folder and os.access(folder, os.W_OK) else Path()
+    path = (arguments.output or folder / "view.html").absolute()
     try:
         _write_privately(path, page)
     except OSError as error:

@@ -5,6 +5,7 @@ fields parted by tabs: its kind; the id of a run, and a spare one; a revision; a
 """
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,8 @@ _TABLES = {
     "graphs": "digest PRIMARY KEY, graph",
     "spools": "name, taken",
 }
+_ID_OF_A_CHILD = re.compile(r"[0-9a-f]{24}-(\d{1,9})-[0-9a-f]{24}")
+"""Of a parallel action's, with its index."""
 _ADD_RUN = "INSERT OR IGNORE INTO runs (id, project, partition_key, app_id, started, updated) "
 _COPY_HISTORY = (
     """INSERT INTO {records} SELECT ?, sequence_id, revision, saved_at, details
@@ -97,7 +100,8 @@ class _OldTables:
         for run_id, *stored, started, updated, under_way in sorted(runs.fetchall(), key=_start):
             names, totals = Names(*map(json.loads, stored)), Totals()
             run = rows.add_run(log, connection, run_id, names, started)
-            rows.add_links(log, connection, run, names.project, started, self._origins(run_id))
+            origins = self._origins(run_id, names.app_id)
+            rows.add_links(log, connection, run, names.project, started, origins)
             status, action = "halted", None
             for revision, entry, note in self._entries(run_id, under_way):
                 rows.put_entry(
@@ -152,9 +156,13 @@ class _OldTables:
         copy = _ADD_RUN + "SELECT ?, project, partition_key, app_id, ?, ? FROM runs WHERE id = ?"
         self._execute(copy, (new_id, started, started, run_id))
 
-    def _origins(self, run_id: str) -> list[Origin]:
+    def _origins(self, run_id: str, app_id: str) -> list[Origin]:
+        place = int(found[1]) if (found := _ID_OF_A_CHILD.fullmatch(str(app_id))) else None
         links = self._execute("SELECT relation, pointer FROM links WHERE child = ?", (run_id,))
-        return [Origin(each, ParentPointer(*json.loads(text))) for each, text in links.fetchall()]
+        return [
+            Origin(each, ParentPointer(*json.loads(text)), place if each == "child" else None)
+            for each, text in links.fetchall()
+        ]
 
     def _entries(self, run_id: str, under_way: str | None) -> Iterator[tuple[int, Entry, Note]]:
         """Each with the revision of the state after it."""
