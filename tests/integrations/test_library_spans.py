@@ -219,3 +219,22 @@ def test_the_tokens_of_a_real_agent_are_counted_once(otel, tracker):
 
 def roll() -> int:
     return 4
+
+
+def test_a_key_deep_in_a_client_is_masked_in_a_span_and_in_an_error_that_was_caught(otel, tracker):
+    class Client:
+        def __init__(self, inner):
+            vars(self).update({f"setting_{n}": n for n in range(40)}, inner=inner)
+
+    @action(reads=[], writes=["problem"])
+    def work(state, client):
+        try:
+            with otel.within("llm"):
+                raise OSError(f"{SECRET} is not valid")
+        except OSError as error:
+            return state.update(problem=str(error))
+
+    client = Client(Client(Client({"api_key": SECRET})))
+    build(tracker, work.bind(client=client), record_library_spans()).step()
+    assert entries(tracker)[-1]["spans"][0]["error"]["message"] == "<masked> is not valid"
+    assert SECRET.encode() not in all_bytes(tracker)

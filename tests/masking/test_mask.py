@@ -66,6 +66,8 @@ def spelt(value):
         AnyUrl(f"https://example.com/v1?q=1&key={SECRET}"),
         {f"https://example.com/?access_token={SECRET}": "a page"},
         ["deploy", "--password", SECRET, "--force"],
+        f"https://hooks.slack.com/services/T01/B02/{SECRET}",
+        f"https://api.telegram.org/bot123:{SECRET}/sendMessage",
         json.dumps({"api_key": SECRET, "notes": "long " * 1000}).encode(),
     ],
     ids=lambda value: type(value).__name__,
@@ -92,6 +94,8 @@ def test_a_credential_is_masked_wherever_it_is_and_so_is_its_text(value):
         {"reply": "Use postgresql://user:password@host/db, or https://a.com/?api_key=YOUR_API_KEY"},
         {"reply": 'Write {"api_key": "abc"}, or see http://example.com:80/a@b?key=name'},
         {"logprobs": [{"token": each} for each in (" understanding", "Tokenization", "<|end|>")]},
+        {"logprobs": [{"token": each} for each in ("_internal", ".getElementById", "-" * 16)]},
+        {"api_key": {"anyOf": [{"type": "string"}]}, "password": {"type": ["string", "null"]}},
         {"model_key": "gpt-4o-mini", "prompt_key": "summarize_document", "doc_key": "3f" * 16},
         {"customer_key": "550e8400-e29b-41d4-a716-446655440000", "api_key_last4": "abcd1234"},
         {"needs_password": "yes", "authorization": "approved", "prior_authorization": {"code": 1}},
@@ -109,6 +113,7 @@ def test_ordinary_values_stay(values):
 
 
 TEXTS = [
+    f"It gave eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjMifQ.{SECRET} as the access.",
     json.dumps({"arguments": json.dumps({"user": "ann", "password": SECRET})}),
     json.dumps({"password": f"a\"b'c {SECRET}"}),
     json.dumps({"credentials": {"user": "ann", "value": SECRET}}),

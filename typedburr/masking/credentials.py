@@ -37,7 +37,7 @@ _LEVELS: dict[Suspicion, str] = {
 _ORDINARY = re.compile(
     r"""
     \b(first|last|next|prev|previous|current|page|continuation|cursor|sync|resume|max|min|per
-      |stop|start|end|eos|bos|pad|unk|sep|cls|mask|special|cancel|cancellation)\ token$
+      |stop|start|end|eos|bos|pad|unk|sep|cls|mask|special|cancel|cancellation|from|to)\ token$
     | \b(partition|cache|sort|primary|foreign|state|step|idempotency|public|object|s|file|row|hash
       |lookup|group|routing|dedupe?|unique|answer|input|output|memory|issue|project|thread
       |doc|document|chunk|item|record|entity|node|message|task|job|content|blob)\ key$
@@ -54,7 +54,7 @@ _VERDICT = re.compile(
 """What is said about a credential, as under ``needs_password`` or ``authorization``."""
 _WORDS = re.compile(r"(?!(Basic|Bearer|Token) )[^\W\d_]{1,15}([,.]? [^\W\d_]{1,15})+\.?")
 _HAS_ANOTHER_MEANING = ("credential", "credentials", "cookie", "cookies", "authorization")
-_PIECE_OF_TEXT = re.compile(r"[A-Z]?[^\W\dA-Z_]{1,19}|<.*>")
+_PIECE_OF_TEXT = re.compile(r"[A-Z]?[^\W\dA-Z_]{1,19}|[\W_]{1,3}[^\W\d_]{1,19}|[\W_]+|<.*>")
 """What a language model calls a token."""
 _NO_WORD = re.compile(r"\S{8,}|(?=.*[\d_-])\S{6,}")
 _GENERATED = re.compile(r"((Basic|Bearer|Token) )?(\S{16,}|(?=\S*\d)(?=\S*[a-z])\S{8,})")
@@ -85,8 +85,8 @@ def is_credential(name: object, value: object) -> bool:
     if isinstance(value, (str, bytes)):
         text = value if isinstance(value, str) else value.decode("latin-1")
         return _fits(name.lower(), level, text)
-    if isinstance(value, Mapping) and value.get("type") in _JSON_TYPES:
-        return False  # a tool's schema, which describes a parameter of that name
+    if isinstance(value, Mapping) and _is_a_schema(value):
+        return False
     if isinstance(value, (Mapping, list, tuple, set)) and not value:
         return False
     if isinstance(value, list) and name.lower().endswith(("cookies", "credentials")):
@@ -101,6 +101,13 @@ def looks_generated(text: str) -> bool:
 
 def looks_random(text: str) -> bool:
     return _RANDOM.search(text) is not None
+
+
+def _is_a_schema(value: Mapping[object, object]) -> bool:
+    """A tool's, which describes a parameter that is named like a credential."""
+    kind = value.get("type")
+    kind = kind[0] if isinstance(kind, list) and kind else kind
+    return kind in _JSON_TYPES or any(key in value for key in ("anyOf", "oneOf", "allOf", "$ref"))
 
 
 def _fits(name: str, level: Suspicion, text: str) -> bool:

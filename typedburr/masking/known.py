@@ -3,7 +3,7 @@
 import json
 import re
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -60,6 +60,9 @@ class KnownCredentials:
         self._texts = (*self._texts, *spellings)[-_MOST_KEPT:]
         if text.startswith(("Bearer ", "Basic ", "Token ")):
             self.add(text.partition(" ")[2])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((*self._texts, *self._words))
 
     def add_all(self, value: Any, depth: int = 4) -> None:
         """The texts in a value that is a credential as a whole."""

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, finalize
 
 from typedburr.actions import Action
 from typedburr.actions.functions import FunctionAction
 from typedburr.lifecycle.context import ApplicationInfo, StepInfo
+from typedburr.masking.known import KnownCredentials
 from typedburr.masking.mask import Mask
 
 FEW, MANY = 50, 2000
 """How many values are searched before each step, and once it has failed."""
+_searched: dict[int, KnownCredentials] = {}
+"""By the id of a living object, which is searched thoroughly only once."""
 
 
 class Masks:
@@ -42,3 +45,16 @@ def given_to(step: StepInfo) -> dict[str, Any]:
 def learn_from(step: StepInfo, mask: Mask, *, thoroughly: bool = False) -> None:
     if values := {**bound_to(step.plan.action), **step.inputs}:
         mask.search(values, MANY if thoroughly else FEW)
+        for value in values.values():
+            for text in _known_in(value) if type(value).__weakrefoffset__ else ():
+                mask.known.add(text)
+
+
+def _known_in(client: object) -> KnownCredentials:
+    """A client may keep its key far down, and an action may catch an error that quotes it."""
+    if (known := _searched.get(id(client))) is None:
+        known = KnownCredentials()
+        known.search({"": client}, MANY)
+        finalize(client, _searched.pop, id(client), None)
+        _searched[id(client)] = known
+    return known

@@ -47,6 +47,11 @@ _ISSUED = re.compile(
     r"(?:sk-|sk_live_|rk_live_|gh[pousr]_|github_pat_|glpat-|xox[abps]-|AIza|hf_|gsk_)[\w-]{20,}"
 )
 """Keys whose issuers mark them, so that they need no name."""
+_JWT = re.compile(r"(?<![\w-])eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{16,}")
+_IN_A_PATH = re.compile(
+    r"(?:hooks\.slack\.com/services/\w+/\w+/|/api/webhooks/\d+/|telegram\.org/bot\d+:)([\w-]{20,})"
+)
+"""The keys of Slack's and Discord's webhooks, and of Telegram's bots."""
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY-----(?:\s|\\n)*+([\w+/=\s\\]{40,})")
 _STAND_IN = re.compile(
     r"""<.*|\[.*\]|\$?\{.*|\$[A-Z_]+|%(\(\w+\))?s|\W+|.*(\.\.\.|…|\*\*\*|xxxx).*|x+
@@ -83,6 +88,10 @@ def without_credentials(text: str, found: Found, *, is_log: bool = False) -> str
 def _unnamed(text: str) -> Iterator[Span]:
     if "@" in text:
         yield from (each.span(each.lastindex or 0) for each in _USER_INFO.finditer(text))
+    if "eyJ" in text:
+        yield from (each.span() for each in _JWT.finditer(text))
+    if "hooks" in text or "/bot" in text:
+        yield from (each.span(1) for each in _IN_A_PATH.finditer(text))
     if "Bearer " in text:
         yield from (e.span(1) for e in _BEARER.finditer(text) if not _VARIABLE.fullmatch(e[1]))
     if "-" in text or "_" in text or "AIza" in text:

@@ -31,6 +31,7 @@ from typedburr.values.comparing import same
 
 _WORTH_SHARING = 100
 """The characters of JSON above which a repeated input is stored once."""
+_MAY_HAVE_AN_ERROR = (events.AttemptFailed, events.SpanEnded, LibrarySpan)
 
 
 class Recorder:
@@ -218,10 +219,7 @@ class Recorder:
     ) -> None:
         """Not if it has ended: a thread that it has left behind may go on."""
         if (under_way := self._step) and under_way[0].sequence_id == step.sequence_id:
-            if (
-                isinstance(event, (events.AttemptFailed, events.SpanEnded))
-                and event.error is not None
-            ):
+            if isinstance(event, _MAY_HAVE_AN_ERROR) and event.error is not None:
                 learn_from(step, self._mask, thoroughly=True)
             add(under_way[1], event)
 
