@@ -1,6 +1,7 @@
 """One record for many machines."""
 
 import asyncio
+import gc
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from urllib.parse import quote
@@ -11,7 +12,7 @@ import pytest
 from support import postgres
 from tracking.kit import outline, page_of, resumed, run_of, summaries, take, tracked
 from tracking.test_usage import Fan, spend, totals
-from typedburr import action
+from typedburr import action, streaming_action
 from typedburr.tracking import LocalTrackingClient
 from typedburr.ui.questions import Questions
 
@@ -102,3 +103,21 @@ def test_a_cancelled_call_is_recorded_in_order(tracker):
         asyncio.run(tracked(tracker, stall).astep())
     assert outline(tracker)[1:] == [(0, "unfinished")]
     assert run_of(tracker).status != "running" and totals(tracker)[0] == (5, 0, 0)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["aiterate", "aevents", "astream_result"])
+def test_an_async_call_that_is_dropped_does_not_stay_running(tracker, method, caplog):
+    @streaming_action(reads=[], writes=[])
+    async def talk(state):
+        yield {"word": "a"}, None
+        yield {}, state
+
+    async def take_one():
+        call = getattr(tracked(tracker, talk), method)(halt_after=["work"])
+        await anext(aiter((await call)[1] if method == "astream_result" else call))
+
+    asyncio.run(take_one())
+    gc.collect()
+    tracker.close()
+    assert (run_of(tracker).status != "running", caplog.text) == (True, "")

@@ -16,6 +16,7 @@ from typedburr.storage.records import Ids, checked_number, to_json
 from typedburr.storage.store import Store
 from typedburr.tracking.archive import Archive, Numbered
 from typedburr.tracking.journal import AN_ANSWER
+from typedburr.tracking.lane import wait_for_lanes
 from typedburr.tracking.outbox import outbox_of
 from typedburr.tracking.place import DEFAULT_STORAGE_DIR, Place, StorageDir
 from typedburr.tracking.recorder import Recorder
@@ -60,6 +61,7 @@ class LocalTrackingClient(Subscriber, BaseStateLoader):
 
     def close(self) -> None:
         """Write what could not be written so far, and let go of the database until the next use."""
+        wait_for_lanes()
         self._outbox.close()
 
     def copy(self) -> Self:

@@ -9,6 +9,10 @@ from functools import lru_cache
 
 from typedburr.lifecycle.base import OnAThread
 
+_unfinished: set[Future[None]] = set()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unfinished.clear)
+
 
 class Lane:
     """Does one application's work in order, though a cancelled call does not wait for its part."""
@@ -29,9 +33,15 @@ class Lane:
             with suppress(RuntimeError):  # there is no loop, or the interpreter is shutting down
                 asyncio.get_running_loop()
                 self._last = last = _threads(os.getpid()).submit(in_turn)
+                _unfinished.add(last)
+                last.add_done_callback(_unfinished.discard)
                 return OnAThread(last)
         in_turn()
         return None
+
+
+def wait_for_lanes() -> None:
+    wait(_unfinished.copy())
 
 
 @lru_cache(maxsize=1)
