@@ -69,3 +69,19 @@ def test_a_state_that_cannot_be_restored_gets_the_reason_and_no_code(tracker, sa
     page = saved(tracker)
     assert "api_key has a masked value" in unfold(page, "Fork from here").inner_text()
     assert section(page, "Fork from here").locator("pre").count() == 0
+
+
+def test_a_step_that_crashed_can_be_forked_from_and_tested(tracker, saved, tmp_path):
+    script = SCRIPT.replace(
+        "    return state.", "    os.getenv('DIE') and os._exit(0)\n    return state."
+    )
+    script = "import os\n" + script.replace("    for _", "    os.environ['DIE'] = '1'\n    for _")
+    python(tmp_path / "project", "bot.py", script, tracker.storage_dir, "last")
+    page = saved(tracker)
+    assert page.inner_text(".heading .pill") == "crashed"
+    fork, test = (
+        unfold(page, title).locator("pre").inner_text()
+        for title in ("Fork from here", "Test this step")
+    )
+    code = f"{fork}{test}test_step_0()\nprint(app.get_next_action().name, app.state['turns'])"
+    assert python(tmp_path / "elsewhere", "new.py", code) == "say 0\n"

@@ -207,7 +207,7 @@ class RunPages:
 
     def _slots(self, opened: Opened, lossy: list[str], digest: str) -> Answer | None:
         entry = self.outline.entries[opened.number].entry
-        if entry.status == "running":
+        if self.outline.status(opened.number) == "running":
             return None
         actions = self.graph(digest)["actions"] if lossy else []
         reads = [

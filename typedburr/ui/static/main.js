@@ -1,6 +1,7 @@
 // Shows the page that the address names, and keeps it up to date.
 // A page has an `element`, `open`, `refresh` with the `pause` between two, and perhaps `onKey`.
 
+const SPELL = 100;
 let page = null;
 
 /** `trail` has the pages above this one, as pairs of a name and an address. */
@@ -34,14 +35,19 @@ async function route() {
   complain(null);
 }
 
+/** It waits in short spells, since the reader may go on to a page with a shorter pause. */
 async function keepUp() {
-  try {
-    if (!document.hidden) await (page.isOpen ? page.refresh() : route());
-    complain(null);
-  } catch (error) {
-    complain(error);
+  for (;;) {
+    for (let waited = 0; waited < page.pause; waited += SPELL) {
+      await new Promise((wake) => setTimeout(wake, SPELL));
+    }
+    try {
+      if (!document.hidden) await (page.isOpen ? page.refresh() : route());
+      complain(null);
+    } catch (error) {
+      complain(error);
+    }
   }
-  setTimeout(keepUp, page.pause);
 }
 
 document.onkeydown = (event) => {
@@ -64,5 +70,5 @@ onunhandledrejection = ({ reason }) => complain(reason);
 openSource().then(async () => {
   onhashchange = () => route().catch(complain);
   await onhashchange();
-  if (source.isLive) setTimeout(keepUp, page.pause);
+  if (source.isLive) keepUp();
 });
