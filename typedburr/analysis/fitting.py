@@ -1,9 +1,10 @@
 """Whether a literal can be the value of a field. Where that cannot be told, it can."""
 
 import operator
+from dataclasses import replace
 from typing import cast
 
-from typedburr.analysis.facts import ITEM, UNKNOWN_SHAPE, Literal, Shape
+from typedburr.analysis.facts import EACH, ITEM, UNKNOWN_SHAPE, Literal, Shape
 
 _ORDER = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
 _SCALARS = ("str", "bytes", "int", "float", "bool")
@@ -45,6 +46,10 @@ def _holds(given: Literal, shape: Shape) -> bool:
         kinds, items = ("list", "deque", "set", "tuple"), list(cast(list[object], given.value))
     if shape.kind not in kinds:
         return shape.kind == "model" and converts_anything(shape)
+    if isinstance(given.value, dict) and shape.model and not converts_anything(shape):
+        model, entries = shape.model(), given.value.items()
+        if model is not None and not model.aliased:
+            return all(is_accepted(Literal(v, given.site), model.shape(k)) for k, v in entries)
     return all(
         is_accepted(Literal(item, given.site), part) for part in shape.parts for item in items
     )
@@ -57,6 +62,8 @@ def is_comparable(given: Literal, shape: Shape) -> bool:
         return True
     if kind == "union":
         return any(is_comparable(given, part) for part in shape.parts)
+    if kind == "choice" and shape.is_plain_enum and given.enum is None:
+        return False
     if kind == "choice":
         return any(value == choice.value for choice in shape.choices)
     if kind in ("str", "bytes"):
@@ -103,7 +110,9 @@ def part_of(shape: Shape, link: str) -> Shape:
     if len(members) != 1:
         return UNKNOWN_SHAPE
     (shape,) = members
-    if link == ITEM:
+    if link == "value" and shape.kind == "choice":
+        return replace(shape, is_plain_enum=False)
+    if link == ITEM or (link == EACH and shape.kind != "dict"):
         return shape.parts[0] if shape.parts else UNKNOWN_SHAPE
     model = shape.model() if shape.model and shape.kind != "dict" else None
     return model.shape(link) if model else UNKNOWN_SHAPE

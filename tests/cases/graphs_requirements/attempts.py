@@ -2,7 +2,7 @@
 
 from steps import Job, idle, llm, use
 
-from typedburr import ApplicationBuilder, State, action, expr, streaming_action
+from typedburr import ApplicationBuilder, State, action, expr, streaming_action, when
 
 
 def after(first):
@@ -68,3 +68,34 @@ def a_counter_below_a_limit_in_the_state():
     builder.with_actions(revise, use, route=idle)
     builder.with_transitions(("route", "revise", expr("tries < limit")), ("route", "use"))
     builder.with_transitions(("revise", "route")).build()
+
+
+LIMIT = 3
+
+
+@action(reads=["tries"], writes=["route"])
+def by_the_count(state: State[Job]) -> State[Job]:
+    return state.update(route="use" if state["tries"] >= LIMIT else "revise")
+
+
+@action(reads=["tries"], writes=["route"])
+def by_a_model(state: State[Job]) -> State[Job]:
+    return state.update(route=llm(state["tries"]))
+
+
+def routed(router):
+    builder = ApplicationBuilder().with_state(Job()).with_actions(revise, router=router)
+    builder.with_transitions(("router", "use", when(route="use")), ("router", "revise"))
+    return builder.with_transitions(("revise", "router")).with_entrypoint("router")
+
+
+routed(by_the_count).with_actions(use).build()
+routed(by_a_model).with_actions(use).build()  # E: unmet-requirement
+
+
+@action(reads=["history"], writes=["plan"])
+def first_if_any(state: State[Job]) -> State[Job]:
+    return state.update(plan=next((each for each in state["history"] if each), None))
+
+
+after(first_if_any).with_actions(use).build()  # E: unmet-requirement

@@ -9,6 +9,7 @@ from typedburr.analysis.extraction.declarations import listed_names
 from typedburr.analysis.extraction.trials import answer_of
 from typedburr.analysis.facts import (
     DEFAULT,
+    EACH,
     AttributeUse,
     Clause,
     Comparison,
@@ -30,7 +31,7 @@ from typedburr.analysis.interpreter.core.values import (
     LibraryCall,
 )
 from typedburr.analysis.interpreter.framework.states import literal
-from typedburr.analysis.walking import walk
+from typedburr.analysis.walking import names_in, walk
 
 
 def test_of(interp: Interpreter, value: Value, written: Site) -> Test:
@@ -177,9 +178,11 @@ def _expression(text: Value, library_call: LibraryCall) -> Test:
     except grammar.RefusedExpression:  # Burr takes any expression
         return Test(identity=("expr", text.value.strip()))
     site = library_call.arguments.sites[0] if library_call.arguments.sites else library_call.site
-    tree, nodes = parsed.tree, walk(parsed.tree)
-    bound = {node.id for node in nodes if type(node) is ast.Name and type(node.ctx) is ast.Store}
-    keys = set(parsed.keys) - bound
+    tree = parsed.tree
+    bound = [node.id for node in names_in(tree) if type(node.ctx) is ast.Store]
+    keys = set(parsed.keys).difference(bound)
+    variables = {name for name in bound if bound.count(name) == 1 and name not in parsed.keys}
+    nodes = walk(_with_items(text.value, variables) if variables else tree)
     compared = (clauses.comparison_in(n, keys, site) for n in nodes if type(n) is ast.Compare)
     comparisons = tuple(filter(None, compared))
     chains = (clauses.path_of(node) for node in nodes if type(node) is ast.Attribute)
@@ -194,3 +197,19 @@ def _expression(text: Value, library_call: LibraryCall) -> Test:
             AttributeUse(Name(key, site), path) for key, path in chains if key in keys
         ),
     )
+
+
+def _with_items(text: str, variables: set[str]) -> ast.expr:
+    """The expression, with each comprehension's variable spelt as an item of what it goes over."""
+    tree = grammar.parse_expression(text).tree
+    sources = {
+        node.target.id: node.iter
+        for node in walk(tree)
+        if type(node) is ast.comprehension and type(node.target) is ast.Name
+    }
+    for node in walk(tree):
+        match node:
+            case ast.Attribute(ast.Name(name)) if name in variables and name in sources:
+                if variables.isdisjoint(each.id for each in names_in(sources[name])):
+                    node.value = ast.Attribute(sources[name], EACH)
+    return tree

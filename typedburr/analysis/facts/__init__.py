@@ -20,6 +20,7 @@ from typedburr.analysis.facts.findings import Finding, Survey, Tally, Unresolved
 from typedburr.analysis.facts.graphs import (
     ANY_TARGET,
     DEFAULT,
+    EACH,
     ITEM,
     AttributeUse,
     CallFacts,
@@ -44,6 +45,7 @@ from typedburr.analysis.facts.sites import Gap, Literal, Name, Site, Source, nam
 __all__ = [
     "ANY_TARGET",
     "DEFAULT",
+    "EACH",
     "ITEM",
     "UNKNOWN_SHAPE",
     "Access",

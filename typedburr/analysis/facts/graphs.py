@@ -89,6 +89,8 @@ class Comparison(NamedTuple):
 
 
 ITEM = "[]"
+EACH = "[*]"
+"""In a path, the variable of a comprehension over the value."""
 
 
 class AttributeUse(NamedTuple):

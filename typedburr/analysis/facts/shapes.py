@@ -23,6 +23,8 @@ class Shape:
     """Constraints such as ``("ge", 0)``."""
     converts: bool = False
     """Whether a validator may turn anything into a value that fits."""
+    is_plain_enum: bool = False
+    """Whether its values are members of an enum that do not equal their own ``value``."""
 
     @property
     def members(self) -> tuple["Shape", ...]:

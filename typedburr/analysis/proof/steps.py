@@ -90,9 +90,19 @@ class Step:
                     changes[key] = self._written(
                         key, outcome, outcomes if is_telling else (), known
                     )
+                    if is_unmet(left) and self._reports_progress(key, outcomes, known):
+                        changes[key] = [Content.TIED]
                 rest = known.without(outcome)
                 for values in islice(product(*changes.values()), _MOST_SPLITS):
                     yield rest.holding({**dict(zip(changes, values, strict=True)), self._key: left})
+
+    def _reports_progress(self, key: str, outcomes: Sequence[Outcome], known: Knowledge) -> bool:
+        """Whether ``key`` may be a router's verdict on a counter, or on what goes with our key."""
+        options = {each for outcome in outcomes for each in outcome.get(key, _KEPT)}
+        is_switch = self._domains.is_switch(key)  # one that is unknown is a model's free choice
+        is_open = len(options) > 1 or (options == {Content.UNKNOWN} and not is_switch)
+        held = (known.of(each) for each in self._reads if each != key)
+        return is_open and any(each is Content.TIED or type(each) is int for each in held)
 
     def _written(
         self, key: str, outcome: Outcome, others: Sequence[Outcome], known: Knowledge

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from typedburr.analysis.facts import (
-    ITEM,
     UNKNOWN_SHAPE,
     ActionFacts,
     Comparison,
@@ -81,9 +80,11 @@ def _compared(model: Model, comparison: Comparison) -> Iterator[Finding]:
     for given in operands:
         # Whether a field is still None is a fair question, whatever its type says.
         if given.value is not None and not is_comparable(given, shape):
-            yield _finding(
-                model, ".".join((key, *path)).replace(f".{ITEM}", ITEM), given, shape, ""
-            )
+            finding = _finding(model, ".".join((key, *path)).replace(".[", "["), given, shape, "")
+            if given.value in options(shape):
+                remedy = "the field holds a member of an enum, which does not equal its value"
+                finding = finding._replace(suggestion=None, remedy=remedy)
+            yield finding
 
 
 def _without_a_model(graph: GraphFacts) -> Iterator[Finding]:
@@ -150,9 +151,9 @@ RULE = Rule(
     summary="A literal cannot fit its field.",
     explanation="""\
 The rule looks at literals in `when`, in `expr`, in `with_state` and in writes. A write may be
-anything that pydantic converts, such as `"3"` for an `int`; a condition compares as Python does.
-Fields with validators are left alone. Where mypy's own error covers a write, mypy shows only that
-one.
+anything that pydantic converts, such as `"3"` for an `int`; a condition compares as Python does, so
+a member of a plain `Enum` does not equal its value. Fields with validators are left alone. Where
+mypy's own error covers a write, mypy shows only that one.
 
 The rule also reports a sub-graph that maps a key to a field of another type, and an action that
 uses `state.data.field` in an application without a model. Under this code mypy reports an action

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from typedburr.analysis.facts import (
+    EACH,
     ITEM,
     ActionFacts,
     AttributeUse,
@@ -98,7 +99,11 @@ def _of_attributes(model: Model, use: AttributeUse) -> Iterator[Finding]:
     for link in use.path:
         members = [each for each in shape.members if each.kind != "none"]
         models = [each.model() if each.model and each.kind != "dict" else None for each in members]
-        if link != ITEM and models and all(each and each.lacks_attribute(link) for each in models):
+        if (
+            link not in (ITEM, EACH)
+            and models
+            and all(each and each.lacks_attribute(link) for each in models)
+        ):
             context = f", but a condition reads it from {quoted(use.key.text)}"
             yield from (
                 _finding(each, link, use.key.site, context, None) for each in models[:1] if each

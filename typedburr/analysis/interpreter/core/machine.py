@@ -35,6 +35,7 @@ from typedburr.analysis.interpreter.core.values import (
     Mutable,
     OneOf,
     Place,
+    Reached,
     parts_of,
 )
 from typedburr.analysis.project import Module
@@ -204,6 +205,8 @@ class Interpreter(ABC):
             value, is_fresh = self.project.once(lazy, lambda: self._work_out(lazy), _NO_RESULT)
             if isinstance(value, Mutable):
                 value = replace(value, identity=lazy)
+            elif self.stack.in_action and isinstance(value, (OneOf, Reached)):
+                value = value.declared or UNKNOWN
             elif type(value) is Instance and lazy in self.path.touched:
                 self.path.touched.add(value)
             elif is_fresh:

@@ -95,6 +95,7 @@ def _read_model(interp: Interpreter, cls: Class) -> Model | None:
     converted = [each.fields for each in validators if each.converts]
     custom = _defines(cls, "__get_pydantic_core_schema__")
     coerces = any(map(_may_coerce_numbers, classes))
+    is_configured = any(map(_is_configured, classes))
     type_arguments = _type_arguments(interp, cls)
     fields: dict[str, Field] = {}
     for each in classes:
@@ -102,6 +103,10 @@ def _read_model(interp: Interpreter, cls: Class) -> Model | None:
             validated = any(names is None or name in names for names in converted)
             if custom or validated or (coerces and _holds_text(field.shape)):
                 field = field._replace(shape=replace(field.shape, converts=True))
+            if (
+                not (cls.is_model and cls.is_fully_known) or is_configured
+            ):  # use_enum_values stores their values
+                field = field._replace(shape=_with_enum_values(field.shape))
             if not cls.is_model:  # nothing gives a State the defaults of any other class
                 field = Field(field.shape, False, field.site)
             fields[name] = field
@@ -146,9 +151,16 @@ def _attributes(cls: Class) -> frozenset[str] | None:
     return None if is_configured or "__getattr__" in names else names
 
 
+def _is_configured(cls: Class) -> bool:
+    return bool(cls.node.keywords) or not cls.frame.names.isdisjoint({"model_config", "Config"})
+
+
 def _may_have_aliases(cls: Class) -> bool:
-    configured = cls.node.keywords or not cls.frame.names.isdisjoint({"model_config", "Config"})
-    return bool(configured) or "alias" in cls.frame.module.source.text
+    return _is_configured(cls) or "alias" in cls.frame.module.source.text
+
+
+def _with_enum_values(shape: Shape) -> Shape:
+    return replace(shape, is_plain_enum=False, parts=tuple(map(_with_enum_values, shape.parts)))
 
 
 def _defines(cls: Class, *methods: str) -> bool:
@@ -335,6 +347,7 @@ def _class_shape(interp: Interpreter, cls: Class) -> Shape:
     if cls.members:
         lenient = _defines(cls, "_missing_", "__get_pydantic_core_schema__", "__new__", "__eq__")
         shape = replace(_choice(list(cls.members.values())), converts=lenient)
+        shape = replace(shape, is_plain_enum=cls.library_bases == {"enum.Enum"})
         for choice in shape.choices:
             interp.project.once((choice, "enum"), lambda: cls)
         return shape

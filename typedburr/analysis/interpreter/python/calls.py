@@ -107,7 +107,9 @@ def call(
     if type(callee) is External:
         return library.call(interp, callee, arguments, node)
     if type(callee) is Function:
-        return _follow(interp, callee, arguments, node)
+        result = _follow(interp, callee, arguments, node)
+        is_needed = follow and not interp.stack.functions  # it was put off until now
+        return _annotated(callee, interp.force(result) if is_needed else result)
     if (modelled := interp.behaviour(callee).call) is not None:
         return modelled(interp, callee, arguments, node)
     if isinstance(callee, Class):
@@ -185,10 +187,16 @@ def _follow(interp: Interpreter, function: Function, arguments: Arguments, node:
         _note_unseen(interp, function, arguments, node, "has a decorator that is not followed")
         if result.is_tracked or type(result) is Lazy:  # the decorator may be a cache
             interp.path.touched.add(result)
+    return result
+
+
+def _annotated(function: Function, result: Value) -> Value:
+    """``result``, or what the function's annotation says of it where little else is known."""
     returns = getattr(function.node, "returns", None)
     if returns and isinstance(result, (OneOf, Reached)):
         return replace(result, declared=Declared(function.frame, returns))
-    return Declared(function.frame, returns) if result is UNKNOWN and returns else result
+    is_unknown = result is UNKNOWN or type(result) is Declared
+    return Declared(function.frame, returns) if returns and is_unknown else result
 
 
 def _skip(

@@ -115,7 +115,9 @@ def _next(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
     interp.unknown_call(arguments._replace(positional=arguments.positional[1:]))
     if len(arguments.positional) > 1 and type(_first(arguments)) is not Items:
         return interp.unknown_call(arguments)
-    return lists.any_item(interp, containers.iterate(interp, _first(arguments)))
+    item = lists.any_item(interp, containers.iterate(interp, _first(arguments)))
+    default = arguments.get(1, "")
+    return interp.join(item, default) if default and interp.stack.in_trial else item
 
 
 def _one_of(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
