@@ -40,6 +40,10 @@ class TaggedChat(Chat):
     history: list[Tagged] = []
 
 
+class DictChat(Chat):
+    history: list[dict[str, Any]] = []
+
+
 class Library(Chat):
     index: dict[str, Message] = {}
     scores: dict[str, float] = {}
@@ -150,6 +154,11 @@ def add(chat: Chat) -> None:
     chat.history.append(Message(role="user", content="Hello"))
 
 
+def add_and_read_dicts(chat: DictChat) -> int:
+    chat.history.append({"role": "user", "content": "Hello"})
+    return sum(len(message["content"]) for message in chat.history)
+
+
 def edit_last(chat: Chat) -> None:
     chat.history[-1].content += "!"
 
@@ -177,6 +186,9 @@ CASES = {
     ),
     "The same, with containers in each message": both(
         model_style, start=models(TaggedChat), edit=read_models, writes=HISTORY
+    ),
+    "The same, with dicts for messages": both(
+        model_style, start=models(DictChat), edit=add_and_read_dicts, writes=HISTORY
     ),
     "`get_all()`": both(mapping_style, start=dicts, look=lambda state: state.get_all()),
     "Write nested documents": both(rewriting, start=dicts, value=documents),

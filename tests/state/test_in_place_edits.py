@@ -1,6 +1,7 @@
 """In the model style, fields in writes are private copies, at any depth."""
 
 import copy
+import dataclasses
 import heapq
 from collections import Counter
 from functools import reduce
@@ -308,7 +309,26 @@ def test_a_loop_can_edit_the_items_that_move_or_are_added_meanwhile():
             if number == 1:
                 del state.anything[0]
             if number == 12:
-                state.anything.append(State({"job": {"id": 20}})["job"])
+                state.anything.append(State({"job": {"id": 40}})["job"])
 
-    jobs = edited(chat(anything=[{"id": n} for n in range(20)]), work_off, ["anything"])
+    jobs = edited(chat(anything=[{"id": n} for n in range(40)]), work_off, ["anything"])
     assert [job["id"] for job in jobs["anything"] if "done" not in job] == [2]
+
+
+def test_a_part_that_every_message_shares_can_be_edited_in_each():
+    @dataclasses.dataclass(slots=True)
+    class Post:
+        author: Box
+
+    def sign(model):
+        for number, post in enumerate(model.item):
+            post.author.item = number
+
+    author = Box()
+    posts = edited(Box(item=[Post(author) for _ in range(300)]), sign, ["item"])["item"]
+    assert [post.author.item for post in posts] == list(range(300))
+
+
+def test_shared_parts_are_not_unfolded_by_a_loop():
+    items = [doubled(lambda a, b: OpenBox(item=a, more=b), 20)] * 12
+    assert edited(Box(item=items), running("list(state.item)"), ["item"]).deltas == ()

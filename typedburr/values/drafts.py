@@ -17,9 +17,9 @@ _DEEPEST_IN_BULK = 3
 _PARTS_IN_BULK = 48
 """How many parts of a value, on average, are copied with it. What is larger waits to be reached."""
 _FIRST = 3
-"""So many items of a list are reached one by one."""
+"""So many items of a long list are reached one by one."""
 _LONG = 32
-"""From this length on, a slice of a lazy list is lazy too."""
+"""From this length on, a slice of a lazy list is lazy too, and a loop starts item by item."""
 
 
 class Sources(dict[int, Any]):
@@ -111,9 +111,8 @@ class Drafts(Walk):
         if len(items) < FEW or self._depth >= _DEEPEST_IN_BULK:
             return super().convert_items(items)
         outer_room, self._room = self._room, _PARTS_IN_BULK * len(items)
-        self._descend()
         self._convert_by_class(items, FEW)
-        self._depth, self._room = self._depth - 1, outer_room
+        self._room = outer_room
         return items
 
     def _convert_by_class(self, items: list[Any], smallest_batch: int = 1) -> list[Any]:
@@ -142,7 +141,10 @@ class Drafts(Walk):
                 self._convert_some(values, list(of_type(FrozenFields, holders)), smallest_batch)
                 return values
         if (size := sum(map(len, holders))) > self._room:
-            return list(map(self.convert, values))
+            self._depth += 1  # all that finds no room is one go, as it may be heavily shared
+            drafts = list(map(self.convert, values))
+            self._depth -= 1
+            return drafts
         self._room -= size
         batch = Batch(values, self._convert_by_class)
         self.sources.batches.append(batch)
@@ -153,15 +155,12 @@ class Drafts(Walk):
             copies = self._copies[id(value)] = self._copies.get(id(value), 0) + 1
             if copies > _MOST_COPIES:
                 return value
-        self._descend()
+        elif self._depth == 0:
+            self._copies.clear()
+        self._depth += 1
         draft = self.copy(value, kind)
         self._depth -= 1
         return draft
-
-    def _descend(self) -> None:
-        if self._depth == 0:
-            self._copies.clear()
-        self._depth += 1
 
 
 class LazyList(StandIn, list[Any]):
@@ -216,7 +215,7 @@ class LazyList(StandIn, list[Any]):
         live = list.__iter__(self)
         while left := length_hint(live):
             index = len(self) - left
-            size = 1 if index < _FIRST else left
+            size = 1 if index < _FIRST and left > _LONG else left
             self._reach(slice(index, index + size))
             yield islice(live, size)
 
