@@ -158,7 +158,8 @@ async def give_up_the_turn(app: Application[Chat], partial_reply: str = "") -> N
     next_action = app.get_next_action()
     if next_action is not None and next_action.name != "plan":
         message = Message(role="assistant", content=partial_reply, stopped=True)
-        await app.aupdate_state(app.state.append(history=message).wipe(delete=["__PRIOR_STEP"]))
+        app.reset_to_entrypoint()
+        await app.aupdate_state(app.state.append(history=message))
 
 
 # The web server.
