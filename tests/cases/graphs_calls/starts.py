@@ -45,3 +45,14 @@ def past_many_that_it_may_skip():
     builder.with_actions(join=Result(), sign=Input("user")).with_entrypoint("route")
     app = builder.with_transitions(("route", "join"), ("join", "sign")).build()
     app.run(halt_after=["sign"])  # E: missing-input
+
+
+def from_the_state_of_an_earlier_application():
+    def builder():
+        steps = ApplicationBuilder().with_actions(close, ask=Input("text"))
+        return steps.with_transitions(("ask", "close")).with_entrypoint("ask")
+
+    last, _, state = builder().build().run(halt_after=["ask"], inputs={"text": ""})
+    assert last.name in "ask or close"
+    builder().with_state(state).build().run()
+    builder().with_state(text="").build().run()  # E: missing-input

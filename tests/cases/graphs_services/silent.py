@@ -15,6 +15,11 @@ class Surveys(Holder):
         self.app.run(halt_after=["ask"])
 
 
+def of_a_subclass(holder: Holder):
+    if isinstance(holder, Surveys):
+        holder.app.run(halt_after=["ask"])
+
+
 class Source(ABC):
     @abstractmethod
     def load(self, user):

@@ -60,6 +60,16 @@ def dataclasses():
     app.run(halt_after=["third"])  # E: unknown-action
 
 
+def rename(stage):
+    stage.name = "show"
+
+
+def a_row_that_other_code_has_had():
+    stage = Stage("unnamed", show)
+    rename(stage)
+    start().with_transitions(("load", stage.name)).build()
+
+
 def migrations(loaded: Migration):
     def linked():
         return start().with_transitions(("load", "show"))

@@ -47,6 +47,9 @@ class InitialState:
             self._add_model(value, part)
         else:
             self._expect_more(not is_none(value))
+            self._may_go_on(
+                part.name is None and not is_none(value) and type(value) is not Instance
+            )
 
     def add_key(self, entry: Entry) -> None:
         self.keys.append(Name(str(entry.key), entry.site))
@@ -88,6 +91,12 @@ class InitialState:
                 is_last = sum(getattr(each, "key", None) == write.key for each in state.writes) == 1
                 self.add_key(Entry(write.key, value, write.site, part.certain and is_last))
         self._expect_more(state.writes_unknown)
+        self._may_go_on(state.writes_unknown)
+
+    def _may_go_on(self, may_have_run: bool) -> None:
+        """The State of another application says which action ran last."""
+        if may_have_run:
+            self.start = self.start._replace(resumes=True)
 
     def _add_value(self, entry: Entry, *, typed: bool = False) -> None:
         key, value = str(entry.key), self._interp.force(entry.value)

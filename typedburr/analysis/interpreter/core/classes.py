@@ -157,6 +157,11 @@ class Class(Value):
     def is_named_tuple(self) -> bool:
         return "typing.NamedTuple" in self.library_bases
 
+    @cached_property
+    def is_frozen(self) -> bool:
+        decorators = map(ast.unparse, self.node.decorator_list)
+        return self.is_named_tuple or any("frozen=True" in each for each in decorators)
+
     @property
     def is_str(self) -> bool:
         return not self.library_bases.isdisjoint({"builtins.str", "enum.StrEnum"})

@@ -102,14 +102,14 @@ def _of_class(cls: Class, name: str) -> Value:
 
 
 def _of_instance(interp: Interpreter, instance: Instance, name: str, node: ast.AST) -> Value:
+    if (given := instances.row_field(interp, instance, name)) is not None:
+        return given
     cls = instance.cls
     interp.path.touched.add(instance)
     if interp.stack.initialising is cls:
         so_far: Value = interp.path.store.get((cls, name), UNKNOWN)
         if so_far.is_tracked:
             return so_far
-    if (given := instances.row_field(instance, name)) is not None:
-        return given
     if instance.after is None and (own := instances.own_attribute(interp, cls, name)) is not None:
         return own
     value = cls.look_up(name, after=instance.after) or UNKNOWN

@@ -94,7 +94,8 @@ def compare(interp: Interpreter, node: ast.Compare) -> Value:
         right = interp.evaluate(operand)
         if isinstance(operator, (ast.In, ast.NotIn)):
             outcome = _contains(interp, interp.current(right), left, node)
-            _note_comparison(interp, left, right, operand)
+            if type(right) is not Const:  # that would be a test for a substring
+                _note_comparison(interp, left, right, operand)
         elif isinstance(operator, (ast.Eq, ast.NotEq, ast.Is, ast.IsNot)):
             outcome = _equal(left, right)
             _note_comparison(interp, left, right, operand)

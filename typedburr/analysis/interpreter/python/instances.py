@@ -65,14 +65,16 @@ def _row(cls: Class, arguments: Arguments) -> tuple[Entry, ...]:
     return tuple(entry._replace(value=kept(entry.value)) for entry in entries)
 
 
-def row_field(row: Instance, name: str) -> Value | None:
+def row_field(interp: Interpreter, row: Instance, name: str) -> Value | None:
     """What the constructor of a dataclass or a ``NamedTuple`` was given for it, if known."""
     cls = row.cls
     if name not in cls.row_fields or any(name in each.setters for each in cls.own_ancestors):
         return None
+    if not cls.is_frozen and (row in interp.path.touched or not row.arguments.all_keywords):
+        return None  # other code has had it
     value = row.arguments.get(None, name) or cls.look_up(name) or UNKNOWN
-    if type(value) is Const:  # other code may replace a dataclass's field
-        return replace(value, settable=not cls.is_named_tuple)
+    if type(value) is Const:
+        return replace(value, settable=not cls.is_frozen)
     return None if value is UNKNOWN else value
 
 

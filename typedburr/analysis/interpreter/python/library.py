@@ -13,6 +13,7 @@ from typedburr.analysis.interpreter.core.recorder import LibraryCalled
 from typedburr.analysis.interpreter.core.values import (
     Arguments,
     Const,
+    Declared,
     Entries,
     External,
     Function,
@@ -195,6 +196,10 @@ def _is_instance(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Va
     )
     if type(value) is Const and may_be_none(value) and is_plain:
         return Const(False, interp.frame.site(node))
+    match node:  # it may be of a subclass of what its annotation says
+        case ast.Call(_, [ast.Name(name), _]) if isinstance(value, Declared):
+            if isinstance(kind, (Class, Lazy, Items)) and not interp.stack.in_action:
+                interp.bind(name, UNKNOWN)
     return interp.unknown_call(arguments, intact=True)
 
 
