@@ -332,3 +332,15 @@ def test_a_part_that_every_message_shares_can_be_edited_in_each():
 def test_shared_parts_are_not_unfolded_by_a_loop():
     items = [doubled(lambda a, b: OpenBox(item=a, more=b), 20)] * 12
     assert edited(Box(item=items), running("list(state.item)"), ["item"]).deltas == ()
+
+
+class Scores(BaseModel, extra="allow"):
+    __pydantic_extra__: dict[str, int] = pydantic.Field(init=False)
+
+
+@pytest.mark.parametrize("size", [1, 20])
+def test_extras_that_are_declared_with_a_field_can_be_edited_and_stored(size):
+    state = edited(Box(item=[Scores(a=1)] * size), running("[*state.item][-1].a += 1"), ["item"])
+    expected = [{"a": 1}] * (size - 1) + [{"a": 2}]
+    assert [each.model_dump() for each in state["item"]] == expected
+    assert [each.model_dump() for each in State.deserialize(state.serialize())["item"]] == expected

@@ -115,13 +115,13 @@ def assemble_models(
 ) -> list[Any]:
     """``assemble_model`` for many at once, unless they are root models."""
     instances = list(map(object.__new__, repeat(model, len(fields))))
-    deque(map(_set, instances, repeat("__dict__"), fields), maxlen=0)
     for slot, values in (
+        ("__dict__", fields),
         ("__pydantic_fields_set__", map(set.copy, fields_sets)),
         ("__pydantic_private__", privates),
         ("__pydantic_extra__", extras),
     ):
-        deque(map(getattr(model, slot).__set__, instances, values), maxlen=0)
+        deque(map(_set, instances, repeat(slot), values), maxlen=0)
     return instances
 
 
