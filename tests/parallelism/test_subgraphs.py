@@ -8,6 +8,7 @@ from typing import Annotated
 
 import pytest
 from pydantic import AfterValidator, BaseModel, Field, model_validator
+from typing_extensions import TypedDict
 
 from parallelism.agents import as_subgraph, researcher
 from parallelism.kit import halvings, square
@@ -192,13 +193,18 @@ def test_it_can_be_tested_by_itself():
 Shouted = Annotated[str, AfterValidator(lambda text: text + "!")]
 
 
+class Line(TypedDict):
+    text: Shouted
+
+
 class Talk(BaseModel):
-    lines: list[Shouted] = Field(default=[], max_length=9)
+    first: Line | None = None
+    lines: list[Line] = Field(default=[], max_length=9)
     title: Shouted = ""
 
 
 class Aside(BaseModel):
-    said: list[Shouted] = Field(default_factory=list, max_length=9)
+    said: list[Line] = Field(default_factory=list, max_length=9)
     title: Annotated[str, AfterValidator(str.upper)]
     count: int = 0
 
@@ -211,7 +217,7 @@ class Aside(BaseModel):
 def test_a_field_that_is_declared_as_the_parents_does_not_validate_its_value_again():
     look = action(["title"], [])(lambda state: state)
     maps = {"reads": {"lines": "said", "title": "title"}, "writes": {"lines": "said"}}
-    app = app_of(alone(look, model=Aside, **maps), Talk(lines=["a"], title="b"))
+    app = app_of(alone(look, model=Aside, **maps), Talk(lines=[{"text": "a"}], title="b"))
     inner, outer = [each.state for each in app.events() if type(each) is StepFinished]
-    assert inner == {"said": ["a!"], "title": "B!", "count": 1}
-    assert outer == {"lines": ["a!"], "title": "b!"}
+    assert inner == {"said": [{"text": "a!"}], "title": "B!", "count": 1}
+    assert outer == {"first": None, "lines": [{"text": "a!"}], "title": "b!"}

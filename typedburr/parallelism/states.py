@@ -24,7 +24,7 @@ from typedburr.state.deltas import Changes, SetFields, Values
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.values.copying import added_items
 from typedburr.values.pydantic_models import core_schema_of, has_post_init, is_model_type
-from typedburr.values.schemas import RecordSchema, take_apart
+from typedburr.values.schemas import RecordSchema, Schema, map_children, take_apart
 
 _ABSENT = object()
 
@@ -142,10 +142,18 @@ def _twin_fields(parent: type, child: type, names: tuple[tuple[str, str], ...]) 
         return []
 
     def checks(model: RecordSchema, name: str) -> object:
-        node = model.fields.get(name, {"type": object()})
-        return node["schema"] if node["type"] == "default" else node
+        node = model.fields[name]
+        return _comparable(node["schema"] if node["type"] == "default" else node)
 
-    return [own for key, own in names if checks(theirs, key) == checks(ours, own)]
+    both = [(key, own) for key, own in names if key in theirs.fields and own in ours.fields]
+    return [own for key, own in both if checks(theirs, key) == checks(ours, own)]
+
+
+def _comparable(node: Schema) -> Schema:
+    """pydantic spells out a class that a model uses once, and refers to one that it uses twice."""
+    if reference := node.get("ref") or node.get("schema_ref"):
+        return {"ref": reference}
+    return map_children(node, _comparable) | {"metadata": None}
 
 
 def name_of_model(state: State[Any]) -> str | None:
