@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from typedburr.codec.coding import EXACT, outline
@@ -24,6 +25,8 @@ _LIBRARIES = ("numpy.", "pandas.")
 _MAPPINGS = {"dict": 0, "OrderedDict": 0, "Counter": 0, "defaultdict": 1}
 """With how many settings come before their keys and values."""
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
+_masked = lru_cache(maxsize=16)(masked_text)
+"""A long text is asked for several times at each step."""
 
 
 class Shape(NamedTuple):
@@ -42,7 +45,7 @@ class Shape(NamedTuple):
         is_form = type(data) is dict and KIND in data
         if self.keys and not is_form and is_credential(self.keys[index], data):
             return _MASKED
-        return masked_text(data) if type(data) is str else data
+        return _masked(data) if type(data) is str else data
 
     def label(self, index: int) -> str:
         key = self.keys[index]
