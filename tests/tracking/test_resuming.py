@@ -249,3 +249,10 @@ def test_an_application_whose_unused_run_was_taken_over_keeps_its_own_steps(trac
     first, second = (tracked(tracker, count=start) for start in (0, 100))
     take(second, 2), take(first, 1)
     assert [tracker.load(None, run["id"])["state"]["count"] for run in runs(tracker)] == [1, 102]
+
+
+def test_looking_at_a_step_that_another_worker_has_passed_leaves_no_run(tracker):
+    take(tracked(tracker), 3)
+    builder = loop().with_identifiers(sequence_id=1).with_tracker(tracker)
+    assert builder.initialize_from(tracker, True, {}, "work").build().state["count"] == 2
+    assert summaries(tracker) == [("app", "halted", 3)]

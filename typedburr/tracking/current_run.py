@@ -38,7 +38,7 @@ class CurrentRun:
         """An application that goes on with a run leaves no mark until it does something."""
         self.progress = progress
         self._outbox.notice_removal()
-        if self._run_to_go_on_with(number, even_running=True) is None:
+        if self._run_to_go_on_with(number, is_moving=False) is None:
             self._begin(state, number)
 
     def add(self, state: State[Any], number: int | None, add: Callable[[Journal], object]) -> None:
@@ -81,28 +81,27 @@ class CurrentRun:
         journal.go_on(run, latest)
         return self._open(journal, "resumed", state, number)
 
-    def _run_to_go_on_with(self, number: int | None, *, even_running: bool = False) -> Run | None:
-        """A run that another worker is running may be free by the time that this one moves."""
+    def _run_to_go_on_with(self, number: int | None, *, is_moving: bool = True) -> Run | None:
+        """Until the application moves, a run of its own will do even if another worker is ahead."""
         if self._outbox.is_behind:
             return None
         with suppress(StorageError, OSError):  # the first write will complain of it
             archive = Archive(self._outbox.place, self._outbox.open())
             run = archive.latest(self._names, even_new=self.progress is None)
-            if run and (even_running or run.status != "running"):
-                if self._continues(archive, run, number):
-                    return run
+            if run and self._continues(archive, run, number, is_moving):
+                return run
             if (run := archive.latest(self._names, even_new=True)) and run.totals.entries == 1:
                 if self._can_take_over(archive, run, number):
                     return run
         return None
 
-    def _continues(self, archive: Archive, run: Run, number: int | None) -> bool:
+    def _continues(self, archive: Archive, run: Run, number: int | None, is_moving: bool) -> bool:
         reached, forked_from, incarnation = archive.reached(run)
         is_ours = self._application.forked_from in (None, forked_from)
         if number is None and self.progress is not None:  # it may be new, or have waited
             is_ours &= self.progress.incarnation == incarnation
         is_past = reached > (BEFORE_THE_FIRST if number is None else number)
-        return is_ours and (run.status == "running" or not is_past)
+        return is_ours and not (is_moving and (is_past or run.status == "running"))
 
     def _can_take_over(self, archive: Archive, unused: Run, number: int | None) -> bool:
         """A server that builds an application only to show it must not leave a run each time."""
