@@ -29,6 +29,8 @@ class Finder:
     exclude: Sequence[str] = ()
     force_exclude: bool | None = None
     respect_gitignore: bool | None = None
+    respect_exclude: bool = True
+    """Whether the settings' ``exclude`` counts."""
 
     def files(self, paths: Iterable[Path]) -> Iterator[Path]:
         """Each file that is named, and the modules and notebooks in each folder that is, once.
@@ -59,8 +61,9 @@ class Finder:
 
     def _is_excluded(self, path: Path) -> bool:
         options = self.settings.in_folder(path.parent)
+        patterns = options.exclude if self.respect_exclude else ()
         return (
-            any(matches(pattern, path, options.folder or path) for pattern in options.exclude)
+            any(matches(pattern, path, options.folder or path) for pattern in patterns)
             or any(matches(pattern, path, Path.cwd()) for pattern in self.exclude)
             or (os.path.isdir(path) and not _has_own_code(path))
         )

@@ -392,6 +392,13 @@ def test_a_closed_file_with_other_line_ends_and_another_encoding(desk, tmp_path,
     assert desk.rename("models.py", "¦rounds", "new")["show.py"] == text.replace("rounds", "new")
 
 
+def test_a_file_that_the_linter_excludes_is_renamed_too(desk, tmp_path):
+    (tmp_path / "pyproject.toml").write_text('[tool.typedburr]\nexclude = ["show.py"]')
+    text = 'from app import app\nprint(app.state["rounds"])'
+    (tmp_path / "show.py").write_text(text)
+    assert desk.rename("models.py", "¦rounds", "new")["show.py"] == text.replace("rounds", "new")
+
+
 def test_generated_views_do_not_hide_a_use(desk, tmp_path):
     assert main(["stubs", str(tmp_path / "models.py")]) == 0
     text = 'from models_views import TicketView\ndef f(t: TicketView): t["rounds"], t.data.rounds'

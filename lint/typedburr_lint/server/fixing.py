@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 
 from lsprotocol import types
@@ -66,9 +67,11 @@ class Request:
         batch = Batch(session.linter, session.settings, Selection(), logger.warning)
         report = session.linter.examine(session.job(str(own))).report
         consulted = {each.path for each in report.consulted} if report else set()
-        for path in (own, *(Path(each) for each in index.paths if each in consulted)):
+        others = (each for each in index.paths if each in consulted)
+        for path in (own, *map(Path, filterfalse(session.is_excluded, others))):
             batch.add(path)
-        batch.add_dependants(map(Path, index.dependants(self._buffer.path)), [own])
+        dependants = filterfalse(session.is_excluded, index.dependants(self._buffer.path))
+        batch.add_dependants(map(Path, dependants), [own])
         return batch
 
     def _is_in_range(self, diagnostic: Diagnostic) -> bool:

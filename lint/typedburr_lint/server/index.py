@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 class Index:
     def __init__(self, session: Session) -> None:
         self.paths: list[str] = []
-        """The open files, and those that ``typedburr lint`` checks in the editor's folders."""
+        """The open files and those in the editor's folders, even if the settings exclude them."""
         self.mentions: dict[str, Mentions] = {}
         """By path, for the files whose imports lead to the API."""
         self._session = session
@@ -76,10 +76,11 @@ class Index:
 
     def _project_paths(self) -> list[str]:
         session = self._session
-        opened = [b.path for b in session.buffers.values() if not session.is_excluded(b.path)]
+        finder = Finder(session.settings, respect_exclude=False)
+        opened = [b.path for b in session.buffers.values() if not finder.excludes(Path(b.path))]
         outside = (p for p in opened if not any(map(Path(p).is_relative_to, session.folders)))
         starts = dict.fromkeys([*map(Path, session.folders), *_surroundings(outside)])
-        found = map(str, Finder(session.settings).files(each for each in starts if each.exists()))
+        found = map(str, finder.files(each for each in starts if each.exists()))
         # Through a link, an open file would be listed twice.
         real = set(map(os.path.realpath, opened))
         return [*opened, *(each for each in found if os.path.realpath(each) not in real)]
