@@ -399,6 +399,18 @@ def test_a_file_that_the_linter_excludes_is_renamed_too(desk, tmp_path):
     assert desk.rename("models.py", "¦rounds", "new")["show.py"] == text.replace("rounds", "new")
 
 
+def test_another_project_that_imports_the_package_has_to_know_where_it_is(edit, tmp_path):
+    user = "from bot.chat import Chat\nChat(reply='')"
+    files = {f"{name}/pyproject.toml": "" for name in ("core", "web")}
+    files |= {"core/bot/__init__.py": "", "web/main.py": user}
+    editor = edit({**files, "core/bot/chat.py": HEAD + re.sub("[«¦»]", "", MODEL)})
+    with pytest.raises(JsonRpcException, match=r"web/main.py:1 \(this import is not found"):
+        editor.rename("core/bot/chat.py", "¦reply: str", "new")
+    (tmp_path / "web/pyproject.toml").write_text('[tool.typedburr]\nsrc = ["../core"]')
+    renamed = editor.rename("core/bot/chat.py", "¦reply: str", "new")
+    assert renamed["web/main.py"] == user.replace("reply", "new")
+
+
 def test_generated_views_do_not_hide_a_use(desk, tmp_path):
     assert main(["stubs", str(tmp_path / "models.py")]) == 0
     text = 'from models_views import TicketView\ndef f(t: TicketView): t["rounds"], t.data.rounds'

@@ -1,12 +1,15 @@
 """Every use of one key or one action: those that the analysis knows, and those in the syntax."""
 
+import ast
 import keyword
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from typedburr.analysis.conditions import split_keyword
+from typedburr.analysis.import_statements import imported_by
 from typedburr.analysis.project import Module
+from typedburr_lint.symbols import spelling
 from typedburr_lint.symbols.action_search import ActionSearch
 from typedburr_lint.symbols.grouping import Meaning
 from typedburr_lint.symbols.key_search import KeySearch
@@ -27,9 +30,8 @@ class Usage:
         self._meaning, self._project = meaning, project
         word, group = meaning.word, meaning.group
         search = KeySearch if word.kind == "key" else ActionSearch
-        self._search = search(
-            meaning, cache(lambda text: [Scopes(m, text) for m in with_text(text)])
-        )
+        with_word = cache(lambda text: [Scopes(each, text) for each in with_text(text)])
+        self._search = search(meaning, with_word)
         self.spellings = {each.spelling for each in group.mentions if each.spelling}
         """What a rename replaces."""
         self.places = {each.place for each in group.mentions}
@@ -41,6 +43,9 @@ class Usage:
                 self._doubt(mention.place, "the name is not spelt out")
         if word.kind == "action" and not group.having(Role.REGISTRATION):
             self._doubt(group.mentions[0].place, "no graph is known to have this action")
+        homes = {each.path for each in self.spellings}
+        for place in _lost_imports(with_word(word.text), homes):
+            self._doubt(place, "this import is not found: add its folder to the setting src")
         known = self._spellings_of(word)
         of_other_kind = self._spellings_of(
             Word("action" if word.kind == "key" else "key", word.text)
@@ -90,3 +95,17 @@ class Usage:
             if any(not owners.isdisjoint(tie) for tie in (*ties, *module.links.get(word, ()))):
                 return True
         return False
+
+
+def _lost_imports(modules: Sequence[Scopes], homes: set[str]) -> Iterator[Place]:
+    """Of a package with a file in ``homes``, from another project, as in a monorepo."""
+    sources = (each.module.source for each in modules)
+    packages = {each.module.partition(".")[0] for each in sources if each.path in homes}
+    for scopes in modules:
+        module = scopes.module
+        for node in (n for n in scopes.nodes if isinstance(n, (ast.Import, ast.ImportFrom))):
+            for imported in imported_by(node, module):
+                package = imported.module.partition(".")[0]
+                names = package, imported.module, imported.path
+                if package in packages and not any(module.project.source(n, module) for n in names):
+                    yield spelling.place_of(scopes.site(node))
