@@ -10,11 +10,11 @@ from mypy.plugin import CheckerPluginInterface
 from mypy.version import __version__ as mypy_version
 
 from typedburr.analysis.api import is_api
+from typedburr.analysis.project import PROGRAM
 from typedburr.analysis.reports.data import PlacedFinding, Report
 from typedburr.analysis.reports.digests import digest
 from typedburr.analysis.rules import RULES, input_type, state_type
 from typedburr.analysis.settings import SettingsError
-from typedburr.analysis.updates import UPDATES_OF
 from typedburr_mypy import agreement, daemon, trigger
 from typedburr_mypy.roots import is_users
 from typedburr_mypy.sources import Sources
@@ -110,7 +110,7 @@ class Reporter:
             _emit(errors, finding)
         if report.model_pairs or report.inputs:  # their types may come from any of these
             tree.module_refs.update(each.module for each in report.consulted if each.digest)
-        if self._sources.in_daemon and any(UPDATES_OF in each.module for each in report.consulted):
+        if self._sources.in_daemon and any(PROGRAM in each.module for each in report.consulted):
             daemon.follow_importers(tree)
 
 

@@ -7,7 +7,7 @@ from typedburr.analysis.facts import Finding
 from typedburr.analysis.project import Module
 from typedburr.analysis.rules import RULES, findings_in
 from typedburr.analysis.suppression import Suppressions
-from typedburr.analysis.updates import is_given_elsewhere
+from typedburr.analysis.updates import ANY_KEY
 
 
 def check_module(module: Module, rules: Collection[str]) -> list[Finding]:
@@ -44,7 +44,9 @@ def _findings(module: Module) -> list[Finding]:
 def _sorted(module: Module) -> list[Finding]:
     unique: dict[tuple[int, int, str, str], Finding] = {}
     for finding in findings_in(facts_of(module), RULES):
-        if finding.unless_updated and is_given_elsewhere(finding.key, module):
+        if finding.unless_updated and {finding.key, ANY_KEY} & {
+            *module.project.updated_keys(module)
+        }:
             continue
         if finding.site is not None and finding.site.source is module.source:
             node = finding.site.node

@@ -13,6 +13,12 @@ from typedburr.analysis.new_syntax import explained
 Resolver = Callable[[str], Source | None]
 """Gives the source of one of the user's own modules, and ``None`` for any other name."""
 
+PROGRAM = "<program>"
+"""Starts the name of a made-up module, whose text answers a question about the asker's importers.
+
+It is asked for like any other module, so a cached report is out of date when the answer changes.
+"""
+
 _INSTALLED = frozenset({"site-packages", "dist-packages"})
 
 
@@ -110,10 +116,18 @@ class Project:
             self._sources[name] = self._resolver(name) if name else None
         return self._sources[name]
 
-    def text(self, name: str, asker: Module) -> str:
-        """Of a made-up module, which is not parsed. A report does rest on it."""
-        self._loaded[name] = None
-        return source.text if (source := self.source(name, asker)) else ""
+    def updated_keys(self, asker: Module) -> list[str]:
+        """Those that other modules of the same program give to ``update_state``."""
+        return self._ask_of_program("", asker)
+
+    def setters(self, attribute: str, asker: Module) -> list[Module]:
+        """The other modules of the same program that may set an attribute of this name."""
+        modules = (self.module(name, asker) for name in self._ask_of_program(attribute, asker))
+        return list(filter(None, modules))
+
+    def _ask_of_program(self, attribute: str, asker: Module) -> list[str]:
+        self._loaded[name := f"{PROGRAM}{attribute} {asker.source.path}"] = None
+        return source.text.split() if (source := self.source(name, asker)) else []
 
     def module(self, name: str, asker: Module) -> Module | None:
         source = self.source(name, asker)

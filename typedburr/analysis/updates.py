@@ -3,15 +3,9 @@
 import ast
 
 from typedburr.analysis.api import UPDATING_METHODS, WRITE_VERBS
-from typedburr.analysis.project import Module
 from typedburr.analysis.walking import last_name, walk
 
 ANY_KEY = "*"
-UPDATES_OF = "<updates>"
-"""With a module's path after it, a made-up module whose text lists the keys that others give it.
-
-Asking for it like any other module makes a cached report out of date when that list changes.
-"""
 
 
 def updates_in(tree: ast.Module) -> dict[ast.AST, set[str]]:
@@ -56,9 +50,3 @@ def _keys_set(state: ast.expr) -> set[str]:
                 return {ANY_KEY} if any(key.startswith("__") for key in keys) else keys
             case _:
                 return {ANY_KEY}
-
-
-def is_given_elsewhere(key: str | None, module: Module) -> bool:
-    """Whether another module may give ``key`` to an application that ``module`` builds or uses."""
-    keys = module.project.text(UPDATES_OF + module.source.path, module).split()
-    return key in keys or ANY_KEY in keys

@@ -1,5 +1,6 @@
 """A key in ``requires`` has no ``None`` in its type."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any, assert_type
 
@@ -137,6 +138,15 @@ def writes_a_dict_of_values(state: State[Chat], lost: dict[str, Any | None]) -> 
     assert_type(state.update(notes=[]).update(**values)["notes"], list[str])
     assert_type(state.update(notes=[]).update(**lost)["notes"], list[str] | None)
     return state.update(notes=[])
+
+
+with_notes_required = functools.partial(action, reads=[], requires=["notes"])
+
+
+@with_notes_required(writes=[])
+def under_a_partial_decorator(state: State[Chat]) -> State[Chat]:
+    assert_type(state["notes"], list[str])
+    return state.append(notes="a")  # E: undeclared-write
 
 
 def with_notes(state: State[Chat]) -> State[Chat]:

@@ -1,7 +1,7 @@
 """Which applications a value may be, once it has been through globals, attributes and dicts."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -121,10 +121,9 @@ def _values_in(interp: Interpreter, place: Place, home: Module) -> Iterator[Valu
     elif isinstance(owner, Place):  # what the dict in that place starts with
         for start in map(interp.force, _values_in(interp, owner, home)):
             yield from parts_of(start) if type(start) is Entries else [start]
-    modules = dict.fromkeys([home, *_modules_of(place)])
-    fills = [
-        each for module in modules for each in _fills(module) if _may_be_same(each.place, place)
-    ]
+    fills = _fills_of(place, dict.fromkeys([home, *_modules_of(place)]))
+    if isinstance(owner, str) and not fills:  # a router runs what the server's lifespan has made
+        fills = _fills_of(place, home.project.setters(str(place.name), home))
     if isinstance(owner, Class) and not fills:  # its constructor may be given anything of that type
         fields = ((each, each.annotations.get(str(place.name))) for each in owner.own_ancestors)
         yield from (Declared(each.frame, node.annotation) for each, node in fields if node)
@@ -155,6 +154,10 @@ def _modules_of(place: Place) -> list[Module]:
     if isinstance(owner, Place):
         return _modules_of(owner)
     return [owner] if isinstance(owner, Module) else []
+
+
+def _fills_of(place: Place, modules: Iterable[Module]) -> list[PlaceFilled]:
+    return [each for one in modules for each in _fills(one) if _may_be_same(each.place, place)]
 
 
 def _fills(module: Module) -> list[PlaceFilled]:

@@ -12,10 +12,12 @@ from typing import NamedTuple
 from typedburr.analysis.api import is_api
 from typedburr.analysis.project import absolute_name
 from typedburr.analysis.reports.files import File
+from typedburr.analysis.reports.imports import Import
 from typedburr.analysis.reports.mentions import Mentions, made_from
 from typedburr.analysis.reports.search import SearchPath
 
 _ALL = "*"
+_TEST = re.compile(r"def test\w*\(([^)]*)")
 _ATTRIBUTE = re.compile(r"\.\s*(\w+)")
 
 
@@ -99,10 +101,16 @@ class Relevance:
 
     def _find_routes(self, importer: str, file: File) -> Iterator[_Route]:
         is_package = file.path.endswith("__init__.py")
-        for level, name, members, aliases in file.imports:
+        for level, name, members, aliases in (*file.imports, *_fixtures(importer, file)):
             source = absolute_name(name, level, importer, is_package)
             is_parent = self._search.may_be_package(source)
             if is_parent or is_api(source) or self._search.path_of(source):
                 yield from (_Route(source, member, aliases) for member in members or [None])
             if is_parent:
                 yield from (_Route(f"{source}.{m}".lstrip("."), None, aliases) for m in members)
+
+
+def _fixtures(module: str, file: File) -> Iterator[Import]:
+    """A test's parameters are as good as imported from each ``conftest.py`` above it."""
+    if names := tuple(set(re.findall(r"\w+", " ".join(_TEST.findall(file.text))))):
+        yield from (Import(up + 1, "conftest", names) for up in range(module.count(".") + 1))

@@ -7,10 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from typedburr.analysis.facts import Source
-from typedburr.analysis.project import Project, is_own
+from typedburr.analysis.project import PROGRAM, Project, is_own
 from typedburr.analysis.reports.files import READ_ERRORS, File, Files
-from typedburr.analysis.reports.updaters import Updaters
-from typedburr.analysis.updates import UPDATES_OF
+from typedburr.analysis.reports.program import Programs
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _LIBRARIES = sys.stdlib_module_names | {"pydantic", "typing_extensions"}
@@ -75,7 +74,7 @@ class SearchPath:
     def __init__(self, files: Files, roots: tuple[str, ...], package: str) -> None:
         self._files, self.roots, self._package = files, roots, package
         self._paths: dict[str, str | None] = {}
-        self._updaters = Updaters(files, roots)
+        self._programs = Programs(files, roots)
         self.project = Project(self._source, lambda source: files.read(source.path).tree)
 
     def path_of(self, module: str) -> str | None:
@@ -99,13 +98,26 @@ class SearchPath:
 
     def file_of(self, module: str) -> File | None:
         """One that cannot be read counts as missing. It is reported if it is checked itself."""
-        if module.startswith(UPDATES_OF):
-            keys = self._updaters.keys_given(module.removeprefix(UPDATES_OF))
-            return File(UPDATES_OF, b"", " ".join(keys)) if keys else None
+        if module.startswith(PROGRAM):
+            words = self._about_program(*module.removeprefix(PROGRAM).split(" ", 1))
+            return File(PROGRAM, b"", " ".join(sorted(words))) if words else None
         if (path := self.path_of(module)) is not None:
             with suppress(*READ_ERRORS):
                 return self._files.read(path)
         return None
+
+    def _about_program(self, attribute: str, path: str) -> set[str]:
+        """The names of the modules that set ``attribute``; with none, the keys that are updated."""
+        if not attribute:
+            return self._programs.updated_keys(path)
+        names = (
+            (os.path.relpath(each, root).removesuffix(".py").replace(os.sep, "."), each)
+            for each in self._programs.setters(attribute, path)
+            for root in self.roots
+            if each.startswith(os.path.join(root, ""))
+        )
+        plain = ((name.removesuffix(".__init__"), each) for name, each in names)
+        return set({each: name for name, each in plain if self.path_of(name) == each}.values())
 
     def _source(self, module: str) -> Source | None:
         file = self.file_of(module)

@@ -44,7 +44,17 @@ def _takes_self(function: Function) -> bool:
 def apply(
     interp: Interpreter, decorator: LibraryCall, arguments: Arguments, node: ast.AST
 ) -> Value:
-    """``action(...)(function)``."""
+    """``action(...)(function)``, or a call of ``partial(action, ...)``."""
+    if decorator.name == "partial":
+        fixed = decorator.arguments
+        keywords = {entry.key: entry for entry in fixed.keywords + arguments.keywords}
+        arguments = arguments._replace(
+            positional=fixed.positional[1:] + arguments.positional,
+            sites=fixed.sites[1:] + arguments.sites,
+            keywords=tuple(keywords.values()),
+            all_keywords=fixed.all_keywords and arguments.all_keywords,
+        )
+        return interp.call(fixed.positional[0], arguments, node)
     if len(arguments.positional) != 1:
         return interp.unknown_call(arguments)
     return definitions.decorate(interp, decorator, interp.force(arguments.positional[0]))

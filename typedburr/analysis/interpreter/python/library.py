@@ -139,10 +139,12 @@ def _from_keys(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Valu
 
 
 def _partial(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
+    if type(function := _first(arguments)) is External and function.in_api:
+        return LibraryCall("partial", interp.frozen(arguments), interp.frame.site(node))
     callbacks.schedule(interp, arguments, 0, node)
     interp.unknown_call(arguments)
-    is_own = isinstance(_first(arguments), (Function, Lazy)) and not interp.stack.in_action
-    return Reached(_first(arguments)) if is_own else UNKNOWN
+    is_own = isinstance(function, (Function, Lazy)) and not interp.stack.in_action
+    return Reached(function) if is_own else UNKNOWN
 
 
 def _exit(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:

@@ -1,10 +1,11 @@
-"""Finds the modules that may call ``update_state`` on another module's application.
+"""What the rest of a program does to a module's applications.
 
-All else in a report rests on what a module imports. This rests on what imports the module, and
-takes a look at every file, so it is asked only about a finding that it could undo.
+A program is a module that imports this one, with all that it imports. Finding those takes a look at
+every file of the project, so it is done only where the module's own imports leave a question open.
 """
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -22,25 +23,31 @@ _MOST_FOLDERS = 5_000
 Links = Mapping[str, set[str]]
 
 
-class Updaters:
+class Programs:
     def __init__(self, files: Files, roots: Sequence[str]) -> None:
         self._files, self._roots = files, roots
 
-    def keys_given(self, path: str) -> list[str]:
-        """Those given by the other modules of any program that has the module at ``path``."""
-        others = self._updating - {path}
-        if others:
-            imported, importers = self._imports
-            others &= _reached(_reached({path}, importers), imported)
+    def updated_keys(self, path: str) -> set[str]:
         keys: set[str] = set()
-        for each in others:
+        for each in self._others(path, "update_state"):
             with suppress(SyntaxError):
                 keys |= keys_given_by(self._modules[each].tree)
-        return sorted(keys)
+        return keys
 
-    @cached_property
-    def _updating(self) -> set[str]:
-        return {path for path, file in self._modules.items() if "update_state" in file.text}
+    def setters(self, attribute: str, path: str) -> list[str]:
+        """The paths of those that assign to it, or have it as a key of a dict."""
+        name = re.escape(attribute)
+        setting = re.compile(rf"""\.{name}\s*[:=]|["']{name}["']""")
+        others = sorted(self._others(path, attribute))
+        return [each for each in others if setting.search(self._modules[each].text)]
+
+    def _others(self, path: str, word: str) -> set[str]:
+        """The modules with ``word`` that are in one program with the module at ``path``."""
+        others = {each for each, file in self._modules.items() if word in file.text} - {path}
+        if not others:
+            return others
+        imported, importers = self._imports
+        return others & _reached(_reached({path}, importers), imported)
 
     @cached_property
     def _imports(self) -> tuple[Links, Links]:
