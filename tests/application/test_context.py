@@ -14,6 +14,7 @@ from typedburr import (
     State,
     action,
     default,
+    on_error,
     when,
 )
 from typedburr.errors import ActionError, GraphError, InputError
@@ -113,6 +114,17 @@ def test_only_if_decides_which_errors_are_retried():
         counter(call).step()
     with pytest.raises(ActionError, match="only_if"):
         Retry(only_if=OSError)
+
+
+def test_a_mistake_in_only_if_is_not_routed():
+    @action(reads=[], writes=[], retry=Retry(only_if=lambda error: error.status_code >= 500))
+    def call(state):
+        raise TimeoutError
+
+    builder = ApplicationBuilder().with_actions(call, count).with_entrypoint("call")
+    app = builder.with_state(n=0).with_transitions(("call", "count", on_error())).build()
+    with pytest.raises(AttributeError, match="status_code"):
+        app.step()
 
 
 @pytest.mark.parametrize("combine", [lambda a: a and a, lambda a: a or default, lambda a: not a])

@@ -255,6 +255,18 @@ def test_the_schema_describes_the_answer_and_values_arrive_converted():
     assert app.step()[1]["got"] == ("bound", "yes", [Edit(line=1)], due, 3)
 
 
+def test_an_answer_to_kwargs_is_validated_by_their_annotation():
+    @action(reads=[], writes=[], waits=True)
+    def tick(state, **boxes: bool):
+        return boxes, state
+
+    (app := in_memory(tick)).run()
+    with pytest.raises(InputError, match="terms"):
+        app.answer(app.requests[0].id, {"terms": "perhaps"})
+    app.answer(app.requests[0].id, {"terms": "false"})
+    assert app.step()[1] == {"terms": False}
+
+
 def test_a_request_can_be_answered_as_its_event_arrives():
     app = in_memory()
     events = []

@@ -18,12 +18,15 @@ class _Signature:
     """The types of one function's parameters. It does not keep the function alive."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        named = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
-        self.types = {
-            name: InputType(evaluated(parameter.annotation, function), parameter.default)
-            for name, parameter in list(signature_of(function).parameters.items())[1:]
-            if parameter.kind in named
-        }
+        self.types: dict[str, InputType] = {}
+        self.others = _UNTYPED
+        """That of ``**kwargs``. As it gets other actions' inputs too, it checks only answers."""
+        for name, parameter in list(signature_of(function).parameters.items())[1:]:
+            kind = InputType(evaluated(parameter.annotation, function), parameter.default)
+            if parameter.kind is parameter.VAR_KEYWORD:
+                self.others = kind
+            elif parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+                self.types[name] = kind
         self.schemas: dict[object, dict[str, Any]] = {}
         """For each set of parameters that ``bind`` has left."""
 
@@ -57,7 +60,7 @@ def validated_inputs(plan: Plan, inputs: dict[str, Any]) -> dict[str, Any]:
 
 def validated_answer(plan: Plan, values: Mapping[str, Any]) -> dict[str, Any]:
     """An answer comes from outside, so any type that pydantic knows is checked."""
-    parameters, types = plan.parameters, _signature(plan).types
+    parameters, signature = plan.parameters, _signature(plan)
     for name in values:
         if not (isinstance(name, str) and not name.startswith("__") and parameters.accepts(name)):
             raise InputError(
@@ -73,7 +76,7 @@ def validated_answer(plan: Plan, values: Mapping[str, Any]) -> dict[str, Any]:
             remedy = "add it; the request is still open"
             raise InputError(problem, action=plan.name, key=name, remedy=remedy)
     return {
-        name: types.get(name, _UNTYPED).validated(value, name, plan.name)
+        name: signature.types.get(name, signature.others).validated(value, name, plan.name)
         for name, value in values.items()
     }
 
@@ -82,7 +85,7 @@ def answer_schema(plan: Plan) -> dict[str, Any]:
     """The JSON Schema of an answer to the action."""
     signature, parameters = _signature(plan), plan.parameters
     if parameters not in signature.schemas:
-        types = {name: signature.types.get(name, _UNTYPED) for name in parameters.names}
+        types = {name: signature.types.get(name, signature.others) for name in parameters.names}
         schema = object_schema(types) | {"required": list(parameters.required)}
         signature.schemas[parameters] = schema | {"additionalProperties": parameters.takes_any}
     return {"title": plan.name} | copy.deepcopy(signature.schemas[parameters])

@@ -38,7 +38,12 @@ def _retried(step: Step) -> Attempts:
             has_streamed = step.stream is not None and step.stream.items > 0
             if retry is None or timed_out or has_streamed or not is_the_actions(error, step):
                 raise
-            if (delay := retry.delay_after(made, raised(error))) is None:
+            try:
+                delay = retry.delay_after(made, raised(error))
+            except Exception as mistake:  # in only_if, which an error edge would hide
+                step.hook_errors = [mistake]
+                raise
+            if delay is None:
                 raise
             event = AttemptFailed(made, raised(error), delay)
         channel = step.cursor.subscribers.attempt_failed
