@@ -95,12 +95,12 @@ def test_a_commit_that_was_reported_as_failed_is_taken_back(relay, table, done):
         assert persister.load(None, "a", done) is None
 
 
-def test_a_load_a_claim_and_a_saved_step_each_wait_for_the_server_once(relay, table):
+def test_a_load_and_a_saved_step_each_wait_for_the_server_once(relay, table):
     with PostgresPersister(relay.conninfo, table) as persister:
         builder(persister).build().run(halt_after=["tock"])
         relay.answers = 0
         builder(persister).build().run(halt_after=["tock"])
-        assert relay.answers == 5  # with that to the load's COMMIT, which nobody waits for
+        assert relay.answers == 6  # two are the claim's, and one is not waited for
 
 
 def test_a_run_goes_on_through_a_crash_of_the_server(server, table):
@@ -145,8 +145,13 @@ def test_the_timeout_covers_a_backend_that_is_paused(server, table):
             with pytest.raises(StorageError, match="stopped answering"):
                 app.step()
             assert time.monotonic() - start < 10
+            time.sleep(0.3)  # in which the claim is given up, before the backend has got to it
         finally:
             os.kill(backend, signal.SIGCONT)
+        with psycopg.connect(server.conninfo(), autocommit=True) as connection:
+            while connection.execute(ours + " AND pid = %s", [table, backend]).rowcount:
+                time.sleep(0.01)
+        assert [each.status for each in persister.find()] == ["halted"]
         assert place(app)[0] == [("count", 1), ("log", ["me"])]
         app.step()
         assert place(builder(persister).build()) == place(app)

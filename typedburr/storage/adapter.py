@@ -1,6 +1,6 @@
 """Burr's ``save`` and ``load``, from both sides: calling a persister's, and serving a store's."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from typedburr.codec.coding import deferring
-from typedburr.drivers import Routine, Wait
+from typedburr.drivers import Routine, T, Wait
 from typedburr.errors import HookError, InputError, StorageError, add_note
 from typedburr.identity import ParentPointer
 from typedburr.state import State
@@ -18,7 +18,6 @@ from typedburr.storage.built_in import BuiltIn, is_async, store_behind
 from typedburr.storage.envelope import Envelope, Source
 from typedburr.storage.log.appender import conflict
 from typedburr.storage.records import Ids, checked_number, is_position
-from typedburr.storage.routines import call, deliver
 from typedburr.storage.session import BEFORE_THE_FIRST, Checkpoint, Commit, Progress, RecordStatus
 from typedburr.storage.store import Store
 from typedburr.storage.writer import Hints, Writer, random_number
@@ -33,6 +32,12 @@ _THREAD_BOUND = (
     "time: connect with check_same_thread=False"
 )
 _keep_progress: WeakSet[type] = WeakSet()
+
+
+def call(threads: "Threads | None", work: Callable[[], T]) -> Routine[T]:
+    """Do ``work`` here and now, or on one of the ``threads``."""
+    outcome: T = work() if threads is None else (yield Wait(threads.run(work)))
+    return outcome
 
 
 class Adapter:
@@ -84,8 +89,14 @@ class Adapter:
         state = record["state"]
         envelope = Envelope.of(state) or Envelope()
         checkpoint = Checkpoint(
-            *(record["sequence_id"], record["position"], record["status"], state),
-            *(deleted_keys_of(state), envelope.progress, envelope.forked_from, envelope.edited),
+            record["sequence_id"],
+            record["position"],
+            record["status"],
+            state,
+            deleted_keys_of(state),
+            envelope.progress,
+            envelope.forked_from,
+            envelope.edited,
         )
         return checkpoint, envelope.source
 
@@ -169,7 +180,7 @@ def serve_save(
     if writer.head and writer.head.tip.sequence_id > highest:
         raise conflict(ids, f"already has step {writer.head.tip.sequence_id}")
     commit = Commit(sequence_id, position, status, state, state, is_update, progress)
-    yield from deliver(threads, writer, writer.prepare(commit, hints), holder, None)
+    yield from writer.deliver(writer.prepare(commit, hints), holder, None, threads)
 
 
 def _of_a_save_by_hand(

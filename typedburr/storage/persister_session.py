@@ -11,14 +11,13 @@ from typedburr.errors import ConflictError, StorageError
 from typedburr.identity import ParentPointer
 from typedburr.state import DeleteField, State
 from typedburr.state.access import changes_of, position_of, values_of
-from typedburr.storage.adapter import Adapter, cannot_wait
+from typedburr.storage.adapter import Adapter, call, cannot_wait
 from typedburr.storage.built_in import BuiltIn, is_async, store_behind
 from typedburr.storage.database import Interruption
 from typedburr.storage.encoder import touched
 from typedburr.storage.envelope import Delivery, Envelope, Sender, Source
 from typedburr.storage.log.claims import Claim
 from typedburr.storage.records import Ids
-from typedburr.storage.routines import call, deliver
 from typedburr.storage.session import (
     AT_THE_ENTRYPOINT,
     BEFORE_THE_FIRST,
@@ -136,13 +135,13 @@ class _Session:
         threads = self._saver.threads(can_wait)
         is_direct = store_behind(self._saver.persister, "save") is not None
         try:
-            writer = self._writer or (yield from self._join(store, state, is_direct, can_wait))
+            writer = yield from self._writer_for(store, state if is_direct else None, can_wait)
             claim = self._claim = Claim(store.log, self._ids, store.lease, self)
             if is_direct and writer.head is None:
-                hints = self._hints(state, state)
+                hints = self._hints(state, state)._replace(is_start=True)
                 start = self._start(state, progress)
-                encoded = writer.prepare(start, hints, is_start=True)
-                yield from deliver(threads, writer, encoded, claim.holder, claim)
+                encoded = writer.prepare(start, hints)
+                yield from writer.deliver(encoded, claim.holder, claim, threads)
                 self._note_saved(start, hints)
                 assert writer.head is not None
                 incarnation = writer.head.progress.incarnation
@@ -171,11 +170,9 @@ class _Session:
                 if self._loader is not None and commit.sequence_id != self._sender.stored_up_to:
                     yield from self._loader.check_kept(self._ids, commit, can_wait=can_wait)
             else:
-                writer = self._writer or (
-                    yield from self._join(store, commit.state, True, can_wait)
-                )
+                writer = yield from self._writer_for(store, commit.state, can_wait)
                 encoded = writer.prepare(commit, hints)
-                yield from deliver(self._saver.threads(can_wait), writer, encoded, holder, claim)
+                yield from writer.deliver(encoded, holder, claim, self._saver.threads(can_wait))
         except BaseException as error:
             if isinstance(error, Interruption) or (can_wait and not isinstance(error, Exception)):
                 self._abandon("failed")  # rather than wait for the database once more
@@ -220,14 +217,16 @@ class _Session:
             self._claim.abandon(status)
             self._claim = None
 
-    def _join(
-        self, store: Store, state: State[Any], is_direct: bool, can_wait: bool
+    def _writer_for(
+        self, store: Store, state: State[Any] | None, can_wait: bool
     ) -> Routine[Writer]:
-        assert self._saver is not None
-        facts = store, self._ids, self._sender, self._beginning.forked_from
-        join = partial(Writer.joining, *facts, state if is_direct else None)
-        writer = yield from call(self._saver.threads(can_wait), join)
-        self._writer = writer if is_direct else None
+        """Without a ``state`` to store, it only claims for a subclass, and is not kept."""
+        if (writer := self._writer) is None:
+            assert self._saver is not None
+            forked_from = self._beginning.forked_from
+            join = partial(Writer.joining, store, self._ids, self._sender, forked_from, state)
+            writer = yield from call(self._saver.threads(can_wait), join)
+            self._writer = None if state is None else writer
         return writer
 
     def _start(self, state: State[Any], progress: Progress) -> Commit:

@@ -1,17 +1,20 @@
 """Stores one application's commits in a built-in store.
 
-Each takes three moves: ``prepare`` looks at the values and waits for nothing, ``send`` waits for
-the database and may run on another thread, and ``accept`` makes the record count.
+Each takes three moves: ``prepare`` encodes the values and waits for nothing, ``deliver`` sends the
+rows, from another thread if the caller is async, and ``accept`` makes the record count.
 """
 
 import os
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from typedburr.codec.chains import SET, Change, Link
 from typedburr.codec.registry import registry
+from typedburr.drivers import Routine, Wait
 from typedburr.errors import ConflictError, SerializationError, StorageError
 from typedburr.identity import ParentPointer
 from typedburr.state import State
@@ -35,6 +38,9 @@ from typedburr.storage.records import (
 from typedburr.storage.session import Commit, Progress
 from typedburr.storage.store import Head, Snapshot, Store
 
+if TYPE_CHECKING:
+    from typedburr.storage.threads import Threads
+
 _WORTH_BORROWING = 512
 """Bytes. A child stores a smaller value of its parent's again."""
 
@@ -49,6 +55,8 @@ class Hints(NamedTuple):
     """Those of them that ``Commit.previous`` had too, and that were only added to."""
     is_pristine: bool = False
     """Whether the State is still the one that the application was built with."""
+    is_start: bool = False
+    """Whether it is what a first claim stores."""
 
 
 class EncodedRecord(NamedTuple):
@@ -112,41 +120,43 @@ class Writer:
             writer._look_for_loans(Ids(parent.partition_key, parent.app_id), state)
         return writer
 
-    def prepare(
-        self, commit: Commit, hints: Hints, *, is_start: bool = False, saved_at: int = 0
-    ) -> EncodedRecord:
-        head, progress, state = self.head, commit.progress, commit.state
-        revision = START if is_start else 0 if head is None else head.tip.revision + 1
+    def prepare(self, commit: Commit, hints: Hints, saved_at: int = 0) -> EncodedRecord:
+        head, progress = self.head, commit.progress
+        revision = START if hints.is_start else 0 if head is None else head.tip.revision + 1
         stored, changes, loans = self._encode(commit, hints, revision)
         after = head and head.tip
         latest_allowed = commit.sequence_id - (not commit.is_update)
         if after is not None and after.sequence_id > latest_allowed:
             after = after._replace(sequence_id=latest_allowed)  # those above did not count
-        stamp = random_number()
-        if head is None:
-            is_blank = hints.is_pristine and (is_start or commit.status == "failed")
-            stamp = -stamp if is_blank and not progress.waits else stamp
-        elif commit.status == "failed" and not changes and self._is_idle(head, progress):
-            stamp = head.tip.stamp
         details = Details(
-            *(commit.position, commit.status, commit.is_update, len(stored.links)),
-            *(position_of(state), progress.next_action, progress.version, progress.waits),
-        )
-        number = commit.sequence_id
-        entry = Entry(number, revision, saved_at or now(), details.stored(number), changes)
-        return EncodedRecord(
-            Addition(after, entry, stamp, _standing(progress)), stored, progress, loans
-        )
+            position=commit.position,
+            status=commit.status,
+            revised=commit.is_update,
+            keys=len(stored.links),
+            state_position=position_of(commit.state),
+            next_action=progress.next_action,
+            version=progress.version,
+            waits=progress.waits,
+        ).stored(commit.sequence_id)
+        entry = Entry(commit.sequence_id, revision, saved_at or now(), details, changes)
+        addition = Addition(after, entry, self._stamp(commit, hints, changes), _standing(progress))
+        return EncodedRecord(addition, stored, progress, loans)
 
-    def send(
-        self, encoded: EncodedRecord, holder: str, claim: Claim | None, gate: Gate | None = None
-    ) -> Receipt:
-        after, entry, stamp, standing = addition = encoded.addition
-        if after is not None and stamp != after.stamp:
-            if self._try(lambda c: self._appender.try_append(c, addition, holder), gate):
-                tip = Tip(after.app, stamp, entry.revision, entry.sequence_id)
-                return Receipt(tip, standing.incarnation)
-        return self._transact(lambda c: self.add(c, encoded, holder, claim), gate)
+    def deliver(
+        self, encoded: EncodedRecord, holder: str, claim: Claim | None, threads: "Threads | None"
+    ) -> Routine[None]:
+        """Send and ``accept`` it. After Ctrl-C or a cancellation the record is not stored."""
+        if threads is not None:
+            sending = threads.transact(partial(self._send, encoded, holder, claim), self._withdraw)
+            self.accept(encoded, (yield Wait(sending)))
+            return
+        before = self.head
+        try:
+            self.accept(encoded, self._send(encoded, holder, claim))
+        except (KeyboardInterrupt, SystemExit):
+            self.head = before
+            self._withdraw()
+            raise
 
     def add(
         self,
@@ -155,7 +165,7 @@ class Writer:
         holder: str = "",
         claim: Claim | None = None,
     ) -> Receipt:
-        """``send``, as a part of the caller's transaction."""
+        """Send it as a part of the caller's transaction."""
         if encoded.loans:
             self._check_loans(connection, encoded.loans)
         return self._appender.append(connection, encoded.addition, holder, claim)
@@ -168,53 +178,45 @@ class Writer:
         self.is_in_step, self._lendable = True, {}
         self._store.remember(self._ids, encoded.addition.entry.changes, encoded.stored.links)
 
-    def withdraw(self) -> None:
+    def claim(self, claim: Claim, progress: Progress, gate: Gate | None = None) -> str:
+        """Returns the incarnation that is on record."""
+        wanted = self.head and self.head.tip, claim, _standing(progress)
+        return self._transact(lambda c: self._appender.claim(c, *wanted), gate, durable=False)
+
+    def _send(
+        self, encoded: EncodedRecord, holder: str, claim: Claim | None, gate: Gate | None = None
+    ) -> Receipt:
+        after, entry, stamp, standing = addition = encoded.addition
+
+        def try_append(connection: Connection) -> Rows:
+            moved = self._appender.try_append(connection, addition, holder)
+            if gate is not None and moved.rowcount:  # only a gate has to know before the commit
+                gate()
+            return moved
+
+        if after is not None and stamp != after.stamp:
+            if self._store.log.transact(try_append, write=True).rowcount:
+                tip = Tip(after.app, stamp, entry.revision, entry.sequence_id)
+                return Receipt(tip, standing.incarnation)
+        return self._transact(lambda c: self.add(c, encoded, holder, claim), gate)
+
+    def _withdraw(self) -> None:
         """Take out a record that was sent and not accepted now, rather than with the next one."""
         head = self.head
         place = head and head.tip, head and head.progress.next_action
         with suppress(StorageError, ConflictError):
-            self._store.log.transact(lambda c: self._appender.withdraw(c, *place), write=True)
+            self._transact(lambda c: self._appender.withdraw(c, *place), None)
 
-    def deliver(self, encoded: EncodedRecord, holder: str, claim: Claim | None) -> None:
-        """``send`` and ``accept`` on this thread. After Ctrl-C the record does not count."""
-        before = self.head
-        try:
-            self.accept(encoded, self.send(encoded, holder, claim))
-        except (KeyboardInterrupt, SystemExit):
-            self.head = before
-            self.withdraw()
-            raise
-
-    def claim(self, claim: Claim, progress: Progress, gate: Gate | None = None) -> str:
-        """Returns the incarnation that is on record."""
-        appender, tip, standing = self._appender, self.head and self.head.tip, _standing(progress)
-        if tip and self._try(
-            lambda c: appender.try_claim(c, tip, claim, standing, ""), gate, durable=False
-        ):
-            return progress.incarnation
-        return self._transact(lambda c: appender.claim(c, tip, claim, standing), gate)
-
-    def _try(
-        self, change: Callable[[Connection], Rows], gate: Gate | None, durable: bool = True
-    ) -> bool:
-        """Whether ``change`` found its row. Only a gate has to know that before the commit."""
-
-        def work(connection: Connection) -> Rows:
-            rows = change(connection)
-            if gate is not None and rows.rowcount:
-                gate()
-            return rows
-
-        return bool(self._store.log.transact(work, write=True, durable=durable).rowcount)
-
-    def _transact(self, change: Callable[[Connection], T], gate: Gate | None) -> T:
+    def _transact(
+        self, change: Callable[[Connection], T], gate: Gate | None, durable: bool = True
+    ) -> T:
         def work(connection: Connection) -> T:
             outcome = change(connection)
             if gate is not None:
                 gate()
             return outcome
 
-        return self._store.log.transact(work, write=True)
+        return self._store.log.transact(work, write=True, durable=durable)
 
     def _join(self, sender: Sender, latest: Snapshot | None) -> None:
         source = sender.source
@@ -231,14 +233,17 @@ class Writer:
         elif _goes_on_from(latest, sender):
             self.head, self.is_in_step = latest.head, False
 
-    def _is_idle(self, head: Head, progress: Progress) -> bool:
-        """Whether a failed step's record says nothing else, and so gives way to other writers."""
-        before = head.progress
-        return self.is_in_step and (before.version, before.waits, before.work) == (
-            progress.version,
-            progress.waits,
-            progress.work,
-        )
+    def _stamp(self, commit: Commit, hints: Hints, changes: list[Change]) -> int:
+        """A record that only says that a step began or failed stands in no other writer's way."""
+        progress, has_failed = commit.progress, commit.status == "failed"
+        if self.head is None:
+            is_blank = hints.is_pristine and (hints.is_start or has_failed) and not progress.waits
+            return -random_number() if is_blank else random_number()
+        lasting = attrgetter("version", "waits", "work")
+        if has_failed and not changes and self.is_in_step:
+            if lasting(progress) == lasting(self.head.progress):
+                return self.head.tip.stamp
+        return random_number()
 
     def _encode(
         self, commit: Commit, hints: Hints, revision: int

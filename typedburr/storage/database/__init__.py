@@ -75,7 +75,8 @@ class Database(ABC):
         """The same database, for a thread that works while the user's code is running."""
         return self
 
-    def statement(self, sql: str) -> str:
+    @staticmethod
+    def statement(sql: str) -> str:
         """``sql``, in which each ``?`` outside double quotes is a parameter, for the driver."""
         return sql
 

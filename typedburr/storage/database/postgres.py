@@ -76,7 +76,8 @@ class PostgresDatabase(Database):
     def __reduce__(self) -> tuple[Any, ...]:
         return _shared, self._arguments
 
-    def statement(self, sql: str) -> str:
+    @staticmethod
+    def statement(sql: str) -> str:
         numbers = count(1)
         return re.sub(r'"[^"]*"|\?', lambda at: f"${next(numbers)}" if at[0] == "?" else at[0], sql)
 

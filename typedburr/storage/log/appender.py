@@ -4,10 +4,6 @@ Each method is a part of the caller's transaction, and may be repeated if its an
 writer says where it believes the history ends. Two things may stand after that tip, and are then
 removed: records that only say that a step failed, and the writer's own that it never heard were
 stored, as after Ctrl-C. Anything else is a conflict.
-
-``try_claim`` and ``try_append`` serve the usual case, in which nothing stands there. They need no
-answer from the database, and so no round trip of their own. If they turn out to have changed no
-row, ``claim`` and ``append`` find out why.
 """
 
 from dataclasses import dataclass
@@ -66,36 +62,33 @@ class Appender:
     forked_from: ParentPointer | None = None
     spawned_by: ParentPointer | None = None
 
-    def try_claim(
-        self, connection: Connection, tip: Tip, claim: Claim, standing: StoredStanding, holder: str
-    ) -> Rows:
-        """Take the claim over from ``holder``, if the stamp is that of ``tip``."""
-        next_action = stored_name(standing.next_action, "action")
-        taken = claim.holder, claim.lease, next_action, standing.incarnation
-        return connection.execute(self.log.sql(sql.CLAIM), (*taken, tip.app, tip.stamp, holder))
-
-    def try_append(self, connection: Connection, addition: Addition, holder: str) -> Rows:
-        """Add a record with a new stamp, if the history ends just where the writer believes."""
-        after, entry, stamp, _ = addition
-        assert after is not None and stamp != after.stamp
-        moved = self._move(connection, after, addition, holder)
-        self.log.append(connection, after.app, entry, if_stamped=stamp)
-        return moved
-
     def claim(
         self, connection: Connection, tip: Tip | None, claim: Claim, standing: StoredStanding
     ) -> str:
         """Take an application that nobody else has, and that has not moved on from ``tip``.
 
-        Returns its incarnation.
+        Returns its incarnation. Unlike ``try_append`` it waits for its row before the commit: a
+        claim that a paused server made after we had given up on it would never be released.
         """
-        app = self._check(connection, tip, claim.holder)
-        if tip is None:
-            tip, standing = app.tip, _inherited(standing, app)
-        elif app.tip.stamp != tip.stamp:
-            self._take_back(connection, app, tip)
-        self.try_claim(connection, tip, claim, standing, app.holder)
+        if tip is None or not self._take(connection, tip, "", claim, standing).rowcount:
+            app = self._check(connection, tip, claim.holder)
+            if tip is None:
+                tip, standing = app.tip, _inherited(standing, app)
+            elif app.tip.stamp != tip.stamp:
+                self._take_back(connection, app, tip)
+            self._take(connection, tip, app.holder, claim, standing)
         return standing.incarnation
+
+    def try_append(self, connection: Connection, addition: Addition, holder: str) -> Rows:
+        """Add a record with a new stamp, if the history ends just where the writer believes.
+
+        It needs no round trip of its own. If it turns out to have moved no row, use ``append``.
+        """
+        after, entry, stamp, _ = addition
+        assert after is not None and stamp != after.stamp
+        moved = self._move(connection, after, addition, holder)
+        self.log.append(connection, after.app, entry, if_stamped=stamp)
+        return moved
 
     def append(
         self, connection: Connection, addition: Addition, holder: str, claim: Claim | None
@@ -118,7 +111,7 @@ class Appender:
         elif app.tip != after:
             self.log.rewind(connection, after)
         if claim is not None:
-            self.try_claim(connection, after, claim, standing, app.holder)
+            self._take(connection, after, app.holder, claim, standing)
         elif app.holder != holder:
             connection.execute(self.log.sql(sql.RELEASE), ("halted", *app.names, app.holder))
             holder = ""
@@ -176,6 +169,13 @@ class Appender:
         ):
             raise conflict(self.ids, f"has gone on from step {app.tip.sequence_id}")
         self.log.rewind(connection, tip)
+
+    def _take(
+        self, connection: Connection, tip: Tip, holder: str, claim: Claim, standing: StoredStanding
+    ) -> Rows:
+        next_action = stored_name(standing.next_action, "action")
+        taken = claim.holder, claim.lease, next_action, standing.incarnation
+        return connection.execute(self.log.sql(sql.CLAIM), (*taken, tip.app, tip.stamp, holder))
 
     def _move(self, connection: Connection, after: Tip, addition: Addition, holder: str) -> Rows:
         _, entry, stamp, (status, next_action, incarnation, work) = addition

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import count
 
 from typedburr.errors import StorageError
-from typedburr.storage.database import Connection
+from typedburr.storage.database import Connection, Interruption
 from typedburr.storage.log import sql
 from typedburr.storage.log.core import Log
 from typedburr.storage.log.workers import liveness, this_worker
@@ -73,6 +73,8 @@ class Claim:
             else:
                 self.abandon(status := self._status_left or "halted")
                 self._release(log, status)
+        except Interruption:
+            pass  # however long that lasts: this process's neighbours would wait for ever
         except StorageError:
             self._failures += not was_live
             if self._failures > _MOST_FAILURES:

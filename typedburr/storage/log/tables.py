@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Self
 
 from typedburr.errors import InputError, StorageError, TypedBurrError
@@ -41,7 +41,6 @@ class Tables:
         self.version = 0
         """Of the format; 0 until the tables have been seen."""
         self._extension = extension
-        self._statements: dict[tuple[str, bool], str] = {}
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         return type(self), (self.database, self.table_name, self._extension)
@@ -52,11 +51,7 @@ class Tables:
         Those are the ``Database.dialect``, the log's ``{apps}``, ``{records}`` and ``{changes}``,
         and ``{T_name}`` for the table or index ``name`` with the table name before it.
         """
-        key = template, self.version == 1
-        if (statement := self._statements.get(key)) is None:
-            filled = template.format_map(_Names(self, is_old=key[1]))
-            statement = self._statements[key] = self.database.statement(filled)
-        return statement
+        return _statement(type(self.database), self.table_name, self.version == 1, template)
 
     def exists(self) -> bool:
         """Whether the tables are there. Raises if they are not of a format that we read."""
@@ -174,19 +169,17 @@ class Tables:
             pause = min(2 * pause + 0.001, 0.25)
 
 
-class _Names:
-    """What the names in a template's braces stand for."""
+@lru_cache(maxsize=2048)
+def _statement(kind: type[Database], prefix: str, is_version_1: bool, template: str) -> str:
+    class Names:
+        def __getitem__(self, name: str) -> str:
+            if name in kind.dialect:
+                return kind.dialect[name].format_map(self)
+            if name == "apps" and is_version_1:
+                return schema.APPS_OF_VERSION_1.format_map(self)
+            return identifier(prefix if name == "format" else f"{prefix}_{name.removeprefix('T_')}")
 
-    def __init__(self, tables: Tables, *, is_old: bool) -> None:
-        self._tables, self._is_old = tables, is_old
-
-    def __getitem__(self, name: str) -> str:
-        prefix, dialect = self._tables.table_name, self._tables.database.dialect
-        if name in dialect:
-            return dialect[name].format_map(self)
-        if name == "apps" and self._is_old:
-            return schema.APPS_OF_VERSION_1.format_map(self)
-        return identifier(prefix if name == "format" else f"{prefix}_{name.removeprefix('T_')}")
+    return kind.statement(template.format_map(Names()))
 
 
 def _check_table_name(name: object) -> None:
