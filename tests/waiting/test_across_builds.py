@@ -5,10 +5,10 @@ import copy
 import time
 
 import pytest
-from pydantic import SecretStr
+from pydantic import AliasChoices, BaseModel, Field, SecretStr
 
 from support import postgres
-from typedburr import action, on_error, when
+from typedburr import ApplicationBuilder, action, on_error, when
 from typedburr.errors import ConflictError, HookError, RequestError, SerializationError
 from typedburr.persistence import AsyncInMemoryPersister, PostgresPersister, SQLitePersister
 from typedburr.tracking import LocalTrackingClient
@@ -150,6 +150,37 @@ def test_an_answer_that_todays_action_cannot_take_is_asked_for_again(store):
     request = asked(store)
     stored(store).answer(request.id, YES)
     assert asked(store, graph(stricter)).schema["required"] == ["approved", "reason"]
+
+
+def test_an_answer_does_not_cover_a_stored_key_that_the_action_has_begun_to_read(store):
+    @action(**claims.DECLARED | {"reads": ["amount", "note"]})
+    def wider(state, approved: bool):
+        return claims.judged(state, approved)
+
+    request = asked(store)
+    stored(store).answer(request.id, YES)
+    again = asked(store, graph(wider))
+    assert again.id != request.id
+    assert list(again.state) == ["amount", "note"]
+
+
+def test_a_request_stays_when_its_key_is_renamed_by_an_alias_or_a_new_field_is_read(store):
+    class Renamed(BaseModel):
+        total: int = Field(0, validation_alias=AliasChoices("total", "amount"))
+        currency: str = "EUR"
+        note: str = ""
+        verdicts: list[bool] = []
+        ok: bool = False
+        paid: int = 0
+
+    @action(**claims.DECLARED | {"reads": ["total", "currency"]})
+    def review(state, approved: bool):
+        return claims.judged(state, approved)
+
+    request = asked(store)
+    builder = ApplicationBuilder().with_actions(claims.read, review).with_identifiers(app_id="c")
+    (again,) = builder.initialize_from(store, True, Renamed(), "read").build().requests
+    assert (again.id, again.state) == (request.id, {"total": 480, "currency": "EUR"})
 
 
 def test_a_timeout_escalates_to_another_person_who_is_still_asked_after_a_restart(store):

@@ -98,7 +98,7 @@ class Resumption:
         )
         standing = Standing(state)
         if self.at_next_action:
-            reader = WaitsReader(application.path, session.serde_kwargs, pending, migrated)
+            reader = WaitsReader(application.path, session.serde_kwargs, pending, migrated, loaded)
             standing = at_next_action(stored, state, changed, application.graph, reader)
         return Start(
             standing,

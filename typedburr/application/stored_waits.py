@@ -32,6 +32,7 @@ class WaitsReader:
     pending: Migrations
     changed_keys: Collection[str]
     """Those that the ``pending`` migrations have changed."""
+    stored_keys: Collection[str]
 
     def read(self, data: Json, plan: Plan, state: State[Any]) -> Waits:
         """What no longer suits today's ``plan`` is asked anew."""
@@ -53,6 +54,8 @@ class WaitsReader:
                 request = request_of(
                     entry["id"], plan, state, self.path, since, entry["sequence_id"]
                 )
+                if self._was_withheld(request.state.keys() - entry["shown"]):
+                    return NO_WAITS
             else:
                 request = self._childs_request(entry, plan, since)
             requests.append(request)
@@ -68,6 +71,10 @@ class WaitsReader:
             return NO_WAITS
         shown = fingerprints(requests[0].state) if plan.waits else {}
         return Waits(tuple(requests), answers, note, shown)
+
+    def _was_withheld(self, newly_read: Collection[str]) -> bool:
+        """Whether the request did not show a value that was there. A renamed key is no such one."""
+        return any(key in self.stored_keys and key not in self.changed_keys for key in newly_read)
 
     def _childs_request(self, entry: Json, plan: Plan, since: datetime) -> Request:
         (_, index), *inner = entry["path"]

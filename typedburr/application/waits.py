@@ -71,7 +71,9 @@ class Waits:
                 "since": request.since.isoformat(),
                 "sequence_id": request.sequence_id,
             }
-            if request.path != own:
+            if request.path == own:
+                entry["shown"] = list(request.state)
+            else:
                 entry["path"] = list(map(list, request.path[len(own) :]))
                 entry["state"] = request.state.serialize(**serde_kwargs)
                 entry["schema"] = request.schema
