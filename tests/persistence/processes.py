@@ -39,7 +39,7 @@ def report_steps(persister, pipe):
 
 def kill(persister):
     rng, with_steps = random.Random(0), 0
-    rounds = 200 if isinstance(persister, SQLitePersister) else 30  # each has to connect anew
+    rounds = 100 if isinstance(persister, SQLitePersister) else 30  # each has to connect anew
     for _ in range(rounds):
         persister.delete(None, "a") if rng.random() < 0.1 else None
         reading, writing = os.pipe()

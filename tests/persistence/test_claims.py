@@ -154,8 +154,12 @@ def test_a_death_on_another_machine_is_not_presumed_within_the_lease(durable, wo
 
 
 def test_a_worker_that_was_paused_past_its_lease_cannot_save_over_the_next(durable, worker):
-    with worker(lease=3.0) as process:  # long enough to stop it before it first renews
+    log = durable.persister.backing_store.log
+    with worker() as process:
         os.kill(process.pid, signal.SIGSTOP)
+        assert statuses(durable.persister) == ["running"]
+        time_passes = log.sql("UPDATE {apps} SET lease_end = lease_end - 31000000")
+        log.transact(lambda connection: connection.execute(time_passes), write=True)
         eventually(lambda: statuses(durable.persister) == ["crashed"])
         app = durable.steps(builder(durable.persister).build())
         os.kill(process.pid, signal.SIGCONT)

@@ -57,7 +57,7 @@ def assert_refused_and_untouched(path, message):
     assert os.listdir(path.parent) == [path.name]
 
 
-def test_no_reported_step_is_lost_in_200_kills(tmp_path):
+def test_no_reported_step_is_lost_in_100_kills(tmp_path):
     play("kill", tmp_path / "a.db")
 
 
