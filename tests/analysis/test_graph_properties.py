@@ -1,6 +1,7 @@
 """On generated graphs, the rules agree with ``build()`` and with a search of every path."""
 
 import random
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -157,3 +158,29 @@ def test_reachability_and_early_reads_agree_with_a_search_of_every_path(seed):
         assert {(each.rule, each.action, each.key) for each in findings_in(text)} == expected, text
         rules |= {rule for rule, _, _ in expected}
     assert rules == {"read-before-write", "unreachable-action"}
+
+
+def can_stop_without(graph, avoided, halt):
+    """Whether a run can end before it comes to that action."""
+    names = [graph.entrypoint] if graph.entrypoint != avoided else []
+    tags = {step.name: {f"@tag:{tag}" for tag in step.tags} for step in graph.steps}
+    for name in names:
+        edges = [edge for edge in graph.edges if {name, *tags[name]} & {*edge.sources}]
+        if name == halt or all(edge.condition for edge in edges):
+            return True
+        names += {edge.target for edge in edges} - {avoided, *names}
+    return False
+
+
+def test_missing_inputs_are_those_of_the_actions_that_no_run_gets_round():
+    rng, sizes = random.Random(0), set()
+    for _ in range(200):
+        graph = sound_graph(rng, failures=False)
+        names, halt = [step.name for step in graph.steps], rng.choice(graph.steps).name
+        if can_stop_without(graph, None, halt):
+            text = re.sub(r"(\w+)\(state\):", r"\1(state, for_\1):", source_of(rng, graph))
+            found = findings_in(f"{text.rstrip()}.run(halt_after=[{halt!r}])")
+            expected = {name for name in names if not can_stop_without(graph, name, halt)}
+            assert {each.action for each in found if each.rule == "missing-input"} == expected, text
+            sizes.add(len(expected))
+    assert sizes >= {1, 2, 3}

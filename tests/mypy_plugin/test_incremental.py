@@ -188,6 +188,31 @@ def test_the_daemon_follows_each_edit(project, daemon):
     assert_follows_each_edit(project, daemon)
 
 
+def test_the_daemon_follows_the_module_that_fills_a_server_s_state(project, daemon):
+    routes = """
+        from typing import Any
+        from typedburr import Application
+
+        def reply(request: Any, sizes: list[int]) -> None:
+            app: Application[Any] = request.app.state.bot
+            app.run(halt_after=["cuont"], inputs={"size": sizes})
+    """
+    server = """
+        from typing import Any
+        import routes, steps
+        from typedburr import ApplicationBuilder
+
+        def start(api: Any) -> None:
+            builder = ApplicationBuilder().with_actions(steps.count).with_entrypoint("count")
+            api.state.other = builder.build()
+    """
+    write(project, {**FILES, "routes.py": routes, "server.py": server})
+    assert daemon() == set()
+    edit(project / "server.py", "other", "bot")
+    cold = mypy_runs.errors(mypy_runs.run(project, "--strict", "."))
+    assert daemon() == cold == {("routes.py", 7, "unknown-action")}
+
+
 def test_the_daemon_follows_a_helper_that_is_added_later(project, daemon):
     write(project, FILES)
     assert daemon() == set()

@@ -80,6 +80,8 @@ class Module:
         self.globals = GlobalNames(source.text, tree)
         self.uses: set[str] = set()
         """The other modules that were asked for on its behalf."""
+        self.borrows = False
+        """Whether it gets values from a module that it does not import, such as a conftest."""
 
     @cached_property
     def lines(self) -> list[str]:
@@ -122,8 +124,9 @@ class Project:
 
     def setters(self, attribute: str, asker: Module) -> list[Module]:
         """The other modules of the same program that may set an attribute of this name."""
-        modules = (self.module(name, asker) for name in self._ask_of_program(attribute, asker))
-        return list(filter(None, modules))
+        names = self._ask_of_program(attribute, asker)
+        asker.borrows |= bool(names)
+        return list(filter(None, (self.module(name, asker) for name in names)))
 
     def _ask_of_program(self, attribute: str, asker: Module) -> list[str]:
         self._loaded[name := f"{PROGRAM}{attribute} {asker.source.path}"] = None

@@ -1,5 +1,6 @@
-"""``**`` of what a function is annotated to return, however it comes by that."""
+"""Keys that come from typed objects: from what a function returns, and from settings."""
 
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from pydantic import BaseModel
@@ -45,3 +46,17 @@ class Judge(Action):
 
     def update(self, result: dict, state: State) -> State:
         return state.update(**self.ask().model_dump())  # E: undeclared-write
+
+
+@dataclass
+class Settings:
+    key: str = "unset"
+
+
+SETTINGS = Settings()
+
+
+@action(reads=["label"], writes=[])
+def by_a_setting_that_is_loaded_at_start_up(state: State) -> State:
+    print(state[SETTINGS.key])
+    return state

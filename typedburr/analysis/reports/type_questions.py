@@ -72,6 +72,8 @@ class TypeQuestions:
 
     def inputs(self) -> Iterator[TypedInput]:
         """A helper's call counts once, with the actions of each application that it is given."""
+        if self._module.borrows:
+            return  # mypy may not have come to the actions yet, and its runs would disagree
         found: dict[tuple[int, str], list[Taker | None]] = defaultdict(list)
         for call in self._survey.calls:
             if call.site and not call.is_quiet and self._is_asked(input_type.NAME, call.site):

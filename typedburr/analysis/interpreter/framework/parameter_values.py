@@ -110,6 +110,7 @@ def _fixture(interp: Interpreter, user: Function, name: str) -> Function | None:
             found = scopes.module_attribute(interp, conftest, name) or UNKNOWN
     if type(found) is not Function or not _is_fixture(found):
         return None
+    module.borrows |= found.frame.module is not module
     owner = found.frame.owner
     return replace(found, receiver=Instance(frame.owner or owner)) if owner else found
 
