@@ -167,7 +167,7 @@ def _in_model_style(
     fn: Callable[..., Any],
 ) -> ActionFunction[Any, Any]:
     declared = kind(fn, **settings)
-    declared.declared_model = model
+    declared.declared_model = model or declared.model  # or each build's copy would look for it
     return _wrap(declared)
 
 
