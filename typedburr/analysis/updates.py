@@ -13,9 +13,10 @@ def updates_in(tree: ast.Module) -> dict[ast.AST, set[str]]:
     found: dict[ast.AST, set[str]] = {}
     for node in walk(tree):  # a call comes before its parts
         match node:
-            case ast.Call(ast.Attribute(attr=name) as method, given) if name in UPDATING_METHODS:
+            case ast.Call(ast.Attribute(attr=name) as method) if name in UPDATING_METHODS:
+                given = [*node.args, *(each.value for each in node.keywords)]
                 # LangGraph's method of this name takes two arguments.
-                found[method] = set() if given[1:] else _keys_set(given[0] if given else node)
+                found[method] = _keys_set(given[0]) if len(given) == 1 else set()
             case ast.Attribute(attr=name) if name in UPDATING_METHODS:
                 found.setdefault(node, {ANY_KEY})
     return found

@@ -70,6 +70,13 @@ def a_row_that_other_code_has_had():
     start().with_transitions(("load", stage.name)).build()
 
 
+LOADED = Stage("unnamed", show)
+
+
+def settings_that_another_module_may_load():
+    start().with_transitions(("load", LOADED.name)).build()
+
+
 def migrations(loaded: Migration):
     def linked():
         return start().with_transitions(("load", "show"))

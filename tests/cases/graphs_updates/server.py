@@ -6,5 +6,5 @@ def serve(name, checkpoints):
     app = supplied_by_the_server()
     log_in(app, name)
     app.update_state(app.state.update(vip=True))
-    checkpoints.update_state({"thread": 1}, {"quota": 1})  # another library's method
+    checkpoints.update_state(config={"thread": 1}, values={"quota": 1})  # another library's method
     app.run(halt_after=["again"])

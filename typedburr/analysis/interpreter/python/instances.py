@@ -70,9 +70,8 @@ def row_field(interp: Interpreter, row: Instance, name: str) -> Value | None:
     cls = row.cls
     if name not in cls.row_fields or any(name in each.setters for each in cls.own_ancestors):
         return None
-    is_as_made = row.arguments.all_keywords and row not in interp.path.touched
-    if not cls.is_frozen and (interp.stack.in_action or not is_as_made):
-        return None  # other code has had it, or may have by the time that the action runs
+    if not cls.is_frozen and (row in interp.path.touched or not row.arguments.all_keywords):
+        return None  # other code has had it
     value = row.arguments.get(None, name) or cls.look_up(name) or UNKNOWN
     if type(value) is Const:
         return replace(value, settable=not cls.is_frozen)

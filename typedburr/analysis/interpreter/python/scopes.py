@@ -73,7 +73,10 @@ def variable(interp: Interpreter, frame: Frame, name: str) -> Value:
 def _may_have_changed(frame: Frame, name: str, instance: Instance) -> bool:
     if instance in frame.memory.touched:
         return True
-    return frame.kind == "module" and frame.module.globals.changed_in_function(name)
+    may_be_settings = instance.cls.is_dataclass  # which any module may load at start-up
+    return frame.kind == "module" and (
+        may_be_settings or frame.module.globals.changed_in_function(name)
+    )
 
 
 def _from_outside(frame: Frame, value: Value) -> Value:
