@@ -4,6 +4,7 @@ import pytest
 
 from support.markers import CASES, write
 from typedburr.analysis.extraction import facts_of
+from typedburr.analysis.reports.search import SearchPath
 from typedburr.analysis.reports.workspace import Caching, Workspace
 from typedburr_lint.files import python_files
 
@@ -100,3 +101,23 @@ def test_the_analysis_finds_nothing_in_a_case_that_is_left_out():
     left_out = [facts_of(each.parsed()) for each in subjects if not each.is_relevant]
     assert left_out
     assert [each for each in left_out if each.subjects or each.calls or each.key_uses] == []
+
+
+def test_the_packages_are_gone_through_once_for_all_folders_of_scripts(tmp_path, monkeypatch):
+    scripts = {f"scripts/job{n}/run.py": "from bot.between import it" for n in range(5)}
+    bot = {"bot/__init__.py": "", "bot/agent.py": AGENT}
+    bot["bot/between.py"] = "from .agent import app as it"
+    write(tmp_path, {"pyproject.toml": "", **bot, **scripts})
+    asked, original, workspace = [], SearchPath.file_of, Workspace()
+    monkeypatch.setattr(SearchPath, "file_of", lambda s, m: asked.append(m) or original(s, m))
+    assert all(workspace.open(str(tmp_path / each)).is_relevant for each in scripts)
+    assert asked.count("bot.agent") == 1
+
+
+def test_a_scripts_neighbour_comes_before_the_projects_module_of_that_name(tmp_path):
+    script = "from helpers import app"
+    files = {"helpers.py": "app = 1", "a/helpers.py": AGENT, "a/run.py": script, "b/run.py": script}
+    write(tmp_path, {"pyproject.toml": "", **files})
+    workspace = Workspace()
+    verdicts = [workspace.open(str(tmp_path / each / "run.py")).is_relevant for each in "bab"]
+    assert verdicts == [False, True, False]

@@ -36,10 +36,16 @@ class _Route(NamedTuple):
 
 
 class Relevance:
-    """``mentions`` gives those of a module's file, and may raise ``SyntaxError``."""
+    """``mentions`` gives those of a module's file, and may raise ``SyntaxError``.
 
-    def __init__(self, search: SearchPath, mentions: Callable[[File], Mentions]) -> None:
-        self._search, self._mentions = search, mentions
+    Each folder of scripts or tests has a search of its own. So that the project's packages are not
+    gone through again for each, ``common`` answers for the modules that its search finds too.
+    """
+
+    def __init__(
+        self, search: SearchPath, mentions: Callable[[File], Mentions], common: "Relevance | None"
+    ) -> None:
+        self._search, self._mentions, self._common = search, mentions, common
         self._from_api: dict[str, set[str]] = {}
         """For each module that is settled, its names that are made from the API."""
         self._routes: dict[tuple[str, File], list[_Route]] = {}
@@ -52,6 +58,13 @@ class Relevance:
         self._settle(sources)
         return any(self._taken(module, file))
 
+    def names_in(self, module: str, path: str) -> set[str] | None:
+        """Those made from the API. ``None`` if ``module`` is another file here than ``path``."""
+        if path != self._search.path_of(module):
+            return None
+        self._settle([module])
+        return self._from_api[module]
+
     def _settle(self, modules: list[str]) -> None:
         """These and all that they import, at once, as imports may form cycles."""
         files: dict[str, File] = {}
@@ -59,7 +72,11 @@ class Relevance:
         while modules:
             if (module := modules.pop()) not in self._from_api:
                 self._from_api[module] = set()
-                if not is_api(module) and (file := self._search.file_of(module)):
+                if is_api(module) or (path := self._search.path_of(module)) is None:
+                    continue
+                if self._common and (names := self._common.names_in(module, path)) is not None:
+                    self._from_api[module] = names
+                elif file := self._search.file_of(module):
                     files[module] = file
                     for route in self._routes_into(module, file):
                         importers[route.source].add(module)

@@ -20,6 +20,8 @@ class Location(NamedTuple):
     module: str
     roots: tuple[str, ...]
     """The folders that its imports start from."""
+    common_roots: tuple[str, ...]
+    """Those of them that every file of its project has."""
 
 
 def project_of(folder: str) -> str:
@@ -54,7 +56,7 @@ def locate(file: File, files: Files, project: str, further: tuple[str, ...]) -> 
     if root != folder and _is_script(file, parts, files.names_in(folder)):
         roots.append(folder)
     name = ".".join(parts[:-1] if parts[-1] == "__init__" else parts)
-    return Location(name, tuple(dict.fromkeys(roots)))
+    return Location(name, tuple(dict.fromkeys(roots)), tuple(dict.fromkeys([*usual, *further])))
 
 
 def _is_script(file: File, parts: list[str], neighbours: frozenset[str]) -> bool:

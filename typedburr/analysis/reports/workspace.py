@@ -105,16 +105,23 @@ class Workspace:
         if folder not in self._projects:
             self._projects[folder] = project_of(folder)
         project = self._projects[folder]
-        name, starts = locate(file, self.files, project, roots)
+        name, starts, common = locate(file, self.files, project, roots)
         if module is not None:
             name, starts = module, tuple(dict.fromkeys([root_of(module, file.path), *starts]))
         named = self.caching.folder or cache_folder or os.path.join(project, cache.FOLDER_NAME)
         kept_in = named if self.caching.enabled else None
         package = installed_package(name, file.path)
-        if (key := (starts, package, kept_in)) not in self._searches:
-            search = SearchPath(self.files, starts, package)
-            self._searches[key] = search, Relevance(search, partial(self._mentions, kept_in))
-        return Subject(name, file, *self._searches[key], kept_in)
+        return Subject(name, file, *self._search(starts, common, package, kept_in), kept_in)
+
+    def _search(
+        self, roots: tuple[str, ...], common: tuple[str, ...], package: str, kept_in: str | None
+    ) -> tuple[SearchPath, Relevance]:
+        if (key := (roots, package, kept_in)) not in self._searches:
+            shared = None if roots == common else self._search(common, common, package, kept_in)[1]
+            search = SearchPath(self.files, roots, package)
+            relevance = Relevance(search, partial(self._mentions, kept_in), shared)
+            self._searches[key] = search, relevance
+        return self._searches[key]
 
     def _mentions(self, cache_folder: str | None, file: File) -> Mentions:
         """They are kept so that a warm run can tell which files are relevant without a parse."""
