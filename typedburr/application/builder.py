@@ -344,10 +344,10 @@ class ApplicationBuilder(Generic[ModelT_co]):
         resumption, saver, stored = self._resumption, self._saver, None
         session = None
         if resumption is not None or saver is not None:
-            from typedburr.storage.persister_session import open_session  # which is slow to import
+            from typedburr.storage.persister_session import PersisterSession  # slow to import
 
             loader = resumption and resumption.loader
-            session = open_session(loader, saver, self.partition_key, app_id)
+            session = PersisterSession(loader, saver, (self.partition_key, app_id))
         if resumption is not None and session is not None:
             own = ParentPointer(app_id, self.partition_key, self._sequence_id)
             stored = yield from resumption.load(session, own, can_wait=can_wait)

@@ -36,7 +36,7 @@ from typedburr.parallelism.pools import Pool
 from typedburr.parallelism.relaying import Events, forwarded
 from typedburr.state import State
 from typedburr.state.access import moved_to
-from typedburr.storage.persister_session import open_session
+from typedburr.storage.persister_session import PersisterSession
 from typedburr.storage.session import BEFORE_THE_FIRST, Checkpoint, Progress, Session
 from typedburr.wording import quoted
 
@@ -211,9 +211,8 @@ class Child:
             is_one, loop = loader is saver, self.inheritance.loop
             saver = adapters.blocking_persister(saver, loop)
             loader = saver if is_one else adapters.blocking_persister(loader, loop)
-        return open_session(
-            loader, saver, self.parent.partition_key, self.app_id, may_block=not can_wait
-        )
+        ids = self.parent.partition_key, self.app_id
+        return PersisterSession(loader, saver, ids, may_block=not can_wait)
 
     def _load(
         self, session: Session, is_savers: bool, can_wait: bool

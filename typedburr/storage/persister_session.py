@@ -26,41 +26,31 @@ from typedburr.storage.session import (
     Checkpoint,
     Commit,
     Progress,
-    Session,
 )
 from typedburr.storage.store import Head, Store
 from typedburr.storage.writer import Hints, Writer, random_number
 from typedburr.wording import quoted
 
 
-def open_session(
-    loader: object,
-    saver: object,
-    partition_key: str | None,
-    app_id: str,
-    *,
-    may_block: bool = False,
-) -> Session:
-    """Either persister may be ``None``.
-
-    A caller that is on no event loop's thread, as a sync child is, ``may_block``: it can then use
-    the store of a built-in async persister without waiting.
-    """
-    return _Session(loader, saver, Ids(partition_key, app_id), may_block)
-
-
-class _Session:
-    """Only a built-in saver, or a subclass of one, has claims."""
+class PersisterSession:
+    """A ``Session``. Only a built-in saver, or a subclass of one, has claims."""
 
     _beginning: Beginning
     _saved: State[Any]
     """What was last saved; at first, what the application was built with."""
     _deleted: frozenset[str]
 
-    def __init__(self, loader: object, saver: object, ids: Ids, may_block: bool) -> None:
+    def __init__(
+        self, loader: object, saver: object, ids: tuple[str | None, str], *, may_block: bool = False
+    ) -> None:
+        """Either persister may be ``None``.
+
+        A caller that is on no event loop's thread, as a sync child is, ``may_block``: it can then
+        use the store of a built-in async persister without waiting.
+        """
         self._loader = None if loader is None else Adapter(loader)
         self._saver = self._loader if saver is loader else None if saver is None else Adapter(saver)
-        self._ids = ids
+        self._ids = Ids(*ids)
         self._sender = Sender(random_number())
         self._process = os.getpid()
         self._loaded: tuple[Source | None, Head | None] = None, None

@@ -129,9 +129,9 @@ class Details(NamedTuple):
         is_own = self.state_position == (self.position, sequence_id)
         first: tuple[object, ...] = self.position, self.status, int(self.revised), self.keys
         first += () if is_own else self.state_position
-        if self.waits:
-            return _details(first, self.next_action, self.version, dict(self.waits))
-        return _usual_details(first, self.next_action, self.version, None)
+        more = {"next": self.next_action, "version": self.version, "waits": dict(self.waits)}
+        more = {name: value for name, value in more.items() if value}
+        return to_json([*first, more] if more else first)
 
 
 class Entry(NamedTuple):
@@ -143,15 +143,6 @@ class Entry(NamedTuple):
     """In microseconds since 1970."""
     details: str
     changes: Sequence[Change]
-
-
-def _details(first: tuple[object, ...], next_action: str | None, version: int, waits: Any) -> str:
-    more = {"next": next_action, "version": version, "waits": waits}
-    more = {name: value for name, value in more.items() if value}
-    return to_json([*first, more] if more else first)
-
-
-_usual_details = lru_cache(maxsize=256)(_details)
 
 
 def read_record(row: Row) -> tuple[Record, Details]:

@@ -5,7 +5,6 @@ Only async calls come here, and they have loaded asyncio already.
 
 import asyncio
 import os
-import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -33,12 +32,19 @@ class Threads:
 
     async def transact(self, send: Callable[[Gate], T], undo: Callable[[], object]) -> T:
         """If this is cancelled, the transaction is called off, or else undone."""
-        gate = _Gate()
-        sending = self._start(lambda: send(gate.enter))
+        arrivals: list[str] = []  # the first one wins
+
+        def gate() -> None:
+            arrivals.append("commit")
+            if arrivals[0] != "commit":
+                raise _CalledOff
+
+        sending = self._start(lambda: send(gate))
         try:
             return await asyncio.shield(sending)
         except asyncio.CancelledError:
-            if gate.close():
+            arrivals.append("cancellation")
+            if arrivals[0] != "commit":
                 sending.cancel()
             else:
                 with suppress(Exception, asyncio.CancelledError):
@@ -64,26 +70,6 @@ _shared: weakref.WeakValueDictionary[int, Threads] = weakref.WeakValueDictionary
 def thread_of(owner: object) -> Threads:
     """One thread, the same for all who keep both it and ``owner``, which need not be hashable."""
     return _shared.setdefault(id(owner), Threads(1))
-
-
-class _Gate:
-    """Decides who was first: a transaction that is about to commit, or its cancellation."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._entered = self._closed = False
-
-    def enter(self) -> None:
-        with self._lock:
-            if self._closed:
-                raise _CalledOff
-            self._entered = True
-
-    def close(self) -> bool:
-        """Returns whether that was in time."""
-        with self._lock:
-            self._closed = True
-            return not self._entered
 
 
 class _CalledOff(Exception):

@@ -5,7 +5,7 @@ rows, from another thread if the caller is async, and ``accept`` makes the recor
 """
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -19,7 +19,7 @@ from typedburr.errors import ConflictError, SerializationError, StorageError
 from typedburr.identity import ParentPointer
 from typedburr.state import State
 from typedburr.state.access import position_of, values_of
-from typedburr.storage.database import Connection, Gate, Rows, T
+from typedburr.storage.database import Connection, Gate, Rows
 from typedburr.storage.encoder import Stored, encode
 from typedburr.storage.envelope import Sender
 from typedburr.storage.log import BORROW, Loan, now
@@ -181,12 +181,14 @@ class Writer:
     def claim(self, claim: Claim, progress: Progress, gate: Gate | None = None) -> str:
         """Returns the incarnation that is on record."""
         wanted = self.head and self.head.tip, claim, _standing(progress)
-        return self._transact(lambda c: self._appender.claim(c, *wanted), gate, durable=False)
+        log, take = self._store.log, self._appender.claim
+        return log.transact(lambda c: take(c, *wanted), write=True, durable=False, gate=gate)
 
     def _send(
         self, encoded: EncodedRecord, holder: str, claim: Claim | None, gate: Gate | None = None
     ) -> Receipt:
         after, entry, stamp, standing = addition = encoded.addition
+        log = self._store.log
 
         def try_append(connection: Connection) -> Rows:
             moved = self._appender.try_append(connection, addition, holder)
@@ -195,28 +197,17 @@ class Writer:
             return moved
 
         if after is not None and stamp != after.stamp:
-            if self._store.log.transact(try_append, write=True).rowcount:
+            if log.transact(try_append, write=True).rowcount:
                 tip = Tip(after.app, stamp, entry.revision, entry.sequence_id)
                 return Receipt(tip, standing.incarnation)
-        return self._transact(lambda c: self.add(c, encoded, holder, claim), gate)
+        return log.transact(lambda c: self.add(c, encoded, holder, claim), write=True, gate=gate)
 
     def _withdraw(self) -> None:
         """Take out a record that was sent and not accepted now, rather than with the next one."""
         head = self.head
         place = head and head.tip, head and head.progress.next_action
         with suppress(StorageError, ConflictError):
-            self._transact(lambda c: self._appender.withdraw(c, *place), None)
-
-    def _transact(
-        self, change: Callable[[Connection], T], gate: Gate | None, durable: bool = True
-    ) -> T:
-        def work(connection: Connection) -> T:
-            outcome = change(connection)
-            if gate is not None:
-                gate()
-            return outcome
-
-        return self._store.log.transact(work, write=True, durable=durable)
+            self._store.log.transact(lambda c: self._appender.withdraw(c, *place), write=True)
 
     def _join(self, sender: Sender, latest: Snapshot | None) -> None:
         source = sender.source

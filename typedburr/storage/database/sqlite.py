@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -84,7 +85,8 @@ class SQLiteDatabase(Database):
                 "A persister that is in memory cannot be copied or sent to another process",
                 remedy="use SQLitePersister with a file, or PostgresPersister",
             )
-        return _reopened, (self.name, self._options, self._durable, self._read_only)
+        reopen = partial(SQLiteDatabase, read_only=self._read_only)
+        return reopen, (self.name, self._options, self._durable)
 
     def transact(self, work: Callable[[Connection], T], *, write: bool, durable: bool = True) -> T:
         def in_transaction(connection: sqlite3.Connection) -> T:
@@ -237,10 +239,6 @@ def _close_in_turn(connection: sqlite3.Connection, lock: "threading.RLock") -> N
     """At exit a daemon thread may be in a statement, and closing under it crashes the process."""
     with lock:
         connection.close()
-
-
-def _reopened(path: str, options: dict[str, Any], durable: bool, read_only: bool) -> SQLiteDatabase:
-    return SQLiteDatabase(path, options, durable, read_only=read_only)
 
 
 _databases: "weakref.WeakKeyDictionary[SQLiteDatabase, threading.RLock]" = (

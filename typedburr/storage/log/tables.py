@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from typing import Any, Self
 
 from typedburr.errors import InputError, StorageError, TypedBurrError
-from typedburr.storage.database import Connection, Database, Interruption, Row, T, identifier
+from typedburr.storage.database import Connection, Database, Gate, Interruption, Row, T, identifier
 from typedburr.storage.log import schema
 from typedburr.storage.log.upgrade import link_children
 from typedburr.storage.session import verifying
@@ -70,7 +70,14 @@ class Tables:
         self.version = 0
         self.database.close()
 
-    def transact(self, work: Callable[[Connection], T], *, write: bool, durable: bool = True) -> T:
+    def transact(
+        self,
+        work: Callable[[Connection], T],
+        *,
+        write: bool,
+        durable: bool = True,
+        gate: Gate | None = None,
+    ) -> T:
         """Do ``work`` in one transaction; again, if that is interrupted."""
         if write and not self._may_write():
             remedy = "let the factory only put the builder together"
@@ -81,7 +88,10 @@ class Tables:
         def checked(connection: Connection) -> T:
             if self.version != schema.VERSION:  # another process may have upgraded it
                 self._read_format(connection)
-            return work(connection)
+            outcome = work(connection)
+            if gate is not None:
+                gate()
+            return outcome
 
         attempt = partial(self.database.transact, checked, write=write, durable=durable)
         if self.version == 1:
