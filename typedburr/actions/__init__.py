@@ -1,4 +1,8 @@
-"""Actions: the steps of an application, each with the keys it reads and writes."""
+"""Actions: the steps of an application, each with the keys it reads and writes.
+
+Users subclass these classes. So a member that only typedburr calls is spelt ``_name_``, as in
+``enum``: it is no public name, and cannot collide with a subclass's own ``_name``.
+"""
 
 from typedburr.actions.base import Action, Function, Reducer, SingleStepAction
 from typedburr.actions.builtin import Input, Result

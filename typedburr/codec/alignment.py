@@ -12,7 +12,7 @@ _MOST_TRIES = 8
 """How many look-alikes of an item are tried."""
 
 
-class Run(NamedTuple):
+class SharedRun(NamedTuple):
     """Items that follow each other in both lists."""
 
     new: int
@@ -25,19 +25,19 @@ class Alignment:
 
     def __init__(self, old: list[Any], new: list[Any]) -> None:
         self._old, self._new = old, new
-        self._runs: list[Run] = []
+        self._runs: list[SharedRun] = []
         self._is_free = bytearray(b"\1") * len(old)
         """For each old item, whether it is in no run yet."""
 
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[SharedRun]:
         """In the order of the new list."""
-        joined: list[Run] = []
+        joined: list[SharedRun] = []
         for run in sorted(self._runs):
             if joined and run[:2] == (
                 joined[-1].new + (n := joined[-1].length),
                 joined[-1].old + n,
             ):
-                run = Run(*joined.pop()[:2], n + run.length)
+                run = SharedRun(*joined.pop()[:2], n + run.length)
             joined.append(run)
         self._runs = joined.copy()
         return joined
@@ -50,7 +50,7 @@ class Alignment:
     def gaps(self) -> Iterator[tuple[range, int, int]]:
         """Each stretch of added items, and where the runs around it lie in the old list."""
         new = old = 0
-        for run in [*self.runs(), Run(len(self._new), len(self._old), 0)]:
+        for run in [*self.runs(), SharedRun(len(self._new), len(self._old), 0)]:
             if new < run.new:
                 yield range(new, run.new), old, run.old
             new, old = run.new + run.length, run.old + run.length
@@ -91,7 +91,7 @@ class Alignment:
                     if (found := next((i for i in tries if equal(old[i], item)), None)) is None:
                         continue
                     expected = found
-                self._add(Run(at, expected, 1))
+                self._add(SharedRun(at, expected, 1))
                 expected += 1
 
     def match_edited(self, is_edit: Callable[[int, int], bool]) -> None:
@@ -100,18 +100,18 @@ class Alignment:
             for at in added:
                 for place in dict.fromkeys([expected, end - (added.stop - at)]):
                     if self._is_open(place) and is_edit(place, at):
-                        self._add(Run(at, place, 1))
+                        self._add(SharedRun(at, place, 1))
                         expected = place + 1
                         break
 
     def _is_open(self, place: int) -> bool:
         return 0 <= place < len(self._old) and bool(self._is_free[place])
 
-    def _add(self, run: Run) -> None:
+    def _add(self, run: SharedRun) -> None:
         self._runs.append(run)
         self._is_free[run.old : run.old + run.length] = bytes(run.length)
 
-    def _long_run(self, olds: range, news: range) -> Run | None:
+    def _long_run(self, olds: range, news: range) -> SharedRun | None:
         """The longest of the runs through the first, middle and last of ``news``."""
         best = None
         for at in dict.fromkeys([news[0], news[len(news) // 2], news[-1]]):
@@ -119,7 +119,7 @@ class Alignment:
             for place in islice(compress(olds, held), _MOST_TRIES):
                 before = self._shared(place, at, min(place - olds.start, at - news.start) + 1, -1)
                 after = self._shared(place, at, min(olds.stop - place, news.stop - at), 1)
-                run = Run(at - before + 1, place - before + 1, before + after - 1)
+                run = SharedRun(at - before + 1, place - before + 1, before + after - 1)
                 if best is None or run.length > best.length:
                     best = run
                 if 2 * run.length > min(len(olds), len(news)):

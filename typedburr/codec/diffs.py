@@ -6,7 +6,7 @@ from itertools import compress, islice, pairwise
 from operator import is_, is_not
 from typing import Any
 
-from typedburr.codec.alignment import Alignment, Run
+from typedburr.codec.alignment import Alignment, SharedRun
 from typedburr.codec.records import EXTRA, GIVEN, PRIVATE, dataclass_content, model_content
 from typedburr.codec.registry import registry
 from typedburr.codec.secrets import is_secret
@@ -203,7 +203,7 @@ class _Differ:
             _arrange(patch, path, runs, length, [old[at] for at in alignment.removed()])
             runs, old, length = _one_after_another(runs), [], sum(run.length for run in runs)
         at = was = 0  # where the last run ended, in the new list and in the old
-        for run in [*runs, Run(len(new), length, 0)]:
+        for run in [*runs, SharedRun(len(new), length, 0)]:
             if run.new > at or run.old > was:
                 stop = at + run.old - was
                 patch.add(path, "splice", at, stop, new[at : run.new], removed=old[was : run.old])
@@ -291,13 +291,15 @@ def _of_set(old: set[Any], new: set[Any], path: Path) -> Patch | None:
     return patch
 
 
-def _arrange(patch: Patch, path: Path, runs: list[Run], length: int, removed: list[Any]) -> None:
+def _arrange(
+    patch: Patch, path: Path, runs: list[SharedRun], length: int, removed: list[Any]
+) -> None:
     spans = [[run.old, run.old + run.length] for run in runs]
     patch.add(path, "arrange", spans, removed=[spans, removed])
     patch.discarded += length // 8  # loading goes through all the items for it
 
 
-def _one_after_another(runs: list[Run]) -> list[Run]:
+def _one_after_another(runs: list[SharedRun]) -> list[SharedRun]:
     """The runs, once they have been arranged."""
     arranged, at = [], 0
     for run in runs:
@@ -306,13 +308,13 @@ def _one_after_another(runs: list[Run]) -> list[Run]:
     return arranged
 
 
-def _runs_of(places: Iterable[int]) -> list[Run]:
-    runs: list[Run] = []
+def _runs_of(places: Iterable[int]) -> list[SharedRun]:
+    runs: list[SharedRun] = []
     for at, place in enumerate(places):
         if runs and runs[-1].old + runs[-1].length == place:
             runs[-1] = runs[-1]._replace(length=runs[-1].length + 1)
         else:
-            runs.append(Run(at, place, 1))
+            runs.append(SharedRun(at, place, 1))
     return runs
 
 

@@ -105,8 +105,6 @@ class UsageRecorded:
     cost: float | None
 
 
-ApplicationEvent = ApplicationCreated | CallStarted | CallEnded | Recorded | StateUpdated
-"""Its handlers also get the ``ApplicationInfo``."""
 StepEvent = (
     StepStarted
     | Item
@@ -121,4 +119,4 @@ StepEvent = (
     | AttributesLogged
     | UsageRecorded
 )
-"""Its handlers also get the ``StepInfo``."""
+"""Its handlers also get the ``StepInfo``, and those of the others the ``ApplicationInfo``."""

@@ -15,7 +15,7 @@ from typedburr.application.blocking import WorkerThread
 from typedburr.application.step import Step
 from typedburr.drivers import Routine, Wait, awaited_result_of, result_of
 from typedburr.errors import ActionError
-from typedburr.parallelism.batch import Batch
+from typedburr.parallelism.fan_out import FanOut
 from typedburr.parallelism.folding import fold
 from typedburr.parallelism.parents import ParentAction
 from typedburr.parallelism.relaying import Events, supervised
@@ -125,6 +125,6 @@ class TaskBasedParallelAction(ParentAction):
         self, state: State[Any], context: ApplicationContext, spawner: Spawner, can_wait: bool
     ) -> Routine[Outcome]:
         tasks, states = self._tasks_(state, context, spawner.roster), InitialStates(state)
-        batch = Batch(tasks, spawner, states, context, self.max_concurrency, can_wait)
-        outcome = yield from fold(self._reducer_(), state, batch, can_wait)
+        fan_out = FanOut(tasks, spawner, states, context, self.max_concurrency, can_wait)
+        outcome = yield from fold(self._reducer_(), state, fan_out, can_wait)
         return {}, self._as_state_(outcome, "from reduce()")

@@ -1,4 +1,4 @@
-"""Hands a batch's states to ``reduce``, sync or async."""
+"""Hands the children's final states to ``reduce``, sync or async."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Generator
@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from typedburr.drivers import Routine, Stopped, Wait, awaited_result_of, result_of
-from typedburr.parallelism.batch import Batch
+from typedburr.parallelism.fan_out import FanOut
 from typedburr.parallelism.mailbox import Mailbox
 from typedburr.parallelism.sources import is_async_method
 from typedburr.state import State
@@ -17,22 +17,22 @@ from typedburr.state import State
 Reduce = Callable[[State[Any], Any], Any]
 
 
-def fold(reduce: Reduce, state: State[Any], batch: Batch, can_wait: bool) -> Routine[Any]:
+def fold(reduce: Reduce, state: State[Any], fan_out: FanOut, can_wait: bool) -> Routine[Any]:
     """What ``reduce`` returns. However it ends, nothing is left running."""
     try:
         if not can_wait:
-            outcome = _call(reduce, state, _states(lambda: result_of(batch.next_state())))
+            outcome = _call(reduce, state, _states(lambda: result_of(fan_out.next_state())))
         elif is_async_method(reduce):
-            outcome = yield Wait(_await(reduce, state, batch))
+            outcome = yield Wait(_await(reduce, state, fan_out))
         else:
-            outcome = yield from _on_a_thread(reduce, state, batch)
-        if not batch.has_started:  # the children are wanted for their effects alone
-            while (yield from batch.next_state()) is not None:
+            outcome = yield from _on_a_thread(reduce, state, fan_out)
+        if not fan_out.has_started:  # the children are wanted for their effects alone
+            while (yield from fan_out.next_state()) is not None:
                 pass
     finally:
-        yield from batch.stop()
-    if batch.suspension is not None:  # reduce has caught it
-        raise batch.suspension
+        yield from fan_out.stop()
+    if fan_out.suspension is not None:  # reduce has caught it
+        raise fan_out.suspension
     return outcome
 
 
@@ -50,16 +50,16 @@ def _states(next_state: Callable[[], State[Any] | None]) -> Generator[State[Any]
         yield state
 
 
-async def _await(reduce: Reduce, state: State[Any], batch: Batch) -> Any:
+async def _await(reduce: Reduce, state: State[Any], fan_out: FanOut) -> Any:
     async def states() -> AsyncGenerator[State[Any], None]:
-        while (state := await awaited_result_of(batch.next_state())) is not None:
+        while (state := await awaited_result_of(fan_out.next_state())) is not None:
             yield state
 
     async with aclosing(states()) as given:
         return await reduce(state, given)
 
 
-def _on_a_thread(reduce: Reduce, state: State[Any], batch: Batch) -> Routine[Any]:
+def _on_a_thread(reduce: Reduce, state: State[Any], fan_out: FanOut) -> Routine[Any]:
     """A sync ``reduce`` blocks for each state, and the loop has to go on to produce it."""
     wants_more: Mailbox[bool] = Mailbox()
     replies: SimpleQueue[State[Any] | BaseException | None] = SimpleQueue()
@@ -82,7 +82,7 @@ def _on_a_thread(reduce: Reduce, state: State[Any], batch: Batch) -> Routine[Any
     try:
         while (yield from is_asked()):
             try:
-                replies.put((yield from batch.next_state()))
+                replies.put((yield from fan_out.next_state()))
             except Exception as error:
                 replies.put(error)
     except BaseException:

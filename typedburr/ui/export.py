@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from typedburr.codec.alignment import Run as Stretch
+from typedburr.codec.alignment import SharedRun
 from typedburr.tracking.archive import Archive
 from typedburr.tracking.schema import Run
 from typedburr.ui import states, values
@@ -99,7 +99,7 @@ class _File:
         _, _, before, after, sections = opened
         places = {key: index for index, key in enumerate(before)}
         kept = [
-            Stretch(index, places[key], 1)
+            SharedRun(index, places[key], 1)
             for index, key in enumerate(after)
             if after[key] is before.get(key)
         ]
@@ -114,7 +114,7 @@ class _File:
         was = old.value
         if isinstance(value, str) or isinstance(was, str):
             is_longer = str(value).startswith(str(was))
-            return self._made(value, old, [Stretch(0, 0, len(was) // CHUNK)] if is_longer else [])
+            return self._made(value, old, [SharedRun(0, 0, len(was) // CHUNK)] if is_longer else [])
         if grew:
             return self._grown(value, old)
         if was.kind != value.kind:
@@ -152,14 +152,14 @@ class _File:
         self,
         value: Shape | str,
         old: Filed | None,
-        kept: Sequence[Stretch],
+        kept: Sequence[SharedRun],
         grown: Collection[str] = (),
         completed: Callable[[Any], Any] = lambda row: row,
     ) -> Filed:
         size = -(-len(value) // CHUNK) if isinstance(value, str) else len(value.items)
         pieces: list[Answer] = []
         inner: list[Filed | None] = []
-        for start, old_start, length in [*kept, Stretch(size, 0, 0)]:
+        for start, old_start, length in [*kept, SharedRun(size, 0, 0)]:
             if len(inner) < start:
                 made = [self._row(value, at, old, grown) for at in range(len(inner), start)]
                 pieces.append({"rows": [completed(row) for row, _ in made]})

@@ -96,7 +96,7 @@ class Containers:
         return found
 
 
-class Batch:
+class DraftBatch:
     """Drafts of frozen values of one class, one that ``can_be_batched``."""
 
     def __init__(self, originals: list[Any], convert: ConvertItems) -> None:

@@ -5,7 +5,7 @@ from itertools import chain, compress, count, islice
 from operator import length_hint
 from typing import Any, Self, SupportsIndex
 
-from typedburr.values.bulk import Batch, can_be_batched, dict_of, for_each, of_type
+from typedburr.values.bulk import DraftBatch, can_be_batched, dict_of, for_each, of_type
 from typedburr.values.copying import FEW, Walk
 from typedburr.values.frozen import DraftFields, FrozenDict, FrozenFields, FrozenList
 from typedburr.values.kinds import ATOMS, Kind, StandIn, is_constant_type, kind_for, kind_of
@@ -33,7 +33,7 @@ class Sources(dict[int, Any]):
     def __init__(self) -> None:
         self.drafts: list[Any] = []
         """Kept alive, so that their ids are not used again."""
-        self.batches: list[Batch] = []
+        self.batches: list[DraftBatch] = []
         """Each comes after those of its parts. Their drafts are listed once found to be edited."""
         self.families: dict[int, list[LazyList]] = {}
         """By id: a lazy list with its slices, which share the items that none has reached yet."""
@@ -146,7 +146,7 @@ class Drafts(Walk):
             self._depth -= 1
             return drafts
         self._room -= size
-        batch = Batch(values, self._convert_by_class)
+        batch = DraftBatch(values, self._convert_by_class)
         self.sources.batches.append(batch)
         return batch.drafts
 

@@ -1,4 +1,4 @@
-"""``Batch``: the children of one run of a parallel action, drawn lazily and handed on in order."""
+"""``FanOut``: the children of one run of a parallel action, drawn lazily and handed on in order."""
 
 import asyncio
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ _OVERTAKE = 8
 _END = object()
 
 
-class Batch:
+class FanOut:
     def __init__(
         self,
         tasks: object,
