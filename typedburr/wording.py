@@ -22,6 +22,14 @@ def listed(names: Iterable[object]) -> str:
     return f"[{', '.join(shown)}]"
 
 
+def kind_in_words(value: object) -> str:
+    """What a value is, without showing it: "a list", "an int" or "None"."""
+    if value is None:
+        return "None"
+    name = type(value).__name__
+    return f"an {name}" if name.startswith(tuple("aeioAEIO")) else f"a {name}"
+
+
 def near_match(name: object, known: Iterable[str]) -> str | None:
     """The known name of which ``name`` is most likely a typo."""
     from difflib import get_close_matches

@@ -18,7 +18,7 @@ from typedburr.actions.recovery import Retry
 from typedburr.errors import ActionError
 from typedburr.state import State
 from typedburr.state.view import View
-from typedburr.wording import quoted
+from typedburr.wording import kind_in_words, quoted
 
 ResultDict = dict[str, Any]
 AnyState: TypeAlias = Any
@@ -224,8 +224,7 @@ class Action(Function, Reducer):
             remedy = "use astep(), aiterate() or arun(); only the action or its run() may be async"
         elif inspect.isgenerator(value) or inspect.isasyncgen(value):
             remedy = "an action that yields is a @streaming_action, or a StreamingAction"
-        what = "None" if value is None else f"a {type(value).__name__}"
-        problem = f"Action {quoted(self.name)} returned {what} {where}"
+        problem = f"Action {quoted(self.name)} returned {kind_in_words(value)} {where}"
         return ActionError(problem, action=self.name, remedy=remedy)
 
 

@@ -30,6 +30,7 @@ from typedburr.state.core import ModelT_co
 from typedburr.state.typing_system import TypingSystem
 from typedburr.storage.session import Loader, Saver, verifying
 from typedburr.values.pydantic_models import is_model_type
+from typedburr.wording import kind_in_words
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -389,6 +390,6 @@ class ApplicationBuilder(Generic[ModelT_co]):
 
 def _entrypoint_name(action: object, parameter: str) -> str:
     if not isinstance(action, str):
-        problem = f"{parameter} takes a name, not a {type(action).__name__}"
+        problem = f"{parameter} takes a name, not {kind_in_words(action)}"
         raise GraphError(problem, remedy="pass the action's name as a string")
     return str.__str__(action)  # an enum's value

@@ -9,7 +9,7 @@ from typedburr.errors import ActionError, GraphError, HookError, InputError, Typ
 from typedburr.graph import Graph
 from typedburr.graph.checks import halt_group
 from typedburr.lifecycle import ExecuteMethod
-from typedburr.wording import listed, near_match, quoted
+from typedburr.wording import kind_in_words, listed, near_match, quoted
 
 Name = str | Yields[Any]
 Names = Name | Iterable[Name] | None
@@ -129,7 +129,7 @@ class Calls:
         if inputs is None:
             return {}
         if type(inputs) is not dict and not isinstance(inputs, Mapping):
-            problem = f"inputs is a {type(inputs).__name__}, not a mapping"
+            problem = f"inputs is {kind_in_words(inputs)}, not a mapping"
             raise InputError(problem, remedy='write inputs={"name": value}')
         for name in inputs:
             if name not in self._inputs:

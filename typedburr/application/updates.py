@@ -13,11 +13,12 @@ from typedburr.lifecycle.events import StateUpdated
 from typedburr.state import State
 from typedburr.state.access import changes_of, moved_to, position_of
 from typedburr.state.commit import replacement
+from typedburr.wording import kind_in_words
 
 
 def replace_state(cursor: Cursor, given: State[Any], *, can_wait: bool) -> Routine[None]:
     if not isinstance(given, State):
-        problem = f"update_state() takes a State, not a {type(given).__name__}"
+        problem = f"update_state() takes a State, not {kind_in_words(given)}"
         raise StateTypeError(problem, remedy="pass app.state.update(...)")
     before, graph = cursor.standing, cursor.application.graph
     prior, (own_prior, completed) = position_of(given)[0], position_of(before.state)
@@ -52,7 +53,7 @@ def answer(
         raise HookError("answer() cannot wait for an async persister", remedy="use aanswer()")
     request = standing.waits.find(request_id)
     if not isinstance(values, Mapping):
-        problem = f"The answer is a {type(values).__name__}, not a mapping"
+        problem = f"The answer is {kind_in_words(values)}, not a mapping"
         raise InputError(problem, action=request.action, remedy='pass {"name": value}')
     assert standing.plan is not None
     if standing.plan.waits:

@@ -21,6 +21,7 @@ from typedburr.errors import SerializationError, StateTypeError, StoredStateType
 from typedburr.values.copying import MAX_DEPTH, thaw
 from typedburr.values.frozen import Frozen
 from typedburr.values.measures import height
+from typedburr.wording import kind_in_words
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -143,7 +144,7 @@ def encode_values(values: Mapping[str, Any], coding: Coding = EXACT) -> dict[str
 def decode_values(data: object, coding: Coding = EXACT) -> dict[str, Any]:
     """The values of a State, from what our ``serialize`` or Burr's gave."""
     if not isinstance(data, Mapping):
-        raise SerializationError(f"Expected a dict of keys and values, not a {type(data).__name__}")
+        raise SerializationError(f"Expected a dict of keys and values, not {kind_in_words(data)}")
     for key in data:
         if not isinstance(key, str) or (key.startswith("__") and key not in POSITION_KEYS):
             raise SerializationError("The data has a key that no State can have")

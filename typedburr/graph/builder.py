@@ -11,6 +11,7 @@ from typedburr.graph.checks import Outline, Texts, graph_error, verdict_on
 from typedburr.graph.conditions import Condition, default
 from typedburr.graph.core import Graph
 from typedburr.graph.failures import ErrorCondition
+from typedburr.wording import kind_in_words
 
 TransitionSpec = tuple[str | Sequence[str] | Condition, ...]
 """Of any length, since that is all mypy knows of a list that mixes pairs and triples."""
@@ -55,7 +56,7 @@ class GraphBuilder:
     def with_graph(self, graph: Graph) -> Self:
         """Add the actions and transitions of ``graph``."""
         if not isinstance(graph, Graph):
-            problem = f"with_graph() takes a Graph, not a {type(graph).__name__}"
+            problem = f"with_graph() takes a Graph, not {kind_in_words(graph)}"
             raise GraphError(problem, remedy="call .build() on a GraphBuilder first")
         self.plans += graph.plans.values()
         self._edges += [((source,), target, test) for source, target, test in graph.edges]

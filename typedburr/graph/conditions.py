@@ -16,7 +16,7 @@ from typedburr.state import State
 from typedburr.state.access import position_of, values_of
 from typedburr.state.contract import Contract
 from typedburr.state.view import View, open_view
-from typedburr.wording import listed, quoted
+from typedburr.wording import kind_in_words, listed, quoted
 
 StateT = TypeVar("StateT", bound=State[Any], default=State[Any])
 """A State, or a generated view of one."""
@@ -79,7 +79,7 @@ class Condition:
         It is for the programmer's own text: the allow-list is no sandbox.
         """
         if not isinstance(expr, str):
-            problem = f"expr() takes a string, not a {type(expr).__name__}"
+            problem = f"expr() takes a string, not {kind_in_words(expr)}"
             raise GraphError(problem, remedy="put the expression in quotes, or use lmda()")
         return _expression(expr)
 

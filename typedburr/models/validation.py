@@ -33,7 +33,7 @@ from typedburr.values.pydantic_models import (
     is_root_model,
 )
 from typedburr.values.refreezing import Refreezer
-from typedburr.wording import near_match, not_a_field, quoted
+from typedburr.wording import kind_in_words, near_match, not_a_field, quoted
 
 
 class ModelValidator:
@@ -220,7 +220,7 @@ def _edit_of(before: Any, after: Any, fields: FieldChecker) -> Write:
     kind = MODEL if kind_of(type(after)) is MODEL else DATACLASS
     old, new = kind.items(before), kind.items(after)
     for name in old.keys() - new.keys():
-        problem = f"The field {quoted(name)} of a {type(after).__name__} was deleted"
+        problem = f"The field {quoted(name)} of {kind_in_words(after)} was deleted"
         raise StateTypeError(problem, remedy="assign it a value instead")
     edited = [name for name in fields.order if old.get(name, NEW) is not new.get(name, NEW)]
     return Write(old, new, dict.fromkeys(edited, "set"), nested=True)

@@ -19,7 +19,7 @@ from typedburr.parallelism.states import InitialStates
 from typedburr.parallelism.tasks import SubGraphTask, child_for
 from typedburr.parallelism.workers import Running, Workers
 from typedburr.state import State
-from typedburr.wording import quoted
+from typedburr.wording import kind_in_words, quoted
 
 _LOOK_AHEAD = 2
 """So many times the concurrency may be started ahead of ``reduce``."""
@@ -146,7 +146,7 @@ class FanOut:
             self._is_exhausted = True
             return self._spawner.check_count(self._spawner.count)
         if not isinstance(task, SubGraphTask):
-            problem = f"tasks() gave a {type(task).__name__}"
+            problem = f"tasks() gave {kind_in_words(task)}"
             raise ActionError(problem, remedy="yield a SubGraphTask for each child")
         index = self._spawner.count
         try:

@@ -11,6 +11,7 @@ from typedburr.application.starting import checked_graph
 from typedburr.errors import GraphError
 from typedburr.graph import ApplicationGraph, Graph, GraphBuilder
 from typedburr.state.typing_system import UNTYPED, TypingSystem
+from typedburr.wording import kind_in_words
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class RunnableGraph:
 
     def __post_init__(self) -> None:
         if not isinstance(self.graph, Graph):
-            problem = f"RunnableGraph takes a Graph, not a {type(self.graph).__name__}"
+            problem = f"RunnableGraph takes a Graph, not {kind_in_words(self.graph)}"
             raise GraphError(problem, remedy="call .build() on a GraphBuilder first")
 
     @cached_property

@@ -10,6 +10,7 @@ from functools import partial
 
 from typedburr.application.context import thread_pool
 from typedburr.errors import InputError
+from typedburr.wording import kind_in_words
 
 DEFAULT_CONCURRENCY = 32
 
@@ -60,6 +61,6 @@ def is_standard(executor: Executor) -> bool:
 
 def _checked(executor: Executor) -> Executor:
     if not hasattr(executor, "submit"):
-        problem = f"The factory of with_parallel_executor() gave a {type(executor).__name__}"
+        problem = f"The factory of with_parallel_executor() gave {kind_in_words(executor)}"
         raise InputError(problem, remedy="have it return a concurrent.futures.Executor")
     return executor

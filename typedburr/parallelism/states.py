@@ -25,6 +25,7 @@ from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.values.copying import added_items
 from typedburr.values.pydantic_models import core_schema_of, has_post_init, is_model_type
 from typedburr.values.schemas import RecordSchema, Schema, map_children, take_apart
+from typedburr.wording import kind_in_words
 
 _ABSENT = object()
 
@@ -193,6 +194,6 @@ def _as_state(given: Any) -> State[Any]:
     if is_model_type(type(given)):
         return PydanticTypingSystem(given.__class__).construct_state(given)
     raise StateTypeError(
-        f"A child's state cannot be a {type(given).__name__}",
+        f"A child's state cannot be {kind_in_words(given)}",
         remedy="yield state.update(...), or a new State",
     )

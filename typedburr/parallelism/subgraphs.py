@@ -31,7 +31,7 @@ from typedburr.state import State
 from typedburr.state.access import values_of
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.values.kinds import may_change
-from typedburr.wording import near_match, quoted
+from typedburr.wording import kind_in_words, near_match, quoted
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -132,7 +132,7 @@ def subgraph(
     ``reads`` and ``writes`` map the parent's key to the child's; a list keeps the names.
     """
     if not isinstance(graph, Graph):
-        problem = f"subgraph() takes a Graph, not a {type(graph).__name__}"
+        problem = f"subgraph() takes a Graph, not {kind_in_words(graph)}"
         raise GraphError(problem, remedy="call .build() on a GraphBuilder first")
     halts = [halt_after] if isinstance(halt_after, str) else list(halt_after)
     typing: TypingSystem[Any] = UNTYPED if model is None else PydanticTypingSystem(model)

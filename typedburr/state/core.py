@@ -25,7 +25,7 @@ from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.values.comparing import same
 from typedburr.values.copying import thaw
 from typedburr.values.refusals import spelling
-from typedburr.wording import listed, near_match, quoted
+from typedburr.wording import kind_in_words, listed, near_match, quoted
 
 ModelT_co = TypeVar("ModelT_co", covariant=True, default=Any)
 OtherT = TypeVar("OtherT")
@@ -294,7 +294,7 @@ def _take_position(values: Values, default: Position) -> Position:
 def _check_keys(values: Values) -> None:
     for key in values:
         if not isinstance(key, str):
-            raise StateTypeError(f"A State's keys are strings, and one is a {type(key).__name__}")
+            raise StateTypeError(f"A State's keys are strings, and one is {kind_in_words(key)}")
         if key.startswith("__"):
             problem = f"The key {quoted(key)} starts with two underscores, as only typedburr's do"
             raise StateTypeError(problem, key=key, remedy="give it another name")

@@ -10,7 +10,7 @@ from typedburr.errors import SerializationError, StateTypeError
 from typedburr.values.copying import SETTLED, freeze, thaw
 from typedburr.values.frozen import FrozenList, frozen_list
 from typedburr.values.kinds import ordinary_type
-from typedburr.wording import quoted
+from typedburr.wording import kind_in_words, quoted
 
 Values = dict[str, Any]
 Change = tuple[type["FieldDelta"], Values]
@@ -215,7 +215,7 @@ class IncrementFields(FieldDelta):
             try:
                 values[key] = total + amount
             except TypeError:  # a Decimal and a float
-                remedy = f"pass a {type(total).__name__}"
+                remedy = f"pass {kind_in_words(total)}"
                 raise _wrong_kind("increment", key, "the operand", amount, remedy) from None
 
 

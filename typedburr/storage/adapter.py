@@ -21,7 +21,7 @@ from typedburr.storage.records import Ids, checked_number, is_position
 from typedburr.storage.session import BEFORE_THE_FIRST, Checkpoint, Commit, Progress, RecordStatus
 from typedburr.storage.store import Store
 from typedburr.storage.writer import Hints, Writer, random_number
-from typedburr.wording import quoted
+from typedburr.wording import kind_in_words, quoted
 
 if TYPE_CHECKING:
     from typedburr.storage.threads import Threads
@@ -206,10 +206,10 @@ def _check_record(
         raise InputError("sequence_id is negative", key="sequence_id", remedy="count from 0")
     for name, value in ("app_id", ids.app_id), ("position", position), ("status", status):
         if not isinstance(value, str):
-            problem = f"{name} is a {type(value).__name__}"
+            problem = f"{name} is {kind_in_words(value)}"
             raise InputError(problem, key=name, remedy="pass a string")
     if not isinstance(state, State):
-        raise InputError(f"state is a {type(state).__name__}", key="state", remedy="pass a State")
+        raise InputError(f"state is {kind_in_words(state)}", key="state", remedy="pass a State")
     if not is_position(*position_of(state)):
         remedy = "give __PRIOR_STEP an action's name, and __SEQUENCE_ID an int"
         raise InputError("The state's position is malformed", key="state", remedy=remedy)

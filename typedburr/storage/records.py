@@ -13,7 +13,7 @@ from typedburr.errors import InputError
 from typedburr.identity import ParentPointer
 from typedburr.storage.database import Row
 from typedburr.storage.session import AppStatus, RecordStatus
-from typedburr.wording import quoted
+from typedburr.wording import kind_in_words, quoted
 
 LARGEST_NUMBER = 2**63 - 1
 START = -1
@@ -186,7 +186,7 @@ def checked_number(sequence_id: object) -> int:
 def stored_name(name: object, what: str) -> str:
     """An id or a key as ASCII text that any database holds, with ``None`` apart from any string."""
     if not isinstance(name, str | int | None):
-        problem = f"The {what} is a {type(name).__name__}"
+        problem = f"The {what} is {kind_in_words(name)}"
         raise InputError(problem, key=what, remedy="pass a string")
     text = _as_json(name)
     if len(text) > _LONGEST_NAME:

@@ -13,6 +13,7 @@ from typedburr.integrations.opentelemetry.scopes import is_the_bridges
 from typedburr.lifecycle import LifecycleAdapter
 from typedburr.tracing.tracer import Place, innermost
 from typedburr.tracking.notes import LibrarySpan
+from typedburr.wording import kind_in_words
 
 _heard: weakref.WeakSet[trace.TracerProvider] = weakref.WeakSet()
 _lock = Lock()
@@ -26,7 +27,7 @@ def listen(request: LifecycleAdapter) -> None:
         provider = trace.get_tracer_provider()
         if not hasattr(provider, "add_span_processor"):
             raise HookError(
-                f"The global tracer provider, a {type(provider).__name__}, takes no span processor",
+                f"The global tracer provider, {kind_in_words(provider)}, takes no span processor",
                 remedy="set the SDK's TracerProvider, or leave out use_otel_tracing",
             )
         if provider not in _heard:

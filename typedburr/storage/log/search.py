@@ -13,7 +13,7 @@ from typedburr.storage.log.claims import is_claimed
 from typedburr.storage.log.core import Log, now
 from typedburr.storage.records import LARGEST_NUMBER, App, moment, stored_name
 from typedburr.storage.session import BEFORE_THE_FIRST, AppStatus
-from typedburr.wording import listed, near_match
+from typedburr.wording import kind_in_words, listed, near_match
 
 _STATUSES: tuple[AppStatus, ...] = get_args(AppStatus)
 _CLAIMED = "running", "crashed"
@@ -143,8 +143,8 @@ def _check(status: object, next_action: object, older_than: object) -> None:
             remedy=f"pass one of {listed(_STATUSES)}",
         )
     if not isinstance(next_action, str | None):
-        problem = f"next_action is a {type(next_action).__name__}"
+        problem = f"next_action is {kind_in_words(next_action)}"
         raise InputError(problem, key="next_action", remedy="pass the action's name")
     if not isinstance(older_than, timedelta | None):
-        problem = f"older_than is a {type(older_than).__name__}"
+        problem = f"older_than is {kind_in_words(older_than)}"
         raise InputError(problem, key="older_than", remedy="pass a datetime.timedelta")
