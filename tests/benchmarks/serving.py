@@ -4,7 +4,8 @@ A request builds the application, resumes a chat, takes a step and saves it. Lan
 compiled once, and is timed both with a plain reducer and with its ``DeltaChannel``. SQLite has a
 write-ahead log and ``synchronous=FULL`` for all; PostgreSQL is the tests' own server, on loopback
 and without ``fsync``. The clock is the wall's, and the median request counts. A new connection is a
-new persister too; for a chat that has not been seen before, the process's cache is emptied as well.
+new persister too; for a chat that is new to the process, our cache is emptied as well. A cell has
+our milliseconds, the best peer's, and their ratio.
 
 The words ``requests``, ``claims`` and ``find`` select tables.
 """
@@ -44,7 +45,7 @@ from typedburr.storage.writer import Writer
 sys.path.append(str(Path(__file__).parents[1]))
 from support import postgres
 
-MESSAGES, REQUESTS = 1500, 15
+SIZES, REQUESTS = (100, 1_500, 10_000), 15
 
 
 class Plain(TypedDict):
@@ -57,9 +58,9 @@ class Deltas(TypedDict):
     history: Annotated[list, DeltaChannel(joined)]
 
 
-def history(style):
+def history(style, messages):
     make = dict if style == "mapping" else Message
-    return [make(**message(turn)) for turn in range(MESSAGES)]
+    return [make(**message(turn)) for turn in range(messages)]
 
 
 def run(app, steps):
@@ -71,14 +72,14 @@ def persister_at(place):
     return (SQLitePersister if place.endswith(".db") else PostgresPersister)(place)
 
 
-def ours(place, style):
+def ours(place, style, messages):
     """Gives a way to open the store, and a way to serve a request from it."""
     with persister_at(place) as persister:  # step by step, as that is the longest chain to read
-        run(chat(typedburr, persister, style), MESSAGES)
+        run(chat(typedburr, persister, style), messages)
     return partial(persister_at, place), lambda persister: chat(typedburr, persister, style).step()
 
 
-def burr_s(place, style):
+def burr_s(place, style, messages):
     def opened():
         if place.endswith(".db"):
             return burr.core.persistence.SQLitePersister(place, connection=connect(place))
@@ -86,12 +87,12 @@ def burr_s(place, style):
 
     with opened() as persister:
         persister.initialize()
-        state = burr.core.State({"turns": MESSAGES, "history": history(style)})
+        state = burr.core.State({"turns": messages, "history": history(style, messages)})
         persister.save("", "a", 0, "talk", state, "completed")
     return opened, lambda persister: chat(burr.core, persister, style, "").step()
 
 
-def langgraph_s(schema, place, style):
+def langgraph_s(schema, place, style, messages):
     make = dict if style == "mapping" else Message
     graph = StateGraph(schema)
     graph.add_node(
@@ -111,11 +112,11 @@ def langgraph_s(schema, place, style):
     def serve(saver, **first):
         app.checkpointer = saver
         state = app.invoke(first, {"configurable": {"thread_id": "a"}}, durability="sync")
-        assert len(state["history"]) > MESSAGES
+        assert len(state["history"]) > messages
 
     with opened() as saver:
         saver.setup()
-        serve(saver, turns=MESSAGES, history=history(style))
+        serve(saver, turns=messages, history=history(style, messages))
     return opened, serve
 
 
@@ -123,7 +124,7 @@ LIBRARIES = {
     "typedburr": ours,
     "Burr": burr_s,
     "LangGraph": partial(langgraph_s, Plain),
-    "LangGraph, deltas": partial(langgraph_s, Deltas),
+    "LangGraph deltas": partial(langgraph_s, Deltas),
 }
 
 
@@ -137,25 +138,28 @@ def with_nothing_in_memory(serve):
     serve()
 
 
-def print_medians(title, calls):
+def beside_the_best_peer(calls):
     rounds = [list(map(seconds_of, calls)) for _ in range(REQUESTS)]
-    times = [1e3 * statistics.median(each) for each in zip(*rounds, strict=True)]
-    cells = " | ".join(f"{each:.2f}" for each in times)
-    print(f"| {title} | {cells} | {min(times[1:]) / times[0]:.1f}x |", flush=True)
+    mine, *others = (1e3 * statistics.median(each) for each in zip(*rounds, strict=True))
+    theirs, peer = min(zip(others, list(LIBRARIES)[1:], strict=True))
+    return f"{mine:.1f} / {theirs:.1f} {peer}: **{theirs / mine:.1f}x**"
 
 
 def requests(places):
-    print(f"| A request on {MESSAGES:,} messages, ms | {' | '.join(LIBRARIES)} | Beside the best |")
-    print("|---|" + "--:|" * (len(LIBRARIES) + 1))
-    for (database, place), style in itertools.product(places.items(), ("mapping", "model")):
-        servers = [set_up(place(), style) for set_up in LIBRARIES.values()]
+    print(
+        "| Store | Style | Messages | Same persister | New connection | Chat new to the process |"
+    )
+    print("|---|---|--:|---|---|---|")
+    for database, style, messages in itertools.product(places, ("mapping", "model"), SIZES):
+        servers = [set_up(places[database](), style, messages) for set_up in LIBRARIES.values()]
         with ExitStack() as stack:
             calls = [partial(serve, stack.enter_context(opened())) for opened, serve in servers]
-            print_medians(f"{database}, {style} style", calls)
+            cells = [beside_the_best_peer(calls)]
         calls = [partial(on_a_new_connection, *each) for each in servers]
-        print_medians(f"{database}, {style} style, new connection", calls)
+        cells.append(beside_the_best_peer(calls))
         calls[0] = partial(with_nothing_in_memory, calls[0])
-        print_medians(f"{database}, {style} style, new connection, chat not seen before", calls)
+        cells.append(beside_the_best_peer(calls))
+        print(f"| {database} | {style} | {messages:,} | {' | '.join(cells)} |", flush=True)
 
 
 def claims(places):

@@ -7,14 +7,13 @@ clock is the wall's, and the best round counts. Sizes are of the closed file.
 """
 
 import gc
-import itertools
 import logging
 import sqlite3
 import tempfile
 import time
 import warnings
 from contextlib import closing
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Annotated, TypedDict
 
@@ -208,43 +207,8 @@ def resuming() -> None:
             print(f"| after {steps:,} steps | {1e6 * seconds:,.0f} |")
 
 
-def long_chat(folder, style, messages):
-    """Each library's persister, with the same history. Burr's has only its last record."""
-    ours = typedburr.persistence.SQLitePersister(Path(folder, "ours.db"))
-    with closing(connect(Path(folder, "ours.db"))) as connection:
-        connection.execute("PRAGMA synchronous = OFF")
-        app = chat(typedburr, type(ours)("", connection=connection), style)
-        for _ in range(messages):
-            app.step()
-    theirs = burr.core.persistence.SQLitePersister("", connection=connect(Path(folder, "burr.db")))
-    theirs.initialize()
-    theirs.save(None, "a", 0, "talk", burr.core.State(app.state.get_all()), "completed")
-    return {typedburr: ours, burr.core: theirs}
-
-
-def loading() -> None:
-    works = {
-        "load": lambda lib, persister, style: persister.load(None, "a"),
-        "resume": chat,
-        "resume and take a step": lambda *arguments: chat(*arguments).step(),
-    }
-    print("\n| A long chat, ms | typedburr | Burr | Beside Burr |\n|---|--:|--:|--:|")
-    for messages, style in itertools.product(SIZES, ("mapping", "model")):
-        with tempfile.TemporaryDirectory() as folder:
-            persisters = long_chat(folder, style, messages)
-            for title, work in works.items():
-                calls = [partial(work, *each, style) for each in persisters.items()]
-                rounds = [list(map(seconds_of, calls)) for _ in range(10)]
-                mine, theirs = (1e3 * min(each) for each in zip(*rounds, strict=True))
-                cells = f"{mine:.1f} | {theirs:.1f} | {theirs / mine:.1f}x"
-                print(f"| {messages:,} messages, {style} style, {title} | {cells} |")
-            for persister in persisters.values():
-                persister.cleanup()
-
-
 if __name__ == "__main__":
     logging.disable()
     warnings.filterwarnings("ignore", module="burr")
     saving()
     resuming()
-    loading()

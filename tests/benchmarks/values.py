@@ -1,10 +1,10 @@
-"""Times large values, validators and many edges beside Burr. A row is the time of one step."""
+"""Times steps on large values beside Burr. A row is the time of one step."""
 
 from collections.abc import Callable
 from typing import Any
 
 from loops import Chat, Message, both, loop
-from pydantic import create_model, field_validator, model_validator
+from pydantic import field_validator
 from timing import OURS, Work, table
 
 STEPS = 30
@@ -24,13 +24,6 @@ class FieldChecked(Chat):
         return history
 
 
-class ModelChecked(Chat):
-    @model_validator(mode="after")
-    def _in_step(self) -> "ModelChecked":
-        assert self.count < 1_000_000 + len(self.history)
-        return self
-
-
 class Tagged(Message):
     tags: list[str] = []
     details: dict[str, Any] = {"tokens": 3}
@@ -44,23 +37,12 @@ class DictChat(Chat):
     history: list[dict[str, Any]] = []
 
 
-class Library(Chat):
-    index: dict[str, Message] = {}
+class Scored(Chat):
     scores: dict[str, float] = {}
-    seen: set[int] = set()
-    text: str = ""
 
 
-def library(size: int) -> Library:
-    keys = [str(n) for n in range(size)]
-    index = {key: Message(role="user", content=key) for key in keys}
-    scores = dict.fromkeys(keys, 0.5)
-    return Library(index=index, scores=scores, seen=set(range(size)), text="word " * 100 * size)
-
-
-def wide(size: int) -> Chat:
-    fields: Any = {f"field_{n}": (int, n) for n in range(size)}
-    return create_model("Wide", __base__=Chat, **fields)()
+def scored(size: int) -> Scored:
+    return Scored(scores=dict.fromkeys(map(str, range(size)), 0.5))
 
 
 def dicts(size: int) -> dict[str, Any]:
@@ -89,7 +71,6 @@ def model_style(
     start: Any,
     edit: Callable[[Any], object],
     writes: tuple[str, ...] = (),
-    typed: bool = True,
 ) -> Work:
     state = start(size)
     model = type(state)
@@ -103,19 +84,7 @@ def model_style(
 
         return count
 
-    return loop(lib, STEPS, make, state=state if typed else {"history": state.history})
-
-
-def replacing(lib: Any, size: int, start: Any, key: str, change: Callable[[Any, int], Any]) -> Work:
-    def make(lib: Any) -> Any:
-        @lib.action(reads=["count", key], writes=["count", key])
-        def count(state: Any) -> Any:
-            changed = change(state[key], state["count"])
-            return state.update(count=state["count"] + 1, **{key: changed})
-
-        return count
-
-    return loop(lib, STEPS, make, state=start(size))
+    return loop(lib, STEPS, make, state=state)
 
 
 def rewriting(lib: Any, size: int, start: Any, value: Callable[[int], object]) -> Work:
@@ -135,11 +104,6 @@ def documents(size: int) -> list[dict[str, Any]]:
     return [
         {"id": n, "tags": ["a", "b"], "meta": {"score": 0.5, "seen": True}} for n in range(size)
     ]
-
-
-def many_edges(lib: Any, size: int) -> Work:
-    edges = [("count", "done", lib.when(count=-n)) for n in range(1, size)]
-    return loop(lib, STEPS, edges=[*edges, ("count", "count", lib.when(count__lt=STEPS))])
 
 
 def read_dicts(state: Any) -> int:
@@ -163,10 +127,6 @@ def edit_last(chat: Chat) -> None:
     chat.history[-1].content += "!"
 
 
-def edit_entry(library: Library) -> None:
-    library.index["0"].content += "!"
-
-
 def keep_last(chat: Chat) -> None:
     add(chat)
     chat.history = chat.history[1:]
@@ -174,10 +134,6 @@ def keep_last(chat: Chat) -> None:
 
 CASES = {
     "Read a whole history": both(mapping_style, start=dicts, look=read_dicts),
-    "Read it through `state.data`": both(
-        mapping_style, start=models(), look=lambda state: read_models(state.data)
-    ),
-    "Read it in the model style": both(model_style, start=models(), edit=read_models),
     "Read it and append, in the model style": both(
         model_style,
         start=models(),
@@ -192,18 +148,8 @@ CASES = {
     ),
     "`get_all()`": both(mapping_style, start=dicts, look=lambda state: state.get_all()),
     "Write nested documents": both(rewriting, start=dicts, value=documents),
-    "Write a list of floats": both(rewriting, start=dicts, value=lambda size: [0.5] * size),
-    "Write a list of models": both(
-        rewriting, start=models(), value=lambda size: models()(size).history
-    ),
     "Append under a field validator": both(
         model_style, start=models(FieldChecked), edit=add, writes=HISTORY
-    ),
-    "Append under a model validator": both(
-        model_style, start=models(ModelChecked), edit=add, writes=HISTORY
-    ),
-    "Append in an untyped application": both(
-        model_style, start=models(), edit=add, writes=HISTORY, typed=False
     ),
     "Edit the last message in place": both(
         model_style, start=models(), edit=edit_last, writes=HISTORY
@@ -211,29 +157,12 @@ CASES = {
     "Slide a window over a history": both(
         model_style, start=models(), edit=keep_last, writes=HISTORY
     ),
-    "Edit one model in a dict": both(
-        model_style, start=library, edit=edit_entry, writes=("index",)
-    ),
     "Set one key of a dict": both(
         model_style,
-        start=library,
+        start=scored,
         edit=lambda s: s.scores.update(a=s.count / 2),
         writes=("scores",),
     ),
-    "Replace a dict, with one key changed": both(
-        replacing,
-        start=lambda size: {"index": dict(enumerate(documents(size)))},
-        key="index",
-        change=lambda index, n: {**index, 0: {"id": n}},
-    ),
-    "Add to a set": both(
-        model_style, start=library, edit=lambda s: s.seen.add(-s.count), writes=("seen",)
-    ),
-    "Add to a long text": both(
-        replacing, start=library, key="text", change=lambda text, _: text + "word"
-    ),
-    "A model with many fields": both(model_style, start=wide, edit=lambda _: None),
-    "Edges that are tried in turn": both(many_edges),
 }
 
 if __name__ == "__main__":
