@@ -71,6 +71,15 @@ def test_columns_are_counted_in_the_units_that_the_editor_prefers(tmp_path):
         assert editor.findings("step.py") == MISTAKE
 
 
+def test_an_edit_elsewhere_can_make_an_open_file_one_with_actions(edit):
+    steps = "from api import action\n@action([], [])\ndef ask(state): return {}, state.update(a=1)"
+    editor = edit({"api.py": "action = None", "steps.py": steps})
+    assert editor.findings("steps.py") == editor.findings("api.py") == []
+    editor.replace("api.py", "action = None", "from typedburr import action")
+    editor.until(lambda: editor.published[editor.uri("steps.py")].diagnostics)
+    assert [rule for rule, _ in editor.findings("steps.py")] == ["undeclared-write"]
+
+
 def test_a_coding_line_does_not_garble_the_editors_text(edit):
     editor = edit({})
     editor.open("step.py", f"# coding: latin-1\n{STEP}")

@@ -88,6 +88,13 @@ def test_an_unsaved_edit_of_one_file_is_in_the_answers_about_another(desk):
     assert "question: bytes" in desk.hover("steps.py", '["¦question"]')
 
 
+def test_a_change_on_disk_is_in_the_next_answer(desk, tmp_path):
+    assert "Written by: `listen`" in desk.hover("models.py", "¦question")
+    (tmp_path / "steps.py").write_text(desk.text("steps.py").replace("def listen", "def hear"))
+    desk.changed_on_disk("steps.py")
+    assert "Written by: `hear`" in desk.hover("models.py", "¦question")
+
+
 def test_a_use_in_a_hook_leads_to_the_key_and_to_the_action(desk):
     text = """
 class Audit:

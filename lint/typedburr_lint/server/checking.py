@@ -61,20 +61,32 @@ class Checker:
             self._publish(types.PublishDiagnosticsParams(uri, []))
         await asyncio.sleep(_HEAD_START + self._last_check / 10)
         buffers = list(reversed(session.buffers.values()))  # the last one edited comes first
-        for buffer in buffers:
-            await asyncio.sleep(BREATH)
-            started = time.perf_counter()
-            try:
-                self._check(buffer)
-            except Exception:
-                logger.exception("Could not check %s", buffer.path)
+        waiting = list(filter(self._can_wait, buffers))
+        for buffer in (each for each in buffers if each not in waiting):
+            seconds = await self._timed_check(buffer)
             if buffer is buffers[0]:
-                self._last_check = time.perf_counter() - started
+                self._last_check = seconds
         session.collector.after_edit()
         await asyncio.sleep(_QUIET)
+        for buffer in waiting:
+            await self._timed_check(buffer)
         await self._index.update()
         session.linter.workspace.refresh()  # which lets the analyses go
         session.collector.at_rest()
+
+    def _can_wait(self, buffer: Buffer) -> bool:
+        """It is unedited and had nothing to do with us. Making sure reads all it imports."""
+        shown = (self._published.get(each.uri) == (each, []) for each in buffer.documents)
+        return all(shown) and buffer.path not in self._session.last_parsed
+
+    async def _timed_check(self, buffer: Buffer) -> float:
+        await asyncio.sleep(BREATH)
+        started = time.perf_counter()
+        try:
+            self._check(buffer)
+        except Exception:
+            logger.exception("Could not check %s", buffer.path)
+        return time.perf_counter() - started
 
     def _check(self, buffer: Buffer) -> None:
         session = self._session

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -35,29 +36,50 @@ class Index:
         self._session = session
         self._sources: dict[str, set[str]] = {}
         """For each file, the real paths of all that its mentions rest on."""
+        self._folders: list[str] | None = None
         self._stale: dict[str, None] = {}
+        """Those that have changed, or have never been read."""
+        self._unverified: dict[str, None] = {}
         self._failed: set[str] = set()
 
-    async def update(self) -> None:
-        """Messages are served meanwhile. When it returns, their edits are in the index too."""
+    async def update(self, *, thorough: bool = True) -> None:
+        """Messages are served meanwhile. When it returns, their edits are in the index too.
+
+        Unless ``thorough``, a file that has been read is taken to be as it was, if nobody has
+        said otherwise. In a large project it takes seconds to make sure of that.
+        """
         clock = asyncio.get_running_loop().time
         rested = clock()
-        while path := self._next_stale():
+        while path := self._next_stale(thorough):
             self._read(path)
             if clock() - rested > _LONGEST_STRETCH:
                 await asyncio.sleep(BREATH)
                 rested = clock()
 
-    def _next_stale(self) -> str | None:
-        edited, self._session.edited = self._session.edited, set()
-        if edited is None:
+    def _next_stale(self, thorough: bool) -> str | None:
+        session = self._session
+        if session.edited:
+            self._stale.update(dict.fromkeys(self.dependants(*session.edited)))
+        has_new_file = any(
+            each.path in session.edited and each.path not in self._sources
+            for each in session.buffers.values()
+        )
+        session.edited = set()
+        if session.is_disk_unseen and (
+            thorough or has_new_file or self._folders != session.folders
+        ):
+            session.is_disk_unseen, self._folders = False, session.folders
             self.paths = self._project_paths()
-            self._stale = dict.fromkeys(reversed(self.paths))
-            for path in self._sources.keys() - self._stale.keys():
+            self._unverified = dict.fromkeys(reversed(self.paths))
+            for path in self._sources.keys() - self._unverified.keys():
                 self._forget(path)
-        elif edited:
-            self._stale.update(dict.fromkeys(self.dependants(*edited)))
-        return self._stale.popitem()[0] if self._stale else None
+            stale = (p for p in self._unverified if p in self._stale or p not in self._sources)
+            self._stale = dict.fromkeys(stale)
+        pending = self._stale or (self._unverified if thorough else {})
+        if not pending:
+            return None
+        self._unverified.pop(path := pending.popitem()[0], None)
+        return path
 
     def dependants(self, *paths: str) -> list[str]:
         """The files whose mentions rest on one of these, which are among them."""
@@ -91,7 +113,7 @@ class Index:
         self._failed.discard(path)
 
     def _read(self, path: str) -> None:
-        known = self.mentions.get(path)
+        known, is_new = self.mentions.get(path), path not in self._sources
         self._forget(path)
         linter, sources = self._session.linter, [path]
         try:
@@ -99,8 +121,8 @@ class Index:
                 report = linter.workspace.report(subject, _MENTIONS)
                 self.mentions[path] = report.additions[_MENTIONS.name]
                 sources += (each.path for each in report.consulted if each.path)
-                if self.mentions[path] is not known:
-                    self._session.collector.after_indexing_a_file()
+            if is_new or self.mentions.get(path) is not known:
+                self._session.collector.after_indexing_a_file()
         except READ_ERRORS:
             self._failed.add(path)
         except Exception:  # one file must not cost the user all the others
@@ -111,11 +133,13 @@ class Index:
     def modules_with(
         self, text: str, among: list[str] | None = None
     ) -> tuple[list[Module], list[str]]:
-        """The modules that have ``text`` in them, and the paths of those that cannot be read."""
+        """The modules that have the word ``text``, and the paths of those that cannot be read."""
         session, modules, paths = self._session, list[Module](), []
+        word = re.compile(rf"(?<!\w){re.escape(text)}(?:\b|__)")  # as in when(turns__gt=1)
         for path in among or self.paths:
             with suppress(*READ_ERRORS):
-                if text in (subject := session.linter.open(session.job(path))).file.text:
+                subject = session.linter.open(session.job(path))
+                if text in subject.file.text and word.search(subject.file.text):
                     paths.append(path)
                     modules += [] if path in self._failed else [subject.parsed()]
         parsed = {each.source.path for each in modules}

@@ -69,7 +69,7 @@ class Server:
             types.INITIALIZED: (self._initialized, None),
             types.TEXT_DOCUMENT_DID_SAVE: (self._refresh, None),
             types.WORKSPACE_DID_CHANGE_CONFIGURATION: (self._refresh, None),
-            types.WORKSPACE_DID_CHANGE_WATCHED_FILES: (self._refresh, None),
+            types.WORKSPACE_DID_CHANGE_WATCHED_FILES: (self._files_changed, None),
             types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: (self._folders_changed, None),
             types.TEXT_DOCUMENT_CODE_ACTION: (self._code_actions, types.CodeActionOptions(kinds)),
             types.TEXT_DOCUMENT_COMPLETION: (self._complete, types.CompletionOptions([*"\"'("])),
@@ -113,6 +113,10 @@ class Server:
         session.folders = kept + _paths([each.uri for each in event.added])
         self._refresh(params)
 
+    def _files_changed(self, params: types.DidChangeWatchedFilesParams) -> None:
+        self._session.edited.update(_paths([each.uri for each in params.changes]))
+        self._refresh(params)
+
     def _refresh(self, params: object) -> None:
         self._session.refresh()
         self._checker.start()
@@ -139,7 +143,7 @@ class Server:
         session = self._session
         if afresh:
             session.refresh()
-        await self._index.update()
+        await self._index.update(thorough=afresh)
         if (found := session.find_or_read(params.text_document.uri)) is None:
             return None
         buffer, document = found

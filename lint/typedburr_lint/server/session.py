@@ -33,22 +33,24 @@ class Session:
         self._warn = warn
         self._warnings: set[str] = set()
         self.settings = Settings(self._refuse_settings)
-        self.edited: set[str] | None = None
-        """The paths that the index has yet to hear of. ``None`` if any file may be new."""
+        self.edited: set[str] = set()
+        """The paths that the index has yet to hear of."""
+        self.is_disk_unseen = True
+        """Whether the index has yet to look for files that have changed without a word."""
 
     def put(self, uri: str, buffer: Buffer) -> None:
         is_new = self.buffers.pop(uri, None) is None
         self.buffers[uri] = buffer
         self.linter.edit(Path(buffer.path), buffer.data)
+        self.edited.add(buffer.path)
         if is_new:
             self.refresh()
-        elif self.edited is not None:
-            self.edited.add(buffer.path)
 
     def close(self, uri: str) -> None:
         if (buffer := self.buffers.pop(uri, None)) is not None:
             self.last_parsed.pop(buffer.path, None)
             self.restore(buffer.path)
+            self.edited.add(buffer.path)
             self.refresh()
 
     def restore(self, path: str) -> None:
@@ -58,7 +60,7 @@ class Session:
 
     def refresh(self) -> None:
         """Look at the disk anew, and at the settings there."""
-        self.edited = None
+        self.is_disk_unseen = True
         # For the linter, a project with no marked root starts in the current folder.
         if folder := next(filter(os.path.isdir, self.folders), None):
             with suppress(OSError):

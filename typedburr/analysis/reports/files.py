@@ -58,6 +58,7 @@ class Files:
         self._earlier: dict[str, File] = {}
         """Those read before the last ``refresh``, whose trees are of use if they are unchanged."""
         self._listings: dict[str, frozenset[str]] = {}
+        self._real_paths: dict[str, str] = {}
 
     def set_unsaved(self, path: str, data: bytes | None) -> None:
         if data is None:
@@ -74,6 +75,7 @@ class Files:
         self._earlier.update(self._current)
         self._current.clear()
         self._listings.clear()
+        self._real_paths.clear()
 
     def read(self, path: str) -> File:
         """Raises one of ``READ_ERRORS``, as Python would on import."""
@@ -88,10 +90,19 @@ class Files:
         """Raises ``OSError``."""
         if path in self._current:
             return self._current[path].data
-        if self._unsaved and (data := self._unsaved.get(os.path.realpath(path))) is not None:
+        if self._unsaved and (data := self._unsaved.get(self._real_path(path))) is not None:
             return data
         with open(path, "rb", buffering=0) as file:
             return file.read()
+
+    def _real_path(self, path: str) -> str:
+        """As ``os.path.realpath``, which would look at each folder on the way again."""
+        if path not in self._real_paths:
+            folder, name = os.path.split(path)
+            is_plain = name.strip(".") and not os.path.islink(path)
+            real = os.path.join(self._real_path(folder), name) if is_plain else None
+            self._real_paths[path] = real or os.path.realpath(path)
+        return self._real_paths[path]
 
     def names_in(self, folder: str) -> frozenset[str]:
         """Empty for what is no folder."""
@@ -101,7 +112,7 @@ class Files:
             except (OSError, ValueError):
                 names = []
             if self._unsaved:
-                real = os.path.realpath(folder)
+                real = self._real_path(folder)
                 names += [name for at, name in map(os.path.split, self._unsaved) if at == real]
             self._listings[folder] = frozenset(names)
         return self._listings[folder]

@@ -63,11 +63,13 @@ class Programs:
     def _candidates(self, file: File) -> Iterator[str]:
         """The files that its imports may mean. A script's start from its own folder."""
         for level, module, members, _ in file.imports:
-            here = os.path.normpath(os.path.join(file.path, *[".."] * max(level, 1)))
+            here = file.path.rsplit(os.sep, max(level, 1))[0]
+            top, tail = module.partition(".")[0], module and os.sep + module.replace(".", os.sep)
             for start in [here] if level else {here, *self._roots}:
-                base = os.path.join(start, *filter(None, module.split(".")))
-                for stem in (base, *(base + os.sep + member for member in members)):
-                    yield from (f"{stem}.py", f"{stem}{os.sep}__init__.py")
+                if level or not self._files.names_in(start).isdisjoint((top, f"{top}.py")):
+                    base = start.rstrip(os.sep) + tail
+                    for stem in (base, *(base + os.sep + member for member in members)):
+                        yield from (f"{stem}.py", f"{stem}{os.sep}__init__.py")
 
     @cached_property
     def _modules(self) -> dict[str, File]:
