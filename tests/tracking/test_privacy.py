@@ -9,7 +9,7 @@ import pytest
 from pydantic import AnyUrl, BaseModel, Field, SecretBytes, SecretStr
 
 from tracking.kit import all_bytes, command, entries, page_of, resumed, runs, take, tracked
-from typedburr import action
+from typedburr import GraphBuilder, action, subgraph
 from typedburr.masking import Mask
 from typedburr.persistence import InMemoryPersister
 from typedburr.tracing import trace
@@ -188,20 +188,40 @@ class Settings(BaseModel):
     llm: str = Field(alias="LLM_API_KEY")
 
 
-@pytest.mark.parametrize("where", ["state", "input", "bound"])
-@pytest.mark.parametrize(
+in_any_form = pytest.mark.parametrize(
     "value",
     [
         Settings(LLM_API_KEY=SECRET),
         AnyUrl(f"postgres://ann:{SECRET}@db/shop"),
         [{"name": "Authorization", "value": SECRET}],
         [(b"authorization", SECRET.encode())],
+        [("X-Api-Key", SECRET)],
+        {f"https://ann:{SECRET}@example.com": 1},
         f"host=db password={SECRET}",
         f"Bearer {SECRET}",
         f"https://example.com/#access_token={SECRET}",
     ],
     ids=lambda value: type(value).__name__,
 )
+
+
+@in_any_form
+@pytest.mark.parametrize("where", ["an answer", "a child's request"])
+def test_a_credential_is_found_in_any_form_while_the_application_waits(tracker, value, where):
+    ask = action(reads=["held"], writes=[], waits=True)(lambda state, given: state)
+    if where == "an answer":
+        app = tracked(tracker, ask, held=None)
+        app.run()
+        app.answer(app.requests[0].id, {"given": value})
+    else:
+        child = subgraph(GraphBuilder().with_actions(ask=ask).build(), "ask", reads=["held"])
+        tracked(tracker, child, held=value).run()
+    assert "__ANSWER" in entries(tracker)[-1]["masked"]
+    assert SECRET.encode() not in all_bytes(tracker)
+
+
+@in_any_form
+@pytest.mark.parametrize("where", ["state", "input", "bound"])
 def test_a_credential_is_found_in_any_form_and_then_in_the_error(tracker, value, where):
     @action(reads=[], writes=[])
     def call(state, given=None):

@@ -83,6 +83,8 @@ class KnownCredentials:
         while waiting:
             name, value = waiting.popleft()
             with suppress(Exception):
+                if isinstance(name, str) and "/" in name:  # a URL as a key
+                    without_credentials(name[:LONGEST_URL], self.add)
                 if is_secret(value) or is_credential(name, value):
                     self.add_all(value)
                 elif isinstance(value, str) or is_url(value):

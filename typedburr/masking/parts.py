@@ -3,13 +3,13 @@
 from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import lru_cache
 from itertools import chain
 from types import ModuleType
 from typing import Any
 
 from pydantic import BaseModel
 
+from typedburr.values.classes import per_class
 from typedburr.values.copying import freeze
 from typedburr.values.frozen import FrozenList, frozen_list
 from typedburr.values.kinds import MODEL, kind_of, ordinary_type
@@ -35,7 +35,7 @@ def other_names(value: Any) -> dict[Any, object]:
     return _aliases(type(value)) if isinstance(value, BaseModel) else {}
 
 
-@lru_cache(maxsize=256)
+@per_class
 def _aliases(model: type[BaseModel]) -> dict[Any, object]:
     fields = model.model_fields.items()
     return {name: field.validation_alias for name, field in fields if field.validation_alias}

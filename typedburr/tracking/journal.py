@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from typedburr.codec.chains import Link
 from typedburr.codec.coding import Coding
 from typedburr.masking import Mask
+from typedburr.state import State
 from typedburr.state.access import position_of, values_of
 from typedburr.storage import encoder, records
 from typedburr.storage.database import Connection
@@ -163,10 +164,20 @@ class Journal:
         return sum(len(change.data) for change in changes)
 
     def _waits(self, progress: Progress) -> Mapping[str, Any]:
-        if progress.waits and self._mask.named({"": progress.waits})[""] is not progress.waits:
+        if progress.waits and self._has_a_credential(progress.waits):
             self._masked.append(AN_ANSWER)
             return {}
         return progress.waits
+
+    def _has_a_credential(self, waits: Mapping[str, Any]) -> bool:
+        """The States in them are decoded, since a pair or an alias is not told by its JSON."""
+        entries, options = waits.get("requests", ()), self._coding.serde_kwargs
+        stored = [each[part] for each in entries for part in ("state", "answer") if part in each]
+        try:
+            held = [waits, *(values_of(State.deserialize(each, **options)) for each in stored)]
+        except Exception:  # also from a codec of the user's
+            return True
+        return self._mask.named({"": held})[""] is not held
 
 
 def _is_data(link: Link | None) -> bool:
