@@ -73,7 +73,6 @@ def test_keys_in_an_action(desk, old, typed, expected):
         (RUN, 'app.state["¦', FIELDS),
         (RUN, '_, _, end = app.run()\n    end["¦', FIELDS),
         (RUN, '_, end, _ = app.run()\n    end["¦', []),
-        (RUN, 'app.answer(request.id, {"¦', ["channel", "text"]),
     ],
 )
 def test_names_in_a_graph_and_a_running_call(desk, old, typed, expected):
@@ -171,3 +170,29 @@ def test_a_helper_without_annotations_gets_the_projects_keys(desk):
     desk.open("helpers.py", 'from typedburr import State\ndef last(state):\n    return state["')
     offers = desk.completions("helpers.py", 'state["¦')
     assert [each.label for each in offers] == sorted(FIELDS)
+
+
+WAITING = """\
+from typedburr import ApplicationBuilder, GraphBuilder, action, subgraph
+
+@action(reads=[], writes=[])
+def draft(state, topic): return state
+
+@action(reads=[], writes=[], waits=True)
+def review(state, approved): return state
+
+@action(reads=[], writes=[], waits=True)
+def sign(state, signer): return state
+
+child = subgraph(GraphBuilder().with_actions(sign).build(), "sign")
+app = ApplicationBuilder().with_actions(draft, review, child=child).with_entrypoint("draft").build()
+pass
+"""
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [('app.run(inputs={"¦', ["topic"]), ('app.answer(id, {"¦', ["approved", "signer"])],
+)
+def test_an_answer_and_inputs_each_have_their_own_names(edit, typed, expected):
+    assert offered(edit({"app.py": WAITING}), "app.py", "pass", typed) == expected

@@ -33,7 +33,7 @@ _PROPERTY = re.compile(rf"def ({'|'.join(_DECLARATIONS)})\(self\)[^\n]*\n\s*retu
 
 class Want(NamedTuple):
     kind: str
-    """"declared", "read", "written" or "tested" for a key, or else "action" or "input"."""
+    """"declared", "read", "written" or "tested" for a key, or "action", "input" or "answer"."""
     is_keyword: bool = False
     owner: tuple[str, ...] = ()
     """The dotted name of the State that is read or written."""
@@ -73,7 +73,8 @@ def _in_call(call: Bracket, inner: Bracket, depth: int) -> Want | None:
     is_first = call.index == 0 and not call.keyword
     is_answer = callee in ANSWERING_METHODS and (call.index == 1 or call.keyword == "values")
     if call.keyword == "inputs" or (callee in ("step", "astep") and is_first) or is_answer:
-        return Want("input") if depth == 1 and inner.mark == "{" else None
+        is_a_name = depth == 1 and inner.mark == "{"
+        return Want("answer" if is_answer else "input") if is_a_name else None
     if call.keyword in _HALTS or (callee in ("with_entrypoint", *_STREAMS) and is_first):
         return Want("action")
     if callee == "with_transitions":
@@ -151,6 +152,8 @@ class Completer:
             body = helper_at(module, line)
         if want.kind == "input":
             return graph.inputs if graph else {}
+        if want.kind == "answer":
+            return graph.answers if graph else {}
         if want.kind == "action":
             pieces = {name: kind for each in outline.graphs for name, kind in each.actions.items()}
             return (graph.actions if graph else pieces) | _registered_in(before, graph is None)
@@ -186,7 +189,11 @@ class Completer:
         return dict.fromkeys(sorted(keys), "")
 
 
-_KINDS = {"action": types.CompletionItemKind.Function, "input": types.CompletionItemKind.Variable}
+_KINDS = {
+    "action": types.CompletionItemKind.Function,
+    "input": types.CompletionItemKind.Variable,
+    "answer": types.CompletionItemKind.Variable,
+}
 
 
 def _others(lines: list[str], number: int) -> list[str]:

@@ -1,7 +1,7 @@
 """The keys, actions and inputs that make sense in each part of a module."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -50,6 +50,8 @@ class Graph(NamedTuple):
     keys: Choices
     actions: Choices
     inputs: Choices
+    answers: Choices
+    """The inputs of the actions that wait."""
     is_whole: bool
 
 
@@ -126,10 +128,15 @@ def _graph(graph: GraphFacts, line: int) -> Graph:
         keys = dict.fromkeys(_texts(graph.initial_keys, *declared), "")
     names = {node.name.text: "action" for node in graph.nodes}
     names |= {f"@tag:{tag}": "tag" for node in graph.nodes for tag in sorted(node.tags or ())}
-    inputs = {
-        name: f"input of {node.name.text}"
-        for node in graph.nodes
-        for name in sorted(node.inputs or ())
-        if not name.startswith("_")
-    }
-    return Graph(line, keys, names, inputs, is_whole(graph))
+    inputs, answers = (dict(_inputs(graph, waits=waits)) for waits in (False, True))
+    return Graph(line, keys, names, inputs, answers, is_whole(graph))
+
+
+def _inputs(graph: GraphFacts, *, waits: bool) -> Iterator[tuple[str, str]]:
+    """Those of the actions that wait, or of those that do not, in children too."""
+    for node in graph.nodes:
+        for child in (node.children and node.children.graphs) or ():
+            yield from _inputs(child, waits=waits)
+        if node.action is None or node.action.waits in (waits, None):
+            names = (name for name in sorted(node.inputs or ()) if not name.startswith("_"))
+            yield from ((name, f"input of {node.name.text}") for name in names)
