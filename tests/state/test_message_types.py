@@ -1,13 +1,13 @@
 """Histories that are typed as the SDKs type theirs: by unions of TypedDicts with Iterables."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Annotated, Literal
 
 import pytest
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict
 from typing_extensions import TypedDict
 
-from state.kit import Message, appended, edited
+from state.kit import Message, appended, application, edited, mapping_step
 from typedburr.errors import StateTypeError
 
 
@@ -55,3 +55,15 @@ def test_a_model_that_allows_extras_keeps_a_providers_own_keys():
     assert appended(OpenChat(), messages=said)["messages"] == [said]
     added = edited(OpenChat(), lambda state: state.messages.append(said), ["messages"])
     assert added["messages"] == [said]
+
+
+class Shouts(BaseModel):
+    lines: Iterable[Annotated[str, AfterValidator(lambda text: text + "!")]] = []
+
+
+def test_the_old_items_that_an_iterator_gives_are_not_validated_again():
+    def reverse(state):
+        return state.update(lines=reversed([*state["lines"], "b"]))
+
+    step = mapping_step(reverse, reads=["lines"], writes=["lines"])
+    assert application(Shouts(lines=["a"]), step).step()[2]["lines"] == ["b!", "a!"]

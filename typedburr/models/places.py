@@ -5,6 +5,7 @@ node is a container, it validates the new items alone and puts the container tog
 """
 
 from collections import Counter, OrderedDict
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import compress, repeat
@@ -72,6 +73,8 @@ class Place:
 
     def validated(self, old: Any, new: Any, visit: Visit, *, grown: bool = False) -> Any:
         """``new`` as it is to be stored. ``grown``: it is the list ``old`` and further items."""
+        if Traits.ITERABLES in self._traits and isinstance(new, Iterator):
+            new = without_iterators(new)  # so that the items it has from ``old`` are recognized
         valid = self.by_parts(old, new, visit, grown)
         return self.in_full(new, visit) if valid is NEW else valid
 
