@@ -6,13 +6,16 @@ from pydantic import BaseModel
 from application.harness import METHODS, alone
 from typedburr import (
     ApplicationBuilder,
+    GraphBuilder,
     Retry,
     SingleStepAction,
     action,
     on_error,
     streaming_action,
+    subgraph,
 )
 from typedburr.errors import ActionError, ContractError, GraphError, RequirementError
+from typedburr.parallelism import map_reduce_action
 
 DECLARED = {"reads": [], "writes": ["size"], "requires": ["plan"]}
 
@@ -45,7 +48,17 @@ class Class(SingleStepAction):
         return {}, state.update(size=len(state["plan"]))
 
 
-kinds = pytest.mark.parametrize("act", [function, model, stream, Class()])
+def sized(state, *_):
+    return state.update(size=len(state["plan"]))
+
+
+idle = action(reads=[], writes=[])(lambda state: state)
+graph = GraphBuilder().with_actions(size=action(["plan"], ["size"])(lambda s: sized(s))).build()
+parents = [
+    subgraph(graph, "size", **DECLARED | {"reads": ["plan"]}),
+    map_reduce_action(idle, [], sized, **DECLARED),
+]
+kinds = pytest.mark.parametrize("act", [function, model, stream, Class(), *parents])
 
 
 @kinds

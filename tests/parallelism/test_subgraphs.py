@@ -2,12 +2,15 @@
 
 import asyncio
 import copy
+import gc
 import pickle
 import threading
+import weakref
 from typing import Annotated
+from uuid import UUID, uuid4
 
 import pytest
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, create_model, model_validator
 from typing_extensions import TypedDict
 
 from parallelism.agents import as_subgraph, researcher
@@ -29,6 +32,7 @@ from typedburr.errors import (
     StateTypeError,
 )
 from typedburr.events import StepFinished
+from typedburr.parallelism import map_reduce_action
 from typedburr.testing import run_action
 
 
@@ -221,3 +225,44 @@ def test_a_field_that_is_declared_as_the_parents_does_not_validate_its_value_aga
     inner, outer = [each.state for each in app.events() if type(each) is StepFinished]
     assert inner == {"said": [{"text": "a!"}], "title": "B!", "count": 1}
     assert outer == {"first": None, "lines": [{"text": "a!"}], "title": "b!"}
+
+
+class Job(BaseModel):
+    id: UUID = Field(default_factory=uuid4)
+
+
+def test_a_default_that_is_made_anew_does_not_make_a_failed_child_start_again(persister):
+    @action(reads=["id"], writes=[])
+    def begin(state):
+        return state
+
+    @action(reads=[], writes=[])
+    def end(state, *, __context):
+        if __context.sequence_id == 1:
+            raise ConnectionError
+        return state
+
+    graph = GraphBuilder().with_actions(begin, end).with_transitions(("begin", "end")).build()
+    builder = ApplicationBuilder().with_actions(sub=subgraph(graph, "begin", model=Job))
+    app = builder.with_entrypoint("sub").with_state_persister(persister).build()
+    events = []
+    with pytest.raises(ConnectionError):
+        events.extend(app.events())
+    events.extend(app.events())
+    first, last = [each for each in events if type(each) is StepFinished and each.path]
+    assert (first.action, last.action, last.state["id"]) == ("begin", "end", first.state["id"])
+
+
+def test_the_models_of_a_parent_and_its_children_are_freed():
+    def run():
+        outer, inner = (create_model(name, n=(int, 0)) for name in ("Outer", "Inner"))
+        idle = action(["n"], [])(lambda state: state)
+        fan = map_reduce_action(idle, State({"n": 1}), lambda state, _: state, [], [])
+        for act in alone(idle, model=inner, reads=["n"]), fan:
+            app_of(act, outer()).run()
+        return weakref.ref(outer), weakref.ref(inner)
+
+    alive = run()
+    gc.collect()
+    gc.collect()
+    assert [each() for each in alive] == [None, None]

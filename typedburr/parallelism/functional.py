@@ -65,6 +65,7 @@ def map_reduce_action(
     writes: Collection[str],
     inputs: Collection[str] = (),
     *,
+    requires: Collection[str] = (),
     max_concurrency: int | None = None,
 ) -> MapActionsAndStates:
     """``MapActionsAndStates`` without a class.
@@ -75,5 +76,5 @@ def map_reduce_action(
     """
     made = MapReduce(action, state, reducer)
     made.reads, made.writes, made.inputs = reads, writes, inputs
-    made.max_concurrency = max_concurrency
+    made.requires, made.max_concurrency = requires, max_concurrency
     return made

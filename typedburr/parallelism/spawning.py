@@ -98,8 +98,13 @@ class Spawner:
         inputs: Mapping[str, Any],
         app_id: str | None = None,
         adapters: tuple[Any, Any, Any] = (CASCADE, CASCADE, CASCADE),
+        *,
+        uncompared: Collection[str] = (),
     ) -> Child:
-        """The next child. ``adapters`` are its tracker, persister and initializer."""
+        """The next child. ``adapters`` are its tracker, persister and initializer.
+
+        The keys in ``uncompared`` have no say in whether an earlier attempt's child is reused.
+        """
         index, self.count, roster = self.count, self.count + 1, self.roster
         services = services_for(self.services, *adapters)
         inputs = runnable.checked.taken_of(roster.renewed(inputs) if roster.note else inputs)
@@ -112,6 +117,7 @@ class Spawner:
         inheritance = self.inheritance
         if adapters[2] not in (CASCADE, None):
             inheritance = inheritance._replace(is_first_attempt=False)
+        work = self._fingerprint(runnable, state, inputs, uncompared) if is_recorded else ""
         return Child(
             runnable,
             state,
@@ -120,7 +126,7 @@ class Spawner:
             self.parent,
             (*self.path, (self.action, index)),
             services,
-            Work(key, self._fingerprint(runnable, state, inputs) if is_recorded else ""),
+            Work(key, work),
             self._migrations_of(runnable, state, index),
             inheritance,
             index < roster.started_before,
@@ -160,10 +166,15 @@ class Spawner:
         return of_child(self.migrations, kinship)
 
     def _fingerprint(
-        self, runnable: RunnableGraph, state: State[Any], inputs: Mapping[str, Any]
+        self,
+        runnable: RunnableGraph,
+        state: State[Any],
+        inputs: Mapping[str, Any],
+        uncompared: Collection[str],
     ) -> str:
         given: dict[str | None, object] = {None: runnable}
-        given.update((f"state {key}", value) for key, value in sorted(values_of(state).items()))
+        values = values_of(state)
+        given.update((f"state {key}", values[key]) for key in sorted(values.keys() - uncompared))
         given.update((f"input {name}", inputs[name]) for name in sorted(inputs))
         known = self._fingerprints
         for name, value in given.items():  # most are the same objects for each child

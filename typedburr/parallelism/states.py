@@ -1,9 +1,9 @@
 """A child's initial state, and how much of the parent's model holds in it."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from typedburr.actions.functions import published_as
 from typedburr.errors import StateTypeError
@@ -22,12 +22,15 @@ from typedburr.state.admission import admit
 from typedburr.state.core import NOWHERE
 from typedburr.state.deltas import Changes, SetFields, Values
 from typedburr.state.typing_system import UNTYPED, TypingSystem
+from typedburr.values.classes import per_class
 from typedburr.values.copying import added_items
 from typedburr.values.pydantic_models import core_schema_of, has_post_init, is_model_type
 from typedburr.values.schemas import RecordSchema, Schema, map_children, take_apart
 from typedburr.wording import kind_in_words
 
 _ABSENT = object()
+
+_Names = tuple[tuple[str, str], ...]
 
 
 class ParentsFields(TypingSystem[Any]):
@@ -81,7 +84,7 @@ class ParentsFields(TypingSystem[Any]):
         return ParentsFields, (self._parent, self._rest)
 
 
-@lru_cache(maxsize=128)
+@per_class
 def _validator_of_parts(model: type[Any]) -> Any:
     """Its model validators wait for every field, lest they judge by defaults."""
     from typedburr.models.validation import ModelValidator  # it imports pydantic
@@ -124,8 +127,7 @@ def own_state(
     """
     passed = {}
     if own is not UNTYPED and isinstance(parents, (PydanticTypingSystem, ParentsFields)):
-        models: tuple[type, type] = parents.state_type(), own.state_type()
-        twins = _twin_fields(*models, tuple(names.items()))
+        twins = _twin_fields(parents.state_type(), own.state_type(), tuple(names.items()))
         passed = {key: given[key] for key in twins if key in given}
     if not passed:
         return admit(State(given, own), NOWHERE)
@@ -133,9 +135,20 @@ def own_state(
     return valid_state(own.validate_changes(passed, given, changes, initial=True)[0], own, NOWHERE)
 
 
-@lru_cache(maxsize=128)
-def _twin_fields(parent: type, child: type, names: tuple[tuple[str, str], ...]) -> list[str]:
+def _twin_fields(parent: type, child: type, names: _Names) -> list[str]:
     """Those of the child's fields that have the type and the validators of their parent's."""
+    known = _twins_by_parent(child).setdefault(parent, {})
+    if names not in known:
+        known[names] = _compare_fields(parent, child, names)
+    return known[names]
+
+
+@per_class
+def _twins_by_parent(child: type) -> WeakKeyDictionary[type, dict[_Names, list[str]]]:
+    return WeakKeyDictionary()
+
+
+def _compare_fields(parent: type, child: type, names: _Names) -> list[str]:
     if not is_model_type(parent) or has_post_init(child):
         return []
     theirs, ours = (take_apart(core_schema_of(model)) for model in (parent, child))

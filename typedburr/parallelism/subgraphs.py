@@ -31,6 +31,7 @@ from typedburr.state import State
 from typedburr.state.access import values_of
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.values.kinds import may_change
+from typedburr.values.pydantic_models import declared_fields
 from typedburr.wording import kind_in_words, near_match, quoted
 
 if TYPE_CHECKING:
@@ -48,6 +49,9 @@ class SubGraph(ParentAction, HoldsGraph):
         self.runnable, self.typing = runnable, typing
         self.graph, self.entrypoint = runnable.graph, runnable.entrypoint
         self.halt_after = runnable.halt_after
+        fields = {} if typing is UNTYPED else declared_fields(typing.state_type())
+        self.made_by_factories = [name for name in fields if fields[name].default_factory]
+        """Such a default, as an id or the time, differs in each attempt at the same work."""
         self.read_as, self.written_from = _as_map(reads, "reads"), _as_map(writes, "writes")
         self.reads, self.writes = list(self.read_as), list(self.written_from)
 
@@ -96,7 +100,8 @@ class SubGraph(ParentAction, HoldsGraph):
         seen = values_of(state)
         given = {own: seen[key] for key, own in self.read_as.items() if key in seen}
         initial = own_state(given, self.typing, state.typing_system, self.read_as)
-        child = spawner.spawn(self.runnable, initial, spawner.inputs)
+        made_anew = [key for key in self.made_by_factories if key not in given]
+        child = spawner.spawn(self.runnable, initial, spawner.inputs, uncompared=made_anew)
         final = values_of((yield from only_child(child, spawner, can_wait)))
         written = {key: final[own] for key, own in self.written_from.items() if own in final}
         changed = {
@@ -122,6 +127,7 @@ def subgraph(
     model: "type[BaseModel] | None" = None,
     reads: KeyMap = (),
     writes: KeyMap = (),
+    requires: Collection[str] = (),
     halt_after: Collection[str] = (),
     tags: Collection[str] = (),
     retry: Retry | None = None,
@@ -130,6 +136,7 @@ def subgraph(
 
     The child's state starts with the defaults of ``model``, and the keys in ``reads``. Both
     ``reads`` and ``writes`` map the parent's key to the child's; a list keeps the names.
+    ``requires`` names keys of the parent's that must have a value.
     """
     if not isinstance(graph, Graph):
         problem = f"subgraph() takes a Graph, not {kind_in_words(graph)}"
@@ -140,7 +147,7 @@ def subgraph(
     made.runnable.checked.check_against(typing)
     if problems := _problems_with_keys(made):
         raise GraphError.of(problems)
-    vars(made).update(tags=tags, retry=retry)
+    vars(made).update(requires=requires, tags=tags, retry=retry)
     return made
 
 

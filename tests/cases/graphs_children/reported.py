@@ -126,3 +126,10 @@ def without_a_map():
     lengths = map_reduce_action(measure, words, total, [], ["rounds"], ["words"])
     alone(lengths).run(inputs={"words": [], "units": "cm"})  # E: unknown-input
     alone(lengths).run()  # E: missing-input
+
+
+def the_parent_action_itself_requires_it():
+    child = subgraph(always, "look", model=Research, reads=ASK, requires=["question"])
+    desk().with_actions(child=child).build()  # E: unmet-requirement
+    child = map_reduce_action(measure, [], lambda state, _: state, [], [], requires=["notes"])
+    desk().with_actions(child=child).build()  # E: unmet-requirement

@@ -112,3 +112,13 @@ def without_a_map(other):
     lengths = map_reduce_action(measure, words, total, [], ["rounds"], ["words"])
     alone(lengths).run(inputs={"words": [], "unit": "cm"})
     alone(map_reduce_action(measure, other, total, [], ["rounds"])).run(inputs={"anything": 1})
+
+
+def what_a_parent_action_requires_is_set_and_readable():
+    def count(state, states):
+        return state.update(rounds=len(state["question"]))
+
+    child = subgraph(graph_of(search=search), "search", reads=ASK, requires=["question"])
+    fan = map_reduce_action(measure, [], count, [], ["rounds"], requires=["question"])
+    edges = ("ask", "child"), ("child", "fan")
+    desk(*edges, first="ask").with_actions(ask, child=child, fan=fan).build()

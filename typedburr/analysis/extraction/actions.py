@@ -254,7 +254,9 @@ def _of_map_reduce(interp: Interpreter, library_call: LibraryCall) -> Summary:
     facts = replace(
         facts,
         name=library_call.name,
-        declaration=_declaration(interp, given(3, "reads"), given(4, "writes"), None),
+        declaration=_declaration(
+            interp, given(3, "reads"), given(4, "writes"), given(None, "requires")
+        ),
         site=library_call.site,
         parameters=inputs.parameters,
     )

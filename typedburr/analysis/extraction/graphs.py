@@ -6,7 +6,7 @@ from functools import partial
 
 from typedburr.analysis.extraction.actions import summary
 from typedburr.analysis.extraction.conditions import test_of
-from typedburr.analysis.extraction.declarations import name_set
+from typedburr.analysis.extraction.declarations import name_set, optional_keys
 from typedburr.analysis.extraction.starts import InitialState
 from typedburr.analysis.facts import (
     ANY_TARGET,
@@ -145,7 +145,7 @@ def _subgraph(interp: Interpreter, name: Name, built: BuiltGraph, arguments: Arg
     )
     facts = ActionFacts(
         name.text,
-        Declaration(reads, writes),
+        Declaration(reads, writes, optional_keys(interp, arguments.get(None, "requires"))),
         Effects(may_read=None, may_write=None),
         is_async=any(node.action and node.action.is_async and node.certain for node in graph.nodes),
     )
