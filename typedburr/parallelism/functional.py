@@ -76,5 +76,5 @@ def map_reduce_action(
     """
     made = MapReduce(action, state, reducer)
     made.reads, made.writes, made.inputs = reads, writes, inputs
-    made.requires, made.max_concurrency = requires, max_concurrency
+    vars(made).update(requires=requires, max_concurrency=max_concurrency)
     return made
