@@ -5,12 +5,14 @@ import subprocess
 import sys
 import threading
 from decimal import Decimal
+from importlib.util import find_spec
 
 import numpy
 import pandas
 import pytest
 
 from state.kit import through_json
+from support.needs import unmet
 from typedburr import State
 from typedburr.errors import SerializationError
 
@@ -132,3 +134,11 @@ assert not {{"numpy", "pandas", "cryptography"}} & set(sys.modules)
 assert State.deserialize({data})["k"].tolist() == [0, 1] and "pandas" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("storage", ["string[pyarrow]", "utf8[pyarrow]", "large_string[pyarrow]"])
+def test_a_column_of_arrows_strings(storage):
+    if find_spec("pyarrow") is None:
+        unmet("pyarrow is not installed")
+    series = pandas.Series(["a", None, "é"], dtype=storage)
+    pandas.testing.assert_series_equal(back(series), series)

@@ -1,5 +1,6 @@
 """``typedburr runs`` and ``typedburr view``."""
 
+import os
 import webbrowser
 from datetime import datetime
 from pathlib import Path
@@ -110,3 +111,12 @@ def test_a_damaged_file_gets_a_message(tracker, capsys, name):
     Path(tracker.storage_dir).mkdir()
     Path(tracker.storage_dir, "tracking.db").write_bytes(b"\xff" * 4096)
     assert "is damaged" in refusal(capsys, tracker, name)
+
+
+def test_view_writes_here_if_the_trackers_folder_is_read_only(busy, tmp_path, monkeypatch):
+    folder, access = Path(busy.storage_dir), os.access
+    # No mode keeps root out, and the tests may run as root.
+    monkeypatch.setattr(os, "access", lambda path, mode: path != folder and access(path, mode))
+    monkeypatch.chdir(tmp_path)
+    assert page_of(busy) == tmp_path / "view.html"
+    assert not (folder / "view.html").exists()

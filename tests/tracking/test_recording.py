@@ -213,3 +213,10 @@ def test_the_constructor_is_burrs():
 def test_bad_settings_are_refused_at_once(settings):
     with pytest.raises(InputError, match=list(settings)[-1]):
         LocalTrackingClient(**settings)
+
+
+def test_an_error_of_typedburrs_own_is_recorded_without_its_frames(tracker):
+    with pytest.raises(InputError):
+        tracked(tracker, note).step()
+    recorded = entries(tracker)[-1]["error"]["traceback"]
+    assert recorded.startswith("typedburr.errors.InputError") and "File" not in recorded
