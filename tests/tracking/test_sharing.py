@@ -168,8 +168,13 @@ def test_nothing_of_a_finished_application_is_kept(tracker):
     del payload
     gc.collect()
     assert watched() is None
-    before = len(gc.get_objects())
-    for number in range(600):
-        tracked(tracker, app_id=str(number)).step()
-    gc.collect()
-    assert len(gc.get_objects()) - before < 300  # sqlite3 keeps up to 200, for its cursors
+
+    def growth(name):
+        before = len(gc.get_objects())
+        for number in range(600):
+            tracked(tracker, app_id=f"{name}{number}").step()
+        gc.collect()
+        return len(gc.get_objects()) - before
+
+    # sqlite3 keeps up to 200, for its cursors. A leak shows each time, and a cache that fills once.
+    assert any(growth(name) < 300 for name in "abc")
