@@ -42,6 +42,8 @@ def _coverage(files: Sequence[Checked]) -> str:
     unread = [file for file in files if not file.report]
     if failed := sum(bool(file.diagnostics) for file in unread):
         text += f". Could not check {_count(failed, 'file')}"
+    if broken := sorted({name for each in reports for name in each.unparsable}):
+        text += f". Could not follow imports into {', '.join(broken)}, for a syntax error there"
     if skipped := len(unread) - failed:
         text += f". Skipped {_count(skipped, 'notebook')} in another language"
     return f"{text}."

@@ -35,6 +35,15 @@ def test_the_summary_counts_files_actions_and_graphs(run_lint, tmp_path):
         assert first == "Checked 2 files, 1 action and 1 graph. Could not check 1 file."
 
 
+def test_the_summary_names_an_import_that_could_not_be_parsed(run_lint, tmp_path):
+    step = "from kit import action\n@action(reads=[], writes=[])\ndef step(state): return state"
+    write(tmp_path, {"step.py": step, "kit.py": "from typedburr import action\n("})
+    for _ in ("cold", "warm"):
+        assert "Could not follow imports into kit" in run_lint("step.py").errors
+    write(tmp_path, {"kit.py": "from typedburr import action"})
+    assert run_lint("step.py").errors.startswith("Checked 1 file, 1 action and 0 graphs.\n")
+
+
 def test_finding_no_files_is_not_called_success(run_lint, tmp_path):
     write(tmp_path, {"steps.py": STEPS, ".gitignore": "*.py"})
     assert run_lint().errors == "No Python files or notebooks were found, so nothing was checked.\n"

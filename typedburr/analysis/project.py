@@ -99,6 +99,8 @@ class Project:
         self._modules: dict[tuple[str, str, str], Module] = {}
         self._loaded: dict[str, Module | None] = {}
         """By name, those that the analysis has looked into."""
+        self.unparsable: set[str] = set()
+        """Those of them that have a syntax error."""
         self._memo: dict[object, Any] = {}
 
     def add(self, source: Source) -> Module:
@@ -139,6 +141,7 @@ class Project:
                 self._loaded[name] = self.add(source) if source else None
             except SyntaxError:
                 self._loaded[name] = None
+                self.unparsable.add(name)
         return self._loaded[name]
 
     def consulted(self, module: Module) -> dict[str, bool]:

@@ -102,6 +102,8 @@ class Report(NamedTuple):
     constants: Mapping[str, str] = {}
     """The strings behind the names that it uses as keys, by their spelling."""
     declared: Declared = Declared()
+    unparsable: tuple[str, ...] = ()
+    """The modules that it depends on and that have a syntax error. What they hold is unknown."""
     consulted: tuple[Consulted, ...] = ()
     additions: Mapping[str, Json] = {}
     """What one host has asked for, such as the linter's fixes."""
@@ -123,6 +125,7 @@ def report_from(record: Json) -> Report:
         model_pairs=tuple(map(_pair_from, flat.model_pairs)),
         inputs=tuple(map(_input_from, flat.inputs)),
         declared=Declared(*flat.declared),
+        unparsable=tuple(flat.unparsable),
         consulted=tuple(Consulted(*each) for each in flat.consulted),
     )
 

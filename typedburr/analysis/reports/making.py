@@ -35,7 +35,13 @@ def analysed(report: Report, module: Module) -> Report:
         inputs=tuple(questions.inputs()),
         constants=_constants(module),
         declared=declared_in(module.tree, survey),
+        unparsable=_unparsable(module),
     )
+
+
+def _unparsable(module: Module) -> tuple[str, ...]:
+    broken = module.project.unparsable
+    return tuple(sorted(broken.intersection(module.project.consulted(module)))) if broken else ()
 
 
 def placed(module: Module, finding: Finding) -> PlacedFinding:
