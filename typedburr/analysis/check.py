@@ -48,6 +48,8 @@ def _sorted(module: Module) -> list[Finding]:
             *module.project.updated_keys(module)
         }:
             continue
+        if finding.site and finding.site.source is not module.source:
+            finding = finding._replace(site=finding.site.origin)  # a factory's argument, perhaps
         if finding.site is not None and finding.site.source is module.source:
             node = finding.site.node
             place = node.lineno, node.col_offset, finding.rule, finding.key or finding.problem

@@ -98,7 +98,8 @@ def comparison_in(node: ast.Compare, keys: Collection[str], site: Site) -> Compa
     operands = getattr(right, "elts", [None]) if operator in ("in", "notin") else [right]
     literals = [Literal(each.value, site) for each in operands if isinstance(each, ast.Constant)]
     key, path = path_of(left)
-    is_plain = key in keys and len(literals) == len(operands)
+    is_slice = isinstance(getattr(left, "slice", None), ast.Slice)  # of a word, no whole word
+    is_plain = key in keys and len(literals) == len(operands) and not is_slice
     return Comparison(key, operator, tuple(literals), path) if is_plain else None
 
 

@@ -79,6 +79,7 @@ class Lengths(MapStates):
             yield state.update(word=word)
 
     def reduce(self, state, states):
+        print([each.get("lenth") for each in states])  # E: unknown-key
         return state.update(rounds=sum(each["lenght"] for each in states))  # E: unknown-key
 
 

@@ -62,6 +62,7 @@ class Lengths(MapStates):
     def reduce(self, state, states):
         for each in states:
             print(each["question"], each["word"], each.update(mine=1)["mine"])
+            print(each.get("error"), "retries" in each and each["retries"])
             state = state.increment(rounds=each["length"])
         return state
 

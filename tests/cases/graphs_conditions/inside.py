@@ -72,6 +72,8 @@ def reported():
         ("a", "a", expr("call.kind == 'raed'")),  # E: state-type
         ("a", "a", expr("calls[0].kind in ('read', 'wirte')")),  # E: state-type
         ("a", "a", expr("'9' < tokens")),  # E: state-type
+        ("a", "a", expr("0 < tokens < '8'")),  # E: state-type
+        ("a", "a", lmda(lambda s: s.data.tokens > 1, ["call"])),  # E: undeclared-read
         ("a", "a", lmda(is_long, ["call"])),
         ("a", "a", Condition(["call"], lambda s: s.get("calls"))),  # E: undeclared-read
         ("a", "a", not when(tokens=1)),  # E: condition-operator
@@ -106,6 +108,8 @@ def silent(state, extra):
         ("a", "a", expr("call is None or 'rea' in call.kind or tokens > 1.5")),
         ("a", "a", expr("len(calls) == 2 and not tokens")),
         ("a", "a", lmda(lambda s: s["tokens"] > 1 and s["__PRIOR_STEP"], ["tokens"])),
+        ("a", "a", expr("call.kind[:2] == 're' and 0 < tokens < 8")),
+        ("a", "a", lmda(lambda s: s.data.tokens and s.data.model_fields_set, ["tokens"])),
         ("a", "a", lmda(lambda s: s["tokens"], extra)),
         ("a", "a", given_or_default(when(tokens=1))),
         ("a", "a", extra and when(tokens=2)),

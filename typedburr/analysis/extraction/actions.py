@@ -1,11 +1,12 @@
 """The facts of an action, whichever way it is written."""
 
 import ast
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from typedburr.analysis.api import ACTION_CLASSES, PARALLEL_ACTIONS
+from typedburr.analysis.api import PARALLEL_ACTIONS
 from typedburr.analysis.extraction.declarations import (
     Inputs,
     inputs_of,
@@ -43,10 +44,14 @@ from typedburr.analysis.interpreter.framework import annotations, models
 from typedburr.analysis.interpreter.framework.parameter_values import model_in
 from typedburr.analysis.interpreter.framework.values import ActionValue, StateValue
 from typedburr.analysis.interpreter.python import instances
+from typedburr.analysis.project import Module
 
 _WHOLE_STEP = ("run_and_update", "stream_run_and_update")
 _FIRST_HALF = ("run", "stream_run")
 _FAN_OUT = ("tasks", "states", "actions", "action", "state")
+_DECLARING = re.compile(
+    r"\.(?<!\bself\.)(reads|writes|requires|tags|waits)(?: *\+?=(?!=)|\.append\(|\.extend\()"
+)
 
 
 class Summary(NamedTuple):
@@ -82,7 +87,9 @@ def summary(interp: Interpreter, value: Value) -> Summary | None:
             inputs = found.inputs.without(dict(value.bound), all_bound=value.all_bound)
             found = found._replace(inputs=inputs, bound=value.bound)
     elif type(value) is Instance:
-        found = class_summary(value.cls)
+        home = interp.root.module
+        if home is value.cls.frame.module or not _declared_from_outside(home):
+            found = class_summary(value.cls)
     elif type(value) is LibraryCall and value.name in ("Result", "Input"):
         found = _of_builtin(interp, value)
     elif type(value) is LibraryCall and value.name == "map_reduce_action":
@@ -150,8 +157,16 @@ def _of_function(action: ActionValue) -> Summary:
     return Summary(facts, name_set(interp, given(tags_at, "tags")), inputs, _interpreters(followed))
 
 
+def _declared_from_outside(module: Module) -> list[str]:
+    """What the module may set on any action or its class, as by ``step.writes = [...]``."""
+    found: list[str] = module.project.once(
+        (module, _DECLARING), lambda: _DECLARING.findall(module.source.text)
+    )
+    return found
+
+
 def class_summary(cls: Class) -> Summary | None:
-    if cls.library_bases.isdisjoint(f"api.{name}" for name in ACTION_CLASSES):
+    if not cls.is_action:
         return None
     found: Summary | None = cls.frame.module.project.once((cls, "action"), lambda: _of_class(cls))
     return found
@@ -161,6 +176,8 @@ def _of_class(cls: Class) -> Summary:
     interp, instance = interpreter_in(cls.frame), Instance(cls)
 
     def attribute(name: str) -> Value | None:
+        if name in _declared_from_outside(cls.frame.module):
+            return UNKNOWN
         if instances.own_attribute(interp, cls, name) is None and cls.look_up(name) is None:
             return None
         return interp.force(interp.attribute(instance, name, cls.node))

@@ -1,6 +1,7 @@
 """The facts of a condition."""
 
 import ast
+from collections.abc import Iterator
 from functools import partial
 
 from typedburr.analysis import clauses
@@ -83,7 +84,17 @@ def _function(interp: Interpreter, library_call: LibraryCall) -> Test:
     if not complete:
         return Test(keys)
     ask = partial(answer_of, function) if type(function) is Function else None
-    return Test(keys, clause=Clause("other", tuple(key.text for key in keys), object(), ask=ask))
+    clause = Clause("other", tuple(key.text for key in keys), object(), ask=ask)
+    return Test(keys, clause=clause, of_data=tuple(_of_data(function)))
+
+
+def _of_data(function: Value) -> Iterator[Name]:
+    if type(function) is Function and type(function.node) is ast.Lambda and function.parameters:
+        for node in walk(function.node.body):
+            match node:
+                case ast.Attribute(ast.Attribute(ast.Name(state), "data"), name):
+                    if state == function.parameters[0].arg:
+                        yield Name(name, function.frame.site(node))
 
 
 def is_condition(interp: Interpreter, value: Value) -> bool:
@@ -183,8 +194,15 @@ def _expression(text: Value, library_call: LibraryCall) -> Test:
     keys = set(parsed.keys).difference(bound)
     variables = {name for name in bound if bound.count(name) == 1 and name not in parsed.keys}
     nodes = walk(_with_items(text.value, variables) if variables else tree)
-    compared = (clauses.comparison_in(n, keys, site) for n in nodes if type(n) is ast.Compare)
-    comparisons = tuple(filter(None, compared))
+    links = (
+        ast.Compare(left, [operator], [right])
+        for node in nodes
+        if type(node) is ast.Compare
+        for left, operator, right in zip(
+            [node.left, *node.comparators], node.ops, node.comparators, strict=False
+        )
+    )
+    comparisons = tuple(filter(None, (clauses.comparison_in(each, keys, site) for each in links)))
     chains = (clauses.path_of(node) for node in nodes if type(node) is ast.Attribute)
     whole = clauses.comparison_in(tree, keys, site) if type(tree) is ast.Compare else None
     return Test(

@@ -1,5 +1,7 @@
 """What the ``reduce`` of a parallel action reads of its children, and what they can have."""
 
+import ast
+
 from typedburr.analysis.extraction.actions import Summary
 from typedburr.analysis.extraction.graphs import child_graphs
 from typedburr.analysis.facts import Access, ActionFacts, KeyUse, Lookup, Name
@@ -8,7 +10,7 @@ from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import Entries, FunctionNode, Instance
 from typedburr.analysis.interpreter.framework import models
 from typedburr.analysis.interpreter.framework.values import StateValue
-from typedburr.wording import quoted
+from typedburr.wording import near_match, quoted
 
 
 def lookups_in_children(interp: Interpreter, found: Summary) -> list[Lookup]:
@@ -25,6 +27,9 @@ def lookups_in_children(interp: Interpreter, found: Summary) -> list[Lookup]:
     keys = {key for group in groups for key in group or ()}
     keys.update(key.text for group in declared for key in group or ())
     keys.update(str(use.key) for use in uses if use.verb != "reads")
+    # Code that allows for a key's lack may serve other children too, unless it looks like a typo.
+    optional = {use.key for use in uses if type(use.site.node) is not ast.Subscript}
+    uses = [use for use in uses if use.key not in optional or near_match(use.key, keys)]
     whose = f"a child of {quoted(facts.name)}"
     return [Lookup(Name(str(use.key), use.site), frozenset(keys), whose) for use in uses]
 

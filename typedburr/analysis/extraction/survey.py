@@ -204,8 +204,16 @@ class _Surveyor:
             self.gaps["call", call.call].append(_gaps_of_call(facts, call.site))
         # An application may come from a factory, whose arguments make its graph known.
         for built in targets:
-            if built.site.source is self.module.source and not is_parameter(built):
-                self.graphs.setdefault(built, graph_facts(interp, built))
+            if not is_parameter(built) and self._has_a_part_in(graph := graph_facts(interp, built)):
+                self.graphs.setdefault(built, graph)
+
+    def _has_a_part_in(self, graph: GraphFacts) -> bool:
+        """Whether this module builds it, or gives a name or a value to the factory that does."""
+        ends = (name for edge in graph.edges for name in (*edge.sources, edge.target))
+        given = [each.site for each in (*graph.entrypoints, *graph.initial_keys, *ends)]
+        given += [each.literal.site for each in graph.initial_values]
+        sites = [graph.site, *(each and each.origin for each in given)]
+        return any(site and site.source is self.module.source for site in sites)
 
     def _add_graph(self, built: BuiltGraph, graph: GraphFacts) -> None:
         gaps = list(graph.gaps)

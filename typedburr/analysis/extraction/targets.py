@@ -122,8 +122,9 @@ def _values_in(interp: Interpreter, place: Place, home: Module) -> Iterator[Valu
         for start in map(interp.force, _values_in(interp, owner, home)):
             yield from parts_of(start) if type(start) is Entries else [start]
     fills = _fills_of(place, dict.fromkeys([home, *_modules_of(place)]))
-    if isinstance(owner, str) and not fills:  # a router runs what the server's lifespan has made
-        fills = _fills_of(place, home.project.setters(str(place.name), home))
+    is_unset = all(is_none(each.value) for each in fills)
+    if is_unset and (fills or isinstance(owner, (str, Module))):  # start-up code may set it
+        fills += _fills_of(place, home.project.setters(str(place.name), home))
     if isinstance(owner, Class) and not fills:  # its constructor may be given anything of that type
         fields = ((each, each.annotations.get(str(place.name))) for each in owner.own_ancestors)
         yield from (Declared(each.frame, node.annotation) for each, node in fields if node)

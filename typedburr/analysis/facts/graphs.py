@@ -115,6 +115,8 @@ class Test(NamedTuple):
     """Whether nothing is known of it, not even that it is no ``on_error``."""
     clause: Clause | None = None
     attributes: tuple[AttributeUse, ...] = ()
+    of_data: tuple[Name, ...] = ()
+    """The attributes of ``state.data`` in a lambda that is given to ``lmda``."""
 
 
 DEFAULT = Test(identity="default", clause=Clause("and"))

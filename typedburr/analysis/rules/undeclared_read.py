@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from typedburr.analysis.facts import ActionFacts, Finding, Survey
+from typedburr.analysis.layout import Layout
 from typedburr.analysis.rules.base import Rule, subject, texts, where
 from typedburr.wording import near_match, undeclared
 
@@ -25,6 +26,18 @@ def on_action(action: ActionFacts) -> Iterator[Finding]:
         problem = undeclared(subject(action), "reads", key, role, reads) + where(access)
         suggestion = None if is_real else near_match(key, texts(declared.readable))
         yield Finding(NAME, problem, access.site, suggestion, f"add it to {role}", action.name, key)
+
+
+def on_graph(layout: Layout) -> Iterator[Finding]:
+    """A lambda names no model, so only its graph tells a field from a property."""
+    model = layout.graph.model
+    for edge in layout.graph.edges:
+        keys = texts(edge.test.keys)
+        for key, site in edge.test.of_data:
+            if model is not None and key in model.fields and key not in keys:
+                problem = undeclared("The condition", "reads", key, "state_keys", keys)
+                finding = Finding(NAME, problem, site, None, "add it to state_keys", key=key)
+                yield finding.brought_to(edge.site)
 
 
 def on_module(found: Survey) -> Iterator[Finding]:
@@ -53,5 +66,6 @@ def count(state: State[Chat]) -> State[Chat]:
     return state.update(turns=len(state["reply"]))
 """,
     on_action=on_action,
+    on_graph=on_graph,
     on_module=on_module,
 )

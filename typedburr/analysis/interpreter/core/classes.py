@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 
+from typedburr.analysis.api import ACTION_CLASSES
 from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.frames import Frame
 from typedburr.analysis.interpreter.core.values import Applied, Const, External, LibraryCall
@@ -40,6 +41,8 @@ class Class(Value):
         self.frame = frame
         self.decorators = decorators
         self.annotations: dict[str, ast.AnnAssign] = {}
+        self.overridden: set[str] = set()
+        """What the subclasses in its own module define anew."""
         self._bases = bases
         self._read, self._force = read, force
 
@@ -130,6 +133,10 @@ class Class(Value):
     @property
     def is_model(self) -> bool:
         return "pydantic.BaseModel" in self.library_bases
+
+    @property
+    def is_action(self) -> bool:
+        return not self.library_bases.isdisjoint(f"api.{name}" for name in ACTION_CLASSES)
 
     @property
     def is_typed_dict(self) -> bool:

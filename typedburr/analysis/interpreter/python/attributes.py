@@ -7,6 +7,7 @@ from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
+    ANY_ARGUMENTS,
     DEEPEST_LAZY,
     Applied,
     Arguments,
@@ -106,6 +107,9 @@ def _of_instance(interp: Interpreter, instance: Instance, name: str, node: ast.A
         return given
     cls = instance.cls
     interp.path.touched.add(instance)
+    if name in cls.overridden and instance.arguments is ANY_ARGUMENTS and instance.after is None:
+        if not (interp.stack.in_action or cls.is_action):
+            return UNKNOWN  # ``self`` in a template, whose subclasses fill it in
     if interp.stack.initialising is cls:
         so_far: Value = interp.path.store.get((cls, name), UNKNOWN)
         if so_far.is_tracked:
@@ -130,7 +134,7 @@ def store(interp: Interpreter, owner: Value, name: str, value: Value, node: ast.
         interp.path.store[owner.cls, name] = value
     else:
         if not interp.stack.in_action:
-            interp.fill(_place_to_fill(interp, owner, name, node), value)
+            interp.fill(places.to_fill(interp, owner, name, node), value)
         interp.escape(owner)
         if isinstance(owner, _USERS_OBJECTS):
             interp.path.assigned.add(name)
@@ -139,10 +143,3 @@ def store(interp: Interpreter, owner: Value, name: str, value: Value, node: ast.
 
 def _is_set_later(cls: Class, name: str) -> bool:
     return any(name in each.setters for each in cls.own_ancestors)
-
-
-def _place_to_fill(interp: Interpreter, owner: Value, name: str, node: ast.AST) -> Place:
-    """An object that is not known may be of any class."""
-    if type(owner) is ModuleRef and (module := interp.project.module(owner.name, owner.importer)):
-        return Place(module, name)
-    return places.of_attribute(owner, name, node) or Place(None, name)

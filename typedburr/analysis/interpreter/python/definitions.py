@@ -83,5 +83,8 @@ def execute_class(interp: Interpreter, node: ast.ClassDef) -> None:
     interp.frame = frame
     interp.execute(node.body)
     interp.frame = outer
+    for base in bases:
+        if isinstance(base, Class) and base.frame.module is outer.module:
+            base.overridden |= frame.names
     interp.record(ClassDefined(cls))
     interp.bind(node.name, cls)

@@ -21,7 +21,7 @@ from typedburr.analysis.interpreter.core.values import (
     ModuleRef,
     Place,
 )
-from typedburr.analysis.interpreter.python import dicts
+from typedburr.analysis.interpreter.python import dicts, places
 from typedburr.analysis.walking import walk
 
 
@@ -131,6 +131,7 @@ def own_attribute(interp: Interpreter, cls: Class, name: str) -> Value | None:
     )
     value: Value = initial.get(name, UNKNOWN) if setters == {"__init__"} else UNKNOWN
     if type(value) is Entries:  # any method may fill it, under any name
+        places.note_contents(interp, value)
         return Entries(rest=UNKNOWN, identity=value.identity)
     if value.is_tracked and _is_used_once(cls, name):
         return value

@@ -11,6 +11,7 @@ from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.modelling import Handler
 from typedburr.analysis.interpreter.core.recorder import LibraryCalled
 from typedburr.analysis.interpreter.core.values import (
+    CALL,
     Arguments,
     Const,
     Declared,
@@ -138,6 +139,14 @@ def _from_keys(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Valu
     return result
 
 
+def _default_dict(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
+    interp.unknown_call(arguments)
+    is_own = isinstance(_first(arguments), (Function, Lazy)) and len(arguments.values()) == 1
+    if is_own and not interp.stack.in_action:
+        return Entries(rest=Reached(_first(arguments), (CALL,)))
+    return UNKNOWN
+
+
 def _partial(interp: Interpreter, arguments: Arguments, node: ast.AST) -> Value:
     if type(function := _first(arguments)) is External and function.in_api:
         return LibraryCall("partial", interp.frozen(arguments), interp.frame.site(node))
@@ -249,6 +258,7 @@ _HANDLERS: dict[str, Handler] = {
     "builtins.dict": lambda interp, arguments, node: dicts.construct(interp, arguments),
     "builtins.dict.fromkeys": _from_keys,
     "collections.OrderedDict": lambda interp, arguments, node: dicts.construct(interp, arguments),
+    "collections.defaultdict": _default_dict,
     "builtins.list": _sequence("list"),
     "builtins.iter": _sequence("list"),
     "builtins.tuple": _sequence("tuple"),

@@ -14,6 +14,7 @@ from typedburr.analysis.interpreter.core.values import (
     Lazy,
     OneOf,
     Reached,
+    is_none,
 )
 from typedburr.analysis.interpreter.python import attributes, callbacks, calls, dicts, lists, places
 
@@ -29,7 +30,10 @@ _SCHEDULERS = {"submit": 0, "run_in_executor": 1}
 def call(interp: Interpreter, receiver: Value, name: str, node: ast.Call) -> Value:
     arguments = calls.arguments_of(interp, node)
     if type(receiver) is Lazy and (name in _CONTAINER_METHODS or interp.models.has_method(name)):
-        receiver = interp.force(receiver)
+        lazy, receiver = receiver, interp.force(receiver)
+        if is_none(receiver) and lazy.attribute and lazy.arguments is None:  # it is set elsewhere
+            owner = interp.force(lazy.base)
+            receiver = interp.filled(places.to_fill(interp, owner, lazy.attribute, lazy.node))
     receiver = interp.current(receiver)
     modelled = interp.behaviour(receiver).method
     if modelled and (result := modelled(interp, receiver, name, arguments, node)):

@@ -5,7 +5,7 @@ What a place holds is not known where it is read, but only once every function h
 
 import ast
 
-from typedburr.analysis.interpreter.core.base_value import Value
+from typedburr.analysis.interpreter.core.base_value import UNKNOWN, Value
 from typedburr.analysis.interpreter.core.classes import Class
 from typedburr.analysis.interpreter.core.machine import Interpreter
 from typedburr.analysis.interpreter.core.values import (
@@ -14,6 +14,7 @@ from typedburr.analysis.interpreter.core.values import (
     Entries,
     External,
     Instance,
+    ModuleRef,
     OneOf,
     Place,
 )
@@ -35,15 +36,32 @@ def of_attribute(owner: Value, name: str, node: ast.AST) -> Place | None:
     return None
 
 
+def to_fill(interp: Interpreter, owner: Value, name: str, node: ast.AST) -> Place:
+    """An object that is not known may be of any class."""
+    if type(owner) is ModuleRef and (module := interp.project.module(owner.name, owner.importer)):
+        return Place(module, name)
+    return of_attribute(owner, name, node) or Place(None, name)
+
+
 def of_entry(interp: Interpreter, owner: Value, key: Value) -> Place | None:
     name = key.value if type(key) is Const else None
     if type(owner) is External and owner.name in _SESSIONS:
         return Place(owner.name, name) if name is not None else None
     if type(owner) is Entries and owner.rest is not None and not interp.stack.in_action:
+        note_contents(interp, owner)
         return Place(owner.identity, name)
     if type(owner) is OneOf and len(owner.places) == 1 and not owner.values:
         return Place(next(iter(owner.places)), name)
     return None
+
+
+def note_contents(interp: Interpreter, table: Value) -> None:
+    """What a dict starts with is as likely to be found in it as what is put there later."""
+    if type(table) is Entries and not interp.stack.in_action:
+        rest = [(None, table.rest)] if table.rest and table.rest is not UNKNOWN else []
+        for key, value in (*(entry[:2] for entry in table.entries), *rest):
+            if type(value) is not Const:
+                interp.fill(Place(table.identity, key), value)
 
 
 def method(interp: Interpreter, owner: Value, name: str, arguments: Arguments) -> Value | None:

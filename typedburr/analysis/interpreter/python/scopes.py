@@ -21,6 +21,7 @@ from typedburr.analysis.interpreter.core.values import (
     Mutable,
     Place,
 )
+from typedburr.analysis.interpreter.python import places
 from typedburr.analysis.walking import names_in
 
 _BUILTINS = {name: External(f"builtins.{name}") for name in vars(builtins)}
@@ -66,7 +67,8 @@ def variable(interp: Interpreter, frame: Frame, name: str) -> Value:
         return replace(value, settable=True) if shared else value
     if frame.kind == "module" and (type(value) is Lazy or isinstance(value, Mutable)):
         if frame.module.globals.changed_in_function(name):
-            return interp.force(value).after_unknown_code()
+            places.note_contents(interp, value := interp.force(value))
+            return value.after_unknown_code()
     return value
 
 
