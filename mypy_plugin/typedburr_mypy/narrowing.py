@@ -29,7 +29,7 @@ from mypy.types import (
 from typedburr.analysis.api import DERIVING
 from typedburr.analysis.reports.declared import Contract
 from typedburr_mypy import branches, fields, flow
-from typedburr_mypy.unions import after_write, is_never, may_be_none, without_none
+from typedburr_mypy.unions import after_write, harmless_part, is_never, may_be_none, without_none
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ class Query:
 
     def _written(self, known: Known, value: Type | None) -> Known:
         if value is None:
-            return _UNREACHABLE  # no guess is made at a value that mypy has yet to check
+            return replace(known, type=harmless_part(self._declared.type), is_present=True)
         held = after_write(self._declared.type, value)
         return replace(known, type=held, is_present=True, is_traced=True)
 
@@ -241,7 +241,7 @@ class Query:
             may_be_told = known.is_traced and may_be_none(known.type) and self._may_ask(state, test)
             return replace(known, is_traced=False) if may_be_told else known
         if not self._scope.checker.has_type(test):
-            return _UNREACHABLE
+            return replace(known, type=harmless_part(known.type), is_present=True)
         question = point, self._key, known
         if question not in self._scope.tested:
             self._scope.tested[question] = self._tested(point, read, known)

@@ -6,6 +6,7 @@ from mypy.typeops import make_simplified_union
 from mypy.types import (
     AnyType,
     Instance,
+    LiteralType,
     NoneType,
     ProperType,
     Type,
@@ -39,6 +40,22 @@ def can_narrow(declared: Type) -> bool:
     if others or not isinstance(first, Instance):
         return bool(others)
     return first.type.module_name != "builtins" or first.type.fullname == "builtins.object"
+
+
+def harmless_part(given: Type) -> Type:
+    """What to assume of a value that a loop brings back from code that mypy has yet to check.
+
+    To assume a ``None``, or one class of several, could make a use of it an error. To leave a
+    literal out would make the loop's own test one.
+    """
+    rest = without_none(given)
+    if not can_narrow(rest):
+        return rest
+    return make_simplified_union([each for each in members(rest) if _is_choice(each)])
+
+
+def _is_choice(member: ProperType) -> bool:
+    return type(member) is LiteralType or (type(member) is Instance and member.type.is_enum)
 
 
 def after_write(declared: Type, value: Type) -> Type:

@@ -99,3 +99,30 @@ def first_if_any(state: State[Job]) -> State[Job]:
 
 
 after(first_if_any).with_actions(use).build()  # E: unmet-requirement
+
+
+def refuse_none(plan):
+    if plan is None:
+        raise ValueError("no plan")
+
+
+@action(reads=[], writes=["plan"])
+def checked_by_a_helper(state: State[Job], idea: str) -> State[Job]:
+    plan = llm(idea) if idea else None
+    refuse_none(plan)
+    return state.update(plan=plan)
+
+
+@action(reads=["tries"], writes=["plan", "tries"])
+def at_the_third_try(state: State) -> State:
+    state = state.increment(tries=1)
+    return state.update(plan="tea") if state["tries"] >= 3 else state
+
+
+def a_count_that_the_action_and_its_edge_both_test():
+    builder = ApplicationBuilder().with_state(plan=None, tries=0).with_entrypoint("first")
+    builder.with_actions(use, first=at_the_third_try)
+    builder.with_transitions(("first", "first", when(tries__lt=3)), ("first", "use")).build()
+
+
+after(checked_by_a_helper).with_actions(use).build()

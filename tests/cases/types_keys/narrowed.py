@@ -148,6 +148,21 @@ def loops(state: State[Desk], texts: list[str | None]) -> None:
         state = state.update(note=None)
 
 
+def advance(state: State[Desk]) -> State[Desk]:
+    return state.update(mode="code")
+
+
+def what_a_loop_writes_later(state: State[Desk]) -> None:
+    state = state.update(mode="chat", note=None)
+    while state["mode"] != "code":
+        if state["note"] is not None:
+            print(state["note"] + 1)  # T
+        state = state.update(mode="code", note=input())
+    state = state.update(mode="chat")
+    while state["mode"] != "code":
+        state = advance(state)
+
+
 def exceptions(state: State[Desk]) -> None:
     try:
         state = state.update(note=input())

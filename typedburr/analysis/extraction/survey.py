@@ -67,6 +67,8 @@ class _Surveyor:
         """For each of those, the applications that it is called on, if they are known."""
         self.lookups: dict[tuple[Site, str], list[Lookup]] = defaultdict(list)
         """For each read of a key of an application's State, each time that it was followed."""
+        self.calls: dict[object, list[CallFacts]] = defaultdict(list)
+        """For each running call and the names in it, each time that it was followed."""
         self.gaps: dict[tuple[str, Site], list[list[Gap]]] = defaultdict(list)
         """For each action, graph and call, the gaps of each time that it was followed."""
 
@@ -156,18 +158,11 @@ class _Surveyor:
         """A function that serves several applications may branch on what only one of them has."""
         for (_, key), times in self.lookups.items():
             self.found.lookups += () if any(key in each.keys for each in times) else times
-        calls = self.found.calls
-        fitting = {
-            name
-            for call in calls
-            for name in call.compared
-            if any(node.name.text == name.text for node in call.graph.nodes)
-            or (name.site and name.site.source is not self.module.source)
-        }
-        calls[:] = [
-            call._replace(compared=tuple(name for name in call.compared if name not in fitting))
-            for call in calls
-        ]
+        for calls in self.calls.values():
+            graphs = tuple(each.graph for each in calls if len(calls) > 1 and each.graph.all_nodes)
+            self.found.calls += (
+                each._replace(alternatives=each.alternatives + graphs) for each in calls
+            )
 
     def _add_truth_test(self, interp: Interpreter, event: TruthTested) -> None:
         """Working a call out may read other modules, so that is done only in a transition."""
@@ -199,7 +194,11 @@ class _Surveyor:
             calls = interp.recorder.of_type(RunningCall)
             is_alone = all(each.site == call.site for each in calls if each.target is call.target)
             facts = facts._replace(is_first=is_alone)
-        self.found.calls.append(facts)
+        own = (
+            each for each in facts.compared if each.site and each.site.source is self.module.source
+        )
+        names = tuple(each.name for each in facts.inputs)
+        self.calls[call.site, facts.actions, names].append(facts._replace(compared=tuple(own)))
         if is_running:
             self.gaps["call", call.call].append(_gaps_of_call(facts, call.site))
         # An application may come from a factory, whose arguments make its graph known.

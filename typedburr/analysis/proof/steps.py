@@ -1,11 +1,13 @@
 """How an action can end, on a path that follows one required key."""
 
+import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 
 from typedburr.analysis.facts import Content, Name, Node, Outcome
 from typedburr.analysis.proof.decisions import Domains, agrees
 from typedburr.analysis.proof.knowledge import Knowledge, is_constant, is_unmet
+from typedburr.analysis.walking import walk
 
 _MOST_SPLITS = 32
 _ANY_OTHER = "<a name that no condition has>"
@@ -18,6 +20,7 @@ Try = Callable[[Mapping[str, object]], tuple[Outcome, ...] | None]
 class Step:
     def __init__(self, node: Node, key: str, domains: Domains, attempt: Try) -> None:
         self._key, self._domains, self._try = key, domains, attempt
+        self._site = node.action.site if node.action else None
         self._writes = keys_of(node.declaration.writes)
         readable = keys_of(node.declaration.readable)
         read = node.action.effects.may_read if node.action else None
@@ -113,7 +116,7 @@ class Step:
         if len(values) == 1 and is_constant(values[0]):
             return values
         is_alike = values == [Content.SET] and all(each.get(key) == outcome[key] for each in others)
-        if others and not is_alike:
+        if others and (not is_alike or (key in self._reads and self._has_a_threshold())):
             return [Content.TIED]
         # A flag that is worked out from the key, or from what is tied to it, is a verdict on it.
         is_informed = any(
@@ -122,6 +125,12 @@ class Step:
         )
         is_verdict = is_informed and not self._domains.is_switch(key)
         return [Content.TIED] if is_verdict and Content.UNKNOWN in values else values
+
+    def _has_a_threshold(self) -> bool:
+        """Whether the action may test a count of its own, as an edge after it does."""
+        parts = walk(self._site.node) if self._site else ()
+        operators = (each for part in parts if type(part) is ast.Compare for each in part.ops)
+        return any(isinstance(each, (ast.Lt, ast.LtE, ast.Gt, ast.GtE)) for each in operators)
 
 
 def keys_of(names: Iterable[Name] | None) -> set[str]:

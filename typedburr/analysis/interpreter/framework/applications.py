@@ -198,7 +198,9 @@ def _match(interp: Interpreter, value: Returned, pattern: ast.pattern) -> None:
 
 
 def _compared(interp: Interpreter, value: Returned, other: Value, node: ast.AST) -> None:
-    if value.part != "name":
+    # A loop's variable, such as `previous`, may start as no action's name.
+    may_vary = interp.path.loops and type(node) is ast.Name and not node.id.isupper()
+    if value.part != "name" or may_vary:
         return
     other = interp.force(other)
     for each in other.items if type(other) is Items else [other]:

@@ -9,14 +9,24 @@ from typedburr.analysis.interpreter.core.values import (
     Const,
     Declared,
     Entries,
+    Function,
     Instance,
     Items,
     Lazy,
     OneOf,
     Reached,
     is_none,
+    may_be_none,
 )
-from typedburr.analysis.interpreter.python import attributes, callbacks, calls, dicts, lists, places
+from typedburr.analysis.interpreter.python import (
+    attributes,
+    branching,
+    callbacks,
+    calls,
+    dicts,
+    lists,
+    places,
+)
 
 _CONTAINER_METHODS = frozenset(
     "add append clear copy discard extend insert items keys pop popitem remove setdefault update "
@@ -65,4 +75,7 @@ def call_value(interp: Interpreter, callee: Value, arguments: Arguments, node: a
     result = interp.call(callee, arguments, node)
     if node in interp.dropped:
         interp.models.result_dropped(interp, result, arguments, mark, node)
+        is_own = interp.stack.in_trial and isinstance(callee, (Function, Lazy))
+        if is_own and any(map(may_be_none, arguments.values())):
+            branching.narrow(interp, node)  # it may be there to refuse None
     return result
