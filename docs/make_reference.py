@@ -29,7 +29,7 @@ MODULES = {
 """Each public module, and the page that explains it."""
 
 INTERNAL = """
-    accept_stored apply as_change backing_store catch_up check_position checked checked_edges
+    accept_stored apply as_raw backing_store catch_up check_position checked checked_edges
     child_hooks code delay_after dumps follow follow_failure holds is_behind log_in new_span
     on_usage prepare subscribe tests_state validate_changes verb vouched_for_by
     open_span publish ActionSpanTracer.__init__ Application.__init__ ApplicationGraph.__init__

@@ -33,7 +33,7 @@ class Selection(NamedTuple):
         return (chosen | self.extend_select) - self.ignore - options.ignored_in(absolute(path))
 
 
-class Change(NamedTuple):
+class Rewrite(NamedTuple):
     path: Path
     old: bytes
     new: bytes
@@ -54,7 +54,7 @@ class Batch:
         self._checked: list[Checked] | None = None
         self._editable: dict[str, Path] = {}
         """By real path."""
-        self.changes: dict[Path, Change] = {}
+        self.changes: dict[Path, Rewrite] = {}
 
     def add(self, path: Path) -> None:
         job = self._jobs[path] = self._job(path)
@@ -148,9 +148,9 @@ class Batch:
             self._give_up(path, str(error))
             return False
         if new != old:
-            before = self.changes.get(path, Change(path, old, old))
+            before = self.changes.get(path, Rewrite(path, old, old))
             totals = before.fixes + fixes, before.ignores + ignores
-            self.changes[path] = Change(path, before.old, new, *totals)
+            self.changes[path] = Rewrite(path, before.old, new, *totals)
         return new != old
 
     def _edit(self, path: Path, data: bytes | None) -> None:

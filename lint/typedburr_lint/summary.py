@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from typedburr_lint.batch import Change
+from typedburr_lint.batch import Rewrite
 from typedburr_lint.diagnostics import Diagnostic
 from typedburr_lint.linter import Checked
 
@@ -17,7 +17,7 @@ class Tried(NamedTuple):
 
 
 def summary(
-    files: Sequence[Checked], left: Sequence[Diagnostic], changes: Collection[Change], tried: Tried
+    files: Sequence[Checked], left: Sequence[Diagnostic], changes: Collection[Rewrite], tried: Tried
 ) -> str:
     if not files:
         return "No Python files or notebooks were found, so nothing was checked.\n"
@@ -49,7 +49,7 @@ def _coverage(files: Sequence[Checked]) -> str:
     return f"{text}."
 
 
-def _outcome(left: Sequence[Diagnostic], changes: Collection[Change], tried: Tried) -> str:
+def _outcome(left: Sequence[Diagnostic], changes: Collection[Rewrite], tried: Tried) -> str:
     done = {
         "fixed": sum(change.fixes for change in changes),
         "suppressed": sum(change.ignores for change in changes),

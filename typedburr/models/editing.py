@@ -9,9 +9,9 @@ from typedburr.state.access import values_of, with_changes
 from typedburr.state.contract import Contract
 from typedburr.state.core import State
 from typedburr.state.deltas import (
-    Changes,
     DeleteField,
     ExtendFields,
+    RawDeltas,
     SetFields,
     SetValidated,
     changes_to,
@@ -64,7 +64,7 @@ class Editing:
         """The state, changed as the model that the action returned says."""
         return with_changes(self._state, self.changes(returned))
 
-    def changes(self, returned: Any) -> Changes:
+    def changes(self, returned: Any) -> RawDeltas:
         """What the model that the action returned amounts to. This ends the edit."""
         fields = returned.__dict__
         if type(fields) is Scope and fields.start is self._scope.start:
@@ -74,7 +74,7 @@ class Editing:
         self._scope.sources.release()
         return self._validated(changes) if self._on_its_own else changes
 
-    def _edited(self, scope: Scope) -> Changes:
+    def _edited(self, scope: Scope) -> RawDeltas:
         start, before, writes = scope.start, self._before, self._contract.write_set
         written, added = {}, {}
         refreezer = None
@@ -93,14 +93,14 @@ class Editing:
         for name in writes:  # a field that was showing its default has to exist after the step
             if name not in before and name in scope and name not in written:
                 written[name] = start[name]
-        changes: Changes = ((SetFields, written),) if written else ()
+        changes: RawDeltas = ((SetFields, written),) if written else ()
         if added:
             changes += ((ExtendFields, added),)
         if not scope.assigned <= scope.keys():
             changes += ((DeleteField, dict.fromkeys(sorted(scope.assigned - scope.keys()))),)
         return changes
 
-    def _set_explicitly(self, fresh: Any) -> Changes:
+    def _set_explicitly(self, fresh: Any) -> RawDeltas:
         """A field that is merely carried over to a fresh model is no breach of the contract."""
         before, writes = self._before, self._contract.write_set
         refreezer = Refreezer(self._scope.sources, self._validator.revised)
@@ -120,7 +120,7 @@ class Editing:
             written = {name: value for name, value in written.items() if name not in derived}
         return ((SetValidated, written),) if written else ()
 
-    def _validated(self, changes: Changes) -> Changes:
+    def _validated(self, changes: RawDeltas) -> RawDeltas:
         """In an application without a model, the action's own checks the fields that it wrote."""
         model, writes = self.model.__class__, self._contract.write_set
         if not all(writes.issuperset(operands) for _, operands in changes):

@@ -9,7 +9,7 @@ from typedburr.errors import StateTypeError
 from typedburr.models.stored import keys_that_fit
 from typedburr.state.access import valid_state
 from typedburr.state.core import NOWHERE, State
-from typedburr.state.deltas import Changes, SetFields, Values
+from typedburr.state.deltas import RawDeltas, SetFields, Values
 from typedburr.state.typing_system import TypingSystem
 from typedburr.values.classes import per_class
 from typedburr.values.pydantic_models import declared_fields, extra_of, is_model_type
@@ -55,8 +55,8 @@ class PydanticTypingSystem(TypingSystem[ModelT]):
         return keys_that_fit(self._model, stored, decoded=decoded) if stored else ()
 
     def validate_changes(
-        self, before: Values, after: Values, changes: Changes, *, initial: bool = False
-    ) -> tuple[Values, Changes]:
+        self, before: Values, after: Values, changes: RawDeltas, *, initial: bool = False
+    ) -> tuple[Values, RawDeltas]:
         if len(changes) == 1 and changes[0][0] is SetFields and not initial:
             plain_types = self._validator.plain_types  # the commonest step needs no validator
             for key, value in changes[0][1].items():

@@ -13,9 +13,9 @@ from typedburr.models.whole import WholeChecker
 from typedburr.models.writes import FieldChecker, Way, Write
 from typedburr.state.deltas import (
     AppendFields,
-    Changes,
     DeleteField,
     ExtendFields,
+    RawDeltas,
     SetFields,
     SetValidated,
     Values,
@@ -59,8 +59,8 @@ class ModelValidator:
         self._dataclasses: dict[type, _DataclassValidator] = {}
 
     def validate(
-        self, before: Values, after: Values, changes: Changes, *, initial: bool = False
-    ) -> tuple[Values, Changes]:
+        self, before: Values, after: Values, changes: RawDeltas, *, initial: bool = False
+    ) -> tuple[Values, RawDeltas]:
         """The validated values, and the changes that lead to them from ``before``."""
         if not initial and (passed := self._passed_as_they_are(before, after, changes)):
             return after, passed
@@ -100,7 +100,7 @@ class ModelValidator:
                 problem = f"The field {quoted(key)} of {name} is frozen"
                 raise StateTypeError(problem, key=key, remedy="leave it as it is, or unfreeze it")
 
-    def _passed_as_they_are(self, before: Values, after: Values, changes: Changes) -> Changes:
+    def _passed_as_they_are(self, before: Values, after: Values, changes: RawDeltas) -> RawDeltas:
         """The changes to commit if pydantic returns each value itself, and otherwise none.
 
         That is the usual step, which sets scalars and adds to lists, and has nothing to keep track
@@ -226,8 +226,8 @@ def _edit_of(before: Any, after: Any, fields: FieldChecker) -> Write:
     return Write(old, new, dict.fromkeys(edited, "set"), nested=True)
 
 
-def _as_changes(deleted: Values, replaced: Values, added: Values) -> Changes:
-    changes: Changes = ((SetFields, replaced),) if replaced else ()
+def _as_changes(deleted: Values, replaced: Values, added: Values) -> RawDeltas:
+    changes: RawDeltas = ((SetFields, replaced),) if replaced else ()
     if deleted:
         changes = ((DeleteField, deleted), *changes)
     if added:

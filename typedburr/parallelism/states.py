@@ -20,7 +20,7 @@ from typedburr.state.access import (
 )
 from typedburr.state.admission import admit
 from typedburr.state.core import NOWHERE
-from typedburr.state.deltas import Changes, SetFields, Values
+from typedburr.state.deltas import RawDeltas, SetFields, Values
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.values.classes import per_class
 from typedburr.values.copying import added_items
@@ -59,8 +59,8 @@ class ParentsFields(TypingSystem[Any]):
         return self._parent.construct_state(data)
 
     def validate_changes(
-        self, before: Values, after: Values, changes: Changes, *, initial: bool = False
-    ) -> tuple[Values, Changes]:
+        self, before: Values, after: Values, changes: RawDeltas, *, initial: bool = False
+    ) -> tuple[Values, RawDeltas]:
         typed = self._part(changes, of_fields=True)
         if not typed:
             return after, changes
@@ -72,7 +72,7 @@ class ParentsFields(TypingSystem[Any]):
             fields, typed = self._validate(before, fields, typed)
         return after | fields, typed + self._part(changes, of_fields=False)
 
-    def _part(self, changes: Changes, *, of_fields: bool) -> Changes:
+    def _part(self, changes: RawDeltas, *, of_fields: bool) -> RawDeltas:
         """``changes_to``, without a call for each key, as it runs twice in each child's step."""
         parts = [
             (kind, {k: v for k, v in operands.items() if (k in self._fields) is of_fields})

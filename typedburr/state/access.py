@@ -7,7 +7,7 @@ from typing import Any
 from typedburr.errors import StateMutationError
 from typedburr.state.contract import Contract
 from typedburr.state.core import Position, State, new_state
-from typedburr.state.deltas import Changes, Values
+from typedburr.state.deltas import RawDeltas, Values
 from typedburr.state.provenance import Provenance
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.state.view import View
@@ -24,7 +24,7 @@ def position_of(state: State[Any]) -> Position:
     return state._position
 
 
-def changes_of(state: State[Any]) -> Changes:
+def changes_of(state: State[Any]) -> RawDeltas:
     """What the step that made the State changed; inside an action, what it has so far."""
     return state._changes
 
@@ -72,7 +72,7 @@ def detached_values(state: State[Any]) -> Values:
     return state.detached_values() if type(state) is View else state._values
 
 
-def with_changes(state: State[Any], changes: Changes) -> State[Any]:
+def with_changes(state: State[Any], changes: RawDeltas) -> State[Any]:
     """``state`` after ``changes``, whose operands are frozen already."""
     for kind, operands in changes:
         state = state._change(kind, operands)

@@ -11,7 +11,7 @@ from typing import Any
 from typedburr.errors import StateTypeError
 from typedburr.state.access import detached_values, is_view
 from typedburr.state.core import NOWHERE, Position, State, new_state
-from typedburr.state.deltas import Changes, SetFields, SetValidated, Values, without_empty
+from typedburr.state.deltas import RawDeltas, SetFields, SetValidated, Values, without_empty
 from typedburr.state.provenance import Provenance
 from typedburr.state.typing_system import UNTYPED, TypingSystem
 from typedburr.values.kinds import kind_of
@@ -106,7 +106,7 @@ def _stored_that_fit(state: State[Any], unchanged: Values) -> Values:
 
 def _with_new_fields(typing: TypingSystem[Any], values: Values, stored: Values) -> Values:
     """Model validators run on a change, and there is none. Yet they may derive a new field."""
-    nothing: Changes = ((SetFields, {}),)
+    nothing: RawDeltas = ((SetFields, {}),)
     checked, _ = typing.validate_changes(values, values.copy(), nothing, initial=True)
     return values | _without(checked, stored)
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from typedburr.state.core import Position, State, new_state
 from typedburr.state.deltas import (
-    Changes,
     DeleteField,
+    RawDeltas,
     SetFields,
     without_empty,
 )
@@ -41,11 +41,11 @@ def commit(view: View, returned: State[Any], position: Position) -> State[Any]:
     return new_state(values, typing, position, None, changes)
 
 
-def _deletes(changes: Changes, key: str) -> bool:
+def _deletes(changes: RawDeltas, key: str) -> bool:
     return any(kind is DeleteField and key in keys for kind, keys in changes)
 
 
-def _changes_in_foreign(view: View, returned: State[Any]) -> Changes:
+def _changes_in_foreign(view: View, returned: State[Any]) -> RawDeltas:
     """A State that is not derived from the action's own writes its new and changed keys."""
     before, writes = view._committed, view._contract.write_set
     for key in writes & view._values.keys():

@@ -11,11 +11,11 @@ from typedburr.codec.coding import Coding, decode_values, encode_values
 from typedburr.errors import MissingKeyError, StateMutationError, StateTypeError
 from typedburr.state.deltas import (
     AppendFields,
-    Changes,
     DeleteField,
     ExtendFields,
     FieldDelta,
     IncrementFields,
+    RawDeltas,
     SetFields,
     StateDelta,
     Values,
@@ -53,7 +53,7 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
     _position: Position
     _provenance: Provenance | None
     """``None`` if ``_typing`` has passed the values as they are, as after a step."""
-    _changes: Changes
+    _changes: RawDeltas
 
     def __init__(
         self,
@@ -130,7 +130,7 @@ class State(Mapping[str, Any], Generic[ModelT_co]):
     def apply_operation(self, operation: StateDelta) -> Self:
         """Apply a delta."""
         if isinstance(operation, FieldDelta):
-            kind, operands = operation.as_change()
+            kind, operands = operation.as_raw()
             return self._change(kind, operands.copy())
         before = self.subset(*operation.reads())._values
         after: Values = thaw(before)
@@ -267,7 +267,7 @@ def new_state(
     typing: TypingSystem[Any],
     position: Position,
     provenance: Provenance | None,
-    changes: Changes,
+    changes: RawDeltas,
 ) -> State[Any]:
     """A State around values that are frozen already."""
     state: State[Any] = object.__new__(State)

@@ -13,12 +13,12 @@ from typedburr.values.kinds import ordinary_type
 from typedburr.wording import kind_in_words, quoted
 
 Values = dict[str, Any]
-Change = tuple[type["FieldDelta"], Values]
+RawDelta = tuple[type["FieldDelta"], Values]
 """A delta as the loop carries it: its class and its frozen operands, by key.
 
 Making the object itself would cost a tenth of a step, so that waits until it is asked for.
 """
-Changes = tuple[Change, ...]
+RawDeltas = tuple[RawDelta, ...]
 
 
 class StateDelta(ABC):
@@ -97,7 +97,7 @@ class FieldDelta(StateDelta):
         """The operand for each key."""
         return self._operands.copy()
 
-    def as_change(self) -> Change:
+    def as_raw(self) -> RawDelta:
         return type(self), self._operands
 
     def reads(self) -> list[str]:
@@ -124,7 +124,7 @@ class FieldDelta(StateDelta):
         return type(self), (self._operands,)  # so that a copy's operands are frozen again
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, FieldDelta) and self.as_change() == other.as_change()
+        return isinstance(other, FieldDelta) and self.as_raw() == other.as_raw()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._operands!r})"
@@ -257,13 +257,13 @@ class DeleteField(FieldDelta):
         return f"DeleteField({self.keys!r})"
 
 
-def changes_to(changes: Changes, wanted: Callable[[str], bool]) -> Changes:
+def changes_to(changes: RawDeltas, wanted: Callable[[str], bool]) -> RawDeltas:
     """The part of ``changes`` that concerns the ``wanted`` keys."""
     parts = [(kind, {k: v for k, v in ops.items() if wanted(k)}) for kind, ops in changes]
     return without_empty(parts)
 
 
-def without_empty(changes: Iterable[Change]) -> Changes:
+def without_empty(changes: Iterable[RawDelta]) -> RawDeltas:
     return tuple([change for change in changes if change[1]])
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic
 from typing_extensions import TypeVar
 
 from typedburr.state import core  # which imports this module: each is made of the other
-from typedburr.state.deltas import Changes, Values
+from typedburr.state.deltas import RawDeltas, Values
 from typedburr.values.frozen import FrozenDict
 
 if TYPE_CHECKING:
@@ -47,8 +47,8 @@ class TypingSystem(ABC, Generic[DataT]):
         return ()
 
     def validate_changes(
-        self, before: Values, after: Values, changes: Changes, *, initial: bool = False
-    ) -> tuple[Values, Changes]:
+        self, before: Values, after: Values, changes: RawDeltas, *, initial: bool = False
+    ) -> tuple[Values, RawDeltas]:
         """The values and changes to commit, given that ``changes`` made ``before`` ``after``."""
         self.validate_state(core.State(after, self))
         return after, changes

@@ -8,7 +8,7 @@ from typedburr.analysis.conditions import POSITION_KEYS
 from typedburr.errors import ConditionKeyError, MissingKeyError
 from typedburr.state.contract import Contract
 from typedburr.state.core import NOWHERE, OtherT, Position, State, new_state
-from typedburr.state.deltas import Changes, DeleteField, FieldDelta, SetFields, Values, changes_to
+from typedburr.state.deltas import DeleteField, FieldDelta, RawDeltas, SetFields, Values, changes_to
 from typedburr.state.provenance import UNCHECKED, Provenance
 from typedburr.state.typing_system import TypingSystem
 from typedburr.values.copying import freeze
@@ -99,7 +99,7 @@ class View(State[Any]):
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self._derive(SetFields.prepare(copy.deepcopy(self._values, memo)), self._changes)
 
-    def for_commit(self, changes: Changes) -> Self:
+    def for_commit(self, changes: RawDeltas) -> Self:
         """With further changes, for ``commit`` alone: it reads no values, so they stay stale."""
         return self._derive(self._values, self._changes + changes)
 
@@ -117,7 +117,7 @@ class View(State[Any]):
     def _origin(self) -> Provenance:
         return Provenance(validated=self._committed)
 
-    def _derive(self, values: Values, changes: Changes) -> Self:
+    def _derive(self, values: Values, changes: RawDeltas) -> Self:
         view = _new(type(self))
         view._values = values
         view._changes = changes

@@ -32,14 +32,14 @@ def edit_for(target: Target, name: str) -> types.WorkspaceEdit:
     top = Span(Position(1, 1), Position(1, 1))
     closed = {each.path for each in usage.spellings if session.buffer_at(each.path) is None}
     obstacles = [
-        *(f"{session.shown(each.place)} ({each.reason})" for each in sorted(usage.doubts)),
+        *(f"{session.shown(each.place)} ({each.reason})" for each in sorted(usage.obstacles)),
         *(f"{_file(target, path, top)} (it has a syntax error)" for path in target.unparsed),
         *(f"{_file(target, path, top)} (open this notebook first)" for path in sorted(closed)),
     ]
     if obstacles:
         raise Refusal(
             f"{quoted(old)} was not renamed, as a use is unresolved: {_some(obstacles)}."
-            + (_REMEDY if usage.doubts else "")
+            + (_REMEDY if usage.obstacles else "")
         )
     edits: dict[str, list[types.TextEdit]] = defaultdict(list)
     for location in located(session, usage.spellings):

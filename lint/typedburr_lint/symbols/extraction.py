@@ -24,9 +24,9 @@ from typedburr_lint.symbols import spelling
 from typedburr_lint.symbols.classes import dotted
 from typedburr_lint.symbols.mentions import (
     Counts,
-    Doubt,
     Mention,
     Mentions,
+    Obstacle,
     Owner,
     Place,
     Role,
@@ -50,7 +50,7 @@ def mentions_in(module: Module) -> Mentions:
         reader.graph(graph)
     for call in survey.calls:
         reader.call(call)
-    reader.found.doubts += open_ends(survey)
+    reader.found.obstacles += open_ends(survey)
     return reader.found
 
 
@@ -91,8 +91,8 @@ class _Reader:
             self._definition(Word("action", action.name), action, owners)
             if is_computed:
                 place = spelling.place_of(action.maker or action.site)
-                doubt = Doubt("key", place, owners, _COMPUTED, Counts.WITHOUT_A_GRAPH)
-                self.found.doubts.append(doubt)
+                obstacle = Obstacle("key", place, owners, _COMPUTED, Counts.WITHOUT_A_GRAPH)
+                self.found.obstacles.append(obstacle)
 
     def condition(self, facts: ActionFacts) -> None:
         """The function of a ``lmda``. Its listed keys tie it to the graphs that have it."""
@@ -113,7 +113,7 @@ class _Reader:
                 owners if action else (*owners, *(owner_at("field", s) for s in fields.values()))
             )
             place = spelling.place_of(use.site)
-            self.found.doubts.append(Doubt("key", place, owners, "the key is computed"))
+            self.found.obstacles.append(Obstacle("key", place, owners, "the key is computed"))
             return
         role = {"reads": Role.READ, "keeps": Role.OTHER}.get(use.verb, Role.WRITE)
         site = Site(use.site.source, use.site.node, use.origin)
@@ -189,7 +189,7 @@ class _Reader:
             self.found.links[Word("key", key)].add((graph, owner_at("action", site)))
         if None in declared:
             place = spelling.place_of(action.maker or site)
-            self.found.doubts.append(Doubt("key", place, (graph,), _COMPUTED))
+            self.found.obstacles.append(Obstacle("key", place, (graph,), _COMPUTED))
 
     def _edge(self, edge: Edge, owner: Owner, holders: tuple[Owner, ...], fields: Fields) -> None:
         test = "" if edge.test is DEFAULT else _condition_text(edge)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from typedburr.analysis.reports.data import Position
 from typedburr_lint.symbols.mentions import (
     Counts,
-    Doubt,
     Mention,
     Mentions,
+    Obstacle,
     Owner,
     Place,
     Role,
@@ -40,7 +40,7 @@ class Meaning(NamedTuple):
     group: Group
     is_sole: bool
     """Whether the project has no other of this kind and name."""
-    doubts: list[Doubt]
+    obstacles: list[Obstacle]
 
 
 def mention_at(modules: Iterable[Mentions], path: str, position: Position) -> Mention | None:
@@ -66,7 +66,7 @@ def meaning_of(mention: Mention, modules: Sequence[Mentions]) -> Meaning:
     own = next(each for each in groups if mention in each.mentions)
     anchored = [each for each in groups if not each.is_adrift(word.kind)]
     adrift = [each for each in groups if each.is_adrift(word.kind) and _is_spelt(each)]
-    doubts = []
+    obstacles = []
     if len(anchored) <= 1 and (own in anchored or own in adrift):  # they can only mean that one
         parts = anchored + adrift
         own = Group(
@@ -74,15 +74,15 @@ def meaning_of(mention: Mention, modules: Sequence[Mentions]) -> Meaning:
         )
     else:
         reason = f'it may mean another {word.kind} "{word.text}"'
-        doubts = [Doubt(word.kind, each.mentions[0].place, (), reason) for each in adrift]
+        obstacles = [Obstacle(word.kind, each.mentions[0].place, (), reason) for each in adrift]
     twins = [each for each in anchored if each is not own] if len(anchored) > 1 else []
-    doubts += _doubts_about(word, own, twins, modules)
-    return Meaning(word, own, len(anchored) <= 1, doubts)
+    obstacles += _obstacles_to(word, own, twins, modules)
+    return Meaning(word, own, len(anchored) <= 1, obstacles)
 
 
-def _doubts_about(
+def _obstacles_to(
     word: Word, own: Group, twins: list[Group], modules: Sequence[Mentions]
-) -> list[Doubt]:
+) -> list[Obstacle]:
     if own.having(Role.FIELD):  # two models keep their keys apart
         twins = [each for each in twins if not each.having(Role.FIELD)]
     has_graph = any(owner.kind == "graph" for owner in own.owners)
@@ -91,8 +91,8 @@ def _doubts_about(
         Counts.WITH_A_TWIN: own.owners.union(*(g.owners for g in twins)) if twins else set(),
         Counts.WITHOUT_A_GRAPH: set() if has_graph else own.owners,
     }
-    doubts = (each for module in modules for each in module.doubts if each.kind == word.kind)
-    return [each for each in doubts if not concerned[each.counts].isdisjoint(each.owners)]
+    obstacles = (each for module in modules for each in module.obstacles if each.kind == word.kind)
+    return [each for each in obstacles if not concerned[each.counts].isdisjoint(each.owners)]
 
 
 def _is_spelt(group: Group) -> bool:

@@ -67,16 +67,16 @@ class Mention(NamedTuple):
 
 
 class Counts(Enum):
-    """When a doubt stops a rename."""
+    """When an obstacle stops a rename."""
 
     ALWAYS = auto()
     WITH_A_TWIN = auto()
     """If another word is spelt alike, and may mean the same."""
     WITHOUT_A_GRAPH = auto()
-    """A graph has doubts of its own, and may know more, as of the actions that a factory makes."""
+    """A graph has its own obstacles, and may know more, as of the actions that a factory makes."""
 
 
-class Doubt(NamedTuple):
+class Obstacle(NamedTuple):
     """Code that may use any word of this kind which belongs to one of the owners."""
 
     kind: str
@@ -91,4 +91,4 @@ class Mentions:
     by_word: dict[Word, list[Mention]] = field(default_factory=lambda: defaultdict(list))
     links: dict[Word, set[tuple[Owner, ...]]] = field(default_factory=lambda: defaultdict(set))
     """Owners to which the word means the same, as a key does to a graph and to its action."""
-    doubts: list[Doubt] = field(default_factory=list)
+    obstacles: list[Obstacle] = field(default_factory=list)

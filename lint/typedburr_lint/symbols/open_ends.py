@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typedburr.analysis.api import RUNNING_METHODS
 from typedburr.analysis.facts import Survey
 from typedburr_lint.symbols import spelling
-from typedburr_lint.symbols.mentions import Counts, Doubt, Owner, owner_at
+from typedburr_lint.symbols.mentions import Counts, Obstacle, Owner, owner_at
 
 
-def open_ends(survey: Survey) -> Iterator[Doubt]:
+def open_ends(survey: Survey) -> Iterator[Obstacle]:
     """Of all that the analysis leaves unresolved, what may hide a name.
 
     A factory is followed by itself, and again with its arguments. One of those will do.
@@ -27,10 +27,12 @@ def open_ends(survey: Survey) -> Iterator[Doubt]:
         gaps = versions[0].gaps
         place = spelling.place_of(gaps[0].site if gaps else site)
         if not any(each.all_edges and each.all_entrypoints for each in versions):
-            yield Doubt("action", place, owners, "a transition or the entrypoint is computed")
+            yield Obstacle("action", place, owners, "a transition or the entrypoint is computed")
         if not any(each.all_nodes for each in versions):
-            yield Doubt("key", place, owners, "its actions are not all known", Counts.WITH_A_TWIN)
+            yield Obstacle(
+                "key", place, owners, "its actions are not all known", Counts.WITH_A_TWIN
+            )
     for site, runs in calls.items():
         if not any(each.all_actions for each in runs):
             owners = tuple(owner_at("graph", each.graph.site) for each in runs if each.graph.site)
-            yield Doubt("action", spelling.place_of(site), owners, "where it halts is computed")
+            yield Obstacle("action", spelling.place_of(site), owners, "where it halts is computed")

@@ -13,7 +13,7 @@ from typedburr_lint.symbols import spelling
 from typedburr_lint.symbols.action_search import ActionSearch
 from typedburr_lint.symbols.grouping import Meaning
 from typedburr_lint.symbols.key_search import KeySearch
-from typedburr_lint.symbols.mentions import Doubt, Mentions, Place, Role, Word
+from typedburr_lint.symbols.mentions import Mentions, Obstacle, Place, Role, Word
 from typedburr_lint.symbols.scopes import Scopes
 from typedburr_lint.symbols.sightings import Verdict
 
@@ -35,7 +35,7 @@ class Usage:
         self.spellings = {each.spelling for each in group.mentions if each.spelling}
         """What a rename replaces."""
         self.places = {each.place for each in group.mentions}
-        self.doubts = list(meaning.doubts)
+        self.obstacles = list(meaning.obstacles)
         self.unrelated: list[Place] = []
         """The same name, where nothing suggests that it means the same."""
         for mention in group.mentions:
@@ -65,7 +65,7 @@ class Usage:
         return {each.spelling for module in self._project for each in module.by_word.get(word, ())}
 
     def _doubt(self, place: Place, reason: str) -> None:
-        self.doubts.append(Doubt(self._meaning.word.kind, place, (), reason))
+        self.obstacles.append(Obstacle(self._meaning.word.kind, place, (), reason))
 
     def objection_to(self, name: str) -> str | None:
         """Why the key or the action cannot be called so."""

@@ -225,9 +225,9 @@ class _Surveyor:
             if proof.required_keys(graph):
                 gaps.append(Gap(built.site, "update_state() may change the keys that it requires"))
         elif graph.is_application:
-            unmet, doubts = proof.prove(graph)
+            unmet, unproved = proof.prove(graph)
             self.found.unmet += unmet
-            gaps += doubts
+            gaps += unproved
         self.found.graphs.append((graph, built.site))
         if built not in self.fragments:
             self.gaps["graph", built.site].append(gaps)

@@ -87,7 +87,7 @@ class Decision:
 
     def __init__(self, domains: Domains, key: str, known: Knowledge) -> None:
         self._domains, self._key, self._before = domains, key, known
-        self.doubts: list[Edge] = []
+        self.uncertain_edges: list[Edge] = []
         """The edges at which the path was given up, as it may be impossible."""
 
     def ways(self, edges: Iterable[Edge]) -> Iterator[tuple[Edge | None, Knowledge]]:
@@ -101,14 +101,14 @@ class Decision:
             if edge.certain:
                 yield from ((edge, known) for known in taken)
             elif taken:
-                self.doubts.append(edge)
+                self.uncertain_edges.append(edge)
         yield from ((None, known) for known in undecided)
 
     def _distinct(self, ways: Iterable[Knowledge], edge: Edge) -> list[Knowledge]:
         """Each further condition may double them."""
         distinct = list(dict.fromkeys(ways))
         if len(distinct) > _MOST_WAYS:
-            self.doubts.append(edge)
+            self.uncertain_edges.append(edge)
         return distinct[:_MOST_WAYS]
 
     def _ask(self, clause: Clause, known: Knowledge, edge: Edge) -> Answers:
@@ -142,7 +142,7 @@ class Decision:
             if (answer := _answer(clause, contents[0])) is not None:
                 yield answer, known
         elif is_unmet(known.of(self._key)) and self._may_be_decided(clause, contents):
-            self.doubts.append(edge)
+            self.uncertain_edges.append(edge)
         elif clause.operator == "other":
             yield from ((each, known.answered(clause, each)) for each in (True, False))
         else:

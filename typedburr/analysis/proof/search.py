@@ -125,7 +125,7 @@ class _Index:
         edges = [e for e in self.layout.exits[source] if e.test.on_error == edge.test.on_error]
         for content in (None, Content.MISSING):
             decision = Decision(self.domains, key, Knowledge().holding({key: content}))
-            if any(taken is edge for taken, _ in decision.ways(edges)) or decision.doubts:
+            if any(taken is edge for taken, _ in decision.ways(edges)) or decision.uncertain_edges:
                 return False
         return True
 
@@ -164,10 +164,10 @@ class _Search:
         self._visits: list[_Visit] = []
         self._seen: set[tuple[str, Knowledge]] = set()
         if index.is_set_unseen(key):
-            self._doubt(None, "a validator or update_state() may set it")
+            self._give_up(None, "a validator or update_state() may set it")
             self.finals.add(Content.UNKNOWN)
         elif index.work > _MOST_WORK:
-            self._doubt(None, "there are too many paths")
+            self._give_up(None, "there are too many paths")
         else:
             self._run(index.initial(key) if given is Content.KEPT else given)
 
@@ -175,20 +175,20 @@ class _Search:
     def unmet(self) -> list[Unmet]:
         return list(self._unmet.values())
 
-    def _doubt(self, site: Site | None, why: str) -> None:
+    def _give_up(self, site: Site | None, why: str) -> None:
         if (site := site or self._graph.site) is not None:
             self.gaps.append(Gap(site, f"{quoted(self._key)} is not proved to be there, as {why}"))
 
     def _run(self, first: object) -> None:
         if first is Content.UNKNOWN and not self._graph.start.is_known:
-            self._doubt(None, "the initial state is not known")
+            self._give_up(None, "the initial state is not known")
         entrypoint = self._graph.entrypoints[0].text
         known = Knowledge().holding({key: self._first_of(key) for key in self._watched})
         cause = "nothing on the way writes it"
         self._go(_Visit(entrypoint, known.holding({self._key: first}), (entrypoint,), cause))
         for visit in self._visits:  # it grows on the way
             if self._index.work > _MOST_WORK:
-                return self._doubt(None, "there are too many paths")
+                return self._give_up(None, "there are too many paths")
             self._visit(visit)
 
     def _first_of(self, other: str) -> object:
@@ -255,13 +255,13 @@ class _Search:
             if not is_unmet(visit.known.of(self._key)):
                 cause = f"the transition from {quoted(visit.name)} is taken when it is None"
             self._go(_Visit(target, known, longer(visit.route, target), cause))
-        for edge in decision.doubts:
-            self._doubt(edge.site, "it is not known when this transition is taken")
+        for edge in decision.uncertain_edges:
+            self._give_up(edge.site, "it is not known when this transition is taken")
         return finals
 
     def _ends(self, node: Node, visit: _Visit) -> Iterator[_Visit]:
         if node.declaration.writes is None:
-            self._doubt(node.name.site, f"the writes of {quoted(visit.name)} are not known")
+            self._give_up(node.name.site, f"the writes of {quoted(visit.name)} are not known")
             yield visit._replace(known=Knowledge())
             return
         watched = self._watched.intersection(keys_of(node.declaration.writes))
@@ -281,7 +281,7 @@ class _Search:
             after = after.holding(dict.fromkeys(derived, Content.TIED))
             yield visit._replace(known=after, cause=cause)
         if step.is_in_doubt:
-            self._doubt(node.name.site, f"it is not known what {quoted(visit.name)} leaves in it")
+            self._give_up(node.name.site, f"it is not known what {quoted(visit.name)} leaves in it")
 
     def _try(
         self, node: Node, watched: frozenset[str], assumed: Mapping[str, object]
