@@ -22,7 +22,7 @@ lint: .venv/.ready
 	.venv/bin/typedburr lint docs/examples
 	cd docs/examples && ../../.venv/bin/mypy --strict agents/*.py
 
-BENCHMARKS ?= steps values streams starting storage serving tracking ui children subgraphs checks editor
+BENCHMARKS ?= serving storage subgraphs checks editor steps values streams children starting tracking ui
 
 bench: .venv-bench/.ready
 	@for name in $(BENCHMARKS); do echo; .venv-bench/bin/python tests/benchmarks/$$name.py || exit; done
