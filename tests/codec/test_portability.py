@@ -3,15 +3,18 @@
 import datetime as dt
 import json
 import logging
+import shutil
 import subprocess
 import sys
 import threading
+import zoneinfo
 from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import pytest
+from dateutil import tz
 from pydantic import BaseModel, Field, PrivateAttr
 
 from state.kit import everything_said, through_json
@@ -120,3 +123,19 @@ def test_an_outline_needs_no_class():
 def test_a_fixed_offset_keeps_its_name():
     noon = dt.datetime(2030, 1, 1, 12, tzinfo=dt.timezone(dt.timedelta(hours=1), "CET"))
     assert State.deserialize(State({"at": noon}).serialize())["at"].tzname() == "CET"
+
+
+@pytest.mark.parametrize("find", [zoneinfo.ZoneInfo, tz.gettz])
+def test_a_named_zone_keeps_its_daylight_saving(find):
+    winter = dt.datetime(2030, 1, 1, 9, tzinfo=find("America/New_York"))
+    loaded = State.deserialize(State({"at": winter, "daily": winter.timetz()}).serialize())
+    half_a_year = dt.timedelta(days=180)
+    assert loaded["at"] + half_a_year == winter + half_a_year
+    assert loaded["daily"].tzinfo.key == "America/New_York"
+
+
+def test_a_zone_from_a_file_of_the_users_is_stored_as_its_offset(tmp_path):
+    shutil.copy(tz.gettz("Asia/Tokyo")._filename, tmp_path / "office")
+    at = dt.datetime(2030, 1, 1, 9, tzinfo=tz.tzfile(str(tmp_path / "office")))
+    loaded = State.deserialize(State({"at": at}).serialize())["at"]
+    assert (loaded, loaded.tzinfo) == (at, dt.timezone(dt.timedelta(hours=9)))

@@ -26,16 +26,19 @@ def from_base64(text: str) -> bytes:
 
 def time_zone(key: str) -> zoneinfo.ZoneInfo:
     """For a key that the system lacks, ``ZoneInfo`` would import the part of tzdata it names."""
-    folders = list(zoneinfo.TZPATH)
-    if not _has_zone(folders, key) and (tzdata := importlib.util.find_spec("tzdata")):
-        folders = [
-            os.path.join(each, "zoneinfo") for each in tzdata.submodule_search_locations or ()
-        ]
-    if not _has_zone(folders, key):
+    if not _is_known(key):
         raise SerializationError(
             "A stored time is in a zone that this system does not know", remedy="install tzdata"
         )
     return zoneinfo.ZoneInfo(key)
+
+
+def _is_known(key: str) -> bool:
+    if _has_zone(list(zoneinfo.TZPATH), key):
+        return True
+    tzdata = importlib.util.find_spec("tzdata")
+    homes = (tzdata.submodule_search_locations if tzdata else None) or ()
+    return _has_zone([os.path.join(each, "zoneinfo") for each in homes], key)
 
 
 def _has_zone(folders: list[str], key: str) -> bool:
@@ -44,6 +47,12 @@ def _has_zone(folders: list[str], key: str) -> bool:
 
 def zone_key(zone: dt.tzinfo | None) -> str | None:
     return zone.key if isinstance(zone, zoneinfo.ZoneInfo) else None
+
+
+def _dateutil_key(zone: dt.tzinfo | None) -> str | None:
+    """A zone from dateutil's ``gettz`` has no name but the path of its file."""
+    key = str(getattr(zone, "_filename", "")).rpartition("zoneinfo/")[2]
+    return key if key and not os.path.isabs(key) and _is_known(key) else None
 
 
 def _moment(parse: Callable[[str], dt.datetime | dt.time]) -> Codec:
@@ -55,7 +64,8 @@ def _moment(parse: Callable[[str], dt.datetime | dt.time]) -> Codec:
         return value.replace(tzinfo=time_zone(key)) if key else value
 
     def split(value: dt.datetime | dt.time) -> list[Any]:
-        return [value.isoformat(), value.fold, zone_key(value.tzinfo), *_own_name(value.tzinfo)]
+        key = zone_key(value.tzinfo) or _dateutil_key(value.tzinfo)
+        return [value.isoformat(), value.fold, key, *_own_name(value.tzinfo)]
 
     return Codec(split, join)
 
