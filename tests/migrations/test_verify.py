@@ -104,6 +104,14 @@ def test_it_passes_once_the_migrations_are_written(verify, sqlite):
     assert verify(migrations=[migration])[:2] == (0, "Verified 1 application: 0 failed.\n")
 
 
+def test_it_shows_its_progress_apart_from_its_report(verify, sqlite):
+    for number in range(1001):
+        put(sqlite, str(number))
+    status, report, progress = verify()
+    assert (status, report) == (0, "Verified 1,001 applications: 0 failed.\n")
+    assert "1,000 applications so far, 0 failed\n" in progress
+
+
 def test_a_migration_s_exception_is_shown_by_its_line_and_not_its_text(verify, sqlite):
     put(sqlite, "a", plan="hunter2")
     put(sqlite, "b", plan="hunter3")

@@ -14,7 +14,7 @@ import pytest
 
 from persistence.apps import afresh, builder, place
 from typedburr import streaming_action
-from typedburr.errors import ConflictError, InputError, StepLimitError
+from typedburr.errors import ConflictError, InputError, StepLimitError, StorageError
 from typedburr.lifecycle import PostRunStepHook
 from typedburr.persistence import InMemoryPersister, PostgresPersister, SQLitePersister
 
@@ -122,6 +122,22 @@ def test_the_claim_of_an_application_that_is_dropped_in_a_stream_is_given_up():
     del stream
     gc.collect()
     assert builder(persister).build().step()[2]["count"] == 1
+
+
+def test_a_claim_that_an_outage_kept_is_given_up_when_the_database_is_back(tmp_path):
+    path = tmp_path / "state.db"
+    with SQLitePersister(path, connect_kwargs={"timeout": 0.05}, lease=0.3) as persister:
+        app = builder(persister).build()
+        app.step()
+        with closing(sqlite3.connect(path)) as other:
+            with pytest.raises(StorageError):
+                app.step({"meanwhile": lambda: other.execute("BEGIN IMMEDIATE")})
+            time.sleep(0.3)  # for some attempts in the background to fail too
+            holders = "SELECT holder FROM burr_state_apps WHERE holder != ''"
+            assert other.execute(holders).fetchall()
+            other.rollback()
+            eventually(lambda: not other.execute(holders).fetchall())
+        assert builder(persister).build().step()[2]["count"] == 2
 
 
 def test_a_dead_worker_s_claim_is_taken_over_at_once_on_its_machine(durable, worker):
