@@ -117,3 +117,19 @@ def a_local_function_is_not_the_global_one(texts: list[str]) -> None:
 
     local = ApplicationBuilder().with_actions(step).with_entrypoint("step").build()
     local.run(inputs={"size": texts})
+
+
+def given_either(given: Application[Any], item: Item, texts: list[str]) -> None:
+    given.run(inputs={"size": texts})
+    given.run(inputs={"size": item})  # T
+
+
+@action(reads=[], writes=[])
+def listed(state: State[Any], size: list[str]) -> State[Any]:
+    return state
+
+
+def both(item: Item) -> None:
+    given_either(make(), item, [])
+    other = ApplicationBuilder().with_actions(listed).with_entrypoint("listed").build()
+    given_either(other, item, [])

@@ -159,10 +159,11 @@ class _Surveyor:
         for (_, key), times in self.lookups.items():
             self.found.lookups += () if any(key in each.keys for each in times) else times
         for calls in self.calls.values():
-            graphs = tuple(each.graph for each in calls if len(calls) > 1 and each.graph.all_nodes)
-            self.found.calls += (
-                each._replace(alternatives=each.alternatives + graphs) for each in calls
-            )
+            known = (each.graph for each in calls if each.graph.all_nodes)
+            graphs = [*{id(graph): graph for graph in known}.values()]
+            for call in calls:
+                others = (each for each in graphs if call.graph.nodes and each is not call.graph)
+                self.found.calls.append(call._replace(alternatives=(*call.alternatives, *others)))
 
     def _add_truth_test(self, interp: Interpreter, event: TruthTested) -> None:
         """Working a call out may read other modules, so that is done only in a transition."""

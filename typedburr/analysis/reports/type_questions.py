@@ -96,8 +96,10 @@ class TypeQuestions:
 
 def _takers(call: CallFacts, name: str) -> Iterator[Taker | None]:
     """``None`` stands for an action that may take a value of any type."""
-    nodes = unknown_input.takers(call) or ()
-    if call.alternatives or any(node.inputs is None for node in nodes):
+    graphs = call.graph, *call.alternatives
+    groups = [unknown_input.takers(call._replace(graph=graph)) for graph in graphs]
+    nodes = [node for group in groups for node in group or ()]
+    if (call.alternatives and None in groups) or any(node.inputs is None for node in nodes):
         yield None
     for node in nodes:
         for parameter in node.parameters:
