@@ -335,6 +335,15 @@ ApplicationBuilder().with_actions(ask=tell).with_entrypoint("ask").build().run(h
 subgraph(GraphBuilder().with_actions(«ask»).build(), entrypoint="«ask»", halt_after=["«ask»"], reads=[], writes=[])
 """,
     "a migration's old name": GRAPH + 'Migration(actions={"ask": "tell", "question": "ask"})',
+    "where a migration leads": GRAPH.replace("ApplicationBuilder()", """ApplicationBuilder().with_migrations(
+    Migration(actions={"hello": "ask"}), Migration(actions={"ask": "tell", "question": "«ask»"}))"""),
+    "a migration into a sub-graph": """
+@action([], [])
+def «¦ask»(state): return state
+child = subgraph(GraphBuilder().with_actions(«ask»).build(), "«ask»", reads=[], writes=[])
+builder = ApplicationBuilder().with_actions(child=child).with_entrypoint("child")
+builder.with_migrations(Migration(actions={"question": "«ask»"})).build()
+""",
 }  # fmt: skip
 
 

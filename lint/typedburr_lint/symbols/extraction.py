@@ -1,7 +1,7 @@
 """A module's mentions of keys and actions, from the facts that the rules see."""
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from typedburr.analysis.extraction import constant_text, facts_of
 from typedburr.analysis.facts import (
@@ -141,6 +141,9 @@ class _Reader:
             self._name(Word("action", name.text), Role.ENTRYPOINT, name.site, (owner,))
         for name in graph.ends_after or ():
             self._name(Word("action", name.text), Role.OTHER, name.site, (owner,))
+        for name in graph.migrated_to:
+            if len(homes := tuple(set(_graphs_with(name.text, graph)))) == 1:
+                self._name(Word("action", name.text), Role.OTHER, name.site, homes)
         for name in graph.initial_keys:
             self._name(Word("key", name.text), Role.INITIAL, name.site, holders, fields)
 
@@ -290,6 +293,15 @@ class _Reader:
 
 def _is_within(place: Place, site: Site) -> bool:
     return spelling.place_of(site).covers(place.path, place.span.start)
+
+
+def _graphs_with(action: str, graph: GraphFacts) -> Iterator[Owner]:
+    """Those that have an action of this name, among ``graph`` and its children at any depth."""
+    for node in graph.nodes:
+        if node.name.text == action and graph.site is not None:
+            yield owner_at("graph", graph.site)
+        for child in (node.children and node.children.graphs) or ():
+            yield from _graphs_with(action, child)
 
 
 def _is_plain(definition: Site, maker: Site | None) -> bool:
