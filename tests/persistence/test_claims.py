@@ -6,6 +6,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ from typedburr import streaming_action
 from typedburr.errors import ConflictError, InputError, StepLimitError, StorageError
 from typedburr.lifecycle import PostRunStepHook
 from typedburr.persistence import InMemoryPersister, PostgresPersister, SQLitePersister
+from typedburr.storage.log import claims
 
 WORKER = """
 import sys
@@ -138,6 +140,22 @@ def test_a_claim_that_an_outage_kept_is_given_up_when_the_database_is_back(tmp_p
             other.rollback()
             eventually(lambda: not other.execute(holders).fetchall())
         assert builder(persister).build().step()[2]["count"] == 2
+
+
+def test_a_ctrl_c_as_the_renewing_thread_starts_is_not_lost(monkeypatch):
+    def start(thread):
+        """As ``Thread.start`` fails when it is interrupted at the edge of its wait."""
+        with (lock := threading.Lock()):
+            lock.release()
+            raise KeyboardInterrupt
+
+    app = builder(InMemoryPersister()).build()
+    monkeypatch.setattr(claims, "_renewer", claims._Renewer())
+    with monkeypatch.context() as patch:
+        patch.setattr(threading.Thread, "start", start)
+        with pytest.raises(KeyboardInterrupt):
+            app.step()
+    assert app.step()[2]["count"] == 1
 
 
 def test_a_dead_worker_s_claim_is_taken_over_at_once_on_its_machine(durable, worker):

@@ -4,10 +4,10 @@ import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
 from functools import lru_cache
 
 from typedburr.lifecycle.base import OnAThread
+from typedburr.storage.shutdown import unless_shutting_down
 
 _unfinished: set[Future[None]] = set()
 if hasattr(os, "register_at_fork"):
@@ -30,7 +30,7 @@ class Lane:
             work()
 
         if (asyncio := sys.modules.get("asyncio")) is not None:
-            with suppress(RuntimeError):  # there is no loop, or the interpreter is shutting down
+            with unless_shutting_down():  # which also drops the error for there being no loop
                 asyncio.get_running_loop()
                 self._last = last = _threads(os.getpid()).submit(in_turn)
                 _unfinished.add(last)

@@ -14,6 +14,7 @@ from typedburr.storage.database import Connection
 from typedburr.storage.log import Log
 from typedburr.storage.log.schema import VERSION
 from typedburr.storage.log.workers import this_worker
+from typedburr.storage.shutdown import unless_shutting_down
 from typedburr.storage.store import Store
 from typedburr.tracking import version_1
 from typedburr.tracking.place import FILE, Place
@@ -128,7 +129,7 @@ class Outbox:
         return True
 
     def _start_thread(self) -> None:
-        with self._lock, suppress(RuntimeError):  # the interpreter is shutting down
+        with self._lock, unless_shutting_down():
             if self._wake is None:
                 wake = threading.Event()
                 threading.Thread(

@@ -5,7 +5,6 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
-from contextlib import suppress
 from itertools import count
 
 from typedburr.errors import StorageError
@@ -15,6 +14,7 @@ from typedburr.storage.log.core import Log
 from typedburr.storage.log.workers import liveness, this_worker
 from typedburr.storage.records import NO_RECORD, App, Ids
 from typedburr.storage.session import AppStatus
+from typedburr.storage.shutdown import unless_shutting_down
 
 _TICK = 0.05
 _IDLE_TICKS = 20
@@ -152,7 +152,7 @@ def _attend(log: Log, claims: list[Claim]) -> None:
 
 def _start(target: Callable[..., None], *arguments: object) -> threading.Thread:
     thread = threading.Thread(None, target, "typedburr-claims", arguments, daemon=True)
-    with suppress(RuntimeError):  # the interpreter is shutting down
+    with unless_shutting_down():
         thread.start()
     return thread
 
