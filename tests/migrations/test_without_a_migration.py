@@ -280,3 +280,32 @@ def test_in_a_nested_model_that_takes_a_migration_unless_it_is_the_default(relea
         load(store, release(pad("model", "key: SecretStr")).Pad)
     model = release(pad("model", "key: SecretStr = 'none'")).Pad
     assert load(store, model)["notes"][0].key == "none"
+
+
+@pytest.mark.parametrize(
+    ("place", "put"),
+    [
+        ("{}", lambda counts: counts),
+        ("list[{}]", lambda counts: [{}, counts]),
+        ("dict[str, {} | None]", lambda counts: {"a": None, "b": counts}),
+    ],
+)
+def test_keys_that_a_new_type_would_merge_are_refused(release, place, put):
+    source = f"class Pad(BaseModel):\n    notes: {place}"
+    apart, alike = InMemoryPersister(), InMemoryPersister()
+    old = release(source.format("dict[str, int]")).Pad
+    save(apart, old, notes=put({"1": 5, "2": 6}))
+    save(alike, old, notes=put({"1": 5, "01": 6}))
+    model = release(source.format("dict[int, int]")).Pad
+    assert load(apart, model)["notes"] == put({1: 5, 2: 6})
+    with pytest.raises(StateTypeError, match="has keys that today's type would merge") as caught:
+        load(alike, model)
+    assert caught.value.key == "notes"
+    summed = Migration(lambda old: {"notes": put({1: 11})})
+    assert load(alike, model, summed)["notes"] == put({1: 11})
+
+
+def test_so_are_those_of_a_dict_that_becomes_a_model(release, store):
+    save(store, release(pad("model", "n: int", "dict")).Pad, notes={"n": {"1": 5, "01": 6}})
+    with pytest.raises(StateTypeError, match=r'at notes\["n"\] has keys'):
+        load(store, release(pad("model", "n: dict[int, int]", "Note")).Pad)

@@ -13,6 +13,7 @@ from typedburr.codec.stored import Undecoded
 from typedburr.errors import StateTypeError, TypedBurrError, add_note
 from typedburr.migrations.children import NotConcerned
 from typedburr.migrations.editing import Editor
+from typedburr.migrations.merged_keys import refuse_merged_keys
 from typedburr.migrations.migration import Migrations, name_of
 from typedburr.state import State
 from typedburr.state.access import (
@@ -135,7 +136,10 @@ class _Upgrade:
             failure = error
         else:
             after = values_of(admitted)
-            self._sort({k: v for k, v in values.items() if after.get(k, v) is not v})
+            converted = {k: v for k, v in values.items() if after.get(k, v) is not v}
+            self._sort(converted)
+            for key, value in converted.items():
+                refuse_merged_keys(value, after[key], Place(key))
             return admitted
         if failure.key in values:
             self._sort({failure.key: values[failure.key]})
