@@ -90,9 +90,10 @@ class CurrentRun:
             run = archive.latest(self._names, even_new=self.progress is None)
             if run and self._continues(archive, run, number, is_moving):
                 return run
-            if (run := archive.latest(self._names, even_new=True)) and run.totals.entries == 1:
-                if self._can_take_over(archive, run, number):
-                    return run
+            if self.progress is not None:  # or else ``run`` is that one already
+                run = archive.latest(self._names, even_new=True)
+            if run and run.totals.entries == 1 and self._can_take_over(archive, run, number):
+                return run
         return None
 
     def _continues(self, archive: Archive, run: Run, number: int | None, is_moving: bool) -> bool:
