@@ -10,11 +10,11 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from typedburr.codec.alignment import SharedRun
+from typedburr.storage.records import to_json
 from typedburr.tracking.archive import Archive
 from typedburr.tracking.schema import Run
 from typedburr.ui import states, values
 from typedburr.ui.differences import aligned
-from typedburr.ui.page import as_json
 from typedburr.ui.run_pages import Answer, Opened, RunPages, inside
 from typedburr.ui.search import stored_entries, texts_to_search
 from typedburr.ui.values import CHUNK, Shape
@@ -46,11 +46,11 @@ def export(archive: Archive, run: Run) -> str:
             for entry in pages.outline.relatives:
                 links += archive.relatives(each, entry, 0, _MOST_RELATIVES)
             waiting += [link.run for link in links if link.run]
-    return _object(first=as_json(run.id), runs=_object(**runs), containers=_array(file.containers))
+    return _object(first=to_json(run.id), runs=_object(**runs), containers=_array(file.containers))
 
 
 def _object(**parts: str) -> str:
-    return f"{{{','.join(f'{as_json(name)}:{part}' for name, part in parts.items())}}}"
+    return f"{{{','.join(f'{to_json(name)}:{part}' for name, part in parts.items())}}}"
 
 
 def _array(items: list[str]) -> str:
@@ -84,14 +84,14 @@ class _File:
                 else:
                     filed[place] = self._container(shape, filed.get(place))
                 entry["inside"][section] = filed[place].container
-            entries.append(as_json(entry))
+            entries.append(to_json(entry))
             graphs[entry["graph"]] = pages.graph(entry["graph"])
         counts = pages.outline.relatives.items()
         return _object(
-            summary=as_json(pages.summary()),
+            summary=to_json(pages.summary()),
             entries=_array(entries),
-            graphs=as_json(graphs),
-            relatives=as_json({entry: pages.relatives(entry, 0, count) for entry, count in counts}),
+            graphs=to_json(graphs),
+            relatives=to_json({entry: pages.relatives(entry, 0, count) for entry, count in counts}),
         )
 
     def _state(self, pages: RunPages, opened: Opened, old: Filed | None) -> Filed:
@@ -133,7 +133,7 @@ class _File:
         length, size = len(old.inner), len(value.items)
         made = [self._row(value, index, old, ()) for index in range(length, size)]
         pieces = [{"start": 0, "length": length}, {"rows": [row for row, _ in made]}]
-        self.containers.append(as_json({"size": size, "pieces": pieces, "base": old.container}))
+        self.containers.append(to_json({"size": size, "pieces": pieces, "base": old.container}))
         old.inner.extend(filed for _, filed in made)
         return Filed(value, len(self.containers) - 1, old.inner)
 
@@ -176,7 +176,7 @@ class _File:
         container: Answer = {"size": size, "pieces": pieces}
         if old is not None and kept:
             container["base"] = old.container
-        self.containers.append(as_json(container))
+        self.containers.append(to_json(container))
         return Filed(value, len(self.containers) - 1, inner)
 
 

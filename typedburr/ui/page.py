@@ -2,16 +2,15 @@
 
 import base64
 import hashlib
-import json
 import zlib
 from importlib.resources import files
 from string import Template
 
+from typedburr.storage.records import to_json
+
 _SCRIPTS = "vendor/dagre.min dom sources values waterfall details timeline graph run lists main"
 _STYLES = "frame lists timeline graph details"
 _LARGEST_PLAIN = 2_000_000
-
-as_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def render(record: str | None = None) -> str:
@@ -31,7 +30,7 @@ def _packed(data: str) -> str:
     """A small file stays plain, for grep. A large one has a string of its compressed data."""
     if len(data) <= _LARGEST_PLAIN:
         return data
-    return as_json(base64.b64encode(zlib.compress(data.encode())).decode())
+    return to_json(base64.b64encode(zlib.compress(data.encode())).decode())
 
 
 def _text(name: str) -> str:

@@ -11,9 +11,10 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from typedburr.errors import TypedBurrError
+from typedburr.storage.records import to_json
 from typedburr.tracking.archive import Archive
 from typedburr.tracking.place import Place
-from typedburr.ui.page import as_json, render
+from typedburr.ui.page import render
 from typedburr.ui.questions import BadQuestion, NotRecorded, Questions
 
 _HEADERS = {
@@ -38,7 +39,7 @@ def application(place: Place) -> Starlette:
             return _refusal(str(error), 503)
         except BadQuestion as error:
             return _refusal(str(error), 404 if isinstance(error, NotRecorded) else 400)
-        return Response(as_json(found), headers=_HEADERS, media_type="application/json")
+        return Response(to_json(found), headers=_HEADERS, media_type="application/json")
 
     home = Route("/", lambda _: HTMLResponse(page, headers=_HEADERS))
     return Starlette(routes=[home, Route("/api/{question}", answer)])
