@@ -49,10 +49,10 @@ def _with_children(graph: GraphFacts) -> _Names:
 
 
 def on_graph(layout: Layout) -> Iterator[Finding]:
-    for name in layout.graph.migrated_to:
-        yield from _with_children(layout.graph).check(
-            name, "A migration leads to", may_be_tag=False
-        )
+    if layout.graph.migrated_to:
+        at_any_depth = _with_children(layout.graph)
+        for name in layout.graph.migrated_to:
+            yield from at_any_depth.check(name, "A migration leads to", may_be_tag=False)
     names = _Names(layout)
     for name in layout.graph.entrypoints:
         yield from names.check(name, "The entrypoint is", may_be_tag=False)
