@@ -44,9 +44,8 @@ def _findings(module: Module) -> list[Finding]:
 def _sorted(module: Module) -> list[Finding]:
     unique: dict[tuple[int, int, str, str], Finding] = {}
     for finding in findings_in(facts_of(module), RULES):
-        if finding.unless_updated and {finding.key, ANY_KEY} & {
-            *module.project.updated_keys(module)
-        }:
+        updated = module.project.updated_keys(module) if finding.unless_updated else ()
+        if finding.key in updated or ANY_KEY in updated:
             continue
         if finding.site and finding.site.source is not module.source:
             finding = finding._replace(site=finding.site.origin)  # a factory's argument, perhaps

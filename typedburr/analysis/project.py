@@ -19,7 +19,7 @@ PROGRAM = "<program>"
 It is asked for like any other module, so a cached report is out of date when the answer changes.
 """
 
-_INSTALLED = frozenset({"site-packages", "dist-packages"})
+INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages"})
 
 
 def is_own(path: str, module: str, importer: str) -> bool:
@@ -39,7 +39,7 @@ def installed_package(module: str, path: str) -> str:
 
 
 def _is_installed(path: str) -> bool:
-    return not _INSTALLED.isdisjoint(path.replace("\\", "/").split("/"))
+    return not INSTALL_FOLDERS.isdisjoint(path.replace("\\", "/").split("/"))
 
 
 def absolute_name(name: str | None, level: int, importer: str, is_package: bool) -> str:

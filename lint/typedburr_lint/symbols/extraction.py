@@ -300,7 +300,7 @@ def _graphs_with(action: str, graph: GraphFacts) -> Iterator[Owner]:
     for node in graph.nodes:
         if node.name.text == action and graph.site is not None:
             yield owner_at("graph", graph.site)
-        for child in (node.children and node.children.graphs) or ():
+        for child in node.child_graphs:
             yield from _graphs_with(action, child)
 
 

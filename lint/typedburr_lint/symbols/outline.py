@@ -135,7 +135,7 @@ def _graph(graph: GraphFacts, line: int) -> Graph:
 def _inputs(graph: GraphFacts, *, waits: bool) -> Iterator[tuple[str, str]]:
     """Those of the actions that wait, or of those that do not, in children too."""
     for node in graph.nodes:
-        for child in (node.children and node.children.graphs) or ():
+        for child in node.child_graphs:
             yield from _inputs(child, waits=waits)
         if node.action is None or node.action.waits in (waits, None):
             names = (name for name in sorted(node.inputs or ()) if not name.startswith("_"))

@@ -29,6 +29,11 @@ class Node(NamedTuple):
     def waits(self) -> bool | None:
         return self.action.waits if self.action else None
 
+    @property
+    def child_graphs(self) -> "tuple[GraphFacts, ...]":
+        """Those that it is known to run."""
+        return (self.children and self.children.graphs) or ()
+
     def outcomes(
         self, watched: frozenset[str], assumed: Mapping[str, object]
     ) -> tuple[Outcome, ...] | None:

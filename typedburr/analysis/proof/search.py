@@ -35,7 +35,7 @@ def _needs(node: Node) -> set[str]:
     """What an action requires, or a sub-graph reads for an action of its own."""
     keys = keys_of(node.declaration.requires)
     if node.children and node.children.reads:
-        inner = {key for graph in node.children.graphs or () for key in required_keys(graph)}
+        inner = {key for graph in node.child_graphs for key in required_keys(graph)}
         keys.update(parent.text for parent, child in node.children.reads if child.text in inner)
     return keys
 
@@ -308,8 +308,7 @@ class _Search:
         return (outcome,)
 
     def _in_child(self, node: Node, key: str, given: object) -> "_Search | None":
-        assert node.children is not None and node.children.graphs
-        (graph,) = node.children.graphs
+        (graph,) = node.child_graphs
         if given is Content.MISSING:  # it is not passed on, and the child has its own default
             contents = {k: v for k, v in graph.start.contents.items() if k != key}
             given = _Index(graph._replace(start=graph.start._replace(contents=contents))).initial(

@@ -12,10 +12,11 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
+from typedburr.analysis.project import INSTALL_FOLDERS
 from typedburr.analysis.reports.files import READ_ERRORS, File, Files
 from typedburr.analysis.updates import keys_given_by
 
-_NOT_OWN = frozenset({"__pycache__", "node_modules", "site-packages", "dist-packages"})
+_NOT_OWN = INSTALL_FOLDERS | {"__pycache__", "node_modules"}
 _MOST_FOLDERS = 5_000
 """A file that is in no project has the current folder for a root, and that may be a whole disk."""
 

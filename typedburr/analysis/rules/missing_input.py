@@ -39,7 +39,7 @@ def _sure_to_run(call: CallFacts, passed: set[str]) -> Iterator[Node]:
     def through(layout: Layout, first: str, before: list[str], after: list[str]) -> Iterator[Node]:
         for node in filter(is_wanted, sure_to_run(layout, first, before, after)):
             yield node
-            for child in node.children.graphs or () if node.children else ():
+            for child in node.child_graphs:
                 if len(child.entrypoints) == 1 and child.ends_after is not None:
                     inner = Layout(child)
                     ends = inner.members(texts(child.ends_after))

@@ -95,7 +95,8 @@ def _read_model(interp: Interpreter, cls: Class) -> Model | None:
     converted = [each.fields for each in validators if each.converts]
     custom = _defines(cls, "__get_pydantic_core_schema__")
     coerces = any(map(_may_coerce_numbers, classes))
-    is_configured = any(map(_is_configured, classes))
+    is_known_model = cls.is_model and cls.is_fully_known
+    may_use_enum_values = not is_known_model or any(map(_is_configured, classes))
     type_arguments = _type_arguments(interp, cls)
     fields: dict[str, Field] = {}
     for each in classes:
@@ -103,9 +104,7 @@ def _read_model(interp: Interpreter, cls: Class) -> Model | None:
             validated = any(names is None or name in names for names in converted)
             if custom or validated or (coerces and _holds_text(field.shape)):
                 field = field._replace(shape=replace(field.shape, converts=True))
-            if (
-                not (cls.is_model and cls.is_fully_known) or is_configured
-            ):  # use_enum_values stores their values
+            if may_use_enum_values:
                 field = field._replace(shape=_with_enum_values(field.shape))
             if not cls.is_model:  # nothing gives a State the defaults of any other class
                 field = Field(field.shape, False, field.site)
